@@ -1,0 +1,48 @@
+# Each part of plait has its rules in mk/. `make help` lists the targets and variables.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+ifeq ($(origin CC),default)
+CC := $(if $(CROSS),$(CROSS)-linux-gnu-gcc,cc)
+endif
+ifdef CROSS
+EMULATOR ?= qemu-$(CROSS)
+endif
+comma := ,
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+
+CFLAGS ?= -O2 -g1
+# Contraction is off because backends must round alike: a fused multiply-add is always spelled out.
+C_DIALECT := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
+C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	$(if $(WERROR),-Werror)
+C_SANITIZE := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DPLAIT_SANITIZE)
+INCLUDES := -Icore/include
+
+# A part adds its own INCLUDES and PART_FLAGS to its objects, as target-specific variables.
+COMPILE = $(CC) $(C_DIALECT) $(C_WARNINGS) $(C_SANITIZE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) \
+	$(PART_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -MMD -MP
+LINK = $(CC) $(C_SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+include mk/core.mk mk/plugins.mk
+include $(filter-out mk/core.mk mk/plugins.mk,$(sort $(wildcard mk/*.mk)))
+
+.PHONY: all clean
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,100 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+/* Under a sanitizer each allocation stands alone, so that overruns are seen. */
+#ifdef PLAIT_SANITIZE
+enum { BLOCK_BYTES = 0 };
+#else
+enum { BLOCK_BYTES = 8192 };
+#endif
+
+/* A block of memory, which follows the entry, or an adopted resource. */
+typedef struct arena_entry {
+    alignas(max_align_t) struct arena_entry *older;
+    void (*close)(void *);
+    void *resource;
+} arena_entry;
+
+static arena_entry *push(arena *pool, size_t bytes)
+{
+    arena_entry *entry = calloc(1, sizeof *entry + bytes);
+    if (entry) {
+        entry->older = pool->newest;
+        pool->newest = entry;
+    }
+    return entry;
+}
+
+void *arena_alloc(arena *pool, size_t count, size_t item_bytes)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > PTRDIFF_MAX / 2)
+        return NULL;
+    if (bytes > BLOCK_BYTES / 4 || !bytes) {
+        arena_entry *entry = push(pool, bytes);
+        return entry ? entry + 1 : NULL;
+    }
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (bytes > pool->room) {
+        arena_entry *entry = push(pool, BLOCK_BYTES);
+        if (!entry)
+            return NULL;
+        pool->free = (char *)(entry + 1);
+        pool->room = BLOCK_BYTES;
+    }
+    void *memory = pool->free;
+    pool->free += bytes;
+    pool->room -= bytes;
+    return memory;
+}
+
+void *arena_copy(arena *pool, const void *items, size_t count, size_t item_bytes)
+{
+    void *copy = arena_alloc(pool, count, item_bytes);
+    if (copy && count)
+        memcpy(copy, items, count * item_bytes);
+    return copy;
+}
+
+char *arena_format(arena *pool, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = length < 0 ? NULL : arena_alloc(pool, (size_t)length + 1, 1);
+    if (text) {
+        va_start(arguments, format);
+        (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+    return text;
+}
+
+plait_status arena_adopt(arena *pool, void *resource, void (*close)(void *), plait_error *err)
+{
+    arena_entry *entry = push(pool, 0);
+    if (!entry) {
+        close(resource);
+        return out_of_memory(err);
+    }
+    entry->close = close;
+    entry->resource = resource;
+    return PLAIT_OK;
+}
+
+void arena_release(arena *pool)
+{
+    arena_entry *const newest = pool->newest;
+    *pool = (arena){ 0 };
+    /* Resources close before any memory goes, since a small allocation may lie in any block. */
+    for (const arena_entry *entry = newest; entry; entry = entry->older)
+        if (entry->close)
+            entry->close(entry->resource);
+    for (arena_entry *entry = newest, *older; entry; entry = older) {
+        older = entry->older;
+        free(entry);
+    }
+}

@@ -1,0 +1,103 @@
+/* Embedding plait: open a model, make a session, run it.
+ *
+ * A model is immutable, and any number of sessions on any threads may share it. A session is for
+ * one thread at a time. Every `err` may be NULL, and every free function takes NULL. */
+#ifndef PLAIT_PLAIT_H
+#define PLAIT_PLAIT_H
+
+#include "base.h"
+
+typedef struct plait_settings plait_settings;
+typedef struct plait_model plait_model;
+typedef struct plait_session plait_session;
+
+PLAIT_API const char *plait_version(void);
+
+/* Settings. Later wins: defaults, an nnpackage's own, the INI file, the environment, then
+ * plait_settings_set, whatever the order of the calls. A model takes a copy when it opens. */
+
+PLAIT_API plait_status plait_settings_new(plait_settings **settings, plait_error *err);
+PLAIT_API void plait_settings_free(plait_settings *settings);
+/* Reads an INI file, in place of the one that PLAIT_CONFIG names. */
+PLAIT_API plait_status plait_settings_load(plait_settings *settings, const char *path,
+                                           plait_error *err);
+/* `key` is "section.key", as in "ops.CONV_2D"; a bare key belongs to [runtime]. */
+PLAIT_API plait_status plait_settings_set(plait_settings *settings, const char *key,
+                                          const char *value, plait_error *err);
+/* plait never prints. Warnings go to `log`, from any thread, for as long as a model lives. */
+PLAIT_API void plait_settings_log(plait_settings *settings,
+                                  void (*log)(void *context, plait_log_level level,
+                                              const char *message),
+                                  void *context);
+
+/* Models. `settings` may be NULL. */
+
+/* Opens a .tflite or .circle file or an nnpackage folder. The content tells which. */
+PLAIT_API plait_status plait_model_open(const char *path, const plait_settings *settings,
+                                        plait_model **model, plait_error *err);
+/* `data` may have any alignment. It is borrowed until the model and its sessions are freed. */
+PLAIT_API plait_status plait_model_from_memory(const void *data, size_t bytes,
+                                               const plait_settings *settings, plait_model **model,
+                                               plait_error *err);
+/* Sessions keep their model alive, so the order of freeing does not matter. */
+PLAIT_API void plait_model_free(plait_model *model);
+
+PLAIT_API size_t plait_model_signature_count(const plait_model *model);
+PLAIT_API const char *plait_model_signature_key(const plait_model *model, size_t index);
+/* A named metadata buffer of the file, such as "TFLITE_METADATA", or NULL. */
+PLAIT_API const void *plait_model_metadata(const plait_model *model, const char *name,
+                                           size_t *bytes);
+
+/* Sessions. A session owns its activations, its threads and the model's state. */
+
+PLAIT_API plait_status plait_session_new(plait_model *model, plait_session **session,
+                                         plait_error *err);
+PLAIT_API void plait_session_free(plait_session *session);
+
+/* Chooses the signature that the calls below refer to; NULL, as at first, is the main subgraph.
+ * Signatures share state, and each keeps its own shapes and buffers. Inputs and outputs are in
+ * the order of the signature's subgraph. */
+PLAIT_API plait_status plait_session_select(plait_session *session, const char *key,
+                                            plait_error *err);
+
+PLAIT_API size_t plait_session_input_count(const plait_session *session);
+PLAIT_API size_t plait_session_output_count(const plait_session *session);
+/* NULL past the end. The pointer lasts as long as the session. An output's shape follows a resize
+ * at the next prepare or, where it depends on data, at the next run. */
+PLAIT_API const plait_tensor *plait_session_input(const plait_session *session, size_t index);
+PLAIT_API const plait_tensor *plait_session_output(const plait_session *session, size_t index);
+/* The name that the signature gives it or, failing that, the tensor's own. */
+PLAIT_API const char *plait_session_input_name(const plait_session *session, size_t index);
+PLAIT_API const char *plait_session_output_name(const plait_session *session, size_t index);
+/* By either name. */
+PLAIT_API plait_status plait_session_find_input(const plait_session *session, const char *name,
+                                                size_t *index, plait_error *err);
+PLAIT_API plait_status plait_session_find_output(const plait_session *session, const char *name,
+                                                 size_t *index, plait_error *err);
+
+/* A change of shape drops the input's binding and contents. Shapes seen before are remembered. */
+PLAIT_API plait_status plait_session_resize(plait_session *session, size_t input, int32_t rank,
+                                            const int32_t *dim, plait_error *err);
+/* Places, compiles and allocates for the present shapes. A run does so itself if it must. */
+PLAIT_API plait_status plait_session_prepare(plait_session *session, plait_error *err);
+
+/* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
+ * the tensor's, and an output's at least that. */
+PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
+                                                const void *data, size_t bytes, plait_error *err);
+PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
+                                                 size_t bytes, plait_error *err);
+/* The session's own buffer for an input, zeroed at first, which runs read from now on and never
+ * change. It lasts until that input is resized. */
+PLAIT_API plait_status plait_session_input_buffer(plait_session *session, size_t index, void **data,
+                                                  plait_error *err);
+/* Where the last run left an output, or NULL. It lasts until the next resize, prepare or run. */
+PLAIT_API const void *plait_session_output_data(const plait_session *session, size_t index);
+
+PLAIT_API plait_status plait_session_run(plait_session *session, plait_error *err);
+/* Puts every variable and table back as it was when the session began. */
+PLAIT_API plait_status plait_session_reset(plait_session *session, plait_error *err);
+/* From any thread: makes the run in progress fail with PLAIT_CANCELLED at its next step. */
+PLAIT_API void plait_session_cancel(plait_session *session);
+
+#endif

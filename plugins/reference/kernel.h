@@ -1,0 +1,36 @@
+/* A reference kernel: one operator in the plainest C, with nothing prepared beforehand. */
+#ifndef REFERENCE_KERNEL_H
+#define REFERENCE_KERNEL_H
+
+#include "base/arena.h"
+#include "base/number.h"
+
+#include <plait/plugin.h>
+
+typedef struct ref_call {
+    const plait_node *node;
+    const plait_attrs *attrs;
+    /* Each operand's elements in its tensor's type, constants decoded; NULL for an absent one.
+     * Only variables may be written through `in`. No output overlaps another operand. */
+    void *const *in;
+    void *const *out;
+    void *scratch; /* ref_kernel.scratch bytes, aligned for any scalar and not cleared. */
+    void *state;   /* ref_kernel.state_bytes, zeroed at first and kept between runs. */
+    arena *text;   /* For new strings. It is emptied when the next run begins. */
+} ref_call;
+
+typedef struct ref_kernel {
+    /* Optional: without it, the kernel takes every node that the core accepts. */
+    const char *(*validate)(const plait_node *node);
+    size_t (*scratch)(const plait_node *node); /* Optional. */
+    size_t state_bytes;
+    /* Fails only on bad values, such as an index out of range, with PLAIT_BAD_INPUT. */
+    plait_status (*run)(const ref_call *call, plait_error *err);
+} ref_kernel;
+
+/* One table for each folder here, indexed by operator. */
+extern const ref_kernel *const ref_math_table[PLAIT_OP_COUNT];
+extern const ref_kernel *const ref_array_table[PLAIT_OP_COUNT];
+extern const ref_kernel *const ref_nn_table[PLAIT_OP_COUNT];
+
+#endif
