@@ -1,0 +1,46 @@
+# Each tests/AREA/NAME_test.c becomes the program $(BUILD)/tests/AREA/NAME_test. A part may add
+# objects and TEST_LIBS to that target, and leave sources out of a build with TESTS_LEFT_OUT.
+
+# tests/plugins/NAME/ runs only where that plugin is built, and the CLI is not cross-compiled.
+TEST_FOLDERS_LEFT_OUT := $(if $(CROSS),tests/cli) $(addprefix tests/plugins/,$(filter-out \
+	common $(PLUGINS),$(notdir $(patsubst %/,%,$(wildcard tests/plugins/*/)))))
+TEST_SOURCES := $(filter-out $(TESTS_LEFT_OUT) $(addsuffix /%,$(TEST_FOLDERS_LEFT_OUT)), \
+	$(filter %_test.c,$(call sources,tests$(if $(PLUGIN),/plugins/$(PLUGIN)))))
+ifdef ONLY
+TEST_SOURCES := $(filter %/$(ONLY)_test.c %/$(ONLY).c,$(TEST_SOURCES))
+endif
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
+TEST_ARCHIVE := $(BUILD)/tests/libsupport.a
+
+$(BUILD)/obj/tests/%.o: INCLUDES += -I. -Itests -Icore -Iplugins \
+	-DBUILD_DIR='"$(BUILD)"'
+
+# An archive, so that a program takes only the parts that it uses.
+$(TEST_ARCHIVE): $(CORE_OBJECTS) \
+	$(call objects,$(filter-out %_test.c,$(call sources,tests/support kit plugins/common)))
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$$($(CC) -print-prog-name=ar) qcsT $@ $^
+
+# The core looks for plugins in plait/ beside the file that holds it, which here is the program.
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(TEST_ARCHIVE)
+	@mkdir -p $(@D)
+	@ln -sfnr $(PLUGIN_DIR) $(@D)/plait
+	$(LINK) $(filter %.o,$^) $(TEST_ARCHIVE) $(TEST_LIBS) -lcheck_pic -lsubunit $(CORE_LIBS) -o $@
+
+# A plugin's own suites need only it and the reference.
+plugins_for_test = $(if $(filter $(PLUGINS),$(notdir $(1))),reference $(notdir $(1)),$(PLUGINS))
+$(foreach program,$(TEST_PROGRAMS),$(eval $(program).log: \
+	$(patsubst %,$(PLUGIN_DIR)/%.so,$(call plugins_for_test,$(patsubst %/,%,$(dir $(program)))))))
+$(filter $(BUILD)/tests/cli/%,$(TEST_PROGRAMS:=.log)): all
+
+$(BUILD)/tests/%_test.log: $(BUILD)/tests/%_test FORCE
+	@XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache $(EMULATOR) $< >$@ 2>&1 || \
+		grep -q ' [1-9][0-9]* failed$$' $@ || echo "$<: broke off: 0 passed, 1 failed" >>$@
+	@cat $@
+
+.PHONY: test FORCE
+test: $(TEST_PROGRAMS:=.log) ## Run the suites; PLUGIN=NAME or ONLY=NAME picks some
+	$(if $^,,$(error No suite matches))
+	@awk '/: [0-9]+ passed, [0-9]+ failed$$/ { passed += $$(NF - 3); failed += $$(NF - 1) } \
+		END { print passed + 0 " passed, " failed + 0 " failed"; exit failed > 0 }' $^
