@@ -44,7 +44,8 @@ const op_def *op_find(plait_op op);
 /* Checks how many operands a node has and which are absent. It needs no shapes. */
 plait_status op_check_arity(const op_def *def, const plait_node *node, plait_error *err);
 
-/* Calls `infer`, then checks that each output has a valid shape of fewer than 2^31 elements. */
+/* Calls `infer` with outputs of rank 0. Checks that every operand, before or after as it may be,
+ * has a valid shape of fewer than 2^31 elements, and scales that fit that shape. */
 plait_status op_infer(const op_def *def, const op_call *call, plait_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
+#include "base/operand.h"
 
 #include <plait/plugin.h>
 
@@ -24,7 +25,8 @@ typedef struct ref_kernel {
     const char *(*validate)(const plait_node *node);
     size_t (*scratch)(const plait_node *node); /* Optional. */
     size_t state_bytes;
-    /* Fails only on bad values, such as an index out of range, with PLAIT_BAD_INPUT. */
+    /* Fails only on bad values, such as an index out of range, with PLAIT_BAD_INPUT. It is not
+     * called for a node whose outputs are all empty. */
     plait_status (*run)(const ref_call *call, plait_error *err);
 } ref_kernel;
 

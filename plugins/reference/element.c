@@ -1,0 +1,204 @@
+#include "reference/element.h"
+
+enum { GGML_BLOCK = 32, GGML_SCALE_BYTES = 2 };
+
+/* `bits` is 0 for a type that is no integer. */
+static const struct integer_type {
+    int bits;
+    bool is_signed;
+} integer_types[PLAIT_DTYPE_COUNT] = {
+    [PLAIT_I2] = { 2, true },    [PLAIT_I4] = { 4, true },    [PLAIT_U4] = { 4, false },
+    [PLAIT_I8] = { 8, true },    [PLAIT_U8] = { 8, false },   [PLAIT_I16] = { 16, true },
+    [PLAIT_U16] = { 16, false }, [PLAIT_I32] = { 32, true },  [PLAIT_U32] = { 32, false },
+    [PLAIT_I64] = { 64, true },  [PLAIT_U64] = { 64, false },
+};
+
+static uint64_t highest(plait_dtype dtype)
+{
+    return UINT64_MAX >> (64 - integer_types[dtype].bits + integer_types[dtype].is_signed);
+}
+
+static int64_t lowest(plait_dtype dtype)
+{
+    return integer_types[dtype].is_signed ? -(int64_t)highest(dtype) - 1 : 0;
+}
+
+static int64_t load_packed(plait_dtype dtype, const uint8_t *data, size_t i)
+{
+    const int bits = integer_types[dtype].bits;
+    const int field = data[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1);
+    return (uint64_t)field > highest(dtype) ? field - (1 << bits) : field;
+}
+
+/* Elements are stored in order: the first of a byte clears the rest, so padding bits are 0. */
+static void store_packed(plait_dtype dtype, uint8_t *data, size_t i, uint64_t value)
+{
+    const size_t bits = integer_types[dtype].bits, shift = i * bits % 8;
+    uint8_t *byte = &data[i * bits / 8];
+    *byte = (uint8_t)((shift ? *byte : 0) | (value & ((1U << bits) - 1)) << shift);
+}
+
+int64_t ref_load_integer(plait_dtype dtype, const void *data, size_t i)
+{
+    switch (dtype) {
+    case PLAIT_I8:
+        return ((const int8_t *)data)[i];
+    case PLAIT_U8:
+        return ((const uint8_t *)data)[i];
+    case PLAIT_BOOL:
+        return ((const uint8_t *)data)[i] != 0;
+    case PLAIT_I16:
+        return ((const int16_t *)data)[i];
+    case PLAIT_U16:
+        return ((const uint16_t *)data)[i];
+    case PLAIT_I32:
+        return ((const int32_t *)data)[i];
+    case PLAIT_U32:
+        return ((const uint32_t *)data)[i];
+    case PLAIT_I64:
+    case PLAIT_U64:
+        return ((const int64_t *)data)[i];
+    default:
+        return load_packed(dtype, data, i);
+    }
+}
+
+void ref_store_integer(plait_dtype dtype, void *data, size_t i, int64_t value)
+{
+    const int bits = integer_types[dtype].bits;
+    if (dtype == PLAIT_BOOL)
+        ((uint8_t *)data)[i] = value != 0;
+    else if (bits == 8)
+        ((uint8_t *)data)[i] = (uint8_t)value;
+    else if (bits == 16)
+        ((uint16_t *)data)[i] = (uint16_t)value;
+    else if (bits == 32)
+        ((uint32_t *)data)[i] = (uint32_t)value;
+    else if (bits == 64)
+        ((int64_t *)data)[i] = value;
+    else
+        store_packed(dtype, data, i, (uint64_t)value);
+}
+
+/* A block is a float16 scale and then its values. Q4_0 has the first half of them in the low
+ * nibbles and the second in the high ones, each raised by 8. */
+static float load_ggml(plait_dtype dtype, const uint8_t *data, size_t i)
+{
+    const uint8_t *block = data + plait_dtype_bytes(dtype, i - i % GGML_BLOCK);
+    const uint8_t *values = block + GGML_SCALE_BYTES;
+    const size_t at = i % GGML_BLOCK, half = GGML_BLOCK / 2;
+    const float scale = float_from_half((uint16_t)(block[0] | block[1] << 8));
+    if (dtype == PLAIT_Q8_0)
+        return scale * (float)(int8_t)values[at];
+    return scale * (float)((at < half ? values[at] & 15 : values[at - half] >> 4) - 8);
+}
+
+double ref_load(plait_dtype dtype, const void *data, size_t i)
+{
+    switch (dtype) {
+    case PLAIT_F32:
+        return ((const float *)data)[i];
+    case PLAIT_F64:
+        return ((const double *)data)[i];
+    case PLAIT_F16:
+        return float_from_half(((const uint16_t *)data)[i]);
+    case PLAIT_BF16:
+        return float_from_bits((uint32_t)((const uint16_t *)data)[i] << 16);
+    case PLAIT_U64:
+        return (double)((const uint64_t *)data)[i];
+    case PLAIT_Q4_0:
+    case PLAIT_Q8_0:
+        return load_ggml(dtype, data, i);
+    default:
+        return (double)ref_load_integer(dtype, data, i);
+    }
+}
+
+static uint16_t bfloat_from_float(float value)
+{
+    const uint32_t bits = bits_of_float(value), quiet_nan = 0x7fc0;
+    return (uint16_t)(isnan(value) ? quiet_nan : (bits + 0x7fffU + (bits >> 16 & 1)) >> 16);
+}
+
+static int64_t saturate(plait_dtype dtype, double value)
+{
+    if (isnan(value))
+        return 0;
+    if (value <= (double)lowest(dtype))
+        return lowest(dtype);
+    if (value >= (double)highest(dtype))
+        return (int64_t)highest(dtype);
+    return value < 0 ? (int64_t)value : (int64_t)(uint64_t)value;
+}
+
+void ref_store(plait_dtype dtype, void *data, size_t i, double value)
+{
+    if (dtype == PLAIT_F32)
+        ((float *)data)[i] = (float)value;
+    else if (dtype == PLAIT_F64)
+        ((double *)data)[i] = value;
+    else if (dtype == PLAIT_F16)
+        ((uint16_t *)data)[i] = half_from_float((float)value);
+    else if (dtype == PLAIT_BF16)
+        ((uint16_t *)data)[i] = bfloat_from_float((float)value);
+    else
+        ref_store_integer(dtype, data, i,
+                          dtype == PLAIT_BOOL ? value != 0 : saturate(dtype, value));
+}
+
+size_t ref_channel(const plait_tensor *tensor, size_t i)
+{
+    const plait_quant *quant = &tensor->quant;
+    if (quant->count <= 1)
+        return 0;
+    if (quant->block > 0)
+        return i / (size_t)quant->block;
+    return i / elements_between(tensor, quant->axis + 1, tensor->rank) % quant->count;
+}
+
+static bool is_scaled(const plait_tensor *tensor, int most_bits)
+{
+    const int bits = integer_types[tensor->dtype].bits;
+    return tensor->quant.count && bits && bits <= most_bits;
+}
+
+double ref_load_real(const plait_tensor *tensor, const void *data, size_t i)
+{
+    const double stored = ref_load(tensor->dtype, data, i);
+    if (!is_scaled(tensor, 64))
+        return stored;
+    const size_t channel = ref_channel(tensor, i);
+    return (float)(stored - quant_zero(tensor, channel)) * quant_scale(tensor, channel);
+}
+
+quant_output ref_output_at(const plait_tensor *tensor, size_t i)
+{
+    return (quant_output){ quant_zero(tensor, ref_channel(tensor, i)),
+                           (int32_t)lowest(tensor->dtype), (int32_t)highest(tensor->dtype) };
+}
+
+void ref_store_real(const plait_tensor *tensor, void *data, size_t i, double value)
+{
+    if (!is_scaled(tensor, 64)) {
+        ref_store(tensor->dtype, data, i, value);
+        return;
+    }
+    const size_t channel = ref_channel(tensor, i);
+    const float scaled = (float)value * quant_inverse_scale(tensor, channel);
+    if (is_scaled(tensor, 16))
+        ref_store_integer(tensor->dtype, data, i, quant_round(scaled, ref_output_at(tensor, i)));
+    else
+        ref_store(tensor->dtype, data, i, nearbyint(scaled) + quant_zero(tensor, channel));
+}
+
+double ref_activate(plait_activation activation, double x)
+{
+    if (activation == PLAIT_ACT_NONE)
+        return x;
+    if (activation == PLAIT_ACT_TANH)
+        return tanh(x);
+    if (activation == PLAIT_ACT_SIGN_BIT)
+        return signbit(x) ? 1 : 0;
+    const float_range range = activation_range(activation);
+    return x < range.min ? range.min : x > range.max ? range.max : x;
+}

@@ -1,0 +1,112 @@
+/* The reference backend: every operator in plain C, on one thread. It defines what is right. */
+#include "reference/program.h"
+
+#include <stdlib.h>
+
+struct plait_device {
+    const plait_host *host;
+};
+
+__attribute__((weak)) const ref_kernel *const ref_nn_table[PLAIT_OP_COUNT] = { 0 };
+
+const ref_kernel *ref_kernel_of(plait_op op)
+{
+    static const ref_kernel *const *const tables[] = { ref_math_table, ref_array_table,
+                                                       ref_nn_table };
+    for (size_t i = 0; i < COUNT_OF(tables) && (unsigned)op < PLAIT_OP_COUNT; i++)
+        if (tables[i][op])
+            return tables[i][op];
+    return NULL;
+}
+
+const char *ref_op_name(plait_op op)
+{
+#define NAME(enumerator, code) [code] = #enumerator,
+    static const char *const names[PLAIT_OP_COUNT] = { PLAIT_OPS(NAME) };
+    return names[op] + strlen("PLAIT_OP_");
+}
+
+static plait_status open_device(const plait_host *host, plait_device **device,
+                                plait_device_info *info, plait_error *err)
+{
+    *device = malloc(sizeof **device);
+    if (!*device)
+        return out_of_memory(err);
+    (*device)->host = host;
+    info->description = "plain C on one thread";
+    return PLAIT_OK;
+}
+
+static void close_device(plait_device *device)
+{
+    free(device);
+}
+
+static const char *validate(const plait_device *device, const plait_node *node)
+{
+    (void)device;
+    const ref_kernel *kernel = ref_kernel_of(node->op);
+    if (!kernel)
+        return "the operator is not implemented";
+    return kernel->validate ? kernel->validate(node) : NULL;
+}
+
+static plait_status compile(plait_device *device, const plait_partition *partition,
+                            plait_program **program, plait_program_info *info, plait_error *err)
+{
+    return ref_compile(device->host, partition, program, info, err);
+}
+
+/* The multiply-adds behind each result of a convolution or a matrix product; otherwise 0. */
+static double products_per_result(const plait_node *node)
+{
+    const plait_tensor *weights = plait_optional(node, 1);
+    switch (node->op) {
+    case PLAIT_OP_CONV_2D:
+    case PLAIT_OP_TRANSPOSE_CONV:
+    case PLAIT_OP_TRANSPOSE_CONV_BIAS:
+    case PLAIT_OP_FULLY_CONNECTED:
+        return (double)elements_between(weights, 1, weights->rank);
+    case PLAIT_OP_DEPTHWISE_CONV_2D:
+        return (double)elements_between(weights, 1, 3);
+    case PLAIT_OP_CONV_3D:
+    case PLAIT_OP_CONV_3D_TRANSPOSE:
+        return (double)elements_between(weights, 0, 4);
+    case PLAIT_OP_BATCH_MATMUL:
+        return weights->dim[weights->rank - (node->attrs->adjoint_y ? 1 : 2)];
+    case PLAIT_OP_SDPA:
+        return 2.0 * weights->dim[weights->rank - 2];
+    default:
+        return 0;
+    }
+}
+
+/* Orders of magnitude, which is all that placement needs of the backend of last resort. */
+static double estimate(const plait_device *device, const plait_node *node)
+{
+    (void)device;
+    const double seconds_per_node = 1e-7, seconds_per_element = 4e-9, seconds_per_product = 1e-9;
+    double elements = 0, results = 0;
+    for (int32_t i = 0; i < node->in_count; i++)
+        elements += node->in[i] ? (double)plait_element_count(node->in[i]) : 0;
+    for (int32_t i = 0; i < node->out_count; i++)
+        results += (double)plait_element_count(node->out[i]);
+    return seconds_per_node + seconds_per_element * (elements + results) +
+           seconds_per_product * results * products_per_result(node);
+}
+
+const plait_plugin plait_plugin_v1 = {
+    .size = sizeof(plait_plugin),
+    .abi_major = PLAIT_ABI_MAJOR,
+    .node_version = PLAIT_NODE_VERSION,
+    .name = "reference",
+    .open = open_device,
+    .close = close_device,
+    .validate = validate,
+    .compile = compile,
+    .release = ref_release,
+    .submit = ref_submit,
+    .instantiate = ref_instantiate,
+    .destroy = ref_destroy,
+    .estimate = estimate,
+};

@@ -1,0 +1,37 @@
+/* A partition as the reference runs it: one kernel for each node, in order. */
+#ifndef REFERENCE_PROGRAM_H
+#define REFERENCE_PROGRAM_H
+
+#include "reference/kernel.h"
+
+/* Where a tensor that is not bound lies: at `constant` or, if that is NULL, in the scratch. */
+typedef struct ref_place {
+    const void *constant;
+    size_t offset;
+} ref_place;
+
+struct plait_program {
+    arena pool;
+    const plait_partition *partition;
+    int32_t bound_count;
+    ref_place *places;     /* One for each tensor. */
+    size_t kernel_scratch; /* The offset of the scratch that the kernels take turns to use. */
+};
+
+/* NULL if the reference lacks the operator. */
+const ref_kernel *ref_kernel_of(plait_op op);
+
+plait_status ref_compile(const plait_host *host, const plait_partition *partition,
+                         plait_program **program, plait_program_info *info, plait_error *err);
+void ref_release(plait_program *program);
+
+plait_status ref_instantiate(const plait_program *program, plait_instance **instance,
+                             plait_error *err);
+void ref_destroy(plait_instance *instance);
+plait_status ref_submit(const plait_program *program, plait_instance *instance,
+                        const plait_run *run, plait_error *err);
+
+/* The schema's name for an operator that has a kernel. */
+const char *ref_op_name(plait_op op);
+
+#endif
