@@ -2,8 +2,6 @@
 
 #include "ops/check.h"
 
-__attribute__((weak)) const op_def *const op_nn_table[PLAIT_OP_COUNT] = { 0 };
-
 const op_def *op_find(plait_op op)
 {
     static const op_def *const *const tables[] = { op_math_table, op_array_table, op_nn_table };

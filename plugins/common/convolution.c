@@ -1,64 +1,38 @@
 #include "common/convolution.h"
 
+#include "base/conv_layout.h"
 #include "base/number.h"
-
-/* Positions among the inputs, and among the weights' axes. */
-static const struct conv_layout {
-    plait_op op;
-    bool transposed;
-    int32_t x, bias;
-    int first_tap_axis, out_axis, in_axis;
-} layouts[] = {
-    { PLAIT_OP_CONV_2D, false, 0, 2, 1, 0, 3 },
-    { PLAIT_OP_DEPTHWISE_CONV_2D, false, 0, 2, 1, 3, 0 },
-    { PLAIT_OP_CONV_3D, false, 0, 2, 0, 4, 3 },
-    { PLAIT_OP_TRANSPOSE_CONV, true, 2, 3, 1, 0, 3 },
-    { PLAIT_OP_TRANSPOSE_CONV_BIAS, true, 0, 2, 1, 0, 3 },
-    { PLAIT_OP_CONV_3D_TRANSPOSE, true, 2, 3, 0, 3, 4 },
-};
-
-static const struct conv_layout *layout_of(plait_op op)
-{
-    const struct conv_layout *layout = layouts;
-    while (layout->op != op)
-        layout++;
-    return layout;
-}
+#include "base/operand.h"
 
 static size_t stride_of(const plait_tensor *tensor, int axis)
 {
-    size_t stride = 1;
-    for (int i = axis + 1; i < tensor->rank; i++)
-        stride *= (size_t)tensor->dim[i];
-    return stride;
+    return axis_split_of(tensor, axis).inner;
 }
 
-/* `spatial` counts the node's own spatial axes from 0, and `axis` counts depth, y and x. */
-static window_axis axis_of(const plait_node *node, const struct conv_layout *layout, int spatial,
-                           int axis)
+static window_axis axis_under(window_rule rule, int32_t in, int32_t out)
 {
-    const plait_attrs *a = node->attrs;
-    const int32_t strides[] = { a->stride_d, a->stride_h, a->stride_w };
-    const int32_t dilations[] = { a->dilation_d, a->dilation_h, a->dilation_w };
-    const int32_t stride = strides[axis], step = MAX(dilations[axis], 1);
+    return window_axis_of(rule.padding, in, out, rule.taps, rule.stride, rule.dilation);
+}
+
+static window_axis axis_of(const plait_node *node, const conv_layout *layout, int spatial)
+{
+    const window_rule rule = conv_window_rule(node, spatial);
     const int32_t in = node->in[layout->x]->dim[1 + spatial], out = node->out[0]->dim[1 + spatial];
-    const int32_t taps = node->in[1]->dim[layout->first_tap_axis + spatial];
     if (!layout->transposed)
-        return window_axis_of(a->padding, in, out, taps, stride, step);
+        return axis_under(rule, in, out);
     if (node->op == PLAIT_OP_TRANSPOSE_CONV_BIAS)
-        return window_axis_of(a->padding, out, in, taps, stride, step);
+        return axis_under(rule, out, in);
     /* The padding follows from the requested output, even where the input does not match it. */
-    const int32_t matching = (int32_t)divide_up((size_t)out, (size_t)stride);
-    window_axis result = window_axis_of(a->padding, out, matching, taps, stride, step);
-    result.out = in;
-    return result;
+    window_axis axis = axis_under(rule, out, (int32_t)divide_up((size_t)out, (size_t)rule.stride));
+    axis.out = in;
+    return axis;
 }
 
 conv_shape conv_shape_of(const plait_node *node)
 {
-    const struct conv_layout *layout = layout_of(node->op);
+    const conv_layout *layout = conv_layout_of(node->op);
     const plait_tensor *x = node->in[layout->x], *w = node->in[1];
-    const int spatial_count = x->rank - 2;
+    const int spatial_count = layout->spatial_count;
     conv_shape shape = {
         .x = layout->x,
         .w = 1,
@@ -73,8 +47,8 @@ conv_shape conv_shape_of(const plait_node *node)
         .tap_stride = stride_of(w, layout->first_tap_axis + spatial_count - 1),
         .in_stride = stride_of(w, layout->in_axis),
     };
-    for (int spatial = 0, axis = 3 - spatial_count; axis < 3; spatial++, axis++)
-        shape.axis[axis] = axis_of(node, layout, spatial, axis);
+    for (int spatial = 0; spatial < spatial_count; spatial++)
+        shape.axis[3 - spatial_count + spatial] = axis_of(node, layout, spatial);
     return shape;
 }
 

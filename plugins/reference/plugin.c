@@ -7,8 +7,6 @@ struct plait_device {
     const plait_host *host;
 };
 
-__attribute__((weak)) const ref_kernel *const ref_nn_table[PLAIT_OP_COUNT] = { 0 };
-
 const ref_kernel *ref_kernel_of(plait_op op)
 {
     static const ref_kernel *const *const tables[] = { ref_math_table, ref_array_table,

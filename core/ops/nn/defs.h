@@ -1,0 +1,12 @@
+/* The definitions of this folder. table.c says which operators each one serves. */
+#ifndef OPS_NN_DEFS_H
+#define OPS_NN_DEFS_H
+
+#include "ops/op.h"
+
+extern const op_def op_convolution, op_transposed_convolution, op_fully_connected, op_batch_matmul;
+extern const op_def op_pool, op_max_pool_with_argmax, op_max_unpool, op_resize;
+extern const op_def op_softmax, op_l2_normalization, op_local_response_normalization, op_rms_norm,
+    op_standardise;
+
+#endif

@@ -1,0 +1,49 @@
+#include "reference/nn/operand.h"
+
+#include "base/operand.h"
+
+operand input_of(const ref_call *call, int32_t position)
+{
+    const plait_tensor *tensor = plait_optional(call->node, position);
+    return tensor ? (operand){ tensor, call->in[position], tensor->dtype } : (operand){ 0 };
+}
+
+operand output_of(const ref_call *call, int32_t position)
+{
+    const plait_tensor *tensor = call->node->out[position];
+    return (operand){ tensor, call->out[position], tensor->dtype };
+}
+
+int32_t operand_zero(operand from, size_t channel)
+{
+    const bool shifted = from.dtype == from.tensor->dtype && !dtype_is_float(from.dtype);
+    return shifted ? quant_zero(from.tensor, channel) : 0;
+}
+
+/* Each weight of a fully connected layer is read for a single product, so the two usual types have
+ * loops of their own. */
+void operand_load_stored(operand from, strip elements, double *to)
+{
+    const size_t first = elements.first, stride = elements.stride;
+    if (from.dtype == PLAIT_F32)
+        for (size_t i = 0; i < elements.count; i++)
+            to[i] = ((const float *)from.data)[first + i * stride];
+    else if (from.dtype == PLAIT_I8)
+        for (size_t i = 0; i < elements.count; i++)
+            to[i] = ((const int8_t *)from.data)[first + i * stride];
+    else
+        for (size_t i = 0; i < elements.count; i++)
+            to[i] = operand_stored(from, first + i * stride);
+}
+
+void operand_load_real(operand from, strip elements, double *to)
+{
+    for (size_t i = 0; i < elements.count; i++)
+        to[i] = operand_real(from, elements.first + i * elements.stride);
+}
+
+void operand_store_reals(operand to, strip elements, const double *values)
+{
+    for (size_t i = 0; i < elements.count; i++)
+        operand_store_real(to, elements.first + i * elements.stride, values[i]);
+}
