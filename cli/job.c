@@ -1,0 +1,171 @@
+#include "job.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+static void free_settings(void *settings)
+{
+    plait_settings_free(settings);
+}
+
+static void free_model(void *model)
+{
+    plait_model_free(model);
+}
+
+static void free_session(void *session)
+{
+    plait_session_free(session);
+}
+
+static void log_message(void *context, plait_log_level level, const char *message)
+{
+    const options *given = context;
+    if (level == PLAIT_LOG_WARNING)
+        print_message(stderr, "plait: warning: ", message);
+    else if (given->verbose)
+        print_message(stderr, "plait: ", message);
+}
+
+static plait_status apply_flags(job *work, plait_error *err)
+{
+    const options *given = work->given;
+    for (size_t i = 0; i < given->assignments.count; i++) {
+        char *key = FORMAT(work->pool, "%s", given->assignments.items[i]);
+        char *equals = strchr(key, '=');
+        *equals = '\0';
+        if (plait_settings_set(work->settings, key, equals + 1, err) != PLAIT_OK)
+            return plait_context(err, "--set");
+    }
+    const char *const flags[][2] = { { "backends", given->backends },
+                                     { "threads", given->threads },
+                                     { "strict", given->strict ? "true" : NULL } };
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i][1])
+            PLAIT_TRY(plait_settings_set(work->settings, flags[i][0], flags[i][1], err));
+    return PLAIT_OK;
+}
+
+plait_status job_configure(job *work, plait_error *err)
+{
+    if (work->settings)
+        return PLAIT_OK;
+    PLAIT_TRY(plait_settings_new(&work->settings, err));
+    PLAIT_TRY(arena_adopt(work->pool, work->settings, free_settings, err));
+    plait_settings_log(work->settings, log_message, (void *)work->given);
+    if (work->given->config)
+        PLAIT_TRY(plait_settings_load(work->settings, work->given->config, err));
+    return apply_flags(work, err);
+}
+
+plait_status job_open_model(job *work, plait_error *err)
+{
+    if (work->model)
+        return PLAIT_OK;
+    if (!work->model_path)
+        work->model_path = work->given->operands.items[0];
+    PLAIT_TRY(job_configure(work, err));
+    PLAIT_TRY(plait_model_open(work->model_path, work->settings, &work->model, err));
+    return arena_adopt(work->pool, work->model, free_model, err);
+}
+
+plait_status job_start_session(job *work, plait_error *err)
+{
+    PLAIT_TRY(job_open_model(work, err));
+    PLAIT_TRY(plait_session_new(work->model, &work->session, err));
+    PLAIT_TRY(arena_adopt(work->pool, work->session, free_session, err));
+    if (work->given->signature)
+        PLAIT_TRY(plait_session_select(work->session, work->given->signature, err));
+    if (!work->inputs)
+        ARENA_NEW(work->pool, work->inputs, plait_session_input_count(work->session), err);
+    return PLAIT_OK;
+}
+
+/* Tells `changes` of each new shape, since a failure to prepare is then likely to be its fault. */
+static plait_status resize_and_prepare(job *work, FILE *changes, plait_error *err)
+{
+    for (size_t i = 0; i < plait_session_input_count(work->session); i++) {
+        const plait_tensor *given = &work->inputs[i].values.tensor;
+        const plait_tensor *wanted = plait_session_input(work->session, i);
+        if (!work->inputs[i].path || same_shape(given, wanted))
+            continue;
+        fprintf(changes, "%sinput '%s' is given as %s where the model has %s",
+                separator_for(changes, ", and "), plait_session_input_name(work->session, i),
+                tensor_text(work->pool, given), tensor_text(work->pool, wanted));
+        PLAIT_TRY(plait_session_resize(work->session, i, given->rank, given->dim, err));
+    }
+    return plait_session_prepare(work->session, err);
+}
+
+plait_status job_prepare(job *work, plait_error *err)
+{
+    text_buffer buffer;
+    const plait_status status = resize_and_prepare(work, buffer_begin(&buffer), err);
+    const char *changes = buffer_end(&buffer, work->pool);
+    return status != PLAIT_OK && *changes ? plait_context(err, "%s", changes) : status;
+}
+
+array job_output(const job *work, size_t index)
+{
+    return (array){ *plait_session_output(work->session, index),
+                    plait_session_output_data(work->session, index) };
+}
+
+plait_status job_report_backends(job *work, cJSON **report, plait_error *err)
+{
+    char *text;
+    PLAIT_TRY(job_configure(work, err));
+    PLAIT_TRY(plait_report_backends(work->settings, &text, err));
+    return json_take(work->pool, text, report, err);
+}
+
+plait_status job_report_model(job *work, cJSON **report, plait_error *err)
+{
+    char *text;
+    PLAIT_TRY(job_open_model(work, err));
+    PLAIT_TRY(plait_report_model(work->model, &text, err));
+    return json_take(work->pool, text, report, err);
+}
+
+plait_status job_report_plan(job *work, cJSON **report, plait_error *err)
+{
+    char *text;
+    PLAIT_TRY(plait_report_plan(work->session, &text, err));
+    return json_take(work->pool, text, report, err);
+}
+
+void job_print(const job *work, const cJSON *report,
+               void (*show)(const job *work, const cJSON *report, FILE *stream))
+{
+    if (work->given->json)
+        json_print(stdout, report);
+    else
+        show(work, report, stdout);
+}
+
+static plait_status check_apart(const char *path, const char *source, plait_error *err)
+{
+    if (source && file_is_within(path, source))
+        return plait_fail(err, PLAIT_IO_ERROR,
+                          "will not write '%s' over the input '%s'; choose another place", path,
+                          source);
+    return PLAIT_OK;
+}
+
+plait_status job_check_target(const job *work, const char *path, plait_error *err)
+{
+    const options *given = work->given;
+    PLAIT_TRY(check_apart(path, work->model_path, err));
+    PLAIT_TRY(check_apart(path, given->labels, err));
+    PLAIT_TRY(check_apart(path, given->config ? given->config : getenv("PLAIT_CONFIG"), err));
+    for (size_t i = 0; i < plait_session_input_count(work->session); i++)
+        PLAIT_TRY(check_apart(path, work->inputs[i].path, err));
+    return PLAIT_OK;
+}
+
+plait_status job_write_text(const job *work, const char *path, const char *text, plait_error *err)
+{
+    PLAIT_TRY(job_check_target(work, path, err));
+    return file_write(path, &(span){ (const uint8_t *)text, strlen(text) }, 1, err);
+}

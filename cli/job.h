@@ -1,0 +1,49 @@
+/* A model opened as the command line asks, with its inputs. `pool` owns all of it. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "data/array.h"
+#include "data/file.h"
+#include "options.h"
+#include "show/json.h"
+
+#include <plait/inspect.h>
+
+typedef struct input {
+    const char *path; /* NULL unless a file was given, and then so is the rest. */
+    array values;
+    const char *origin; /* How the file was read, for people. */
+} input;
+
+typedef struct job {
+    arena *pool;
+    const options *given;
+    const char *model_path;
+    plait_settings *settings;
+    plait_model *model;
+    plait_session *session;
+    input *inputs; /* One for each of the session's. */
+    bool failed;
+} job;
+
+/* The three stages of opening. Each does those before it that are still to do. */
+plait_status job_configure(job *work, plait_error *err);
+plait_status job_open_model(job *work, plait_error *err);
+plait_status job_start_session(job *work, plait_error *err);
+
+/* Resizes the session's inputs to those of `work->inputs`, and prepares. */
+plait_status job_prepare(job *work, plait_error *err);
+array job_output(const job *work, size_t index);
+
+plait_status job_report_backends(job *work, cJSON **report, plait_error *err);
+plait_status job_report_model(job *work, cJSON **report, plait_error *err);
+plait_status job_report_plan(job *work, cJSON **report, plait_error *err);
+/* Prints `report` as JSON if that was asked for, and otherwise through `show`. */
+void job_print(const job *work, const cJSON *report,
+               void (*show)(const job *work, const cJSON *report, FILE *stream));
+
+/* Fails if writing `path` would destroy a file that the job reads. */
+plait_status job_check_target(const job *work, const char *path, plait_error *err);
+plait_status job_write_text(const job *work, const char *path, const char *text, plait_error *err);
+
+#endif

@@ -1,0 +1,47 @@
+/* The command line. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "base/arena.h"
+
+typedef struct string_list {
+    const char **items;
+    size_t count;
+} string_list;
+
+/* One number for all channels, or one for each. */
+enum { MAX_CHANNELS = 4 };
+typedef struct channel_values {
+    size_t count;
+    double value[MAX_CHANNELS];
+} channel_values;
+
+/* An option that was not given is NULL, false or 0. */
+typedef struct options {
+    string_list operands, inputs, assignments;
+    const char *config, *backends, *threads, *signature;
+    const char *output, *labels, *trace, *kernels, *plugin;
+    channel_values mean, std;
+    size_t runs;
+    double budget;
+    bool help, json, strict, verbose, profile, dot, html, operators;
+} options;
+
+typedef struct syntax {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    const char *details;
+    /* The long names of the options that it takes besides the common ones. Ends with NULL. */
+    const char *const *accepts;
+    enum { NO_OPERAND, ONE_MODEL, ANY_OPERANDS } operands;
+    /* Optional. What is wrong with a combination of options, or NULL. */
+    const char *(*objection)(const options *given);
+} syntax;
+
+/* `arguments[0]` is the command's name. A failure means a malformed command line. */
+plait_status options_parse(arena *pool, const syntax *command, int count, char **arguments,
+                           options *given, plait_error *err);
+void options_print_help(arena *pool, const syntax *command);
+
+#endif

@@ -1,0 +1,185 @@
+#include "show/plan.h"
+#include "show/table.h"
+
+enum { MAX_LISTED_STEPS = 100, NAME_WIDTH = 48, NODES_WIDTH = 24, MAX_RANGES_WIDTH = 180 };
+
+typedef struct plan_view {
+    arena *pool;
+    const cJSON *plan;
+    const cJSON **nodes;
+    size_t node_count;
+    bool every_step, list_steps;
+    FILE *stream;
+} plan_view;
+
+static const char *end_name(arena *pool, const cJSON *partition)
+{
+    return cJSON_IsNumber(partition) ? FORMAT(pool, "partition %d", partition->valueint) : "caller";
+}
+
+/* Each transfer is listed under the partition that receives it, or that hands it to the caller. */
+static cJSON **transfers_by_partition(const plan_view *view)
+{
+    const size_t count = json_count(view->plan, "partitions");
+    cJSON **lists = NEW(view->pool, cJSON *, count);
+    for (size_t i = 0; i < count; i++)
+        lists[i] = json_own(view->pool, cJSON_CreateArray());
+    JSON_FOR (transfer, json_get(view->plan, "transfers")) {
+        const size_t at =
+            json_size(transfer, cJSON_IsNumber(json_get(transfer, "to")) ? "to" : "from");
+        if (at < count)
+            cJSON_AddItemToArray(lists[at], cJSON_CreateObjectReference(transfer->child));
+    }
+    return lists;
+}
+
+static void add_transfers(const plan_view *view, const cJSON *transfers, bool incoming, table *rows)
+{
+    arena *pool = view->pool;
+    JSON_FOR (transfer, transfers) {
+        if (cJSON_IsNumber(json_get(transfer, "to")) != incoming)
+            continue;
+        table_heading(rows, FORMAT(pool, "  %s %s: '%s', %s, %s", incoming ? "from" : "to",
+                                   end_name(pool, json_get(transfer, incoming ? "from" : "to")),
+                                   shortened(pool, json_string(transfer, "tensor"), NAME_WIDTH),
+                                   bytes_text(pool, json_number(transfer, "bytes")),
+                                   json_flag(transfer, "copied") ? "copied" : "shared"));
+    }
+}
+
+/* The type of the step's last node, where that is one of the plan's. */
+static const char *result_type(const plan_view *view, const cJSON *partition, const cJSON *step)
+{
+    const cJSON *last = NULL;
+    JSON_FOR (position, json_get(step, "nodes"))
+        last = !last || position->valueint > last->valueint ? position : last;
+    const cJSON *first_partition = json_first(json_get(view->plan, "partitions"));
+    if (!last || (size_t)last->valueint >= view->node_count ||
+        json_size(partition, "subgraph") != json_size(first_partition, "subgraph"))
+        return "";
+    return described_type(view->pool, view->nodes[last->valueint]);
+}
+
+static void add_steps(const plan_view *view, const cJSON *partition, table *rows)
+{
+    arena *pool = view->pool;
+    JSON_FOR (step, json_get(partition, "steps")) {
+        const char *ops = json_joined(pool, json_get(step, "ops"), " + ");
+        if (strlen(ops) > NAME_WIDTH)
+            ops = census_text(pool, json_get(step, "ops"));
+        TABLE_ROW(rows, shortened(pool, nodes_text(pool, partition, step), NODES_WIDTH),
+                  view->every_step ? ops : shortened(pool, ops, NAME_WIDTH),
+                  json_string(step, "name"), result_type(view, partition, step),
+                  macs_text(pool, step), time_text(pool, step));
+    }
+}
+
+static void add_census(const plan_view *view, const cJSON *partition, table *rows)
+{
+    cJSON *names = json_own(view->pool, cJSON_CreateArray());
+    JSON_FOR (step, json_get(partition, "steps"))
+        JSON_FOR (op, json_get(step, "ops"))
+            cJSON_AddItemToArray(names, cJSON_CreateString(op->valuestring));
+    table_wrapped(rows, "  ", census_text(view->pool, names));
+}
+
+static void print_partitions(const plan_view *view)
+{
+    arena *pool = view->pool;
+    cJSON **transfers = transfers_by_partition(view);
+    table rows = table_new(pool, "llllrr");
+    size_t index = 0;
+    JSON_FOR (partition, json_get(view->plan, "partitions")) {
+        table_heading(&rows, "");
+        table_heading(&rows,
+                      FORMAT(pool, "Partition %zu on %s%s: nodes %s in %s%s%s", index,
+                             json_string(partition, "backend"),
+                             json_flag(partition, "fp16") ? " (fp16)" : "",
+                             shortened(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
+                             counted(pool, json_size(partition, "kernels"), "kernel"),
+                             clause(pool, macs_text(pool, partition)),
+                             clause(pool, time_text(pool, partition))));
+        add_transfers(view, transfers[index], true, &rows);
+        (view->list_steps ? add_steps : add_census)(view, partition, &rows);
+        add_transfers(view, transfers[index++], false, &rows);
+    }
+    table_print(&rows, view->stream);
+}
+
+static const char *home_of(const cJSON *node)
+{
+    const char *backend = json_string(node, "backend");
+    if (*backend)
+        return backend;
+    return json_flag(node, "pending") ? "pending" : "folded";
+}
+
+/* Nodes that run in the same place for the same reason are told once. */
+static void print_reasons(const plan_view *view)
+{
+    arena *pool = view->pool;
+    cJSON *groups = json_own(pool, cJSON_CreateObject());
+    JSON_FOR (node, json_get(view->plan, "nodes")) {
+        const char *key = FORMAT(pool, "%s: %s", home_of(node), json_string(node, "reason"));
+        cJSON *group = json_ensure(groups, key, cJSON_CreateObject);
+        cJSON_AddItemToArray(json_ensure(group, "nodes", cJSON_CreateArray),
+                             cJSON_CreateNumber(json_number(node, "index")));
+        cJSON_AddItemToArray(json_ensure(group, "ops", cJSON_CreateArray),
+                             cJSON_CreateString(json_string(node, "op")));
+    }
+    print_line(view->stream, "Why");
+    JSON_FOR (group, groups) {
+        const char *ranges = ranges_text(pool, json_get(group, "nodes"));
+        print_wrapped(view->stream, "  ", group->string);
+        print_wrapped(view->stream, "      ", census_text(pool, json_get(group, "ops")));
+        print_wrapped(view->stream, "      at ",
+                      view->every_step ? ranges : shortened(pool, ranges, MAX_RANGES_WIDTH));
+    }
+}
+
+static void print_backends(const plan_view *view)
+{
+    arena *pool = view->pool;
+    cJSON *totals = json_own(pool, cJSON_CreateObject());
+    table rows = table_new(pool, "lrrrl");
+    JSON_FOR (partition, json_get(view->plan, "partitions")) {
+        cJSON *total = json_ensure(totals, json_string(partition, "backend"), cJSON_CreateObject);
+        json_accumulate(total, "nodes", (double)json_count(partition, "nodes"));
+        json_accumulate(total, "kernels", json_number(partition, "kernels"));
+        json_accumulate(total, "macs", json_number(partition, "macs"));
+        if (!json_get(total, "device"))
+            cJSON_AddStringToObject(total, "device", json_string(partition, "device"));
+    }
+    JSON_FOR (total, totals)
+        TABLE_ROW(&rows, total->string, counted(pool, json_size(total, "nodes"), "operator"),
+                  counted(pool, json_size(total, "kernels"), "kernel"), macs_text(pool, total),
+                  json_string(total, "device"));
+    table_print(&rows, view->stream);
+}
+
+void plan_print_text(arena *pool, const cJSON *plan, bool every_step, FILE *stream)
+{
+    size_t steps = 0;
+    JSON_FOR (partition, json_get(plan, "partitions"))
+        steps += json_count(partition, "steps");
+    const plan_view view = { .pool = pool,
+                             .plan = plan,
+                             .nodes = json_items(pool, json_get(plan, "nodes")),
+                             .node_count = json_count(plan, "nodes"),
+                             .every_step = every_step,
+                             .list_steps = every_step || steps <= MAX_LISTED_STEPS,
+                             .stream = stream };
+    print_line(stream, "%s in %s, arena %s, %s%s", counted(pool, view.node_count, "operator"),
+               counted(pool, json_count(plan, "partitions"), "partition"),
+               bytes_text(pool, json_number(plan, "arena_bytes")),
+               counted(pool, json_size(plan, "threads"), "thread"),
+               clause(pool, time_text(pool, plan)));
+    print_backends(&view);
+    print_partitions(&view);
+    if (!view.list_steps)
+        fprintf(stream, "\n--verbose lists all %zu steps.\n", steps);
+    fputc('\n', stream);
+    print_reasons(&view);
+    JSON_FOR (warning, json_get(plan, "warnings"))
+        print_wrapped(stream, "Warning: ", warning->valuestring);
+}
