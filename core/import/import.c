@@ -1,0 +1,46 @@
+#include "import/importer.h"
+
+#include <sys/stat.h>
+
+static importer begin(const import_limits *limits, ir_module *module, plait_error *err)
+{
+    return (importer){ .pool = &module->arena, .limits = limits, .err = err };
+}
+
+static plait_status import_single(importer *self, const ir_blob *file, ir_module *module)
+{
+    module->files = arena_copy(self->pool, file, 1, sizeof *file);
+    if (!module->files)
+        return out_of_memory(self->err);
+    module->file_count = 1;
+    return import_model(self, file, module);
+}
+
+static plait_status import_file(importer *self, const char *path, ir_module *module)
+{
+    ir_blob file = { .name = arena_format(self->pool, "%s", path) };
+    if (!file.name)
+        return out_of_memory(self->err);
+    PLAIT_TRY(import_map_file(self, path, &file));
+    return import_single(self, &file, module);
+}
+
+plait_status import_path(const char *path, const import_limits *limits, ir_module *module,
+                         plait_error *err)
+{
+    importer self = begin(limits, module, err);
+    struct stat status;
+    const bool folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    module->mapped = true;
+    if ((folder ? import_package : import_file)(&self, path, module) != PLAIT_OK)
+        return plait_context(err, "%s", path);
+    return PLAIT_OK;
+}
+
+plait_status import_memory(const void *data, size_t bytes, const import_limits *limits,
+                           ir_module *module, plait_error *err)
+{
+    importer self = begin(limits, module, err);
+    PLAIT_TRY(import_check_file_size(&self, bytes));
+    return import_single(&self, &(ir_blob){ .name = "", .data = data, .bytes = bytes }, module);
+}
