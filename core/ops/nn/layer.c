@@ -44,6 +44,23 @@ plait_status check_weights(const plait_tensor *w, const plait_tensor *x, int cha
     return PLAIT_OK;
 }
 
+plait_status check_matrix(const plait_tensor *w, const plait_tensor *x, int64_t rows,
+                          int64_t columns, plait_error *err)
+{
+    REQUIRE(!w || (w->rank == 2 && w->dim[0] == rows && w->dim[1] == columns), err,
+            "%s must have the shape [%" PRId64 ", %" PRId64 "]", describe(w).text, rows, columns);
+    return check_weights(w, x, 0, err);
+}
+
+plait_status check_state(const plait_tensor *state, dtype_set types, size_t batches, int64_t width,
+                         plait_error *err)
+{
+    REQUIRE(!state || (double)plait_element_count(state) == (double)batches * (double)width, err,
+            "%s must hold %" PRId64 " values for each of a batch of %zu", describe(state).text,
+            width, batches);
+    return check_real(state, types, err);
+}
+
 plait_status check_bias(const plait_tensor *bias, const plait_tensor *x, int32_t count,
                         plait_error *err)
 {

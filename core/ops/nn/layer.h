@@ -15,6 +15,11 @@ plait_status check_real(const plait_tensor *tensor, dtype_set types, plait_error
 /* Weights that can multiply `x`, with any scales along `channel_axis`. */
 plait_status check_weights(const plait_tensor *w, const plait_tensor *x, int channel_axis,
                            plait_error *err);
+plait_status check_matrix(const plait_tensor *w, const plait_tensor *x, int64_t rows,
+                          int64_t columns, plait_error *err);
+/* A recurrent operator's memory: `width` values for each sequence of the batch. */
+plait_status check_state(const plait_tensor *state, dtype_set types, size_t batches, int64_t width,
+                         plait_error *err);
 /* `count` values that can be added to a sum of products of `x`. */
 plait_status check_bias(const plait_tensor *bias, const plait_tensor *x, int32_t count,
                         plait_error *err);

@@ -25,4 +25,26 @@ const op_def *const op_nn_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_RMS_NORM] = &op_rms_norm,
     [PLAIT_OP_LAYER_NORM] = &op_standardise,
     [PLAIT_OP_INSTANCE_NORM] = &op_standardise,
+
+    [PLAIT_OP_RNN] = &op_rnn,
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = &op_rnn,
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_RNN] = &op_bidirectional_rnn,
+    [PLAIT_OP_LSTM] = &op_lstm,
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = &op_sequence_lstm,
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_LSTM] = &op_bidirectional_lstm,
+    [PLAIT_OP_GRU] = &op_gru,
+    [PLAIT_OP_SVDF] = &op_svdf,
+
+    [PLAIT_OP_SDPA] = &op_sdpa,
+    [PLAIT_OP_ROPE] = &op_rope,
+    [PLAIT_OP_ATTENTION] = &op_attention,
+
+    [PLAIT_OP_NON_MAX_SUPPRESSION_V4] = &op_nms_v4,
+    [PLAIT_OP_NON_MAX_SUPPRESSION_V5] = &op_nms_v5,
+    [PLAIT_OP_DETECTION_POSTPROCESS] = &op_detection_postprocess,
+
+    [PLAIT_OP_RFFT2D] = &op_rfft2d,
+    [PLAIT_OP_LSH_PROJECTION] = &op_lsh_projection,
+    [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = &op_embedding_lookup_sparse,
+    [PLAIT_OP_SKIP_GRAM] = &op_skip_gram,
 };

@@ -1,10 +1,17 @@
 #include "reference/nn/product.h"
 
+#include "base/operand.h"
+
+static bool is_blockwise(const plait_tensor *tensor)
+{
+    return tensor->quant.block > 0 && tensor->quant.count > 1;
+}
+
 void widen(operand from, strip elements, size_t channel, double *to)
 {
     operand_load_stored(from, elements, to);
     const plait_quant *quant = &from.tensor->quant;
-    if (quant->block) {
+    if (is_blockwise(from.tensor)) {
         for (size_t i = 0; i < elements.count; i++) {
             const size_t block = (elements.first + i * elements.stride) / (size_t)quant->block;
             to[i] = (to[i] - quant->zero_point[block]) * quant->scale[block];
@@ -18,7 +25,8 @@ void widen(operand from, strip elements, size_t channel, double *to)
 
 float widened_scale(const plait_tensor *tensor, size_t channel)
 {
-    return tensor->quant.block ? 1.0F : quant_scale(tensor, channel);
+    return is_blockwise(tensor) || dtype_is_float(tensor->dtype) ? 1.0F
+                                                                 : quant_scale(tensor, channel);
 }
 
 operand hybrid_weights(operand w)

@@ -25,4 +25,26 @@ const ref_kernel *const ref_nn_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_RMS_NORM] = &ref_normalise,
     [PLAIT_OP_LAYER_NORM] = &ref_normalise,
     [PLAIT_OP_INSTANCE_NORM] = &ref_normalise,
+
+    [PLAIT_OP_RNN] = &ref_recurrent,
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = &ref_recurrent,
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_RNN] = &ref_recurrent,
+    [PLAIT_OP_LSTM] = &ref_lstm,
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = &ref_recurrent,
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_LSTM] = &ref_recurrent,
+    [PLAIT_OP_GRU] = &ref_gru,
+    [PLAIT_OP_SVDF] = &ref_svdf,
+
+    [PLAIT_OP_SDPA] = &ref_sdpa,
+    [PLAIT_OP_ROPE] = &ref_rope,
+    [PLAIT_OP_ATTENTION] = &ref_attention,
+
+    [PLAIT_OP_NON_MAX_SUPPRESSION_V4] = &ref_nms,
+    [PLAIT_OP_NON_MAX_SUPPRESSION_V5] = &ref_nms,
+    [PLAIT_OP_DETECTION_POSTPROCESS] = &ref_detection_postprocess,
+
+    [PLAIT_OP_RFFT2D] = &ref_rfft2d,
+    [PLAIT_OP_LSH_PROJECTION] = &ref_lsh_projection,
+    [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = &ref_embedding_lookup_sparse,
+    [PLAIT_OP_SKIP_GRAM] = &ref_skip_gram,
 };

@@ -1,0 +1,13 @@
+/* DETECTION_POSTPROCESS in host memory: it decodes boxes against their anchors and keeps the best.
+ * The work is small and sequential, so every backend can run this same code. */
+#ifndef COMMON_DETECTION_H
+#define COMMON_DETECTION_H
+
+#include <plait/node.h>
+
+size_t detection_scratch_bytes(const plait_node *node);
+
+/* `in` and `out` hold each operand's elements in its tensor's type. Unused results are 0. */
+void detection_run(const plait_node *node, void *const *in, void *const *out, void *scratch_memory);
+
+#endif
