@@ -109,12 +109,59 @@ plait_status check_same_shape(const plait_tensor *tensor, const plait_tensor *mo
     return PLAIT_OK;
 }
 
+plait_status check_scalar_like(const plait_tensor *tensor, const plait_tensor *model,
+                               plait_error *err)
+{
+    PLAIT_TRY(check_same_type(tensor, model, err));
+    return check_count(tensor, 1, err);
+}
+
+plait_status check_clamp(const plait_node *node, plait_error *err)
+{
+    REQUIRE((unsigned)node->attrs->activation <= PLAIT_ACT_RELU6, err,
+            "its fused activation must be a ReLU");
+    return PLAIT_OK;
+}
+
 plait_status check_axis(int64_t axis, int rank, int *resolved, plait_error *err)
 {
     REQUIRE(axis >= -rank && axis < rank, err, "axis %" PRId64 " is out of range for rank %d", axis,
             rank);
     if (resolved)
         *resolved = axis_from_start(axis, rank);
+    return PLAIT_OK;
+}
+
+plait_status check_sizes(const op_call *call, int input, size_t count, int32_t min,
+                         plait_error *err)
+{
+    const plait_tensor *list = call->node->in[input];
+    PLAIT_TRY(check_indices(list, count, err));
+    for (size_t i = 0; i < count; i++) {
+        const int64_t size = value_at(call, input, i);
+        REQUIRE(size >= min && size <= INT32_MAX, err,
+                "%s holds %" PRId64 ", but its values must lie from %d to 2^31 - 1",
+                name_of(list).text, size, min);
+    }
+    return PLAIT_OK;
+}
+
+plait_status read_axis(const op_call *call, int input, int rank, int *resolved, plait_error *err)
+{
+    PLAIT_TRY(check_indices(call->node->in[input], 1, err));
+    return check_axis(value_at(call, input, 0), rank, resolved, err);
+}
+
+plait_status read_axes(const op_call *call, int input, int rank, unsigned *axes, plait_error *err)
+{
+    const plait_tensor *list = call->node->in[input];
+    PLAIT_TRY(check_type(list, TYPES_INDEX, err));
+    *axes = 0;
+    for (size_t i = 0; i < plait_element_count(list); i++) {
+        int axis;
+        PLAIT_TRY(check_axis(value_at(call, input, i), rank, &axis, err));
+        *axes |= 1U << axis;
+    }
     return PLAIT_OK;
 }
 
@@ -147,6 +194,14 @@ plait_status shape_append_axes(plait_tensor *out, const plait_tensor *from, int 
     return PLAIT_OK;
 }
 
+plait_status shape_insert(plait_tensor *out, const plait_tensor *from, int axis, int64_t size,
+                          plait_error *err)
+{
+    PLAIT_TRY(shape_append_axes(out, from, 0, axis, err));
+    PLAIT_TRY(shape_append(out, size, err));
+    return shape_append_axes(out, from, axis, from->rank, err);
+}
+
 plait_status shape_from_values(plait_tensor *out, const op_call *call, int input, plait_error *err)
 {
     const plait_tensor *sizes = call->node->in[input];
@@ -154,7 +209,7 @@ plait_status shape_from_values(plait_tensor *out, const op_call *call, int input
     PLAIT_TRY(check_rank(sizes, 1, 1, err));
     out->rank = 0;
     for (int32_t axis = 0; axis < sizes->dim[0]; axis++)
-        PLAIT_TRY(shape_append(out, index_at(sizes, call->value[input], axis), err));
+        PLAIT_TRY(shape_append(out, value_at(call, input, axis), err));
     return PLAIT_OK;
 }
 

@@ -17,6 +17,12 @@
         }                                                        \
     } while (0)
 
+/* For an op_def: how many operands it takes, and the bit of one input. */
+#define INPUTS(min, max) .min_in = (min), .max_in = (max)
+#define OUTPUTS(min, max) .min_out = (min), .max_out = (max)
+#define OPERANDS(inputs, outputs) INPUTS(inputs, inputs), OUTPUTS(outputs, outputs)
+#define INPUT(i) (1U << (i))
+
 /* A set of element types. */
 typedef uint32_t dtype_set;
 #define DTYPE(dtype) (1 << (dtype))
@@ -24,6 +30,7 @@ enum {
     TYPES_FLOAT = DTYPE(PLAIT_F32) | DTYPE(PLAIT_F16) | DTYPE(PLAIT_BF16) | DTYPE(PLAIT_F64),
     TYPES_QUANTISED = DTYPE(PLAIT_I8) | DTYPE(PLAIT_U8) | DTYPE(PLAIT_I16),
     TYPES_INDEX = DTYPE(PLAIT_I32) | DTYPE(PLAIT_I64),
+    TYPES_ANY_INDEX = TYPES_INDEX | DTYPE(PLAIT_I16),
     TYPES_INTEGER =
         TYPES_QUANTISED | TYPES_INDEX | DTYPE(PLAIT_U16) | DTYPE(PLAIT_U32) | DTYPE(PLAIT_U64),
     TYPES_NUMBER = TYPES_FLOAT | TYPES_INTEGER,
@@ -60,9 +67,27 @@ plait_status check_same_type(const plait_tensor *tensor, const plait_tensor *mod
                              plait_error *err);
 plait_status check_same_shape(const plait_tensor *tensor, const plait_tensor *model,
                               plait_error *err);
+/* It is one element of the type of `model`. */
+plait_status check_scalar_like(const plait_tensor *tensor, const plait_tensor *model,
+                               plait_error *err);
+
+/* The node's fused activation is none or a ReLU. */
+plait_status check_clamp(const plait_node *node, plait_error *err);
 
 /* `axis` may count from the end; `resolved`, which may be NULL, counts from the start. */
 plait_status check_axis(int64_t axis, int rank, int *resolved, plait_error *err);
+
+/* Element `i` of a value input whose type is known to be an index's. */
+static inline int64_t value_at(const op_call *call, int input, size_t i)
+{
+    return index_at(call->node->in[input], call->value[input], i);
+}
+/* A value input is `count` integers from `min` to INT32_MAX, so any product of two fits int64. */
+plait_status check_sizes(const op_call *call, int input, size_t count, int32_t min,
+                         plait_error *err);
+/* Checks and reads a value input that is one axis, or any number of them as bits. */
+plait_status read_axis(const op_call *call, int input, int rank, int *resolved, plait_error *err);
+plait_status read_axes(const op_call *call, int input, int rank, unsigned *axes, plait_error *err);
 
 /* An output's shape is built by starting from rank 0 or a copy, and appending. */
 void shape_copy(plait_tensor *out, const plait_tensor *from);
@@ -71,6 +96,9 @@ plait_status shape_append(plait_tensor *out, int64_t size, plait_error *err);
 /* Appends from->dim[first] up to, and without, from->dim[end]. */
 plait_status shape_append_axes(plait_tensor *out, const plait_tensor *from, int first, int end,
                                plait_error *err);
+/* Appends the shape of `from`, with one more axis at `axis`. */
+plait_status shape_insert(plait_tensor *out, const plait_tensor *from, int axis, int64_t size,
+                          plait_error *err);
 /* Replaces one size, with the check of shape_append. */
 plait_status shape_resize(plait_tensor *out, int axis, int64_t size, plait_error *err);
 /* Takes the shape from the values of input `input`, which must be a list of int32 or int64. */
