@@ -16,8 +16,8 @@ $(BUILD)/obj/tests/%.o: INCLUDES += -I. -Itests -Icore -Iplugins \
 	-DBUILD_DIR='"$(BUILD)"'
 
 # An archive, so that a program takes only the parts that it uses.
-$(TEST_ARCHIVE): $(CORE_OBJECTS) \
-	$(call objects,$(filter-out %_test.c,$(call sources,tests/support kit plugins/common)))
+$(TEST_ARCHIVE): $(CORE_OBJECTS) $(KIT_OBJECTS) \
+	$(call objects,$(filter-out %_test.c,$(call sources,tests/support plugins/common)))
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$$($(CC) -print-prog-name=ar) qcsT $@ $^

@@ -1,0 +1,125 @@
+/* The parts of a transformer, spelled out in plain operators as converters write them. */
+#include "kit/generators/layers.h"
+
+#include <math.h>
+
+static kit_tensor *tokens(kit_graph *graph, int32_t width)
+{
+    return kit_input(graph, KIT_SHAPE(kit_length(graph, 2, 1), kit_length(graph, 19, 80), width));
+}
+
+static kit_tensor *row_mean(kit_graph *graph, kit_tensor *x)
+{
+    const plait_attrs attrs = { .keep_dims = true };
+    return KIT_NODE(graph, PLAIT_OP_MEAN, &attrs, x,
+                    KIT_VECTOR(graph, kit_spell_axis(graph, x->info.rank - 1, x->info.rank)));
+}
+
+static kit_tensor *add(kit_graph *graph, kit_tensor *a, kit_tensor *b)
+{
+    return kit_combine(graph, PLAIT_OP_ADD, a, b, PLAIT_ACT_NONE);
+}
+
+static kit_tensor *multiply(kit_graph *graph, kit_tensor *a, kit_tensor *b)
+{
+    return kit_combine(graph, PLAIT_OP_MUL, a, b, PLAIT_ACT_NONE);
+}
+
+static kit_tensor *inverse_spread(kit_graph *graph, kit_tensor *squares)
+{
+    kit_tensor *variance = row_mean(graph, squares);
+    return KIT_NODE(graph, PLAIT_OP_RSQRT, NULL, add(graph, variance, kit_number(graph, 1e-3)));
+}
+
+static void layer_norm(kit_graph *graph)
+{
+    kit_tensor *x = tokens(graph, 7 + kit_length(graph, 60, 400));
+    if (kit_one_in(graph, 2))
+        x = add(graph, x, kit_input(graph, kit_shape_of(x)));
+    kit_tensor *gamma = kit_constant(graph, KIT_SHAPE(kit_last_dim(x)), 0.5, 1.5);
+    kit_tensor *beta = kit_constant(graph, KIT_SHAPE(kit_last_dim(x)), -1, 1);
+    kit_tensor *mean = row_mean(graph, x);
+    if (kit_one_in(graph, 2)) {
+        kit_tensor *centred = KIT_NODE(graph, PLAIT_OP_SUB, NULL, x, mean);
+        kit_tensor *factor = inverse_spread(graph, multiply(graph, centred, centred));
+        add(graph, multiply(graph, multiply(graph, centred, factor), gamma), beta);
+        return;
+    }
+    kit_tensor *squares = KIT_NODE(graph, PLAIT_OP_SQUARED_DIFFERENCE, NULL, x, mean);
+    kit_tensor *factor = multiply(graph, inverse_spread(graph, squares), gamma);
+    kit_tensor *scaled = multiply(graph, x, factor);
+    add(graph, scaled, KIT_NODE(graph, PLAIT_OP_SUB, NULL, beta, multiply(graph, mean, factor)));
+}
+
+static void rms_norm(kit_graph *graph)
+{
+    kit_tensor *x = tokens(graph, 7 + kit_length(graph, 60, 400));
+    kit_tensor *y = multiply(graph, x, inverse_spread(graph, multiply(graph, x, x)));
+    multiply(graph, y, kit_constant(graph, KIT_SHAPE(kit_last_dim(x)), 0.5, 1.5));
+}
+
+static kit_tensor *linear(kit_graph *graph, kit_tensor *x, int32_t units)
+{
+    return kit_dense(graph, x, units, (plait_attrs){ .keep_dims = true });
+}
+
+static kit_tensor *swap_heads_and_tokens(kit_graph *graph, kit_tensor *x)
+{
+    return KIT_NODE(graph, PLAIT_OP_TRANSPOSE, NULL, x, KIT_VECTOR(graph, 0, 2, 1, 3));
+}
+
+static kit_tensor *in_heads(kit_graph *graph, kit_tensor *x, int32_t heads)
+{
+    kit_tensor *y = linear(graph, x, kit_last_dim(x));
+    y = kit_reshape(graph, y, KIT_SHAPE(x->info.dim[0], x->info.dim[1], heads, -1));
+    return swap_heads_and_tokens(graph, y);
+}
+
+static kit_tensor *scores_of(kit_graph *graph, kit_tensor *queries, kit_tensor *keys)
+{
+    const plait_attrs attrs = { .adjoint_y = kit_one_in(graph, 2) };
+    kit_tensor *scale = kit_number(graph, 1 / sqrt(kit_last_dim(keys)));
+    const bool scales_first = kit_one_in(graph, 2);
+    if (scales_first)
+        queries = multiply(graph, queries, scale);
+    if (!attrs.adjoint_y)
+        keys = KIT_NODE(graph, PLAIT_OP_TRANSPOSE, NULL, keys, KIT_VECTOR(graph, 0, 1, 3, 2));
+    kit_tensor *scores = KIT_NODE(graph, PLAIT_OP_BATCH_MATMUL, &attrs, queries, keys);
+    return scales_first ? scores : multiply(graph, scores, scale);
+}
+
+static void attention(kit_graph *graph)
+{
+    const int32_t heads = kit_length(graph, 3, 4);
+    kit_tensor *x = tokens(graph, heads * kit_length(graph, 18, 24));
+    kit_tensor *queries = in_heads(graph, x, heads), *keys = in_heads(graph, x, heads);
+    kit_tensor *values = in_heads(graph, x, heads), *scores = scores_of(graph, queries, keys);
+    if (kit_one_in(graph, 2)) {
+        kit_tensor *mask = kit_input(graph, kit_narrowed(graph, kit_shape_of(scores)));
+        scores = add(graph, scores, kit_maybe_constant(graph, mask));
+    }
+    scores = KIT_NODE(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, scores);
+    kit_tensor *y = KIT_NODE(graph, PLAIT_OP_BATCH_MATMUL, NULL, scores, values);
+    y = kit_reshape(graph, swap_heads_and_tokens(graph, y), kit_shape_of(x));
+    add(graph, x, linear(graph, y, kit_last_dim(x)));
+}
+
+static void feed_forward(kit_graph *graph)
+{
+    kit_tensor *x = tokens(graph, kit_length(graph, 40, 100));
+    const plait_attrs gelu = { .approximate = kit_one_in(graph, 2) };
+    kit_tensor *y = linear(graph, x, 3 * kit_last_dim(x));
+    y = kit_one_in(graph, 2) ? KIT_NODE(graph, PLAIT_OP_GELU, &gelu, y)
+                             : kit_any_activation(graph, y);
+    if (kit_one_in(graph, 3))
+        y = multiply(graph, y, linear(graph, x, kit_last_dim(y)));
+    add(graph, x, linear(graph, y, kit_last_dim(x)));
+}
+
+static const kit_generator generators[] = {
+    KIT_CHAIN(layer_norm, IN_F32, 0),
+    KIT_CHAIN(rms_norm, IN_F32, 0),
+    KIT_CHAIN(attention, IN_F32 | IN_DYNAMIC | IN_I8, 0),
+    KIT_CHAIN(feed_forward, IN_F32 | IN_F16 | IN_DYNAMIC | IN_I8, 0),
+};
+const kit_family kit_transformers = { generators, COUNT_OF(generators) };

@@ -1,0 +1,230 @@
+#include "kit/traits.h"
+
+#include "kit/element.h"
+#include "kit/random.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef enum result_kind {
+    LIKE_INPUT,
+    OWN_SCALE,
+    UNIT,        /* From 0 to 1, at the scale that the format fixes. */
+    SIGNED_UNIT, /* From -1 to 1, likewise. */
+    LOG_UNIT,    /* From -16 to 0, likewise. */
+    TRUTH,
+} result_kind;
+
+/* Where the terms of a result's sum come from. */
+typedef enum sum_kind {
+    NO_ARITHMETIC,
+    NO_SUM,
+    WEIGHTS, /* Those of one channel of the second input. */
+    INNER,   /* The axis that a matrix product contracts. */
+    WINDOW,
+    REDUCED, /* The inputs that fall to one output. */
+    ROW,     /* The last axis. */
+    LONGEST, /* At most the largest axis of any input, over a few steps. */
+} sum_kind;
+
+/* The widest quantised type in which all backends give the same bits. */
+typedef enum exact_bits { EXACT_NEVER, EXACT_8 = 8, EXACT_16 = 16 } exact_bits;
+
+/* An operator with no row here only moves or chooses elements. */
+static const struct traits {
+    result_kind result;
+    sum_kind sum;
+    exact_bits exact;
+} traits[PLAIT_OP_COUNT] = {
+    [PLAIT_OP_CONV_2D] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_DEPTHWISE_CONV_2D] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_FULLY_CONNECTED] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_TRANSPOSE_CONV] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_TRANSPOSE_CONV_BIAS] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_CONV_3D] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_CONV_3D_TRANSPOSE] = { OWN_SCALE, WEIGHTS, EXACT_16 },
+    [PLAIT_OP_BATCH_MATMUL] = { OWN_SCALE, INNER, EXACT_16 },
+    [PLAIT_OP_AVERAGE_POOL_2D] = { LIKE_INPUT, WINDOW, EXACT_16 },
+    [PLAIT_OP_L2_POOL_2D] = { LIKE_INPUT, WINDOW, EXACT_NEVER },
+    [PLAIT_OP_RESIZE_BILINEAR] = { LIKE_INPUT, NO_SUM, EXACT_16 },
+    [PLAIT_OP_MEAN] = { OWN_SCALE, REDUCED, EXACT_16 },
+    [PLAIT_OP_SUM] = { OWN_SCALE, REDUCED, EXACT_16 },
+    [PLAIT_OP_REDUCE_PROD] = { OWN_SCALE, REDUCED, EXACT_NEVER },
+    [PLAIT_OP_REDUCE_WINDOW] = { LIKE_INPUT, REDUCED, EXACT_NEVER },
+
+    [PLAIT_OP_ADD] = { OWN_SCALE, NO_SUM, EXACT_16 },
+    [PLAIT_OP_SUB] = { OWN_SCALE, NO_SUM, EXACT_16 },
+    [PLAIT_OP_MUL] = { OWN_SCALE, NO_SUM, EXACT_16 },
+    [PLAIT_OP_DIV] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_SQUARED_DIFFERENCE] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_PRELU] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_POW] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_ATAN2] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_FLOOR_MOD] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_ADD_N] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_ROPE] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_COMPLEX_ABS] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_FAKE_QUANT] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_DETECTION_POSTPROCESS] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+    [PLAIT_OP_NON_MAX_SUPPRESSION_V5] = { OWN_SCALE, NO_SUM, EXACT_NEVER },
+
+    [PLAIT_OP_QUANTIZE] = { .result = OWN_SCALE },
+    [PLAIT_OP_RELU] = { .result = OWN_SCALE },
+    [PLAIT_OP_RELU6] = { .result = OWN_SCALE },
+    [PLAIT_OP_RELU_N1_TO_1] = { .result = OWN_SCALE },
+    [PLAIT_OP_RELU_0_TO_1] = { .result = OWN_SCALE },
+    [PLAIT_OP_LOGISTIC] = { UNIT, NO_SUM, EXACT_8 },
+    [PLAIT_OP_TANH] = { SIGNED_UNIT, NO_SUM, EXACT_8 },
+    [PLAIT_OP_HARD_SWISH] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_LEAKY_RELU] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_ELU] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_GELU] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_EXP] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_LOG] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_SIN] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_COS] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_SQRT] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_RSQRT] = { OWN_SCALE, NO_SUM, EXACT_8 },
+    [PLAIT_OP_SQUARE] = { OWN_SCALE, NO_SUM, EXACT_8 },
+
+    [PLAIT_OP_SOFTMAX] = { UNIT, ROW, EXACT_8 },
+    [PLAIT_OP_LOG_SOFTMAX] = { LOG_UNIT, ROW, EXACT_NEVER },
+    [PLAIT_OP_L2_NORMALIZATION] = { SIGNED_UNIT, ROW, EXACT_NEVER },
+    [PLAIT_OP_LOCAL_RESPONSE_NORMALIZATION] = { OWN_SCALE, ROW, EXACT_NEVER },
+    [PLAIT_OP_LAYER_NORM] = { OWN_SCALE, ROW, EXACT_NEVER },
+    [PLAIT_OP_RMS_NORM] = { OWN_SCALE, ROW, EXACT_NEVER },
+
+    [PLAIT_OP_INSTANCE_NORM] = { .sum = LONGEST },
+    [PLAIT_OP_SDPA] = { .sum = LONGEST },
+    [PLAIT_OP_ATTENTION] = { .sum = LONGEST },
+    [PLAIT_OP_CUMSUM] = { .sum = LONGEST },
+    [PLAIT_OP_RFFT2D] = { .sum = LONGEST },
+    [PLAIT_OP_SCATTER_ND] = { .sum = LONGEST },
+    [PLAIT_OP_SEGMENT_SUM] = { .sum = LONGEST },
+    [PLAIT_OP_UNSORTED_SEGMENT_SUM] = { .sum = LONGEST },
+    [PLAIT_OP_UNSORTED_SEGMENT_PROD] = { .sum = LONGEST },
+    [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = { .sum = LONGEST },
+    [PLAIT_OP_SVDF] = { .sum = LONGEST },
+    [PLAIT_OP_RNN] = { .sum = LONGEST },
+    [PLAIT_OP_GRU] = { .sum = LONGEST },
+    [PLAIT_OP_LSTM] = { .sum = LONGEST },
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = { .sum = LONGEST },
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = LONGEST },
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_RNN] = { .sum = LONGEST },
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = LONGEST },
+
+    [PLAIT_OP_EQUAL] = { .result = TRUTH },
+    [PLAIT_OP_NOT_EQUAL] = { .result = TRUTH },
+    [PLAIT_OP_LESS] = { .result = TRUTH },
+    [PLAIT_OP_LESS_EQUAL] = { .result = TRUTH },
+    [PLAIT_OP_GREATER] = { .result = TRUTH },
+    [PLAIT_OP_GREATER_EQUAL] = { .result = TRUTH },
+};
+
+static void fix_scale(kit_graph *graph, kit_tensor *result, result_kind kind)
+{
+    static const struct {
+        float scale;
+        int32_t zero_point;
+    } for_int8[] = {
+        [UNIT] = { 1.0F / 256, -128 },
+        [SIGNED_UNIT] = { 1.0F / 128, 0 },
+        [LOG_UNIT] = { 1.0F / 16, 127 },
+    };
+    const plait_dtype dtype = result->info.dtype;
+    if (dtype == PLAIT_I16)
+        kit_set_scale(graph, result, kind == LOG_UNIT ? 0x1p-11F : 0x1p-15F, 0);
+    else if (kit_has_scales(dtype))
+        kit_set_scale(graph, result, for_int8[kind].scale,
+                      for_int8[kind].zero_point + (dtype == PLAIT_U8 ? 128 : 0));
+}
+
+kit_tensor *kit_usual_result(kit_graph *graph, plait_op op, const kit_tensor *first_input)
+{
+    const result_kind kind = traits[op].result;
+    if (kind == LIKE_INPUT)
+        return kit_result_like(graph, first_input);
+    if (kind == OWN_SCALE && graph->shared_scale)
+        return kit_result_like(graph, graph->shared_scale);
+    kit_tensor *result = kit_result(graph, kind == TRUTH ? PLAIT_BOOL : graph->dtype);
+    if (kind == OWN_SCALE)
+        return kit_any_scale(graph, result, 3);
+    fix_scale(graph, result, kind);
+    return result;
+}
+
+static double longest_axis(const kit_node *node)
+{
+    int32_t longest = 1;
+    for (int32_t i = 0; i < node->in_count; i++)
+        for (int32_t axis = 0; node->in[i] && axis < node->in[i]->info.rank; axis++)
+            longest = MAX(longest, node->in[i]->info.dim[axis]);
+    return longest;
+}
+
+static double term_count(const kit_node *node, const kit_tensor *result)
+{
+    const plait_tensor *x = &node->in[0]->info;
+    switch (traits[node->op].sum) {
+    case WEIGHTS:
+        return (double)plait_element_count(&node->in[1]->info) / kit_last_dim(result);
+    case INNER:
+        return x->dim[x->rank - (node->attrs.adjoint_x ? 2 : 1)];
+    case WINDOW:
+        return node->attrs.filter_h * node->attrs.filter_w;
+    case REDUCED:
+        return (double)plait_element_count(x) / (double)plait_element_count(&result->info);
+    case ROW:
+        return kit_last_dim(node->in[0]);
+    case LONGEST:
+        return 4 * longest_axis(node);
+    default:
+        return 0;
+    }
+}
+
+static double largest_finite(const kit_tensor *tensor)
+{
+    double largest = 0;
+    for (size_t i = 0, count = kit_number_count(&tensor->info); i < count; i++) {
+        const double size = fabs(kit_load(tensor->info.dtype, tensor->value, i));
+        if (size > largest && isfinite(size))
+            largest = size;
+    }
+    return largest;
+}
+
+/* Whether the node rounds to steps an input that may itself be a little off. */
+static bool may_tip_over(const kit_node *node, const kit_tensor *result)
+{
+    if (!node->in[0]->disturbed || node->in[0]->info.dtype != PLAIT_F32)
+        return false;
+    const sum_kind sum = traits[node->op].sum;
+    const bool dynamic_range = (sum == WEIGHTS || sum == INNER) && node->in[1]->info.quant.count;
+    return dynamic_range || result->info.quant.count;
+}
+
+/* The roundings of a sum of n terms add up like a random walk, to about sqrt(n) units in the last
+ * place of its largest partial sum. Six times that covers any order of adding, and Winograd's
+ * transforms; sixteen more cover polynomial approximations. Terms are near unit size even where
+ * they cancel, except in a softmax, whose terms are all positive. */
+static double float_error(const kit_node *node, const kit_tensor *result)
+{
+    const double floor = node->op == PLAIT_OP_SOFTMAX ? 0 : 1;
+    const double size = fmax(floor, largest_finite(result));
+    if (may_tip_over(node, result))
+        return size / 127;
+    return FLT_EPSILON * (16 + 6 * sqrt(term_count(node, result))) * size;
+}
+
+double kit_own_error(const kit_node *node, const kit_tensor *result)
+{
+    const struct traits *own = &traits[node->op];
+    const plait_dtype dtype = result->info.dtype;
+    if (kit_is_float(dtype))
+        return own->sum == NO_ARITHMETIC ? 0 : float_error(node, result);
+    if (!result->info.quant.count)
+        return 0;
+    const bool exact = own->sum == NO_ARITHMETIC || 8 * plait_dtype_bytes(dtype, 1) <= own->exact;
+    return exact && !may_tip_over(node, result) ? 0 : 1;
+}

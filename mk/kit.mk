@@ -1,0 +1,15 @@
+# The kit is linked into the CLI, the tests and its own tools. Besides KIT_OBJECTS, a program needs
+# the core's library, its own copy of the arena, and KIT_LIBS.
+KIT_OBJECTS := $(call objects,$(filter-out kit/tools/%,$(call sources,kit)))
+KIT_LIBS := -lcjson -ldl -lm -pthread
+
+$(BUILD)/obj/kit/%.o: INCLUDES += -I. -Icore
+
+$(BUILD)/tools/%: $(BUILD)/obj/kit/tools/%.o $(KIT_OBJECTS) $(BUILD)/obj/core/base/arena.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(KIT_LIBS) -o $@
+
+$(BUILD)/bin/plait: $(KIT_OBJECTS)
+
+.PHONY: kit
+kit: $(BUILD)/tools/plait-kit ## Build build/tools/plait-kit, which reruns and shows generated graphs
