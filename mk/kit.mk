@@ -13,3 +13,4 @@ $(BUILD)/bin/plait: $(KIT_OBJECTS)
 
 .PHONY: kit
 kit: $(BUILD)/tools/plait-kit ## Build build/tools/plait-kit, which reruns and shows generated graphs
+programs: kit

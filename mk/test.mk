@@ -39,6 +39,8 @@ $(BUILD)/tests/%_test.log: $(BUILD)/tests/%_test FORCE
 		grep -q ' [1-9][0-9]* failed$$' $@ || echo "$<: broke off: 0 passed, 1 failed" >>$@
 	@cat $@
 
+programs: $(TEST_PROGRAMS)
+
 .PHONY: test FORCE
 test: $(TEST_PROGRAMS:=.log) ## Run the suites; PLUGIN=NAME or ONLY=NAME picks some
 	$(if $^,,$(error No suite matches))
