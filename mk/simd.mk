@@ -1,0 +1,40 @@
+# Plugins x86 and neon. plugins/simd/kernels is built once for each of ISAS, and its dot/ once for
+# each of DOT_ISAS. The code that chooses among them is built for the baseline.
+ifeq ($(ARCH),x86_64)
+CPU_PLUGIN := x86
+ISAS := avx2 avx512
+DOT_ISAS := avxvnni avx512vnni
+else ifeq ($(ARCH),aarch64)
+CPU_PLUGIN := neon
+ISAS := armv8
+DOT_ISAS := dotprod
+endif
+
+FLAGS_avx2 := -mavx2 -mfma
+FLAGS_avxvnni := $(FLAGS_avx2) -mavxvnni
+FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+FLAGS_avx512vnni := $(FLAGS_avx512) -mavx512vnni
+FLAGS_armv8 := -march=armv8-a
+FLAGS_dotprod := -march=armv8.2-a+dotprod
+
+ifdef CPU_PLUGIN
+KERNEL_SOURCES := $(call sources,plugins/simd/kernels)
+DOT_SOURCES := $(call sources,plugins/simd/kernels/dot)
+
+# $(call kernel_rules,ISA,SOURCES)
+define kernel_rules
+$(BUILD)/obj/plugins/%.$(1).o: plugins/%.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -Iplugins/$(CPU_PLUGIN) -DISA=$(1) $(FLAGS_$(1)) -c $$< -o $$@
+$(PLUGIN_DIR)/$(CPU_PLUGIN).so: $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rules,$(isa),$(filter-out $(DOT_SOURCES),$(KERNEL_SOURCES)))))
+$(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
+
+$(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
+$(PLUGIN_DIR)/$(CPU_PLUGIN).so: $(call objects,$(filter-out $(KERNEL_SOURCES), \
+	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))))
+
+PLUGINS += $(CPU_PLUGIN)
+all: $(PLUGIN_DIR)/$(CPU_PLUGIN).so
+endif

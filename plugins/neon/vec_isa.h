@@ -1,0 +1,88 @@
+/* Advanced SIMD for plugins/simd/kernels/vec.h. plugins/x86/vec_isa.h states the contracts. */
+#ifndef NEON_VEC_ISA_H
+#define NEON_VEC_ISA_H
+
+#include <arm_neon.h>
+
+#define VEC_LANES 4
+#define VEC_REGISTERS 32
+
+typedef float32x4_t vec;
+typedef int32x4_t ivec;
+
+#define VEC_KEEP_IN_REGISTER(value) ((void)0)
+
+INLINE vec vec_splat(float value)
+{
+    return vdupq_n_f32(value);
+}
+
+INLINE vec vec_fma(vec a, vec b, vec c)
+{
+    return vfmaq_f32(c, a, b);
+}
+
+INLINE vec vec_min(vec a, vec b)
+{
+    return vminq_f32(a, b);
+}
+
+INLINE vec vec_max(vec a, vec b)
+{
+    return vmaxq_f32(a, b);
+}
+
+INLINE ivec vec_to_int(vec value)
+{
+    return vcvtnq_s32_f32(value);
+}
+
+INLINE vec vec_round(vec value)
+{
+    return vrndnq_f32(value);
+}
+
+INLINE void ivec_store_16(void *to, ivec value)
+{
+    vst1_s16(to, vmovn_s32(value));
+}
+
+INLINE void ivec_store_8(void *to, ivec value)
+{
+    const uint8x8_t bytes = vqtbl1_u8(vreinterpretq_u8_s32(value), vcreate_u8(0x0c080400));
+    const uint32_t four = vget_lane_u32(vreinterpret_u32_u8(bytes), 0);
+    memcpy(to, &four, sizeof four);
+}
+
+INLINE uint8x8_t load_four_bytes(const void *from)
+{
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return vreinterpret_u8_u32(vdup_n_u32(four));
+}
+
+INLINE ivec ivec_load_i8(const void *from)
+{
+    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
+}
+
+INLINE ivec ivec_load_u8(const void *from)
+{
+    return vreinterpretq_s32_u32(vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from)))));
+}
+
+INLINE ivec ivec_load_i16(const void *from)
+{
+    return vmovl_s16(vld1_s16(from));
+}
+
+INLINE void vec_transpose(vec rows[VEC_LANES])
+{
+    const float32x4x2_t even = vzipq_f32(rows[0], rows[2]), odd = vzipq_f32(rows[1], rows[3]);
+    UNROLLED_FOR (i, 2) {
+        rows[2 * i] = vzip1q_f32(even.val[i], odd.val[i]);
+        rows[2 * i + 1] = vzip2q_f32(even.val[i], odd.val[i]);
+    }
+}
+
+#endif

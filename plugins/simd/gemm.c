@@ -1,0 +1,213 @@
+/* The loops around the matrix kernels: panels, blocks of rows, ragged edges and packing. */
+#include "simd/gemm.h"
+
+#include "simd/builder.h"
+#include "simd/kernels/conv.h"
+
+/* The most rows, up to `limit`, that a kernel has for a panel of `vectors`. */
+static size_t tile_rows(const gemm_kernels *kernels, size_t vectors, size_t limit)
+{
+    size_t rows = MIN(limit, GEMM_MAX_ROWS);
+    while (rows > 1 && !kernels->strip[vectors - 1][rows - 1])
+        rows--;
+    return rows;
+}
+
+/* The cycles for one unit of one row of a panel: a tile is bound by its multiply-adds, by their
+ * latency or by its loads. Among equals, fewer loads are better. */
+static double panel_cycles(const gemm_kernels *kernels, size_t vectors, size_t m)
+{
+    const double rows = (double)tile_rows(kernels, vectors, m), width = (double)vectors;
+    const double loads = (rows + width) / 2, arithmetic = rows * width * kernels->cycles;
+    return (MAX(MAX(arithmetic, 4.5), loads) + loads / 8) / rows;
+}
+
+static double row_cycles(const gemm_kernels *kernels, size_t vectors, size_t width, size_t m)
+{
+    const size_t panels = vectors / width, rest = vectors % width;
+    return (double)panels * panel_cycles(kernels, width, m) +
+           (rest ? panel_cycles(kernels, rest, m) : 0);
+}
+
+static size_t depth_units(const gemm_plan *plan)
+{
+    return plan->segments * plan->units;
+}
+
+/* One unit of one vector of B. */
+static size_t unit_bytes(const gemm_plan *plan)
+{
+    const gemm_kernels *kernels = plan->kernels;
+    return kernels->lanes * (kernels->a_dtype == PLAIT_I16 && kernels->b_dtype == PLAIT_I8 ? 2 : 4);
+}
+
+gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gemm_kernels *kernels,
+                       size_t m, size_t n, size_t segments, size_t depth)
+{
+    gemm_plan plan = { .kernels = kernels,
+                       .helpers = isa->conv,
+                       .n = n,
+                       .segments = segments,
+                       .units = divide_up(plait_dtype_bytes(kernels->a_dtype, depth), 4),
+                       .vectors = divide_up(n, kernels->lanes),
+                       .panel_vectors = 1 };
+    for (size_t width = 2; width <= MIN(plan.vectors, GEMM_MAX_VECTORS); width++)
+        if (row_cycles(kernels, plan.vectors, width, m) <
+            row_cycles(kernels, plan.vectors, plan.panel_vectors, m))
+            plan.panel_vectors = width;
+
+    /* A small B is cheap to read again, so A and C can stay in the first-level cache. */
+    const size_t a_bytes = depth_units(&plan) * 4, grain = 24;
+    const size_t rows = gemm_packed_bytes(&plan) <= device->l2_bytes / 4
+                            ? device->l1_bytes / 2 / (a_bytes + n)
+                            : device->l2_bytes / 2 / a_bytes;
+    plan.block_rows = MAX(rows / grain, 1) * grain;
+    return plan;
+}
+
+gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t k)
+{
+    const cpu_isa *isa = cpu_isa_for(device->isa, n);
+    return gemm_plan_of(device, isa, isa->gemm_float, m, n, 1, k);
+}
+
+double gemm_cycles(const gemm_plan *plan, size_t m)
+{
+    const double unit = row_cycles(plan->kernels, plan->vectors, plan->panel_vectors, m);
+    return (double)m * (unit * (double)depth_units(plan) + 1.5 * (double)plan->vectors);
+}
+
+size_t gemm_packed_bytes(const gemm_plan *plan)
+{
+    return plan->vectors * depth_units(plan) * unit_bytes(plan);
+}
+
+cpu_range gemm_vector_columns(const gemm_plan *plan, size_t index)
+{
+    const size_t lanes = plan->kernels->lanes, end = MIN((index + 1) * lanes, plan->n);
+    return (cpu_range){ end - MIN(lanes, end), end };
+}
+
+/* Where a vector's first unit lies in the packed B, and the step to its next. */
+static char *packed_vector(const gemm_plan *plan, size_t index, void *packed, size_t *step)
+{
+    const size_t within = index % plan->panel_vectors, first = index - within;
+    *step = MIN(plan->panel_vectors, plan->vectors - first) * unit_bytes(plan);
+    return (char *)packed + (first * depth_units(plan) + within) * unit_bytes(plan);
+}
+
+void gemm_pack_vector(const gemm_plan *plan, size_t index, const void *columns, size_t stride,
+                      void *packed)
+{
+    size_t step;
+    char *to = packed_vector(plan, index, packed, &step);
+    const bool narrows = unit_bytes(plan) < plan->kernels->lanes * 4;
+    plan->helpers->pack_columns(columns, stride, MIN(plan->n, plan->kernels->lanes),
+                                depth_units(plan), to, step, narrows);
+}
+
+void gemm_pack_transposed(const gemm_plan *plan, const void *b, size_t stride, void *packed)
+{
+    for (size_t index = 0; index < plan->vectors; index++) {
+        const char *columns = (const char *)b + gemm_vector_columns(plan, index).first * stride;
+        gemm_pack_vector(plan, index, columns, stride, packed);
+    }
+}
+
+void gemm_pack(const gemm_plan *plan, const void *b, size_t stride, void *packed)
+{
+    for (size_t index = 0; index < plan->vectors; index++) {
+        size_t step;
+        char *to = packed_vector(plan, index, packed, &step);
+        const cpu_range columns = gemm_vector_columns(plan, index);
+        plan->helpers->pack_rows((const float *)b + columns.first, stride,
+                                 columns.end - columns.first, depth_units(plan), to, step);
+    }
+}
+
+/* Ragged rows are shared between the last two tiles, since a very low tile waits on latency. */
+static void run_panel(const gemm_plan *plan, const gemm_job *job, size_t vector, cpu_range rows)
+{
+    const gemm_kernels *kernels = plan->kernels;
+    const size_t width = MIN(plan->panel_vectors, plan->vectors - vector);
+    const char *panel = (const char *)job->packed + vector * depth_units(plan) * unit_bytes(plan);
+    const size_t column = vector * kernels->lanes, tall = tile_rows(kernels, width, GEMM_MAX_ROWS);
+    gemm_strip *const *strips = kernels->strip[width - 1];
+
+    size_t row = rows.first, tiles = (uint32_t)(rows.end - row) / (uint32_t)tall;
+    const size_t ragged = rows.end - row - tiles * tall;
+    tiles -= tiles && ragged && 2 * ragged < tall;
+    if (tiles)
+        strips[tall - 1](plan, job, panel, column, row, tiles);
+    for (row += tiles * tall; row < rows.end;) {
+        const size_t left = rows.end - row;
+        const size_t height = tile_rows(kernels, width, left > tall ? (left + 1) / 2 : left);
+        strips[height - 1](plan, job, panel, column, row, 1);
+        row += height;
+    }
+}
+
+/* With less than a vector of columns, tiles go through a buffer that has a whole one. */
+static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range rows)
+{
+    enum { BLOCK = 32, STRIDE = GEMM_MAX_LANES * 4 };
+    _Alignas(64) char result[BLOCK * STRIDE];
+    _Alignas(64) float residual[BLOCK][GEMM_MAX_LANES];
+    const size_t bytes = plait_dtype_bytes(job->finish->form.dtype, plan->n);
+    gemm_plan whole = *plan;
+    whole.n = plan->kernels->lanes;
+    for (size_t row = rows.first; row < rows.end; row += BLOCK) {
+        const size_t count = MIN(BLOCK, rows.end - row);
+        gemm_job block = *job;
+        block.c = result;
+        block.c_stride = STRIDE;
+        if (job->a_offsets)
+            block.a_offsets += row;
+        else
+            block.a = (const char *)job->a + row * job->a_stride;
+        if (job->row_term)
+            block.row_term += row * job->row_term_stride / sizeof(int32_t);
+        if (job->row_scale)
+            block.row_scale += row;
+        if (job->residual) {
+            const char *from = (const char *)job->residual + row * job->c_stride;
+            plan->helpers->pack_rows(from, job->c_stride, plan->n, count, residual, STRIDE);
+            block.residual = residual[0];
+        }
+        run_panel(&whole, &block, 0, (cpu_range){ 0, count });
+        plan->helpers->copy_rows((char *)job->c + row * job->c_stride, job->c_stride, result,
+                                 STRIDE, count, bytes);
+    }
+}
+
+/* A part takes rows where it can, so that its results stay in its own core's cache. Where B is the
+ * larger operand, it takes panels. The last two stay together, because they may overlap. */
+static void take_share(const gemm_plan *plan, const gemm_job *job, cpu_range *rows,
+                       cpu_range *vectors)
+{
+    const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
+    const bool even = panels >= 4 * job->parts || (panels && panels % job->parts == 0);
+    if (!even || job->m >= plan->n / 2) {
+        *rows = cpu_share(job->m, job->part, job->parts);
+        return;
+    }
+    const cpu_range mine = cpu_share(panels, job->part, job->parts);
+    *vectors =
+        (cpu_range){ mine.first * width, mine.end < panels ? mine.end * width : plan->vectors };
+}
+
+void gemm_run(const gemm_plan *plan, const gemm_job *job)
+{
+    cpu_range rows = { 0, job->m }, vectors = { 0, plan->vectors };
+    if (job->parts > 1)
+        take_share(plan, job, &rows, &vectors);
+    if (plan->n < plan->kernels->lanes) {
+        run_narrow(plan, job, rows);
+        return;
+    }
+    for (size_t row = rows.first, end; row < rows.end; row = end) {
+        end = rows.end - row < plan->block_rows * 3 / 2 ? rows.end : row + plan->block_rows;
+        for (size_t vector = vectors.first; vector < vectors.end; vector += plan->panel_vectors)
+            run_panel(plan, job, vector, (cpu_range){ row, end });
+    }
+}

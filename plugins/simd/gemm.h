@@ -1,0 +1,88 @@
+/* Matrix products: C [m][n] = finish(A [m][k] * B [k][n]), with B packed.
+ *
+ * Depth is counted in units of four bytes of A: one float, two int16 or four bytes. B is cut into
+ * panels of a few vectors of columns, each stored unit by unit. Where n is not a whole number of
+ * vectors, the last vector steps back to end at column n, so that no access needs a mask. */
+#ifndef SIMD_GEMM_H
+#define SIMD_GEMM_H
+
+#include "simd/isa.h"
+
+enum { GEMM_MAX_VECTORS = 4, GEMM_MAX_ROWS = 8, GEMM_MAX_LANES = 16 };
+
+/* What becomes of a sum before it is stored. Each array has an entry for every column, and at
+ * least a vector's worth. */
+typedef struct cpu_finish {
+    const void *bias;   /* Of the sum's type; or NULL. */
+    const float *scale; /* For integer sums. With neither this nor real_bias, they are stored. */
+    /* For dynamic range: the result is sum * scale * row_scale + real_bias, and is not rounded. */
+    const float *real_bias;
+    const int32_t *column_term; /* An integer sum gains this times its row_term. */
+    bool clamps;
+    float min, max;     /* For a quantised result, less its zero point. */
+    const float *slope; /* For a float result: what negative values are multiplied by; or NULL. */
+    cpu_form form;
+} cpu_finish;
+
+/* Strides and offsets are in bytes. */
+typedef struct gemm_job {
+    size_t m;
+    const void *a;
+    size_t a_stride;
+    const int32_t *a_offsets;       /* If not NULL, where each row begins, in place of a_stride. */
+    const int32_t *segment_offsets; /* Where each run of depth lies in a row; NULL if one. */
+    const void *packed;
+    void *c; /* Overlaps no operand. */
+    size_t c_stride;
+    const cpu_finish *finish;
+    const float *residual; /* Added to a float sum; or NULL. Its stride is c_stride. */
+    const int32_t *row_term;
+    size_t row_term_stride;
+    const float *row_scale;
+    size_t part, parts; /* The share to compute. With no parts, all of it. */
+} gemm_job;
+
+typedef struct gemm_plan {
+    const struct gemm_kernels *kernels;
+    const struct conv_kernels *helpers;
+    size_t n, segments, units; /* `units` is the depth of one segment. */
+    size_t vectors, panel_vectors;
+    size_t block_rows; /* The rows of A that stay in cache while every panel passes over them. */
+} gemm_plan;
+
+/* Computes `tiles` tiles down one panel, from row `row` and column `column`. */
+typedef void gemm_strip(const gemm_plan *plan, const gemm_job *job, const void *panel,
+                        size_t column, size_t row, size_t tiles);
+
+typedef struct gemm_kernels {
+    plait_dtype a_dtype, b_dtype;
+    size_t lanes;
+    double cycles; /* For one unit of one vector. */
+    /* By vectors - 1 and rows - 1. Shapes that do not fit in registers, and some more, are NULL. */
+    gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
+} gemm_kernels;
+
+/* `m` is only a hint of the rows in a typical job. A segment has `depth` elements; the rest of its
+ * last unit is read from A and multiplied by zero. */
+gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gemm_kernels *kernels,
+                       size_t m, size_t n, size_t segments, size_t depth);
+/* The usual plan for float32. */
+gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t k);
+
+double gemm_cycles(const gemm_plan *plan, size_t m);
+size_t gemm_packed_bytes(const gemm_plan *plan);
+
+/* The columns in vector `index` of a plan: a vector's worth, or all of them if there are fewer. */
+cpu_range gemm_vector_columns(const gemm_plan *plan, size_t index);
+/* Packs one vector from its first column on, where each column is a row of segments * units
+ * units of A's type, and `stride` bytes lie between them. */
+void gemm_pack_vector(const gemm_plan *plan, size_t index, const void *columns, size_t stride,
+                      void *packed);
+/* These pack all of a float32 B that is stored as [n][k] and as [k][n]. They are quick enough for
+ * a B that changes with each run. */
+void gemm_pack_transposed(const gemm_plan *plan, const void *b, size_t stride, void *packed);
+void gemm_pack(const gemm_plan *plan, const void *b, size_t stride, void *packed);
+
+void gemm_run(const gemm_plan *plan, const gemm_job *job);
+
+#endif

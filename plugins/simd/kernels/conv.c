@@ -1,0 +1,169 @@
+/* Copying, converting and packing. */
+#include "simd/kernels/conv.h"
+
+#include "simd/kernels/vec.h"
+
+INLINE void convert_vector(void *to, cpu_form to_form, const void *from, cpu_form from_form)
+{
+    const vec centred = vec_load_as(from_form.dtype, from) - (float)from_form.zero;
+    if (to_form.dtype == PLAIT_F32)
+        vec_store(to, centred);
+    else
+        vec_store_rounded(to_form.dtype, ivec_splat(to_form.zero), to, centred);
+}
+
+/* The last vector steps back to end with the data. */
+INLINE void convert_vectors(char *to, cpu_form to_form, const char *from, cpu_form from_form,
+                            size_t count)
+{
+    const size_t to_bytes = plait_dtype_bytes(to_form.dtype, 1), last = count - VEC_LANES;
+    const size_t from_bytes = plait_dtype_bytes(from_form.dtype, 1);
+    for (size_t i = 0; i < last; i += VEC_LANES)
+        convert_vector(to + i * to_bytes, to_form, from + i * from_bytes, from_form);
+    convert_vector(to + last * to_bytes, to_form, from + last * from_bytes, from_form);
+}
+
+INLINE void convert_from(plait_dtype dtype, void *to, cpu_form to_form, const void *from,
+                         int32_t zero, size_t count)
+{
+    const cpu_form from_form = { dtype, zero };
+    if (to_form.dtype == PLAIT_F32)
+        convert_vectors(to, (cpu_form){ PLAIT_F32, 0 }, from, from_form, count);
+    else if (to_form.dtype == PLAIT_I16)
+        convert_vectors(to, (cpu_form){ PLAIT_I16, 0 }, from, from_form, count);
+    else
+        convert_vectors(to, (cpu_form){ PLAIT_I8, to_form.zero }, from, from_form, count);
+}
+
+/* From one 8-bit form to another, or to int16, needs no floats. */
+static bool convert_bytes(void *to, cpu_form to_form, const uint8_t *from, cpu_form from_form,
+                          size_t count)
+{
+    enum { WORDS = VEC_BYTES / 2 };
+    typedef uint8_t bytes __attribute__((vector_size(WORDS)));
+    typedef int16_t words __attribute__((vector_size(VEC_BYTES)));
+    if (plait_dtype_bytes(from_form.dtype, 1) != 1 || to_form.dtype == PLAIT_F32 || count < WORDS)
+        return false;
+    const uint8_t flip = from_form.dtype == PLAIT_I8 ? 0x80 : 0;
+    const int16_t shift = (int16_t)(to_form.zero - from_form.zero - flip);
+    for (size_t next = 0; next < count; next += WORDS) {
+        const size_t i = MIN(next, count - WORDS);
+        bytes in;
+        memcpy(&in, from + i, sizeof in);
+        if (to_form.dtype == PLAIT_I16) {
+            const words out = __builtin_convertvector(in ^ flip, words) + shift;
+            memcpy((int16_t *)to + i, &out, sizeof out);
+        } else {
+            in += (uint8_t)(shift + flip);
+            memcpy((uint8_t *)to + i, &in, sizeof in);
+        }
+    }
+    return true;
+}
+
+static void convert_many(void *to, cpu_form to_form, const void *from, cpu_form from_form,
+                         size_t count)
+{
+    if (convert_bytes(to, to_form, from, from_form, count))
+        return;
+    if (from_form.dtype == PLAIT_F32)
+        convert_from(PLAIT_F32, to, to_form, from, 0, count);
+    else if (from_form.dtype == PLAIT_I16)
+        convert_from(PLAIT_I16, to, to_form, from, from_form.zero, count);
+    else if (from_form.dtype == PLAIT_I8)
+        convert_from(PLAIT_I8, to, to_form, from, from_form.zero, count);
+    else
+        convert_from(PLAIT_U8, to, to_form, from, from_form.zero, count);
+}
+
+static void convert(void *to, cpu_form to_form, const void *from, cpu_form from_form, size_t count)
+{
+    if (to_form.dtype == from_form.dtype && to_form.zero == from_form.zero) {
+        memcpy(to, from, plait_dtype_bytes(to_form.dtype, count));
+    } else if (count >= VEC_LANES) {
+        convert_many(to, to_form, from, from_form, count);
+    } else {
+        vec in = { 0 }, out;
+        memcpy(&in, from, plait_dtype_bytes(from_form.dtype, count));
+        convert_many(&out, to_form, &in, from_form, VEC_LANES);
+        memcpy(to, &out, plait_dtype_bytes(to_form.dtype, count));
+    }
+}
+
+/* Copies each row in pieces of a constant size, the last stepping back. */
+INLINE void copy_pieces(size_t piece, char *to, size_t to_stride, const char *from,
+                        size_t from_stride, size_t rows, size_t bytes)
+{
+    for (; rows; rows--, to += to_stride, from += from_stride) {
+        for (size_t at = 0; at + piece < bytes; at += piece) {
+            memcpy(to + at, from + at, piece);
+            __asm__(""); /* Keeps the loop from becoming a call of memcpy. */
+        }
+        memcpy(to + bytes - piece, from + bytes - piece, piece);
+    }
+}
+
+static void copy_rows(void *to, size_t to_stride, const void *from, size_t from_stride, size_t rows,
+                      size_t bytes)
+{
+    if (bytes >= VEC_BYTES)
+        copy_pieces(VEC_BYTES, to, to_stride, from, from_stride, rows, bytes);
+    else if (bytes >= 16)
+        copy_pieces(16, to, to_stride, from, from_stride, rows, bytes);
+    else if (bytes >= 8)
+        copy_pieces(8, to, to_stride, from, from_stride, rows, bytes);
+    else if (bytes >= 4)
+        copy_pieces(4, to, to_stride, from, from_stride, rows, bytes);
+    else
+        copy_pieces(1, to, to_stride, from, from_stride, rows, bytes);
+}
+
+INLINE void store_unit(char *to, vec unit, bool narrows)
+{
+    typedef int16_t words __attribute__((vector_size(VEC_BYTES)));
+    typedef int8_t bytes __attribute__((vector_size(VEC_BYTES / 2)));
+    if (narrows) {
+        const bytes narrow = __builtin_convertvector((words)unit, bytes);
+        memcpy(to, &narrow, sizeof narrow);
+    } else {
+        vec_store(to, unit);
+    }
+}
+
+static void pack_columns(const void *from, size_t stride, size_t count, size_t units, void *to,
+                         size_t to_stride, bool narrows)
+{
+    if (units < VEC_LANES) {
+        for (size_t unit = 0; unit < units; unit++) {
+            vec lanes = { 0 };
+            for (size_t lane = 0; lane < count; lane++)
+                memcpy((float *)&lanes + lane, (const char *)from + lane * stride + unit * 4, 4);
+            store_unit((char *)to + unit * to_stride, lanes, narrows);
+        }
+        return;
+    }
+    for (size_t next = 0; next < units; next += VEC_LANES) {
+        const size_t unit = MIN(next, units - VEC_LANES);
+        vec block[VEC_LANES];
+        UNROLLED_FOR (lane, VEC_LANES)
+            block[lane] = (size_t)lane < count
+                              ? vec_load((const char *)from + lane * stride + unit * 4)
+                              : (vec){ 0 };
+        vec_transpose(block);
+        UNROLLED_FOR (i, VEC_LANES)
+            store_unit((char *)to + (unit + i) * to_stride, block[i], narrows);
+    }
+}
+
+static void pack_rows(const void *from, size_t stride, size_t count, size_t units, void *to,
+                      size_t to_stride)
+{
+    for (size_t unit = 0; count < VEC_LANES && unit < units; unit++)
+        vec_store((char *)to + unit * to_stride, (vec){ 0 });
+    copy_rows(to, to_stride, from, stride, units, count * sizeof(float));
+}
+
+extern const depthwise_kernels ISA_NAME(depthwise);
+
+const conv_kernels ISA_NAME(conv) = { convert, copy_rows, pack_columns, pack_rows,
+                                      &ISA_NAME(depthwise) };

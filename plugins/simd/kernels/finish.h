@@ -1,0 +1,95 @@
+/* The end of every matrix and depthwise tile: cpu_finish applied to sums in registers. */
+#ifndef SIMD_KERNELS_FINISH_H
+#define SIMD_KERNELS_FINISH_H
+
+#include "simd/gemm.h"
+#include "simd/kernels/vec.h"
+
+enum { TILE_MAX_ROWS = 12 };
+
+/* `rows` and `vectors` are constants once inlined. Integer sums are held as their bits. */
+typedef struct tile {
+    int rows, vectors;
+    size_t column[GEMM_MAX_VECTORS];
+    vec sum[TILE_MAX_ROWS][GEMM_MAX_VECTORS];
+} tile;
+
+#define FOR_TILE(t, i, j)          \
+    UNROLLED_FOR (j, (t)->vectors) \
+        UNROLLED_FOR (i, (t)->rows)
+
+/* Stops the compiler from keeping a register for every multiple of a stride. */
+#define ADVANCE(pointer, bytes)      \
+    do {                             \
+        (pointer) += (bytes);        \
+        __asm__("" : "+r"(pointer)); \
+    } while (0)
+
+INLINE void tile_begin(tile *t, const void *bias)
+{
+    UNROLLED_FOR (j, t->vectors) {
+        const vec first = bias ? vec_load((const float *)bias + t->column[j]) : (vec){ 0 };
+        UNROLLED_FOR (i, t->rows)
+            t->sum[i][j] = first;
+    }
+}
+
+INLINE void tile_scale(tile *t, const float *scale)
+{
+    FOR_TILE (t, i, j)
+        t->sum[i][j] *= vec_load(scale + t->column[j]);
+}
+
+INLINE void tile_clamp(tile *t, const cpu_finish *finish)
+{
+    const vec low = vec_splat(finish->min), high = vec_splat(finish->max);
+    FOR_TILE (t, i, j)
+        t->sum[i][j] = vec_clamp(t->sum[i][j], low, high);
+}
+
+INLINE void tile_store(const tile *t, char *to, size_t stride)
+{
+    UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (j, t->vectors)
+            vec_store((float *)to + t->column[j], t->sum[i][j]);
+        ADVANCE(to, stride);
+    }
+}
+
+INLINE void tile_finish_float(tile *t, const cpu_finish *finish, char *to, size_t stride)
+{
+    if (finish->clamps)
+        tile_clamp(t, finish);
+    if (finish->slope)
+        FOR_TILE (t, i, j) {
+            const vec x = t->sum[i][j], slope = vec_load(finish->slope + t->column[j]);
+            t->sum[i][j] = vec_fma(vec_min((vec){ 0 }, x), slope, vec_max((vec){ 0 }, x));
+        }
+    tile_store(t, to, stride);
+}
+
+INLINE void tile_store_rounded(const tile *t, plait_dtype dtype, size_t element_bytes, int32_t zero,
+                               char *to, size_t stride)
+{
+    UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (j, t->vectors)
+            vec_store_rounded(dtype, ivec_splat(zero), to + t->column[j] * element_bytes,
+                              t->sum[i][j]);
+        ADVANCE(to, stride);
+    }
+}
+
+/* The sums are floats by now. */
+INLINE void tile_finish_quantised(tile *t, const cpu_finish *finish, char *to, size_t stride)
+{
+    tile_scale(t, finish->scale);
+    tile_clamp(t, finish);
+    if (finish->form.dtype == PLAIT_F32)
+        tile_store_rounded(t, PLAIT_F32, 4, 0, to, stride);
+    else if (finish->form.dtype == PLAIT_I16)
+        tile_store_rounded(t, PLAIT_I16, 2, 0, to, stride);
+    else
+        tile_store_rounded(t, PLAIT_I8, 1, finish->form.zero, to, stride);
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* The matrix micro-kernel, written once for every type. An instruction set's gemm_isa.h gives the
+ * multiply-adds and says which tile shapes fit its registers. */
+#ifndef SIMD_KERNELS_GEMM_TILE_H
+#define SIMD_KERNELS_GEMM_TILE_H
+
+#include "simd/kernels/finish.h"
+
+typedef enum gemm_kind { GEMM_FLOAT, GEMM_WORDS, GEMM_WORDS_COMPACT, GEMM_BYTES } gemm_kind;
+
+/* One unit of one vector of B. */
+INLINE size_t gemm_unit_bytes(gemm_kind kind)
+{
+    return kind == GEMM_WORDS_COMPACT ? VEC_BYTES / 2 : VEC_BYTES;
+}
+
+#include "gemm_isa.h"
+
+INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
+                       const char *b, size_t row)
+{
+    const char *a[GEMM_MAX_ROWS];
+    if (job->a_offsets) {
+        UNROLLED_FOR (i, t->rows)
+            a[i] = (const char *)job->a + job->a_offsets[row + i];
+    } else {
+        const char *next = (const char *)job->a + row * job->a_stride;
+        UNROLLED_FOR (i, t->rows) {
+            a[i] = next;
+            ADVANCE(next, job->a_stride);
+        }
+    }
+    const size_t step = t->vectors * gemm_unit_bytes(kind);
+    size_t segment = 0;
+    do {
+        size_t at = job->segment_offsets ? (size_t)job->segment_offsets[segment] : 0;
+        const size_t end = at + plan->units * 4;
+        for (size_t odd = plan->units % GEMM_STRIDE_UNITS; odd; odd--, at += 4, b += step)
+            gemm_step(kind, t, a, at, b);
+        while (at != end) {
+            gemm_stride(kind, t, a, at, b);
+            ADVANCE(at, 4 * GEMM_STRIDE_UNITS);
+            ADVANCE(b, GEMM_STRIDE_UNITS * step);
+        }
+    } while (++segment < plan->segments);
+}
+
+INLINE void add_residual(tile *t, const gemm_job *job, size_t row)
+{
+    const char *from = (const char *)job->residual + row * job->c_stride;
+    UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (j, t->vectors)
+            t->sum[i][j] += vec_load((const float *)from + t->column[j]);
+        ADVANCE(from, job->c_stride);
+    }
+}
+
+INLINE void add_row_terms(tile *t, const gemm_job *job, size_t row)
+{
+    const char *from = (const char *)job->row_term + row * job->row_term_stride;
+    UNROLLED_FOR (i, t->rows) {
+        const ivec term = ivec_splat(*(const int32_t *)from);
+        UNROLLED_FOR (j, t->vectors) {
+            const ivec product = term * ivec_load(job->finish->column_term + t->column[j]);
+            t->sum[i][j] = (vec)((ivec)t->sum[i][j] + product);
+        }
+        ADVANCE(from, job->row_term_stride);
+    }
+}
+
+INLINE void finish_integers(tile *t, const gemm_job *job, size_t row, char *to)
+{
+    const cpu_finish *finish = job->finish;
+    if (finish->scale) {
+        FOR_TILE (t, i, j)
+            t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
+        if (!finish->real_bias) {
+            tile_finish_quantised(t, finish, to, job->c_stride);
+            return;
+        }
+        tile_scale(t, finish->scale);
+        FOR_TILE (t, i, j)
+            t->sum[i][j] = vec_fma(t->sum[i][j], vec_splat(job->row_scale[row + i]),
+                                   vec_load(finish->real_bias + t->column[j]));
+        tile_clamp(t, finish);
+    }
+    tile_store(t, to, job->c_stride);
+}
+
+INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, const gemm_job *job,
+                  const void *panel, size_t column, size_t row, size_t tiles)
+{
+    tile t;
+    t.rows = rows;
+    t.vectors = vectors;
+    UNROLLED_FOR (j, vectors)
+        t.column[j] = column + (size_t)j * VEC_LANES;
+    t.column[vectors - 1] = MIN(t.column[vectors - 1], plan->n - VEC_LANES);
+    do {
+        tile_begin(&t, job->finish->bias);
+        if (kind == GEMM_BYTES && job->row_term)
+            add_row_terms(&t, job, row);
+        accumulate(kind, &t, plan, job, panel, row);
+        char *to = (char *)job->c + row * job->c_stride;
+        if (kind == GEMM_FLOAT && job->residual)
+            add_residual(&t, job, row);
+        if (kind == GEMM_FLOAT)
+            tile_finish_float(&t, job->finish, to, job->c_stride);
+        else
+            finish_integers(&t, job, row, to);
+        row += rows;
+    } while (--tiles);
+}
+
+#define GEMM_DEFINE_STRIP(kind, rows, vectors)                                          \
+    static void kind##_##rows##x##vectors(const gemm_plan *plan, const gemm_job *job,   \
+                                          const void *panel, size_t column, size_t row, \
+                                          size_t tiles)                                 \
+    {                                                                                   \
+        strip(kind, rows, vectors, plan, job, panel, column, row, tiles);               \
+    }
+#define GEMM_LIST_STRIP(kind, rows, vectors) [(vectors)-1][(rows)-1] = kind##_##rows##x##vectors,
+
+/* Defines the table `name` and a strip, such as GEMM_FLOAT_6x2, for each of `shapes`. */
+#define GEMM_KERNELS(name, kind, shapes, a_dtype, b_dtype, cycles) \
+    shapes(GEMM_DEFINE_STRIP, kind) const gemm_kernels ISA_NAME(   \
+        name) = { a_dtype, b_dtype, VEC_LANES, cycles, { shapes(GEMM_LIST_STRIP, kind) } }
+
+#endif

@@ -1,0 +1,134 @@
+/* The vtable of plugins x86 and neon. The build names the plugin in CPU_PLUGIN. */
+#include "common/work.h"
+#include "simd/compile.h"
+#include "simd/plan/plan.h"
+#include "simd/weights.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+static size_t cache_bytes(int name, size_t usual)
+{
+    const long bytes = sysconf(name);
+    return bytes > 0 ? (size_t)bytes : usual;
+}
+
+/* The best instruction set that this CPU has, up to the one named. */
+static plait_status choose_isa(const char *cap, const cpu_isa **isa, plait_error *err)
+{
+    const cpu_family *family = &cpu_family_here;
+    size_t end = family->count;
+    while (end && strcasecmp(cap, "best") != 0 && strcasecmp(cap, family->sets[end - 1].name) != 0)
+        end--;
+    if (!end)
+        return plait_fail(err, PLAIT_BAD_SETTING, "isa is '%s', but must be best, %s", cap,
+                          family->names);
+    while (end && !family->is_present(end - 1))
+        end--;
+    if (!end)
+        return plait_fail(err, PLAIT_UNAVAILABLE, "%s", family->why_none);
+    *isa = &family->sets[end - 1];
+    return PLAIT_OK;
+}
+
+static plait_status open_device(const plait_host *host, plait_device **device,
+                                plait_device_info *info, plait_error *err)
+{
+    const cpu_isa *isa = NULL;
+    PLAIT_TRY(choose_isa(host->setting(host, "isa"), &isa, err));
+    const char *fusion = host->setting(host, "fusion");
+    if (strcasecmp(fusion, "bands") != 0 && strcasecmp(fusion, "local") != 0)
+        return plait_fail(err, PLAIT_BAD_SETTING, "fusion is '%s', but must be bands or local",
+                          fusion);
+    plait_device *made = calloc(1, sizeof *made);
+    if (!made)
+        return out_of_memory(err);
+    made->host = host;
+    made->isa = isa;
+    made->bands = strcasecmp(fusion, "bands") == 0;
+    made->l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10);
+    made->l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 256 << 10);
+    (void)snprintf(made->description, sizeof made->description, "%s, %d thread%s", isa->name,
+                   host->threads, host->threads == 1 ? "" : "s");
+    info->description = made->description;
+    *device = made;
+    return PLAIT_OK;
+}
+
+static void close_device(plait_device *device)
+{
+    cpu_close_block(device);
+    free(device);
+}
+
+/* Returns the operator that takes a node, or sets `why_not`. */
+static const cpu_op *find_op(const plait_node *node, const char **why_not)
+{
+    static const cpu_op *const *const tables[] = { cpu_conv_ops, cpu_other_ops };
+    *why_not = "the operator is not implemented";
+    for (size_t i = 0; i < COUNT_OF(tables) && (unsigned)node->op < PLAIT_OP_COUNT; i++) {
+        const cpu_op *op = tables[i][node->op];
+        if (op && !(*why_not = op->validate(node)))
+            return op;
+    }
+    return NULL;
+}
+
+const cpu_op *cpu_op_of(const plait_node *node)
+{
+    const char *why_not;
+    return find_op(node, &why_not);
+}
+
+static bool any_empty(const plait_tensor *const *tensors, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++)
+        if (tensors[i] && !plait_element_count(tensors[i]) && !tensors[i]->constant)
+            return true;
+    return false;
+}
+
+static const char *validate(const plait_device *device, const plait_node *node)
+{
+    (void)device;
+    if (any_empty(node->in, node->in_count) || any_empty(node->out, node->out_count))
+        return "empty tensors are not implemented";
+    const char *why_not;
+    (void)find_op(node, &why_not);
+    return why_not;
+}
+
+/* About half of the peak of a 3 GHz core, on each thread that the work can occupy. */
+static double estimate(const plait_device *device, const plait_node *node)
+{
+    if (!node->out_count)
+        return 0;
+    const bool bytes = node->in_count > 1 && node->in[1] && node->in[1]->dtype != PLAIT_F32;
+    const double per_cycle = (double)device->isa->lanes * (!bytes                    ? 1.3
+                                                           : device->isa->gemm_bytes ? 4
+                                                                                     : 2.2);
+    const double results = (double)plait_element_count(node->out[0]);
+    const double cycles = results * (products_per_result(node) / per_cycle + 0.2);
+    return cycles / 3e9 / CLAMP(cycles / 20000, 1, device->host->threads);
+}
+
+const plait_plugin plait_plugin_v1 = {
+    .size = sizeof(plait_plugin),
+    .abi_major = PLAIT_ABI_MAJOR,
+    .node_version = PLAIT_NODE_VERSION,
+    .name = CPU_PLUGIN,
+    .open = open_device,
+    .close = close_device,
+    .validate = validate,
+    .compile = cpu_compile,
+    .release = cpu_release,
+    .submit = cpu_submit,
+    .estimate = estimate,
+    .keys =
+        (const plait_key[]){
+            { "isa", "best", "The most capable instruction set to use." },
+            { "fusion", "bands",
+              "bands: run chains of layers band by band. local: one layer a step." },
+            { 0 } },
+};

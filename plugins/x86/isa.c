@@ -1,0 +1,37 @@
+/* Choosing among the instruction sets of x86-64. This file is built for the baseline. */
+#include "simd/isa.h"
+#include "simd/gemm.h"
+
+#include <cpuid.h>
+
+CPU_DECLARE_KERNELS(avx2);
+CPU_DECLARE_KERNELS(avx512);
+extern const gemm_kernels gemm_bytes_avxvnni, gemm_bytes_avx512vnni;
+
+static const cpu_isa sets[] = {
+    { "avx2", 8, NULL, CPU_KERNELS(avx2), NULL },
+    { "avxvnni", 8, NULL, CPU_KERNELS(avx2), &gemm_bytes_avxvnni },
+    { "avx512", 16, &sets[0], CPU_KERNELS(avx512), NULL },
+    { "avx512vnni", 16, &sets[0], CPU_KERNELS(avx512), &gemm_bytes_avx512vnni },
+};
+
+/* Asked of the CPU itself, since not every compiler's builtin knows this feature. */
+static bool has_avxvnni(void)
+{
+    unsigned a = 0, b, c, d;
+    return __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
+}
+
+static bool is_present(size_t index)
+{
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (index < 2)
+        return avx2 && (index == 0 || has_avxvnni());
+    return avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl") &&
+           (index == 2 || __builtin_cpu_supports("avx512vnni"));
+}
+
+const cpu_family cpu_family_here = { sets, COUNT_OF(sets), is_present,
+                                     "avx2, avxvnni, avx512 or avx512vnni",
+                                     "this CPU lacks AVX2 and FMA" };
