@@ -24,6 +24,9 @@ PLAIT_API plait_status plait_settings_load(plait_settings *settings, const char 
 /* `key` is "section.key", as in "ops.CONV_2D"; a bare key belongs to [runtime]. */
 PLAIT_API plait_status plait_settings_set(plait_settings *settings, const char *key,
                                           const char *value, plait_error *err);
+/* The value in force for a numeric key of [runtime], such as "max_image_pixels". */
+PLAIT_API plait_status plait_settings_number(const plait_settings *settings, const char *key,
+                                             uint64_t *value, plait_error *err);
 /* plait never prints. Warnings go to `log`, from any thread, for as long as a model lives. */
 PLAIT_API void plait_settings_log(plait_settings *settings,
                                   void (*log)(void *context, plait_log_level level,
@@ -82,7 +85,8 @@ PLAIT_API plait_status plait_session_resize(plait_session *session, size_t input
 PLAIT_API plait_status plait_session_prepare(plait_session *session, plait_error *err);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
- * the tensor's, and an output's at least that. */
+ * the tensor's, and an output's at least that. Inputs are only read, except that circle's
+ * ATTENTION updates its caches in place. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
@@ -95,6 +99,10 @@ PLAIT_API plait_status plait_session_input_buffer(plait_session *session, size_t
 PLAIT_API const void *plait_session_output_data(const plait_session *session, size_t index);
 
 PLAIT_API plait_status plait_session_run(plait_session *session, plait_error *err);
+/* Begins a run on another thread. Until plait_session_wait has given its result, the session may
+ * only be cancelled or freed. Two sessions let one frame's upload overlap another's compute. */
+PLAIT_API plait_status plait_session_start(plait_session *session, plait_error *err);
+PLAIT_API plait_status plait_session_wait(plait_session *session, plait_error *err);
 /* Puts every variable and table back as it was when the session began. */
 PLAIT_API plait_status plait_session_reset(plait_session *session, plait_error *err);
 /* From any thread: makes the run in progress fail with PLAIT_CANCELLED at its next step. */

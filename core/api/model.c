@@ -1,0 +1,112 @@
+#include "api/objects.h"
+
+#include "import/import.h"
+#include "ir/builder.h"
+#include "ir/verify.h"
+
+#include <stdlib.h>
+
+/* One of a path, bytes in memory and a graph. */
+typedef struct model_source {
+    const char *path;
+    const void *data;
+    size_t bytes;
+    const plait_graph *graph;
+    bool is_graph;
+} model_source;
+
+const char *plait_version(void)
+{
+    return PLAIT_VERSION;
+}
+
+static plait_status read_module(plait_model *model, const model_source *source, plait_error *err)
+{
+    const config *settings = &model->config;
+    const import_limits limits = { settings->max_file_size, settings->max_memory, settings->max_nodes };
+    if (source->is_graph)
+        return builder_finish(source->graph, &model->module, err);
+    if (source->path)
+        return import_path(source->path, &limits, &model->module, err);
+    if (!source->data)
+        return plait_fail(err, PLAIT_BAD_ARGUMENT, "the model's path or data is NULL");
+    return import_memory(source->data, source->bytes, &limits, &model->module, err);
+}
+
+static plait_status load(plait_model *model, const model_source *source,
+                         const plait_settings *settings, plait_error *err)
+{
+    PLAIT_TRY(config_open(&model->config, settings, err));
+    PLAIT_TRY(read_module(model, source, err));
+    if (verify_module(&model->module, model->config.max_nodes, model->config.max_nesting, err))
+        return source->path ? plait_context(err, "%s", source->path) : err->status;
+    return planner_open(&model->planner, &model->module, &model->config, err);
+}
+
+static plait_status open_model(const model_source *source, const plait_settings *settings,
+                               plait_model **model, plait_error *err)
+{
+    ENSURE_ERROR(err);
+    plait_model *made = calloc(1, sizeof *made);
+    *model = NULL;
+    if (!made)
+        return out_of_memory(err);
+    made->references = 1;
+    const plait_status status = load(made, source, settings, err);
+    if (status)
+        plait_model_free(made);
+    else
+        *model = made;
+    return status;
+}
+
+plait_status plait_model_open(const char *path, const plait_settings *settings, plait_model **model,
+                              plait_error *err)
+{
+    return open_model(&(model_source){ .path = path }, settings, model, err);
+}
+
+plait_status plait_model_from_memory(const void *data, size_t bytes, const plait_settings *settings,
+                                     plait_model **model, plait_error *err)
+{
+    return open_model(&(model_source){ .data = data, .bytes = bytes }, settings, model, err);
+}
+
+plait_status plait_model_from_graph(const plait_graph *graph, const plait_settings *settings,
+                                    plait_model **model, plait_error *err)
+{
+    return open_model(&(model_source){ .graph = graph, .is_graph = true }, settings, model, err);
+}
+
+void plait_model_free(plait_model *model)
+{
+    if (!model || --model->references)
+        return;
+    planner_close(&model->planner);
+    arena_release(&model->module.arena);
+    config_close(&model->config);
+    free(model);
+}
+
+size_t plait_model_signature_count(const plait_model *model)
+{
+    return (size_t)model->module.signature_count;
+}
+
+const char *plait_model_signature_key(const plait_model *model, size_t index)
+{
+    return index < plait_model_signature_count(model) ? model->module.signatures[index].key : NULL;
+}
+
+const void *plait_model_metadata(const plait_model *model, const char *name, size_t *bytes)
+{
+    for (int32_t i = 0; i < model->module.metadata_count; i++) {
+        const ir_blob *blob = &model->module.metadata[i];
+        if (strcmp(blob->name, name) == 0) {
+            if (bytes)
+                *bytes = blob->bytes;
+            return blob->data;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,61 @@
+/* The objects of plait.h. */
+#ifndef API_OBJECTS_H
+#define API_OBJECTS_H
+
+#include "base/text.h"
+#include "exec/runner.h"
+
+#include <plait/inspect.h>
+
+#include <stdatomic.h>
+
+/* Public functions take a NULL `err`, and nothing behind them does. */
+#define ENSURE_ERROR(err)    \
+    plait_error err##_spare; \
+    (err) = (err) ? (err) : &err##_spare
+
+struct plait_model {
+    atomic_size_t references;
+    config config;
+    ir_module module;
+    planner planner;
+};
+
+/* An input or an output. */
+typedef struct port {
+    plait_tensor tensor;
+    const char *name;
+    void *bound; /* The caller's buffer, or NULL. */
+    size_t bound_bytes;
+    buffer own;         /* An input's. */
+    const void *result; /* An output's, after a run. */
+} port;
+
+/* A signature, or the main subgraph, in one session. */
+typedef struct entry {
+    frame *frame;
+    port *inputs, *outputs;
+    size_t input_count, output_count;
+    bool prepared;
+    bool rebound; /* A binding has changed since the outputs' buffers were lent to the frame. */
+} entry;
+
+struct plait_session {
+    machine machine;
+    plait_model *model;
+    entry *entries; /* Each signature, then the main subgraph. Filled when first chosen. */
+    entry *entry;
+    runner *steady; /* If not NULL, running it again is all that the next run has to do. */
+
+    bool started; /* A run that plait_session_start began has yet to be awaited. */
+    pthread_t thread;
+    plait_status started_status;
+    plait_error started_error;
+};
+
+plait_status entry_open(plait_session *session, entry *self, const ir_signature *signature,
+                        plait_error *err);
+/* A zeroed buffer, if the input has none. */
+plait_status port_own_buffer(plait_session *session, port *input, plait_error *err);
+
+#endif

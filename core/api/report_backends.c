@@ -1,0 +1,65 @@
+#include "api/json.h"
+#include "api/objects.h"
+#include "base/float_mode.h"
+
+#include <unistd.h>
+
+static void describe_keys(json report, const plait_key *keys)
+{
+    const json list = json_array(report, "keys");
+    for (const plait_key *key = keys; key && key->name; key++) {
+        const json item = json_object(list, NULL);
+        json_string(item, "name", key->name);
+        json_string(item, "default", key->default_value);
+        json_string(item, "help", key->help);
+    }
+}
+
+/* Each is opened as if it were named, so that a device that is only used on request shows too. */
+static plait_status describe_backend(json list, backend *found, plait_error *err)
+{
+    plait_error cause;
+    found->host.named = true;
+    const plait_status status = backend_open(found, &cause);
+    if (status == PLAIT_NO_MEMORY || status == PLAIT_BAD_SETTING) {
+        *err = cause;
+        return status;
+    }
+    const json report = json_object(list, NULL);
+    const char *device = found->info.description ? found->info.description : "";
+    json_string(report, "name", found->name);
+    json_string(report, "path", found->path);
+    json_bool(report, "available", !status);
+    json_string(report, "device", status ? NULL : device);
+    json_string(report, "reason", status ? cause.message : NULL);
+    json_bool(report, "automatic", found->kind == BACKEND_REFERENCE || (found->loaded && found->plugin.estimate));
+    describe_keys(report, found->loaded ? found->plugin.keys : NULL);
+    return PLAIT_OK;
+}
+
+static plait_status describe_all(json root, backend_set *backends, config *resolved,
+                                 const plait_settings *settings, plait_error *err)
+{
+    PLAIT_TRY(config_open(resolved, settings, err));
+    PLAIT_TRY(backends_find(backends, resolved, NULL, true, err));
+    const json list = json_array(root, "backends");
+    for (backend *each = backends->first; each; each = each->next)
+        if (access(each->path, F_OK) == 0)
+            PLAIT_TRY(describe_backend(list, each, err));
+    return PLAIT_OK;
+}
+
+plait_status plait_report_backends(const plait_settings *settings, char **text, plait_error *err)
+{
+    ENSURE_ERROR(err);
+    bool failed;
+    config resolved = { 0 };
+    backend_set backends = { 0 };
+    const json root = json_begin(&failed);
+    const float_mode callers = float_mode_enter();
+    const plait_status status = describe_all(root, &backends, &resolved, settings, err);
+    backends_close(&backends);
+    float_mode_leave(callers);
+    config_close(&resolved);
+    return json_finish(root, status, text, err);
+}

@@ -1,0 +1,65 @@
+/* The plugins of one model: found by name, and loaded and opened only when they are needed.
+ * The caller serialises all calls for one set. */
+#ifndef BACKEND_BACKEND_H
+#define BACKEND_BACKEND_H
+
+#include "config/config.h"
+
+typedef enum backend_kind {
+    BACKEND_REFERENCE,
+    BACKEND_CPU,
+    BACKEND_GPU,
+    BACKEND_EXTERNAL, /* Not one of plait's own. */
+} backend_kind;
+
+typedef struct backend {
+    plait_host host;
+    struct backend_set *set;
+    struct backend *next;
+    int32_t number; /* Its position in the set. */
+    backend_kind kind;
+    const char *name, *path;
+
+    arena arena;         /* Holds the library and the device. */
+    plait_plugin plugin; /* Once loaded. Members that the plugin lacks are zero. */
+    bool loaded, open;
+    plait_device *device;
+    plait_device_info info;
+    plait_status failure; /* Why it cannot start, once that is known. */
+    const char *failure_reason;
+    void *shared; /* The tsearch tree of plait_host.share. */
+} backend;
+
+typedef struct backend_set {
+    arena arena;
+    const config *config;
+    const ir_module *module; /* NULL if there is no model. */
+    backend *first, *reference;
+    int32_t count, threads;
+    /* Stored constants that have been packed, and whose pages have yet to be dropped. */
+    const char *packed_low, *packed_high;
+    size_t packed_bytes;
+} backend_set;
+
+/* Fills a zeroed set and binds `settings` to it. Folders are listed only if `search` is set or the
+ * settings could name a plugin that is not plait's own. Call backends_close after a failure too. */
+plait_status backends_find(backend_set *set, config *settings, const ir_module *module, bool search,
+                           plait_error *err);
+void backends_close(backend_set *set);
+/* "cpu" is this architecture's SIMD plugin. NULL if there is no such plugin. */
+backend *backends_get(const backend_set *set, const char *name);
+/* Whether the kernel offers any GPU. Asking an OpenCL driver instead can take a tenth of a second. */
+bool backends_gpu_present(void);
+
+/* Both may be called again. Opening loads first. */
+plait_status backend_load(backend *self, plait_error *err);
+plait_status backend_open(backend *self, plait_error *err);
+/* NULL if the open backend takes the node, else why not. */
+const char *backend_validate(const backend *self, const plait_node *node);
+
+/* The core's services for this backend. */
+plait_host backend_host(const backend *self);
+/* The most threads that a run may use. */
+int32_t backends_threads(backend_set *set);
+
+#endif

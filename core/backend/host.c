@@ -1,0 +1,92 @@
+/* The services that a plugin gets from the core. */
+#include "backend/weights.h"
+#include "base/cache.h"
+#include "base/number.h"
+#include "ir/tensor.h"
+
+#include <sys/mman.h>
+
+/* A fault maps the pages around it, in aligned runs of 64 KiB, so they are dropped the same way.
+ * Dropping costs a system call, so it waits until enough has been packed. */
+enum { FAULT_AROUND_BYTES = 64 << 10, EVICTION_BATCH_BYTES = 128 << 10 };
+
+static const backend *owner_of(const plait_host *host)
+{
+    return (const backend *)host;
+}
+
+static const char *setting(const plait_host *host, const char *key)
+{
+    const backend *self = owner_of(host);
+    return config_plugin_value(self->set->config, self->name, self->plugin.keys, key);
+}
+
+static void log_message(const plait_host *host, plait_log_level level, const char *message)
+{
+    config_log(owner_of(host)->set->config, level, "%s: %s", owner_of(host)->name, message);
+}
+
+static const ir_blob *mapped_file_of(const ir_module *module, const void *data)
+{
+    for (int32_t i = 0; module && module->mapped && i < module->file_count; i++)
+        if ((uintptr_t)data - (uintptr_t)module->files[i].data < module->files[i].bytes)
+            return &module->files[i];
+    return NULL;
+}
+
+static void drop_pages(const ir_blob *file, const char *low, const char *high)
+{
+    const uintptr_t start = (uintptr_t)file->data;
+    const size_t first = MAX((uintptr_t)low & -(uintptr_t)FAULT_AROUND_BYTES, start) - start;
+    const size_t end = MIN(round_up((uintptr_t)high, FAULT_AROUND_BYTES) - start, file->bytes);
+    if (first < end)
+        (void)madvise((char *)file->data + first, end - first, MADV_DONTNEED);
+}
+
+static void evict(const plait_host *host, const plait_constant *constant)
+{
+    backend_set *set = owner_of(host)->set;
+    const ir_blob *file = mapped_file_of(set->module, constant->data);
+    if (!file)
+        return;
+    const char *low = constant->data, *high = low + constant->bytes;
+    const bool extends = set->packed_bytes && mapped_file_of(set->module, set->packed_low) == file;
+    set->packed_low = extends ? MIN(low, set->packed_low) : low;
+    set->packed_high = extends ? MAX(high, set->packed_high) : high;
+    set->packed_bytes += constant->bytes;
+    if (set->packed_bytes >= EVICTION_BATCH_BYTES) {
+        drop_pages(file, set->packed_low, set->packed_high);
+        set->packed_bytes = 0;
+    }
+}
+
+static cache cache_of(const plait_host *host)
+{
+    const backend *self = owner_of(host);
+    return (cache){ self->set->config->cache_dir, self->name, self->set->config->cache_size };
+}
+
+static void *read_cached(const plait_host *host, const void *key, size_t key_bytes, size_t *bytes)
+{
+    const cache store = cache_of(host);
+    return cache_read(&store, key, key_bytes, bytes);
+}
+
+static void write_cached(const plait_host *host, const void *key, size_t key_bytes,
+                         const void *value, size_t bytes)
+{
+    const cache store = cache_of(host);
+    cache_write(&store, key, key_bytes, value, bytes);
+}
+
+plait_host backend_host(const backend *self)
+{
+    return (plait_host){ .size = sizeof self->host,
+                         .setting = setting,
+                         .log = log_message,
+                         .decode = tensor_decode,
+                         .evict = evict,
+                         .share = weights_share,
+                         .cache_read = read_cached,
+                         .cache_write = write_cached };
+}

@@ -1,0 +1,68 @@
+#include "backend/weights.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+typedef struct shared {
+    const void *key;
+    size_t key_bytes;
+    backend *owner;
+    size_t holders;
+    void *object;
+    void (*release)(void *object);
+} shared;
+
+static int by_key(const void *left, const void *right)
+{
+    const shared *a = left, *b = right;
+    if (a->key_bytes != b->key_bytes)
+        return a->key_bytes < b->key_bytes ? -1 : 1;
+    return a->key_bytes ? memcmp(a->key, b->key, a->key_bytes) : 0;
+}
+
+static void let_go(void *held)
+{
+    shared *entry = held;
+    if (--entry->holders)
+        return;
+    (void)tdelete(entry, &entry->owner->shared, by_key);
+    if (entry->release)
+        entry->release(entry->object);
+    free(entry);
+}
+
+static plait_status make(backend *owner, const plait_recipe *recipe, shared **made,
+                         plait_error *err)
+{
+    shared *entry = malloc(sizeof *entry + recipe->key_bytes);
+    if (!entry)
+        return out_of_memory(err);
+    *entry = (shared){ .key = entry + 1, .key_bytes = recipe->key_bytes, .owner = owner, .holders = 1 };
+    if (recipe->key_bytes)
+        memcpy(entry + 1, recipe->key, recipe->key_bytes);
+    const plait_status status = tsearch(entry, &owner->shared, by_key)
+                                    ? recipe->make(recipe->context, &entry->object, err)
+                                    : out_of_memory(err);
+    if (status) {
+        let_go(entry);
+        return status;
+    }
+    entry->release = recipe->release;
+    *made = entry;
+    return PLAIT_OK;
+}
+
+plait_status weights_share(plait_weights *weights, const plait_recipe *recipe, void **object,
+                           plait_error *err)
+{
+    const shared wanted = { .key = recipe->key, .key_bytes = recipe->key_bytes };
+    shared *const *found = tfind(&wanted, &weights->owner->shared, by_key);
+    shared *entry = found ? *found : NULL;
+    if (entry)
+        entry->holders++;
+    else
+        PLAIT_TRY(make(weights->owner, recipe, &entry, err));
+    PLAIT_TRY(arena_adopt(weights->pool, entry, let_go, err));
+    *object = entry->object;
+    return PLAIT_OK;
+}

@@ -1,0 +1,115 @@
+/* Running a routine: a stage, the node at its cut, the next stage, and so on. */
+#include "exec/runner.h"
+
+/* A cut or a loop body meets many more shapes than the inputs have. */
+enum { INNER_CACHE_FACTOR = 8 };
+
+static void forget_beyond(runner **list, size_t kept)
+{
+    for (; *list && kept; kept--)
+        list = &(*list)->older;
+    while (*list) {
+        runner *forgotten = *list;
+        *list = forgotten->older;
+        runner_free(forgotten);
+    }
+}
+
+static void close_frame(void *owner)
+{
+    frame *self = owner;
+    for (size_t i = 0; i < cursor_slot_count(self->routine); i++)
+        forget_beyond(&self->runners[i], 0);
+}
+
+plait_status frame_new(machine *owner, int32_t graph, frame **made, plait_error *err)
+{
+    frame *self;
+    ARENA_NEW(&owner->arena, self, 1, err);
+    self->routine = owner->planner->lowered.routines[graph];
+    ARENA_NEW(&owner->arena, self->runners, cursor_slot_count(self->routine), err);
+    PLAIT_TRY(store_open(&self->tensors, self->routine->tensor_count, &owner->budget, &owner->arena, err));
+    PLAIT_TRY(arena_adopt(&owner->arena, self, close_frame, err));
+    *made = self;
+    return PLAIT_OK;
+}
+
+plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
+                         plait_error *err)
+{
+    const routine_tensor *wanted = &self->routine->tensors[tensor];
+    *live = wanted->state == NO_STATE ? &self->tensors.live[tensor] : &owner->states.live[wanted->state];
+    if (wanted->fixed && !(*live)->data)
+        return store_constant(&self->tensors, tensor, wanted->fixed, err);
+    return PLAIT_OK;
+}
+
+static plait_status find_runner(machine *owner, frame *self, cursor at, runner **found,
+                                plait_error *err)
+{
+    runner **list = &self->runners[cursor_slot(at)], **link = list;
+    while (*link && !guards_hold((*link)->stage->draft.guards, self->tensors.live, owner->states.live))
+        link = &(*link)->older;
+    const bool is_new = !*link;
+    const size_t kept = owner->planner->lowered.config->shape_cache *
+                        (self->is_entry && !cursor_slot(at) ? 1 : INNER_CACHE_FACTOR);
+    if (is_new) {
+        const stage_request request = { self->routine, at, self->tensors.live, owner->states.live, kept };
+        PLAIT_TRY(runner_new(owner, &request, found, err));
+    } else {
+        *found = *link;
+        *link = (*found)->older;
+    }
+    (*found)->older = *list;
+    *list = *found;
+    if (is_new)
+        forget_beyond(list, kept);
+    return runner_bind(*found, owner, self, err);
+}
+
+static plait_status initialise(machine *owner, const routine *caller, plait_error *err)
+{
+    for (int32_t i = 0; i < caller->initialisers.count; i++) {
+        const int32_t graph = caller->initialisers.at[i];
+        frame *initialiser;
+        if (owner->initialised[graph])
+            continue;
+        PLAIT_TRY(machine_callee(owner, graph, &initialiser, err));
+        PLAIT_TRY(frame_run(owner, initialiser, err));
+        owner->initialised[graph] = true;
+    }
+    return PLAIT_OK;
+}
+
+plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_error *err)
+{
+    self->complete = false;
+    PLAIT_TRY(initialise(owner, self->routine, err));
+    return find_runner(owner, self, (cursor){ 0 }, first, err);
+}
+
+static plait_status cross_cut(machine *owner, frame *self, const draft *before, plait_error *err)
+{
+    const routine_node *node = &self->routine->nodes[before->end];
+    const plait_status status = before->exit == EXIT_SHAPE ? infer_live_shapes(owner, self, node, err)
+                                                           : run_core_node(owner, self, node, err);
+    return status ? draft_blame(before, node, err) : PLAIT_OK;
+}
+
+plait_status frame_run(machine *owner, frame *self, plait_error *err)
+{
+    runner *current;
+    PLAIT_TRY(frame_prepare(owner, self, &current, err));
+    for (;;) {
+        const draft *drafted = &current->stage->draft;
+        if (owner->observe)
+            PLAIT_TRY(owner->observe(owner->observer, owner, self, current->stage, err));
+        PLAIT_TRY(runner_run(current, owner, err));
+        if (drafted->exit == EXIT_RETURN)
+            break;
+        PLAIT_TRY(cross_cut(owner, self, drafted, err));
+        PLAIT_TRY(find_runner(owner, self, draft_sequel(drafted), &current, err));
+    }
+    self->complete = true;
+    return PLAIT_OK;
+}

@@ -1,0 +1,69 @@
+/* Shape inference at a cut, from the values of this run. */
+#include "exec/machine.h"
+
+#include "ops/op.h"
+
+/* Room for the operands of any node of a routine, so that a run allocates nothing. */
+typedef struct shape_scratch {
+    plait_tensor *tensors;
+    plait_tensor **operands;
+    const void **values;
+} shape_scratch;
+
+static plait_status open_scratch(machine *owner, frame *within, plait_error *err)
+{
+    const size_t count = (size_t)within->routine->most_operands;
+    shape_scratch *scratch;
+    ARENA_NEW(&owner->arena, scratch, 1, err);
+    ARENA_NEW(&owner->arena, scratch->tensors, count, err);
+    ARENA_NEW(&owner->arena, scratch->operands, count, err);
+    ARENA_NEW(&owner->arena, scratch->values, count, err);
+    within->scratch = scratch;
+    return PLAIT_OK;
+}
+
+static plait_status describe_input(machine *owner, frame *within, const routine_node *node,
+                                   int32_t i, plait_error *err)
+{
+    shape_scratch *scratch = within->scratch;
+    scratch->operands[i] = NULL;
+    scratch->values[i] = NULL;
+    if (node->in.at[i] < 0)
+        return PLAIT_OK;
+    const routine_tensor *input = &within->routine->tensors[node->in.at[i]];
+    const bool needs_value = i < 32 && op_find(node->source->op)->value_inputs >> i & 1;
+    const live_tensor *live = NULL;
+    if (needs_value || !input->fixed)
+        PLAIT_TRY(frame_fetch(owner, within, node->in.at[i], &live, err));
+    scratch->tensors[i] = input->fixed ? *input->fixed : live_describe(live, input->declared);
+    scratch->operands[i] = &scratch->tensors[i];
+    scratch->values[i] = needs_value ? live->data : NULL;
+    return PLAIT_OK;
+}
+
+plait_status infer_live_shapes(machine *owner, frame *within, const routine_node *node,
+                               plait_error *err)
+{
+    if (!within->scratch)
+        PLAIT_TRY(open_scratch(owner, within, err));
+    const shape_scratch *scratch = within->scratch;
+    for (int32_t i = 0; i < node->in.count; i++)
+        PLAIT_TRY(describe_input(owner, within, node, i, err));
+    plait_tensor **results = scratch->operands + node->in.count;
+    for (int32_t i = 0; i < node->out.count; i++) {
+        results[i] = &scratch->tensors[node->in.count + i];
+        *results[i] = *within->routine->tensors[node->out.at[i]].declared;
+    }
+    const plait_node described = { .size = sizeof described,
+                                   .op = node->source->op,
+                                   .in_count = node->in.count,
+                                   .out_count = node->out.count,
+                                   .in = (const plait_tensor *const *)scratch->operands,
+                                   .out = (const plait_tensor *const *)results,
+                                   .attrs = &node->source->attrs };
+    if (op_infer(op_find(described.op), &(op_call){ &described, results, scratch->values }, err))
+        return err->status = err->status == PLAIT_BAD_MODEL ? PLAIT_BAD_INPUT : err->status;
+    for (int32_t i = 0; i < node->out.count; i++)
+        within->tensors.live[node->out.at[i]] = live_like(results[i]);
+    return PLAIT_OK;
+}

@@ -1,0 +1,77 @@
+#include "exec/machine.h"
+
+#include "base/clock.h"
+#include "base/team.h"
+
+plait_status machine_open(machine *self, planner *plans, plait_error *err)
+{
+    const lowering *lowered = &plans->lowered;
+    self->planner = plans;
+    self->budget.limit = lowered->config->max_memory;
+    ARENA_NEW(&self->arena, self->initialised, (size_t)lowered->module->graph_count, err);
+    ARENA_NEW(&self->arena, self->callees, (size_t)lowered->module->graph_count, err);
+    return store_open(&self->states, lowered->state_count, &self->budget, &self->arena, err);
+}
+
+void machine_close(machine *self)
+{
+    arena_release(&self->arena);
+    buffer_free(&self->memory, &self->budget);
+    team_free(self->team);
+}
+
+/* As in LiteRT, only an int8 variable starts at its zero point. */
+static plait_status reset_variable(machine *self, int32_t state, const plait_tensor *declared,
+                                   plait_error *err)
+{
+    PLAIT_TRY(store_reserve(&self->states, state, live_like(declared), NULL, err));
+    void *data = self->states.live[state].data;
+    const bool has_zero_point = declared->dtype == PLAIT_I8 && declared->quant.count == 1;
+    if (declared->constant)
+        tensor_decode(declared, 0, plait_element_count(declared), data);
+    else
+        memset(data, has_zero_point ? declared->quant.zero_point[0] : 0, plait_tensor_bytes(declared));
+    return PLAIT_OK;
+}
+
+plait_status machine_reset(machine *self, plait_error *err)
+{
+    const lowering *lowered = &self->planner->lowered;
+    self->states_ready = false;
+    memset(self->initialised, 0, (size_t)lowered->module->graph_count * sizeof(bool));
+    for (int32_t i = 0; i < lowered->state_count; i++) {
+        self->states.live[i] = (live_tensor){ .rank = RANK_UNSET };
+        if (lowered->states[i].kind == STATE_TENSOR)
+            PLAIT_TRY(reset_variable(self, i, lowered->states[i].declared, err));
+    }
+    self->states_ready = true;
+    return PLAIT_OK;
+}
+
+plait_status machine_start(machine *self, int32_t graph, plait_error *err)
+{
+    PLAIT_TRY(planner_start(self->planner, graph, err));
+    const config_numbers cpus = self->planner->lowered.config->affinity;
+    if (!self->team && !(self->team = team_new(self->planner->backends.threads, cpus.at, cpus.count)))
+        return out_of_memory(err);
+    self->allocator = planner_allocator(self->planner);
+    return self->states_ready ? PLAIT_OK : machine_reset(self, err);
+}
+
+plait_status machine_check_stop(const machine *self, plait_error *err)
+{
+    if (__atomic_load_n(&self->cancel, __ATOMIC_RELAXED))
+        return plait_fail(err, PLAIT_CANCELLED, "the run was cancelled");
+    if (self->deadline && clock_seconds() > self->deadline)
+        return plait_fail(err, PLAIT_CANCELLED, "the run passed its deadline of %llu ms",
+                          (unsigned long long)self->planner->lowered.config->deadline_ms);
+    return PLAIT_OK;
+}
+
+plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_error *err)
+{
+    if (!self->callees[graph])
+        PLAIT_TRY(frame_new(self, graph, &self->callees[graph], err));
+    *callee = self->callees[graph];
+    return PLAIT_OK;
+}

@@ -1,0 +1,79 @@
+/* What runs a model for one session: its state, its memory, its threads, and a frame for each
+ * routine that it runs. */
+#ifndef EXEC_MACHINE_H
+#define EXEC_MACHINE_H
+
+#include "exec/store.h"
+#include "plan/planner.h"
+
+typedef struct machine machine;
+typedef struct runner runner;
+
+/* A routine's tensors. No routine calls itself, so one frame serves every call of it. */
+typedef struct frame {
+    routine *routine;
+    store tensors;
+    runner **runners; /* By cursor_slot: a list with the latest used first. */
+    bool is_entry;    /* The caller runs it, rather than another routine. */
+    bool complete;    /* The first runner of each list on its path is the last run's. */
+    struct shape_scratch *scratch;
+} frame;
+
+struct machine {
+    arena arena;
+    planner *planner;
+    plait_team *team;
+    budget budget;
+    buffer memory; /* Every stage's arena. No two stages run at once. */
+    const backend *allocator;
+
+    store states;
+    bool states_ready;
+    bool *initialised; /* By subgraph: CALL_ONCE has run it. */
+    frame **callees;   /* By subgraph. */
+
+    int32_t cancel;
+    double deadline; /* By clock_seconds, or 0. */
+
+    bool profiling;
+    uint64_t profile_serial, profiled_runs;
+    double run_began, profiled_seconds;
+
+    /* If set, it is called before each stage runs. */
+    plait_status (*observe)(void *context, machine *self, const frame *within, const stage *next,
+                            plait_error *err);
+    void *observer;
+};
+
+/* Fills a zeroed machine, which must not move. Call machine_close after a failure too. */
+plait_status machine_open(machine *self, planner *plans, plait_error *err);
+void machine_close(machine *self);
+/* Starts the backends for a subgraph, and gives the session its threads and first state. */
+plait_status machine_start(machine *self, int32_t graph, plait_error *err);
+plait_status machine_reset(machine *self, plait_error *err);
+/* Fails if the run has been cancelled or has passed its deadline. */
+plait_status machine_check_stop(const machine *self, plait_error *err);
+
+plait_status frame_new(machine *owner, int32_t graph, frame **made, plait_error *err);
+plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_error *err);
+
+/* The caller has set the inputs: for the first of these only their shapes, else their data too. */
+
+/* Runs the routine's initialisers, and plans and allocates for its first stage. */
+plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_error *err);
+plait_status frame_run(machine *owner, frame *self, plait_error *err);
+
+/* A tensor that has been computed, or is a constant or a variable. */
+plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
+                         plait_error *err);
+
+/* What happens at a cut. A failure does not name the node. */
+
+plait_status infer_live_shapes(machine *owner, frame *within, const routine_node *node,
+                               plait_error *err);
+plait_status run_core_node(machine *owner, frame *within, const routine_node *node,
+                           plait_error *err);
+plait_status run_table_node(machine *owner, frame *within, const routine_node *node,
+                            plait_error *err);
+
+#endif

@@ -1,0 +1,176 @@
+#include "exec/runner.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+/* Larger values are compared on each run for too little gain. */
+enum { MAX_SPECIALISED_BYTES = 128 };
+
+static plait_status open_part(runner *self, runner_part *part, machine *owner, plait_error *err)
+{
+    const program *compiled = &part->partition->program;
+    ARENA_NEW(&self->arena, part->buffers, (size_t)compiled->bound_count, err);
+    ARENA_NEW(&self->arena, part->step_seconds, 2 * (size_t)compiled->info.step_count + 1, err);
+    part->step_sums = part->step_seconds + compiled->info.step_count;
+    part->run = (plait_run){ .size = sizeof part->run,
+                             .buffers = part->buffers,
+                             .team = owner->team,
+                             .cancel = &owner->cancel };
+    return program_instantiate(compiled, &self->arena, &part->instance, err);
+}
+
+static plait_status open_runner(runner *self, machine *owner, const stage_request *request,
+                                plait_error *err)
+{
+    PLAIT_TRY(planner_hold(owner->planner, request, &self->stage, err));
+    owner->allocator = planner_allocator(owner->planner);
+    ARENA_NEW(&self->arena, self->parts, (size_t)self->stage->partition_count, err);
+    for (int32_t i = 0; i < self->stage->partition_count; i++) {
+        self->parts[i].partition = &self->stage->partitions[i];
+        PLAIT_TRY(open_part(self, &self->parts[i], owner, err));
+    }
+    return PLAIT_OK;
+}
+
+plait_status runner_new(machine *owner, const stage_request *request, runner **made,
+                        plait_error *err)
+{
+    runner *self = calloc(1, sizeof *self);
+    if (!self)
+        return out_of_memory(err);
+    self->planner = owner->planner;
+    const plait_status status = open_runner(self, owner, request, err);
+    if (status)
+        runner_free(self);
+    else
+        *made = self;
+    return status;
+}
+
+void runner_free(runner *self)
+{
+    arena_release(&self->arena);
+    if (self->stage)
+        planner_let_go(self->planner, self->stage);
+    free(self);
+}
+
+static plait_status bind_export(const stage *planned, const draft_value *value, store *tensors,
+                                plait_error *err)
+{
+    const plait_tensor *tensor = &value->tensor;
+    if (tensor->constant) {
+        PLAIT_TRY(store_constant(tensors, value->origin, tensor, err));
+        tensors->live[value->origin].from_shapes =
+            tensor->dtype != PLAIT_STRING && plait_tensor_bytes(tensor) <= MAX_SPECIALISED_BYTES;
+        return PLAIT_OK;
+    }
+    const backend *writer = planned->nodes[value->writer->number].backend;
+    return store_reserve(tensors, value->origin, live_like(tensor),
+                         writer->plugin.allocate ? writer : NULL, err);
+}
+
+plait_status runner_bind(runner *self, machine *owner, frame *within, plait_error *err)
+{
+    const stage *planned = self->stage;
+    for (int32_t i = 0; i < planned->export_count; i++)
+        PLAIT_TRY(bind_export(planned, planned->exports[i], &within->tensors, err));
+    PLAIT_TRY(buffer_reserve(&owner->memory, planned->arena_bytes, NULL, &owner->budget, err));
+    char *const base = owner->memory.data;
+    for (runner_part *part = self->parts; part < self->parts + planned->partition_count; part++) {
+        part->run.scratch = base + part->partition->scratch_offset;
+        for (int32_t i = 0; i < part->partition->program.bound_count; i++) {
+            const location where = part->partition->bound[i];
+            const store *holder = where.space == IN_STATE ? &owner->states : &within->tensors;
+            part->buffers[i] = where.space == IN_ARENA ? base + where.at : holder->live[where.at].data;
+        }
+    }
+    return PLAIT_OK;
+}
+
+static void forget_old_times(runner *self, const machine *owner)
+{
+    if (self->profile_serial == owner->profile_serial)
+        return;
+    self->profile_serial = owner->profile_serial;
+    for (runner_part *part = self->parts; part < self->parts + self->stage->partition_count; part++) {
+        part->start_sum = part->seconds_sum = 0;
+        memset(part->step_sums, 0, (size_t)part->partition->program.info.step_count * sizeof(double));
+    }
+}
+
+static void record_times(runner_part *part, const machine *owner)
+{
+    part->start_sum += part->began - owner->run_began;
+    part->seconds_sum += clock_seconds() - part->began;
+    for (int32_t i = 0; i < part->partition->program.info.step_count; i++) {
+        part->step_sums[i] += part->step_seconds[i];
+        part->step_seconds[i] = 0;
+    }
+}
+
+static plait_status submit(runner_part *part, const machine *owner, plait_error *err)
+{
+    const program *compiled = &part->partition->program;
+    const plait_plugin *plugin = &compiled->backend->plugin;
+    part->run.step_seconds = owner->profiling ? part->step_seconds : NULL;
+    if (owner->profiling)
+        part->began = clock_seconds();
+    const plait_status status = plugin->submit(compiled->compiled, part->instance, &part->run, err);
+    if (status)
+        return program_blame(compiled, status, err);
+    part->in_flight = plugin->wait != NULL;
+    if (owner->profiling && !part->in_flight)
+        record_times(part, owner);
+    return PLAIT_OK;
+}
+
+static plait_status await(runner_part *part, const machine *owner, plait_error *err)
+{
+    const program *compiled = &part->partition->program;
+    part->in_flight = false;
+    const plait_status status = compiled->backend->plugin.wait(part->instance, err);
+    if (owner->profiling)
+        record_times(part, owner);
+    return status ? program_blame(compiled, status, err) : PLAIT_OK;
+}
+
+static bool is_asynchronous(const runner_part *part)
+{
+    return part->partition->backend->plugin.wait != NULL;
+}
+
+/* Devices start first, so that they work while this thread does. Each is awaited whatever fails. */
+static plait_status run_wave(runner_part *first, runner_part *end, const machine *owner,
+                             plait_error *err)
+{
+    plait_status status = machine_check_stop(owner, err);
+    for (runner_part *part = first; part < end && !status; part++)
+        if (is_asynchronous(part))
+            status = submit(part, owner, err);
+    for (runner_part *part = first; part < end && !status; part++)
+        if (!is_asynchronous(part))
+            status = submit(part, owner, err);
+    for (runner_part *part = first; part < end; part++) {
+        plait_error ignored;
+        if (part->in_flight && status)
+            (void)await(part, owner, &ignored);
+        else if (part->in_flight)
+            status = await(part, owner, err);
+    }
+    return status;
+}
+
+plait_status runner_run(runner *self, machine *owner, plait_error *err)
+{
+    if (owner->profiling)
+        forget_old_times(self, owner);
+    runner_part *const last = self->parts + self->stage->partition_count;
+    for (runner_part *first = self->parts, *end = first; first < last; first = end) {
+        while (end < last && end->partition->wave == first->partition->wave)
+            end++;
+        PLAIT_TRY(run_wave(first, end, owner, err));
+    }
+    return PLAIT_OK;
+}

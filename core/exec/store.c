@@ -1,0 +1,123 @@
+#include "exec/store.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+void buffer_free(buffer *self, budget *within)
+{
+    if (self->allocator)
+        self->allocator->plugin.deallocate(self->allocator->device, self->data);
+    else
+        free(self->data);
+    within->used -= self->bytes;
+    *self = (buffer){ 0 };
+}
+
+plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator, budget *within,
+                            plait_error *err)
+{
+    if (self->data && self->bytes >= bytes)
+        return PLAIT_OK;
+    if (bytes > within->limit || within->used - self->bytes > within->limit - bytes)
+        return plait_fail(err, PLAIT_OVER_LIMIT,
+                          "%zu more bytes would take the session past max_memory, %llu", bytes,
+                          (unsigned long long)within->limit);
+    const size_t padded = round_up(MAX(bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
+    void *pinned = allocator ? allocator->plugin.allocate(allocator->device, padded) : NULL;
+    void *data = pinned ? pinned : aligned_alloc(PLAIT_SCRATCH_ALIGNMENT, padded);
+    if (!data)
+        return out_of_memory(err);
+    buffer_free(self, within);
+    *self = (buffer){ data, bytes, pinned ? allocator : NULL };
+    within->used += bytes;
+    return PLAIT_OK;
+}
+
+static void close_store(void *owner)
+{
+    store *self = owner;
+    for (int32_t i = 0; i < self->count; i++) {
+        buffer_free(&self->cells[i].own, self->budget);
+        buffer_free(&self->cells[i].spare, self->budget);
+    }
+}
+
+plait_status store_open(store *self, int32_t count, budget *within, arena *pool, plait_error *err)
+{
+    *self = (store){ .count = count, .budget = within };
+    ARENA_NEW(pool, self->live, (size_t)count, err);
+    ARENA_NEW(pool, self->cells, (size_t)count, err);
+    return arena_adopt(pool, self, close_store, err);
+}
+
+plait_status store_reserve(store *self, int32_t index, live_tensor like, const backend *allocator,
+                           plait_error *err)
+{
+    cell *memory = &self->cells[index];
+    const size_t bytes = live_bytes(&like);
+    const bool borrows = memory->lent && memory->lent_bytes >= bytes;
+    if (!borrows)
+        PLAIT_TRY(buffer_reserve(&memory->own, bytes, allocator, self->budget, err));
+    like.data = borrows ? memory->lent : memory->own.data;
+    self->live[index] = like;
+    return PLAIT_OK;
+}
+
+static size_t text_bytes(const live_tensor *tensor)
+{
+    const plait_string *strings = tensor->data;
+    size_t bytes = 0;
+    for (size_t i = 0; tensor->dtype == PLAIT_STRING && i < live_count(tensor); i++)
+        bytes += strings[i].length;
+    return bytes;
+}
+
+/* The text goes right after the elements. */
+static void take_text(const live_tensor *tensor)
+{
+    plait_string *strings = tensor->data;
+    const size_t count = live_count(tensor);
+    char *text = (char *)(strings + count);
+    for (size_t i = 0; i < count; text += strings[i++].length) {
+        if (strings[i].length)
+            memcpy(text, strings[i].text, strings[i].length);
+        strings[i].text = text;
+    }
+}
+
+plait_status store_assign(store *self, int32_t index, const live_tensor *from, plait_error *err)
+{
+    cell *memory = &self->cells[index];
+    const size_t bytes = live_bytes(from);
+    PLAIT_TRY(buffer_reserve(&memory->spare, bytes + text_bytes(from), NULL, self->budget, err));
+    const buffer filled = memory->spare;
+    memory->spare = memory->own;
+    memory->own = filled;
+    if (bytes)
+        memcpy(filled.data, from->data, bytes);
+    live_tensor *copy = &self->live[index];
+    *copy = *from;
+    copy->data = filled.data;
+    copy->from_shapes = false;
+    if (copy->dtype == PLAIT_STRING)
+        take_text(copy);
+    return PLAIT_OK;
+}
+
+plait_status store_constant(store *self, int32_t index, const plait_tensor *constant,
+                            plait_error *err)
+{
+    live_tensor *live = &self->live[index];
+    if (constant->constant && constant->constant->dtype == constant->dtype) {
+        *live = live_like(constant);
+        live->data = (void *)constant->constant->data;
+        return PLAIT_OK;
+    }
+    cell *memory = &self->cells[index];
+    PLAIT_TRY(buffer_reserve(&memory->own, plait_tensor_bytes(constant), NULL, self->budget, err));
+    *live = live_like(constant);
+    live->data = memory->own.data;
+    tensor_decode(constant, 0, plait_element_count(constant), live->data);
+    return PLAIT_OK;
+}

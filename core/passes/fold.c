@@ -1,0 +1,216 @@
+/* Constant folding. A result that no input's shape affects is kept in the routine, so that every
+ * draft sees the same constant and plugins pack it once. */
+#include "passes/specialise.h"
+
+#include "backend/program.h"
+#include "base/number.h"
+#include "base/team.h"
+#include "ops/op.h"
+
+/* Results larger than this and than twice their inputs are cheaper to compute than to keep. */
+enum { ALWAYS_FOLDED_BYTES = 64 << 10 };
+
+typedef struct folder {
+    draft *draft;
+    draft_node *node;
+    bool fixed;
+    arena *pool; /* For the results. */
+} folder;
+
+static bool does_nothing(const plait_node *node)
+{
+    if (node->op == PLAIT_OP_ASSIGN_VARIABLE)
+        return !plait_element_count(node->in[1]);
+    for (int32_t i = 0; i < node->out_count; i++)
+        if (plait_element_count(node->out[i]))
+            return false;
+    return node->op != PLAIT_OP_CUSTOM;
+}
+
+static plait_status set_result(const folder *self, int32_t i, const void *data, plait_error *err)
+{
+    return draft_make_constant(self->draft, draft_out(self->node, i), data, self->pool)
+               ? PLAIT_OK
+               : out_of_memory(err);
+}
+
+static plait_status fold_empty(const folder *self, plait_error *err)
+{
+    for (int32_t i = 0; i < self->node->node.out_count; i++)
+        PLAIT_TRY(set_result(self, i, self->node, err));
+    self->node->fate = FATE_EMPTY;
+    return PLAIT_OK;
+}
+
+/* SHAPE and RANK. */
+static plait_status fold_shape(const folder *self, plait_error *err)
+{
+    const plait_tensor *in = self->node->in[0], *out = self->node->node.out[0];
+    const int32_t *numbers = self->node->node.op == PLAIT_OP_RANK ? &in->rank : in->dim;
+    void *data = arena_alloc(self->pool, plait_tensor_bytes(out), 1);
+    for (size_t i = 0; data && i < plait_element_count(out); i++) {
+        if (out->dtype == PLAIT_I64)
+            ((int64_t *)data)[i] = numbers[i];
+        else
+            ((int32_t *)data)[i] = numbers[i];
+    }
+    self->node->fate = FATE_FOLDED;
+    return set_result(self, 0, data, err);
+}
+
+/* Whether the result can be the first input's stored bytes. */
+static bool keeps_stored_bytes(const plait_node *node)
+{
+    const plait_tensor *in = node->in_count ? node->in[0] : NULL;
+    switch (node->op) {
+    case PLAIT_OP_DEQUANTIZE:
+        return node->out[0]->dtype == PLAIT_F32 && tensor_can_dequantize(in);
+    case PLAIT_OP_CAST:
+        return node->out[0]->dtype == PLAIT_F32 && (in->dtype == PLAIT_F16 || in->dtype == PLAIT_BF16);
+    case PLAIT_OP_DENSIFY:
+        return true;
+    case PLAIT_OP_RESHAPE:
+    case PLAIT_OP_SQUEEZE:
+    case PLAIT_OP_EXPAND_DIMS:
+        return in->constant->dtype == in->dtype || in->constant->quant.count <= 1 ||
+               in->constant->quant.block;
+    default:
+        return false;
+    }
+}
+
+static plait_status fold_view(const folder *self, plait_error *err)
+{
+    const plait_tensor *in = self->node->in[0];
+    plait_tensor *out = &draft_out(self->node, 0)->tensor;
+    plait_constant view = *in->constant;
+    if (view.dtype == in->dtype)
+        view.quant = view.dtype == out->dtype ? out->quant : in->quant;
+    view.id = ++self->draft->lowered->last_constant_id;
+    self->node->fate = FATE_FOLDED;
+    out->constant = arena_copy(self->pool, &view, 1, sizeof view);
+    return out->constant ? PLAIT_OK : out_of_memory(err);
+}
+
+static size_t operand_bytes(const plait_tensor *const *operands, int32_t count)
+{
+    size_t bytes = 0;
+    for (int32_t i = 0; i < count; i++)
+        bytes += operands[i] ? plait_tensor_bytes(operands[i]) : 0;
+    return bytes;
+}
+
+/* A string result would point into the instance that made it. */
+static bool is_worth_computing(const folder *self)
+{
+    const plait_node *node = &self->node->node;
+    for (int32_t i = 0; i < node->out_count; i++)
+        if (node->out[i]->dtype == PLAIT_STRING)
+            return false;
+    const lowering *lowered = self->draft->lowered;
+    const size_t bytes = operand_bytes(node->out, node->out_count);
+    return bytes <= MAX(2 * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES) &&
+           lowered->folded_bytes + bytes <= lowered->config->max_memory;
+}
+
+static void free_team(void *team)
+{
+    team_free(team);
+}
+
+static plait_status run_alone(const folder *self, const program *compiled, arena *temporary,
+                              plait_error *err)
+{
+    const plait_node *node = &self->node->node;
+    plait_team *team = team_new(1, NULL, 0);
+    PLAIT_TRY(team ? arena_adopt(temporary, team, free_team, err) : out_of_memory(err));
+    void **results;
+    ARENA_NEW(temporary, results, (size_t)node->out_count, err);
+    for (int32_t i = 0; i < node->out_count; i++)
+        if (!(results[i] = arena_alloc(self->pool, plait_tensor_bytes(node->out[i]), 1)))
+            return out_of_memory(err);
+    PLAIT_TRY(program_run_once(compiled, results, team, temporary, err));
+    for (int32_t i = 0; i < node->out_count; i++)
+        PLAIT_TRY(set_result(self, i, results[i], err));
+    if (self->fixed)
+        self->draft->lowered->folded_bytes += operand_bytes(node->out, node->out_count);
+    self->node->fate = FATE_FOLDED;
+    return PLAIT_OK;
+}
+
+static plait_status compute(const folder *self, backend *reference, plait_error *err)
+{
+    const plait_node *node = &self->node->node;
+    if (backend_open(reference, err))
+        return plait_context(err, "folding it needs the reference backend");
+    if (backend_validate(reference, node))
+        return PLAIT_OK;
+    program compiled;
+    const program_source source = { &node, 1, node->out, node->out_count, false };
+    PLAIT_TRY(program_compile(&compiled, reference, &source, err));
+    arena temporary = { 0 };
+    const plait_status status = run_alone(self, &compiled, &temporary, err);
+    arena_release(&temporary);
+    program_release(&compiled);
+    return status;
+}
+
+static routine_tensor *origin_of(const folder *self, int32_t result)
+{
+    return &self->draft->routine->tensors[draft_out(self->node, result)->origin];
+}
+
+static bool recall(const folder *self)
+{
+    for (int32_t i = 0; i < self->node->node.out_count; i++)
+        if (!origin_of(self, i)->fixed)
+            return false;
+    for (int32_t i = 0; i < self->node->node.out_count; i++) {
+        draft_out(self->node, i)->tensor.constant = origin_of(self, i)->fixed->constant;
+        draft_out(self->node, i)->fixed = true;
+    }
+    self->node->fate = FATE_FOLDED;
+    return true;
+}
+
+static plait_status remember(const folder *self, plait_error *err)
+{
+    plait_tensor *kept;
+    ARENA_NEW(self->pool, kept, (size_t)self->node->node.out_count, err);
+    for (int32_t i = 0; i < self->node->node.out_count; i++) {
+        kept[i] = draft_out(self->node, i)->tensor;
+        draft_out(self->node, i)->fixed = true;
+        origin_of(self, i)->fixed = &kept[i];
+    }
+    return PLAIT_OK;
+}
+
+plait_status fold_node(draft *self, backend_set *backends, draft_node *node, plait_error *err)
+{
+    const plait_op op = node->node.op;
+    folder context = { self, node, false, self->arena };
+    if (does_nothing(&node->node))
+        return fold_empty(&context, err);
+    if (op == PLAIT_OP_SHAPE || op == PLAIT_OP_RANK)
+        return fold_shape(&context, err);
+
+    const op_def *def = op_find(op);
+    if (!def || def->random)
+        return PLAIT_OK;
+    context.fixed = true;
+    for (int32_t i = 0; i < node->node.in_count; i++) {
+        if (node->in[i] && !node->in[i]->constant)
+            return PLAIT_OK;
+        context.fixed &= !node->in[i] || draft_in(node, i)->fixed;
+    }
+    if (context.fixed) {
+        if (recall(&context))
+            return PLAIT_OK;
+        context.pool = &self->lowered->arena;
+    }
+    if (keeps_stored_bytes(&node->node))
+        PLAIT_TRY(fold_view(&context, err));
+    else if (is_worth_computing(&context))
+        PLAIT_TRY(compute(&context, backends->reference, err));
+    return context.fixed && node->fate == FATE_FOLDED ? remember(&context, err) : PLAIT_OK;
+}

@@ -1,0 +1,108 @@
+#include "plan/planner.h"
+
+#include "plan/missing.h"
+
+plait_status planner_open(planner *self, const ir_module *module, config *settings,
+                          plait_error *err)
+{
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->choices.backends = &self->backends;
+    PLAIT_TRY(backends_find(&self->backends, settings, module, false, err));
+    PLAIT_TRY(lower_module(&self->lowered, module, settings, err));
+    ARENA_NEW(&self->lowered.arena, self->surveyed, (size_t)module->graph_count, err);
+    ARENA_NEW(&self->lowered.arena, self->cached, (size_t)module->graph_count, err);
+    return PLAIT_OK;
+}
+
+static void let_go(stage *held)
+{
+    if (--held->holders == 0)
+        stage_free(held);
+}
+
+static void forget_beyond(stage **list, size_t kept)
+{
+    for (; *list && kept; kept--)
+        list = &(*list)->older;
+    while (*list) {
+        stage *forgotten = *list;
+        *list = forgotten->older;
+        let_go(forgotten);
+    }
+}
+
+void planner_close(planner *self)
+{
+    for (int32_t graph = 0; self->cached && graph < self->lowered.module->graph_count; graph++)
+        for (size_t i = 0; self->cached[graph] && i < cursor_slot_count(self->lowered.routines[graph]); i++)
+            forget_beyond(&self->cached[graph][i], 0);
+    backends_close(&self->backends);
+    arena_release(&self->lowered.arena);
+}
+
+static plait_status start(planner *self, int32_t graph, plait_error *err)
+{
+    PLAIT_TRY(choices_settle(&self->choices, err));
+    if (!self->surveyed[graph])
+        PLAIT_TRY(missing_check(&self->lowered, graph, &self->choices, err));
+    self->surveyed[graph] = true;
+    (void)backends_threads(&self->backends);
+    return PLAIT_OK;
+}
+
+plait_status planner_start(planner *self, int32_t graph, plait_error *err)
+{
+    (void)pthread_mutex_lock(&self->lock);
+    const plait_status status = start(self, graph, err);
+    (void)pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static plait_status hold(planner *self, const stage_request *request, stage **held,
+                         plait_error *err)
+{
+    stage ***lists = &self->cached[request->routine->graph];
+    if (!*lists)
+        ARENA_NEW(&self->lowered.arena, *lists, cursor_slot_count(request->routine), err);
+    stage **list = &(*lists)[cursor_slot(request->begin)], **link = list;
+    while (*link && !guards_hold((*link)->draft.guards, request->tensors, request->states))
+        link = &(*link)->older;
+    stage *found = *link;
+    if (found) {
+        *link = found->older;
+    } else {
+        PLAIT_TRY(stage_new(self, request, &found, err));
+        found->holders = 1;
+    }
+    found->older = *list;
+    found->holders++;
+    *held = *list = found;
+    forget_beyond(list, request->kept);
+    return PLAIT_OK;
+}
+
+plait_status planner_hold(planner *self, const stage_request *request, stage **held,
+                          plait_error *err)
+{
+    (void)pthread_mutex_lock(&self->lock);
+    const plait_status status = hold(self, request, held, err);
+    (void)pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+void planner_let_go(planner *self, stage *held)
+{
+    (void)pthread_mutex_lock(&self->lock);
+    let_go(held);
+    (void)pthread_mutex_unlock(&self->lock);
+}
+
+const backend *planner_allocator(planner *self)
+{
+    (void)pthread_mutex_lock(&self->lock);
+    const backend *found = self->backends.first;
+    while (found && !(found->open && found->plugin.allocate))
+        found = found->next;
+    (void)pthread_mutex_unlock(&self->lock);
+    return found;
+}

@@ -1,0 +1,57 @@
+/* All of a model that changes after it opens: its backends, its folded constants and its cache of
+ * stages. One lock guards it, and no run needs that lock once its stages are known. */
+#ifndef PLAN_PLANNER_H
+#define PLAN_PLANNER_H
+
+#include "plan/stage.h"
+
+#include <pthread.h>
+
+typedef struct planner {
+    pthread_mutex_t lock;
+    backend_set backends;
+    choices choices;
+    lowering lowered;
+    stage ***cached; /* By subgraph, then by cursor_slot: a list with the latest used first. */
+    bool *surveyed;  /* By subgraph: it is known to lack no operator. */
+} planner;
+
+typedef struct stage_request {
+    routine *routine;
+    cursor begin;
+    const live_tensor *tensors, *states;
+    size_t kept; /* How many stages with this beginning stay cached. */
+} stage_request;
+
+static inline size_t cursor_slot(cursor at)
+{
+    return 2 * (size_t)at.node + at.shaped;
+}
+
+static inline size_t cursor_slot_count(const routine *within)
+{
+    return 2 * (size_t)within->node_count + 1;
+}
+
+/* Fills a zeroed planner and binds `settings`. Call planner_close after a failure too. */
+plait_status planner_open(planner *self, const ir_module *module, config *settings,
+                          plait_error *err);
+void planner_close(planner *self);
+
+/* These take the lock. */
+
+/* Starts the backends, and checks that the subgraph needs no operator that they all lack. */
+plait_status planner_start(planner *self, int32_t graph, plait_error *err);
+/* Finds or makes the stage, which is held until planner_let_go. */
+plait_status planner_hold(planner *self, const stage_request *request, stage **held,
+                          plait_error *err);
+void planner_let_go(planner *self, stage *held);
+/* The open backend that offers memory for fast transfers, or NULL. */
+const backend *planner_allocator(planner *self);
+
+/* These need it held. */
+
+plait_status stage_new(planner *owner, const stage_request *request, stage **made, plait_error *err);
+void stage_free(stage *self);
+
+#endif
