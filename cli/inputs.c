@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "data/npy.h"
+#include "image/image.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,13 @@ static plait_status decode(job *work, size_t index, span content, plait_error *e
     input *loaded = &work->inputs[index];
     if (npy_recognised(content))
         return from_npy(work, wanted, content, loaded, err);
-    return from_raw(work, wanted, content, loaded, err);
+    if (!image_recognised(content))
+        return from_raw(work, wanted, content, loaded, err);
+    /* Raw pixels can begin as an image file does: a JPEG's first three bytes are a pink. */
+    const plait_status status = image_load(work, index, content, err);
+    if (status != PLAIT_OK && content.bytes == plait_tensor_bytes(wanted))
+        return from_raw(work, wanted, content, loaded, err);
+    return status;
 }
 
 plait_status input_load(job *work, size_t index, const char *path, plait_error *err)

@@ -8,7 +8,8 @@
 enum { EXIT_USAGE = 2 };
 
 static const command *const commands[] = {
-    &run_command, &info_command, &backends_command, &plan_command, &bench_command, &test_command,
+    &run_command,   &info_command, &backends_command, &plan_command,
+    &bench_command, &test_command, &tune_command,
 };
 
 static void print_overview(FILE *stream)

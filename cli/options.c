@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_RUNS = 100000000, OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
+enum { MAX_COUNT = 100000000, OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
 
 /* Each reader stores `text` in `field` and returns NULL, or says what it wanted instead. */
 typedef const char *option_reader(const char *text, void *field);
@@ -46,11 +46,11 @@ static const char *read_threads(const char *text, void *field)
     return is_digits(text) || strcmp(text, "auto") == 0 ? read_text(text, field) : "a whole number";
 }
 
-static const char *read_runs(const char *text, void *field)
+static const char *read_count(const char *text, void *field)
 {
-    const unsigned long long runs = is_digits(text) ? strtoull(text, NULL, 10) : 0;
-    *(size_t *)field = (size_t)runs;
-    return runs >= 1 && runs <= MAX_RUNS ? NULL : "a whole number from 1 to 100000000";
+    const unsigned long long count = is_digits(text) ? strtoull(text, NULL, 10) : 0;
+    *(size_t *)field = (size_t)count;
+    return count >= 1 && count <= MAX_COUNT ? NULL : "a whole number from 1 to 100000000";
 }
 
 static const char *read_seconds(const char *text, void *field)
@@ -112,7 +112,7 @@ static const option_row rows[] = {
     { "std", "S[,S,S]", read_deviations, FIELD(std),
       .help = "See --mean. If it is below 1, both count pixels from 0 to 1, as PyTorch does. Given "
               "alone, --mean implies a std of 1, and --std a mean of 0" },
-    { "runs", "N", read_runs, FIELD(runs), .help = "How many runs to time. Default: a second's" },
+    { "runs", "N", read_count, FIELD(runs), .help = "How many runs to time. Default: a second's" },
     { "profile", NULL, read_flag, FIELD(profile), .help = "Time each step" },
     { "trace", "FILE", read_text, FIELD(trace),
       .help = "Write the steps' times for Perfetto or chrome://tracing" },
@@ -122,6 +122,10 @@ static const option_row rows[] = {
     { "kernels", "DIR", read_text, FIELD(kernels), .help = "Write out generated kernel sources" },
     { "plugin", "FILE", read_text, FIELD(plugin),
       .help = "Test this plugin on generated graphs, against the reference and the ABI's rules" },
+    { "only", "PATTERN", read_text, FIELD(only),
+      .help = "Only these generated graphs, as in 'CONV*', ADD/int8 or CONV_2D/int8/17" },
+    { "seeds", "N", read_count, FIELD(seeds),
+      .help = "Graphs for each operator and type. Default: 8" },
     { "operators", NULL, read_flag, FIELD(operators),
       .help = "Give a Markdown table of operators by backend and type" },
     { "budget", "SECONDS", read_seconds, FIELD(budget), .help = "Time to spend. Default: 30" },

@@ -20,9 +20,9 @@ typedef struct channel_values {
 typedef struct options {
     string_list operands, inputs, assignments;
     const char *config, *backends, *threads, *signature;
-    const char *output, *labels, *trace, *kernels, *plugin;
+    const char *output, *labels, *trace, *kernels, *plugin, *only;
     channel_values mean, std;
-    size_t runs;
+    size_t runs, seeds;
     double budget;
     bool help, json, strict, verbose, profile, dot, html, operators;
 } options;

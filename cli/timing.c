@@ -26,8 +26,11 @@ static double percentile(const float *sorted, size_t count, double percent)
     return sorted[(size_t)ceil((double)count * percent / 100) - 1];
 }
 
-static timing summarise(float *samples, size_t count, double total)
+timing timing_of(float *samples, size_t count)
 {
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += samples[i];
     qsort(samples, count, sizeof *samples, ascending);
     return (timing){ .runs = count,
                      .min = samples[0],
@@ -62,7 +65,7 @@ plait_status time_runs(const job *work, size_t runs, double duration, timing *re
         samples[count] = (float)(now_ms() - start);
         total += samples[count++];
     }
-    *result = summarise(samples, count, total);
+    *result = timing_of(samples, count);
     return PLAIT_OK;
 }
 

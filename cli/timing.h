@@ -10,6 +10,8 @@ typedef struct timing {
 } timing;
 
 double now_ms(void);
+/* Sorts `samples`, of which there must be some. */
+timing timing_of(float *samples, size_t count);
 /* Warms up, then times `runs` runs or, if that is 0, as many as fill `duration`. */
 plait_status time_runs(const job *work, size_t runs, double duration, timing *result,
                        plait_error *err);

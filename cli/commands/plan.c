@@ -56,6 +56,10 @@ static void render(const job *work, const cJSON *plan, FILE *stream)
     const options *given = work->given;
     if (given->json)
         json_print(stream, plan);
+    else if (given->dot)
+        plan_print_dot(work->pool, plan, stream);
+    else if (given->html)
+        plan_print_html(work->pool, plan, work->model_path, stream);
     else
         plan_print_text(work->pool, plan, given->verbose, stream);
 }

@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "data/npy.h"
 #include "inputs.h"
+#include "labels/labels.h"
 #include "show/table.h"
 #include "show/wording.h"
 #include "timing.h"
@@ -111,6 +112,23 @@ static const char *values_text(arena *pool, const cJSON *output)
     return not_finite ? FORMAT(pool, "%s (%zu NaN or infinite)", text, not_finite) : text;
 }
 
+static void add_top(table *rows, const cJSON *top)
+{
+    arena *pool = rows->pool;
+    const bool batch = json_first(top) && json_size(top->child->prev, "row") > 0;
+    JSON_FOR (item, top) {
+        const bool starts_row =
+            item == top->child || json_size(item, "row") != json_size(item->prev, "row");
+        const bool share = json_get(item, "share") != NULL;
+        if (starts_row && batch)
+            table_heading(rows, FORMAT(pool, "Top classes of row %zu", json_size(item, "row")));
+        else if (starts_row)
+            table_heading(rows, share ? "Top classes, by share of the output" : "Top classes");
+        TABLE_ROW(rows, FORMAT(pool, "%.4f", json_number(item, share ? "share" : "score")),
+                  FORMAT(pool, "%zu", json_size(item, "index")), json_string(item, "label"));
+    }
+}
+
 static void show(const job *work, const cJSON *report, FILE *stream)
 {
     arena *pool = work->pool;
@@ -128,6 +146,21 @@ static void show(const job *work, const cJSON *report, FILE *stream)
                   FORMAT(pool, "%s%s%s", values_text(pool, entry), *file ? " -> " : "", file));
     }
     table_print(&rows, stream);
+    table classes = table_new(pool, "rrl");
+    JSON_FOR (entry, json_get(report, "outputs"))
+        add_top(&classes, json_get(entry, "top"));
+    table_print(&classes, stream);
+}
+
+static plait_status add_labels(const job *work, cJSON *report, plait_error *err)
+{
+    label_list labels;
+    PLAIT_TRY(labels_load(work, &labels, err));
+    if (!labels.count || labels_rank(work, &labels, json_get(report, "outputs"), err) == PLAIT_OK)
+        return PLAIT_OK;
+    /* Labels that came with the model are an extra, so it is no failure if they do not fit. */
+    return work->given->labels ? plait_context(err, "--labels '%s'", work->given->labels)
+                               : PLAIT_OK;
 }
 
 static plait_status run(job *work, plait_error *err)
@@ -143,6 +176,7 @@ static plait_status run(job *work, plait_error *err)
     PLAIT_TRY(plait_session_run(work->session, err));
     cJSON_AddNumberToObject(report, "run_ms", now_ms() - start);
     describe(work, report);
+    PLAIT_TRY(add_labels(work, report, err));
     if (work->given->output)
         PLAIT_TRY(write_outputs(work, report, err));
     job_print(work, report, show);

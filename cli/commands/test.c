@@ -1,9 +1,10 @@
 #include "cases.h"
 #include "commands/command.h"
+#include "kit/kit.h"
 
 typedef struct tally {
     const options *given;
-    size_t passed;
+    size_t passed, declined;
     cJSON *failures;
 } tally;
 
@@ -27,6 +28,7 @@ static void record(tally *results, const char *name, const char *failure)
 static plait_status test_folders(job *work, tally *results, plait_error *err)
 {
     const options *given = work->given;
+    PLAIT_TRY(job_configure(work, err)); /* A bad setting is one error, not one for each case. */
     cJSON *paths = json_own(work->pool, cJSON_CreateArray());
     for (size_t i = 0; i < given->operands.count; i++)
         PLAIT_TRY(cases_find(work->pool, given->operands.items[i], paths, err));
@@ -39,9 +41,41 @@ static plait_status test_folders(job *work, tally *results, plait_error *err)
     return PLAIT_OK;
 }
 
+static void record_check(void *context, const char *name, kit_verdict verdict, const char *detail)
+{
+    tally *results = context;
+    if (results->given->verbose)
+        print_line(stderr, "%s%s%s", name, verdict == KIT_DECLINED ? " declined: " : "",
+                   verdict == KIT_DECLINED ? detail : "");
+    if (verdict == KIT_DECLINED)
+        results->declined++;
+    else
+        record(results, name, verdict == KIT_PASSED ? NULL : detail);
+}
+
+static plait_status test_plugin(job *work, tally *results, plait_error *err)
+{
+    const options *given = work->given;
+    const char **settings = NEW(work->pool, const char *, given->assignments.count + 2);
+    memcpy((void *)settings, (const void *)given->assignments.items,
+           given->assignments.count * sizeof *settings);
+    if (given->threads)
+        settings[given->assignments.count] = FORMAT(work->pool, "threads=%s", given->threads);
+    const kit_options request = { .plugin = given->plugin,
+                                  .settings = settings,
+                                  .only = given->only,
+                                  .seeds = (uint32_t)given->seeds,
+                                  .report = record_check,
+                                  .context = results };
+    kit_totals totals;
+    return kit_test_plugin(&request, &totals, err);
+}
+
 static void show(const job *work, const cJSON *report, FILE *stream)
 {
-    (void)work;
+    if (work->given->plugin)
+        print_line(stream, "The plugin declined %s, as it may.",
+                   counted(work->pool, json_size(report, "declined"), "graph"));
     print_line(stream, "%zu passed, %zu failed", json_size(report, "passed"),
                json_size(report, "failed"));
 }
@@ -49,12 +83,13 @@ static void show(const job *work, const cJSON *report, FILE *stream)
 static plait_status run(job *work, plait_error *err)
 {
     cJSON *report = json_own(work->pool, cJSON_CreateObject());
-    tally results = { work->given, 0, cJSON_AddArrayToObject(report, "failures") };
-    PLAIT_TRY(job_configure(work, err));
-    PLAIT_TRY(test_folders(work, &results, err));
+    tally results = { .given = work->given,
+                      .failures = cJSON_AddArrayToObject(report, "failures") };
+    PLAIT_TRY((work->given->plugin ? test_plugin : test_folders)(work, &results, err));
     const size_t failed = json_count(report, "failures");
     cJSON_AddNumberToObject(report, "passed", (double)results.passed);
     cJSON_AddNumberToObject(report, "failed", (double)failed);
+    cJSON_AddNumberToObject(report, "declined", (double)results.declined);
     job_print(work, report, show);
     work->failed = failed > 0;
     return PLAIT_OK;
@@ -62,7 +97,12 @@ static plait_status run(job *work, plait_error *err)
 
 static const char *objection(const options *given)
 {
-    return given->operands.count || given->plugin ? NULL : "test needs a DIR or --plugin FILE";
+    if (!given->plugin && (given->only || given->seeds))
+        return "--only and --seeds go with --plugin";
+    if (given->plugin && (given->config || given->backends))
+        return "--plugin tests that plugin alone; give its settings with --set";
+    return !given->operands.count == !given->plugin ? "test needs either DIR... or --plugin FILE"
+                                                    : NULL;
 }
 
 const command test_command = {
@@ -73,6 +113,7 @@ const command test_command = {
                            "output_0.npy, ... and case.json, whose \"tolerance\" has an "
                            "{\"atol\", \"rtol\"} for each output. --verbose names each case as it "
                            "starts.",
+                .accepts = (const char *const[]){ "plugin", "only", "seeds", NULL },
                 .operands = ANY_OPERANDS,
                 .objection = objection },
     .run = run,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -129,6 +130,17 @@ plait_status file_write(const char *path, const span *parts, size_t part_count, 
     else
         written = write_and_close(open(path, O_WRONLY | O_CLOEXEC), parts, part_count);
     return written ? PLAIT_OK : file_failure(err, "write", path);
+}
+
+plait_status file_check_writable(const char *path, plait_error *err)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (is_folder(path))
+        errno = EISDIR;
+    else if (access(file_exists(path) ? path : dirname(copy), W_OK) == 0)
+        return PLAIT_OK;
+    return file_failure(err, "write", path);
 }
 
 plait_status folder_make(const char *path, plait_error *err)

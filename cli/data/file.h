@@ -18,6 +18,8 @@ static inline bool span_starts_with(span content, const char *prefix)
 plait_status file_read(arena *pool, const char *path, span *content, plait_error *err);
 /* Writes `parts` one after another. The file appears whole or not at all. */
 plait_status file_write(const char *path, const span *parts, size_t part_count, plait_error *err);
+/* For failing before long work, rather than after it. */
+plait_status file_check_writable(const char *path, plait_error *err);
 /* Makes a folder and its parents, unless they are there. */
 plait_status folder_make(const char *path, plait_error *err);
 

@@ -1,0 +1,223 @@
+/* The order of the search: each backend alone, its kernels, splits between the two best, thread
+ * counts for the best so far, and a last race. */
+#include "base/number.h"
+#include "tune/split.h"
+#include "tune/tune.h"
+
+#include <math.h>
+
+/* The reference has a chance only where overhead is everything. A kernel search does not make up
+ * for being this many times slower. */
+enum { REFERENCE_MAX_MACS = 100000, HOPELESS_FACTOR = 10, SPLIT_TRIALS = 2 };
+static const double KERNEL_SEARCH_SHARE = 0.6, NOISE = 1.02;
+
+typedef struct contender {
+    const char *name; /* As the INI file will have it. */
+    const cJSON *report;
+    trial *alone;
+} contender;
+
+typedef struct field {
+    contender *at;
+    size_t count;
+} field;
+
+static bool is_cpu(const char *name)
+{
+    return strcmp(name, "x86") == 0 || strcmp(name, "neon") == 0;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    static const char separators[] = ",;? ";
+    for (size_t length; *(list += strspn(list, separators)); list += length) {
+        length = strcspn(list, separators);
+        if (length == strlen(name) && strncasecmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool takes_part(const tuner *search, const cJSON *backend)
+{
+    const char *named = search->work->given->backends, *name = json_string(backend, "name");
+    if (named)
+        return is_listed(named, name) || (is_cpu(name) && is_listed(named, "cpu"));
+    return json_flag(backend, "available") && json_flag(backend, "automatic") &&
+           strcmp(name, "reference") != 0;
+}
+
+/* The CPU comes first, so that even a short budget measures it. */
+static plait_status find_contenders(tuner *search, field *found, plait_error *err)
+{
+    cJSON *report;
+    PLAIT_TRY(job_report_backends(search->work, &report, err));
+    *found = (field){ NEW(search->work->pool, contender, json_count(report, "backends") + 1), 0 };
+    for (int cpu = 1; cpu >= 0; cpu--) {
+        JSON_FOR (backend, json_get(report, "backends")) {
+            const char *name = json_string(backend, "name");
+            if (is_cpu(name) == cpu && takes_part(search, backend))
+                found->at[found->count++] = (contender){ cpu ? "cpu" : name, backend, NULL };
+        }
+    }
+    const bool tiny = json_number(search->model_plan, "macs") < REFERENCE_MAX_MACS &&
+                      json_number(search->model_plan, "arena_bytes") < REFERENCE_MAX_MACS;
+    if (!found->count || (tiny && !search->work->given->backends))
+        found->at[found->count++] = (contender){ .name = "reference" };
+    return PLAIT_OK;
+}
+
+/* What a backend declines goes to the CPU, then to the reference, if they take part. */
+static const char *with_fallbacks(arena *pool, field all, const char *first)
+{
+    static const char *const fallbacks[] = { "cpu", "reference" };
+    const char *list = first;
+    for (size_t i = 0; i < COUNT_OF(fallbacks) && strcmp(first, "reference") != 0; i++)
+        for (size_t j = 0; j < all.count; j++)
+            if (strcmp(all.at[j].name, fallbacks[i]) == 0 && strcmp(first, fallbacks[i]) != 0)
+                list = FORMAT(pool, "%s, %s", list, fallbacks[i]);
+    return list;
+}
+
+/* The fastest of those that are not among `passed_over`, or NULL. */
+static trial *fastest(const tuner *search, trial *const *passed_over, size_t count)
+{
+    trial *best = NULL;
+    for (trial *attempt = search->first; attempt; attempt = attempt->next) {
+        bool eligible = !attempt->failure;
+        for (size_t i = 0; i < count; i++)
+            eligible &= attempt != passed_over[i];
+        if (eligible && (!best || attempt->median_ms < best->median_ms))
+            best = attempt;
+    }
+    return best;
+}
+
+static bool searches_kernels(const contender *entrant)
+{
+    JSON_FOR (key, json_get(entrant->report, "keys"))
+        if (strcmp(json_string(key, "name"), "tune_seconds") == 0)
+            return true;
+    return false;
+}
+
+static void search_kernels(tuner *search, contender *entrant)
+{
+    trial *untuned = entrant->alone;
+    if (!untuned || !searches_kernels(entrant) ||
+        untuned->median_ms > HOPELESS_FACTOR * fastest(search, NULL, 0)->median_ms)
+        return;
+    size_t partitions = 0;
+    JSON_FOR (partition, json_get(untuned->plan, "partitions"))
+        partitions += strcmp(json_string(partition, "backend"), entrant->name) == 0;
+    const double seconds = tuner_remaining_ms(search) * 1e-3 * KERNEL_SEARCH_SHARE;
+    if (!partitions || seconds <= 0)
+        return;
+    trial_tune_kernels(search, untuned, seconds / (double)partitions);
+    trial *tuned = trial_run(search, *untuned);
+    if (tuned) {
+        untuned->failure = "replaced by its tuned kernels";
+        entrant->alone = tuned;
+    }
+}
+
+static void try_split(tuner *search, const split_costs *costs, trial proposal)
+{
+    size_t nodes_on[SIDES] = { 0 };
+    for (size_t i = 0; i < costs->count; i++)
+        nodes_on[proposal.away_nodes[i]] +=
+            *json_string(costs->nodes[i], "backend") && isfinite(costs->seconds[AWAY][i]);
+    if (nodes_on[HOME] && nodes_on[AWAY])
+        trial_run(search, proposal);
+}
+
+/* Between the first contender, which is the CPU if there is one, and the best of the rest. */
+static void try_splits(tuner *search, field all)
+{
+    const trial *home = all.at[0].alone, *away = NULL;
+    for (size_t i = 1; i < all.count; i++)
+        if (all.at[i].alone && (!away || all.at[i].alone->median_ms < away->median_ms))
+            away = all.at[i].alone;
+    if (!home || !away)
+        return;
+    const split_costs costs =
+        split_measure(search->work->pool, home->plan, away->plan, away->backend);
+    trial proposal = *home;
+    proposal.away = away->backend;
+    proposal.away_nodes = split_in_series(&costs);
+    try_split(search, &costs, proposal);
+    proposal.away_nodes = split_in_parallel(&costs);
+    proposal.parallel = true;
+    try_split(search, &costs, proposal);
+}
+
+/* The largest power of two under `threads`, or 0. */
+static size_t fewer_threads(size_t threads)
+{
+    size_t fewer = 1;
+    while (fewer * 2 < threads)
+        fewer *= 2;
+    return threads > 1 ? fewer : 0;
+}
+
+/* It stops once fewer threads are clearly slower, since fewer still will be too. */
+static void try_fewer_threads(tuner *search, const trial *start)
+{
+    const double clearly = 1.3;
+    for (const trial *last = start; last && last->median_ms <= clearly * start->median_ms;) {
+        trial proposal = *start;
+        proposal.threads = fewer_threads(last->threads);
+        last = proposal.threads ? trial_run(search, proposal) : NULL;
+    }
+}
+
+/* Within the noise, fewer threads and fewer rules are better. */
+static bool is_plainer(const trial *a, const trial *b)
+{
+    return !a->away != !b->away ? !a->away : a->threads < b->threads;
+}
+
+static plait_status choose(tuner *search, const trial **best, plait_error *err)
+{
+    trial *finalists[MAX_FINALISTS];
+    size_t count = 0;
+    while (count < MAX_FINALISTS && (finalists[count] = fastest(search, finalists, count)) &&
+           finalists[count]->median_ms <= 2 * finalists[0]->median_ms)
+        count++;
+    if (!count)
+        return plait_fail(err, PLAIT_UNSUPPORTED, "no placement ran: %s", search->first->failure);
+    PLAIT_TRY(trials_race(search, finalists, count, err));
+    *best = finalists[0];
+    for (size_t i = 1; i < count; i++)
+        if (finalists[i]->median_ms < (*best)->median_ms)
+            *best = finalists[i];
+    const double good_enough = (*best)->median_ms * NOISE;
+    for (size_t i = 0; i < count; i++)
+        if (finalists[i]->median_ms <= good_enough && is_plainer(finalists[i], *best))
+            *best = finalists[i];
+    return PLAIT_OK;
+}
+
+plait_status tune_search(tuner *search, const trial **best, plait_error *err)
+{
+    const size_t threads = MAX(json_size(search->model_plan, "threads"), 1);
+    field all;
+    PLAIT_TRY(find_contenders(search, &all, err));
+    search->trials_expected = all.count + (all.count > 1 ? SPLIT_TRIALS : 0) + MAX_FINALISTS;
+    for (size_t count = threads; (count = fewer_threads(count));)
+        search->trials_expected++;
+
+    for (size_t i = 0; i < all.count; i++) {
+        const char *name = all.at[i].name, *list = with_fallbacks(search->work->pool, all, name);
+        all.at[i].alone =
+            trial_run(search, (trial){ .backend = name, .backends = list, .threads = threads });
+    }
+    for (size_t i = 0; i < all.count; i++)
+        search_kernels(search, &all.at[i]);
+    try_splits(search, all);
+    const trial *leader = fastest(search, NULL, 0);
+    try_fewer_threads(search, leader);
+    if (leader != all.at[0].alone)
+        try_fewer_threads(search, all.at[0].alone);
+    return choose(search, best, err);
+}

@@ -1,0 +1,189 @@
+#include "inputs.h"
+#include "show/progress.h"
+#include "show/wording.h"
+#include "timing.h"
+#include "tune/tune.h"
+
+#include <math.h>
+
+/* Half of the budget is for timing; loading and kernel searches take the rest. */
+enum { MAX_TRIAL_MS = 500, TIMING_SHARE = 2, PROFILE_SHARE = 4, RACE_ROUNDS = 5 };
+
+const char *trial_label(arena *pool, const trial *attempt)
+{
+    return FORMAT(pool, "%s%s%s%s, %s", attempt->backend, attempt->away ? " and " : "",
+                  attempt->away ? attempt->away : "", attempt->parallel ? " in parallel" : "",
+                  counted(pool, attempt->threads, "thread"));
+}
+
+/* A rule for each stretch of nodes. Folded ones run nowhere, so they do not end a stretch. */
+static void add_node_rules(const tuner *search, const trial *attempt, cJSON *settings)
+{
+    arena *pool = search->work->pool;
+    const cJSON **nodes = json_items(pool, json_get(search->model_plan, "nodes"));
+    const cJSON *partition = json_first(json_get(search->model_plan, "partitions"));
+    cJSON *run = NULL;
+    cJSON_AddStringToObject(settings, "nodes.model", json_string(search->model_plan, "hash"));
+    for (size_t i = 0, count = json_count(search->model_plan, "nodes"); i <= count; i++) {
+        const bool placed = i < count && *json_string(nodes[i], "backend");
+        if (placed && attempt->away_nodes[i]) {
+            run = run ? run : json_own(pool, cJSON_CreateObject());
+            cJSON_AddItemToArray(json_ensure(run, "nodes", cJSON_CreateArray),
+                                 cJSON_CreateNumber((double)i));
+        } else if (run && (placed || i == count)) {
+            cJSON_AddStringToObject(settings,
+                                    FORMAT(pool, "nodes.%s", nodes_text(pool, partition, run)),
+                                    attempt->away);
+            run = NULL;
+        }
+    }
+}
+
+cJSON *trial_settings(const tuner *search, const trial *attempt)
+{
+    arena *pool = search->work->pool;
+    cJSON *settings = json_own(pool, cJSON_CreateObject());
+    cJSON_AddStringToObject(settings, "runtime.backends", attempt->backends);
+    cJSON_AddStringToObject(settings, "runtime.threads", FORMAT(pool, "%zu", attempt->threads));
+    if (!attempt->away)
+        return settings;
+    cJSON_AddStringToObject(settings, "runtime.executor",
+                            attempt->parallel ? "parallel" : "linear");
+    add_node_rules(search, attempt, settings);
+    return settings;
+}
+
+double tuner_remaining_ms(const tuner *search)
+{
+    return search->started_ms + search->budget_ms - now_ms();
+}
+
+static void draw_progress(const tuner *search, const char *activity)
+{
+    const double by_time = 1 - tuner_remaining_ms(search) / search->budget_ms;
+    const double by_trials = (double)search->trials_done / (double)search->trials_expected;
+    progress_draw(fmin(fmax(by_time, by_trials), 0.99), activity);
+}
+
+/* A trial's warnings would only repeat those of the session that was opened first. */
+static void follow_log(void *context, plait_log_level level, const char *message)
+{
+    const tuner *search = context;
+    if (level == PLAIT_LOG_INFO && strstr(message, "tuning:"))
+        draw_progress(search, message);
+}
+
+static plait_status start(tuner *search, const cJSON *settings, arena *pool, job *started,
+                          plait_error *err)
+{
+    *started = (job){ .pool = pool, .given = search->work->given, .inputs = search->work->inputs };
+    PLAIT_TRY(job_configure(started, err));
+    plait_settings_log(started->settings, follow_log, search);
+    JSON_FOR (setting, settings)
+        PLAIT_TRY(
+            plait_settings_set(started->settings, setting->string, setting->valuestring, err));
+    PLAIT_TRY(job_start_session(started, err));
+    return inputs_run(started, err);
+}
+
+static double trial_duration(const tuner *search)
+{
+    return fmin(MAX_TRIAL_MS, search->budget_ms / TIMING_SHARE / (double)search->trials_expected);
+}
+
+static plait_status measure(tuner *search, arena *pool, trial *attempt, plait_error *err)
+{
+    job started;
+    timing times, profiled;
+    cJSON *plan;
+    PLAIT_TRY(start(search, trial_settings(search, attempt), pool, &started, err));
+    PLAIT_TRY(time_runs(&started, 0, trial_duration(search), &times, err));
+    plait_session_profile(started.session, true);
+    PLAIT_TRY(time_runs(&started, 0, trial_duration(search) / PROFILE_SHARE, &profiled, err));
+    PLAIT_TRY(job_report_plan(&started, &plan, err));
+    attempt->plan = json_own(search->work->pool, cJSON_Duplicate(plan, true));
+    attempt->median_ms = times.median;
+    return PLAIT_OK;
+}
+
+static bool has_result(const tuner *search)
+{
+    for (const trial *attempt = search->first; attempt; attempt = attempt->next)
+        if (!attempt->failure)
+            return true;
+    return false;
+}
+
+trial *trial_run(tuner *search, trial proposal)
+{
+    arena *kept = search->work->pool, scratch = { 0 };
+    if (tuner_remaining_ms(search) <= 0 && has_result(search))
+        return NULL;
+    trial *attempt = must(arena_copy(kept, &proposal, 1, sizeof proposal));
+    attempt->next = NULL;
+    attempt->median_ms = INFINITY;
+    *(search->last ? &search->last->next : &search->first) = attempt;
+    search->last = attempt;
+
+    plait_error err;
+    const char *label = trial_label(kept, attempt);
+    draw_progress(search, label);
+    if (measure(search, &scratch, attempt, &err) != PLAIT_OK)
+        attempt->failure = FORMAT(kept, "%s", err.message);
+    arena_release(&scratch);
+    search->trials_done++;
+    progress_clear();
+    print_message(stderr, FORMAT(kept, "plait: %s: ", label),
+                  attempt->failure ? attempt->failure
+                                   : milliseconds_text(kept, attempt->median_ms));
+    return attempt->failure ? NULL : attempt;
+}
+
+void trial_tune_kernels(tuner *search, const trial *attempt, double seconds_per_partition)
+{
+    arena scratch = { 0 };
+    cJSON *settings = trial_settings(search, attempt);
+    cJSON_AddStringToObject(settings, FORMAT(&scratch, "%s.tune_seconds", attempt->backend),
+                            FORMAT(&scratch, "%.3f", seconds_per_partition));
+    job started;
+    plait_error err;
+    print_line(stderr, "plait: searching for faster kernels on %s", attempt->backend);
+    draw_progress(search, attempt->backend);
+    const plait_status status = start(search, settings, &scratch, &started, &err);
+    progress_clear();
+    if (status != PLAIT_OK)
+        print_message(stderr, "plait: warning: the kernel search failed: ", err.message);
+    arena_release(&scratch);
+}
+
+static plait_status race(tuner *search, arena *pool, trial *const *finalists, size_t count,
+                         plait_error *err)
+{
+    job started[MAX_FINALISTS];
+    float medians[MAX_FINALISTS][RACE_ROUNDS];
+    for (size_t i = 0; i < count; i++)
+        PLAIT_TRY(start(search, trial_settings(search, finalists[i]), pool, &started[i], err));
+    size_t rounds = 0;
+    for (; rounds < RACE_ROUNDS && tuner_remaining_ms(search) > 0; rounds++) {
+        draw_progress(search, "racing the fastest");
+        for (size_t i = 0; i < count; i++) {
+            timing times;
+            PLAIT_TRY(time_runs(&started[i], 0, trial_duration(search) / RACE_ROUNDS, &times, err));
+            medians[i][rounds] = (float)times.median;
+        }
+    }
+    for (size_t i = 0; i < count && rounds; i++)
+        finalists[i]->median_ms = timing_of(medians[i], rounds).median;
+    return PLAIT_OK;
+}
+
+plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err)
+{
+    if (count < 2 || tuner_remaining_ms(search) <= 0)
+        return PLAIT_OK;
+    arena scratch = { 0 };
+    const plait_status status = race(search, &scratch, finalists, count, err);
+    progress_clear();
+    arena_release(&scratch);
+    return status;
+}
