@@ -30,12 +30,17 @@ static int64_t load_packed(plait_dtype dtype, const uint8_t *data, size_t i)
     return (uint64_t)field > highest(dtype) ? field - (1 << bits) : field;
 }
 
-/* Elements are stored in order: the first of a byte clears the rest, so padding bits are 0. */
 static void store_packed(plait_dtype dtype, uint8_t *data, size_t i, uint64_t value)
 {
     const size_t bits = integer_types[dtype].bits, shift = i * bits % 8;
+    const unsigned mask = ((1U << bits) - 1) << shift;
     uint8_t *byte = &data[i * bits / 8];
-    *byte = (uint8_t)((shift ? *byte : 0) | (value & ((1U << bits) - 1)) << shift);
+    *byte = (uint8_t)((*byte & ~mask) | (value << shift & mask));
+}
+
+int ref_integer_bits(plait_dtype dtype)
+{
+    return integer_types[dtype].bits;
 }
 
 int64_t ref_load_integer(plait_dtype dtype, const void *data, size_t i)
@@ -120,8 +125,10 @@ static uint16_t bfloat_from_float(float value)
     return (uint16_t)(isnan(value) ? quiet_nan : (bits + 0x7fffU + (bits >> 16 & 1)) >> 16);
 }
 
-static int64_t saturate(plait_dtype dtype, double value)
+int64_t ref_saturate(plait_dtype dtype, double value)
 {
+    if (dtype == PLAIT_BOOL)
+        return value != 0;
     if (isnan(value))
         return 0;
     if (value <= (double)lowest(dtype))
@@ -142,8 +149,7 @@ void ref_store(plait_dtype dtype, void *data, size_t i, double value)
     else if (dtype == PLAIT_BF16)
         ((uint16_t *)data)[i] = bfloat_from_float((float)value);
     else
-        ref_store_integer(dtype, data, i,
-                          dtype == PLAIT_BOOL ? value != 0 : saturate(dtype, value));
+        ref_store_integer(dtype, data, i, ref_saturate(dtype, value));
 }
 
 size_t ref_channel(const plait_tensor *tensor, size_t i)
@@ -156,16 +162,15 @@ size_t ref_channel(const plait_tensor *tensor, size_t i)
     return i / elements_between(tensor, quant->axis + 1, tensor->rank) % quant->count;
 }
 
-static bool is_scaled(const plait_tensor *tensor, int most_bits)
+static bool is_scaled(const plait_tensor *tensor)
 {
-    const int bits = integer_types[tensor->dtype].bits;
-    return tensor->quant.count && bits && bits <= most_bits;
+    return tensor->quant.count && ref_integer_bits(tensor->dtype);
 }
 
 double ref_load_real(const plait_tensor *tensor, const void *data, size_t i)
 {
     const double stored = ref_load(tensor->dtype, data, i);
-    if (!is_scaled(tensor, 64))
+    if (!is_scaled(tensor))
         return stored;
     const size_t channel = ref_channel(tensor, i);
     return (float)(stored - quant_zero(tensor, channel)) * quant_scale(tensor, channel);
@@ -179,16 +184,16 @@ quant_output ref_output_at(const plait_tensor *tensor, size_t i)
 
 void ref_store_real(const plait_tensor *tensor, void *data, size_t i, double value)
 {
-    if (!is_scaled(tensor, 64)) {
+    if (!is_scaled(tensor)) {
         ref_store(tensor->dtype, data, i, value);
         return;
     }
     const size_t channel = ref_channel(tensor, i);
     const float scaled = (float)value * quant_inverse_scale(tensor, channel);
-    if (is_scaled(tensor, 16))
+    if (ref_integer_bits(tensor->dtype) <= 16)
         ref_store_integer(tensor->dtype, data, i, quant_round(scaled, ref_output_at(tensor, i)));
     else
-        ref_store(tensor->dtype, data, i, nearbyint(scaled) + quant_zero(tensor, channel));
+        ref_store(tensor->dtype, data, i, nearbyint((double)scaled) + quant_zero(tensor, channel));
 }
 
 double ref_activate(plait_activation activation, double x)

@@ -5,6 +5,14 @@
 #include "common/quant.h"
 #include "reference/kernel.h"
 
+/* The width of an integer type; 0 for any other, bool included. */
+int ref_integer_bits(plait_dtype dtype);
+
+static inline bool ref_is_packed(plait_dtype dtype)
+{
+    return dtype == PLAIT_I4 || dtype == PLAIT_U4 || dtype == PLAIT_I2;
+}
+
 /* The stored value of an integer, packed ones included, or a bool. A uint64 keeps its bits. */
 int64_t ref_load_integer(plait_dtype dtype, const void *data, size_t i);
 /* Keeps the low bits that fit. A bool is whether `value` is not 0. */
@@ -12,7 +20,9 @@ void ref_store_integer(plait_dtype dtype, void *data, size_t i, int64_t value);
 
 /* The stored value of a float, an integer or a bool; the decoded value in a GGML block. */
 double ref_load(plait_dtype dtype, const void *data, size_t i);
-/* A float is rounded to nearest. An integer is rounded towards 0 and saturates; NaN gives 0. */
+/* `value` rounded towards 0 and clamped to an integer type's range. NaN gives 0. */
+int64_t ref_saturate(plait_dtype dtype, double value);
+/* A float is rounded to nearest, and an integer goes through ref_saturate. */
 void ref_store(plait_dtype dtype, void *data, size_t i, double value);
 
 /* The entry of the tensor's scales that element `i` uses. */

@@ -20,6 +20,19 @@ typedef struct ref_call {
     arena *text;   /* For new strings. It is emptied when the next run begins. */
 } ref_call;
 
+/* The inputs, as plugins/common takes them. */
+static inline const void *const *ref_values(const ref_call *call)
+{
+    return (const void *const *)call->in;
+}
+
+static inline plait_status ref_bad_index(int64_t index, int64_t size, plait_error *err)
+{
+    (void)plait_fail(err, PLAIT_BAD_INPUT, "index %lld is out of range for a size of %lld",
+                     (long long)index, (long long)size);
+    return PLAIT_BAD_INPUT;
+}
+
 typedef struct ref_kernel {
     /* Optional: without it, the kernel takes every node that the core accepts. */
     const char *(*validate)(const plait_node *node);

@@ -1,4 +1,5 @@
 /* Running a compiled partition. */
+#include "reference/element.h"
 #include "reference/program.h"
 
 #include <time.h>
@@ -60,6 +61,13 @@ static void *address_of(const plait_program *program, const plait_run *run,
     return place->constant ? (void *)place->constant : (char *)run->scratch + place->offset;
 }
 
+/* Kernels write elements, so they would leave the spare bits of a packed tensor unset. */
+static void clear_padding(const plait_tensor *tensor, uint8_t *data)
+{
+    if (ref_is_packed(tensor->dtype) && plait_element_count(tensor))
+        data[plait_tensor_bytes(tensor) - 1] = 0;
+}
+
 static bool has_work(const plait_node *node)
 {
     for (int32_t i = 0; i < node->out_count; i++)
@@ -77,8 +85,10 @@ static plait_status run_node(const plait_program *program, plait_instance *insta
     void **in = instance->operands, **out = in + node->in_count;
     for (int32_t i = 0; i < node->in_count; i++)
         in[i] = address_of(program, run, node->in[i]);
-    for (int32_t i = 0; i < node->out_count; i++)
+    for (int32_t i = 0; i < node->out_count; i++) {
         out[i] = address_of(program, run, node->out[i]);
+        clear_padding(node->out[i], out[i]);
+    }
     const ref_call call = { .node = node,
                             .attrs = node->attrs,
                             .in = in,

@@ -1,0 +1,48 @@
+/* The kernels that compute on elements, one by one or along axes. */
+#ifndef REFERENCE_MATH_KERNELS_H
+#define REFERENCE_MATH_KERNELS_H
+
+#include "common/view.h"
+#include "reference/element.h"
+
+/* Walks input `input` in step with the output that it is broadcast to. */
+static inline view_cursor ref_broadcast_cursor(const ref_call *call, int input)
+{
+    const view stretched = view_stretched(call->node->in[input], call->node->out[0]);
+    return view_cursor_of(&stretched);
+}
+
+/* How many of `count` sorted elements do not exceed `value`: all of them, if it is NaN. */
+static inline size_t ref_upper_bound(plait_dtype dtype, const void *sorted, size_t count,
+                                     double value)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (value < ref_load(dtype, sorted, middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Applies formula_quantised to each element. */
+void ref_map_quantised(const ref_call *call);
+
+/* unary.c */
+extern const ref_kernel ref_unary, ref_logical_not, ref_fake_quant, ref_bucketize;
+/* binary.c */
+extern const ref_kernel ref_binary, ref_add_n;
+/* compare.c */
+extern const ref_kernel ref_compare, ref_select;
+/* convert.c */
+extern const ref_kernel ref_cast, ref_quantize, ref_dequantize, ref_complex_part;
+/* reduce.c */
+extern const ref_kernel ref_reduce, ref_reduce_window, ref_cumsum, ref_segment;
+/* rank.c */
+extern const ref_kernel ref_arg_extreme, ref_top_k;
+/* random.c */
+extern const ref_kernel ref_random_uniform, ref_random_normal, ref_multinomial;
+
+#endif

@@ -1,0 +1,143 @@
+/* Operators that combine elements along axes, in windows or in segments. */
+#include "common/movement.h"
+#include "reference/combine.h"
+#include "reference/math/kernels.h"
+
+/* Gives the groups of input 0 that make each element of the output, one after another. */
+typedef struct group_walk {
+    const ref_call *call;
+    size_t members;
+    view_cursor kept, reduced;
+} group_walk;
+
+static group_walk groups_of(const ref_call *call)
+{
+    const reduction split = reduction_of(call->node, ref_values(call));
+    return (group_walk){ call, view_count(&split.reduced), view_cursor_of(&split.kept),
+                         view_cursor_of(&split.reduced) };
+}
+
+static number combine_next_group(group_walk *walk, const combiner *how, number total)
+{
+    const plait_dtype dtype = walk->call->node->in[0]->dtype;
+    const size_t first = view_next(&walk->kept);
+    for (size_t i = 0; i < walk->members; i++)
+        total = combine(how, total, dtype, walk->call->in[0], first + view_next(&walk->reduced));
+    return total;
+}
+
+static double multiply_next_real_group(group_walk *walk)
+{
+    const size_t first = view_next(&walk->kept);
+    double product = 1;
+    for (size_t i = 0; i < walk->members; i++)
+        product *= ref_load_real(walk->call->node->in[0], walk->call->in[0],
+                                 first + view_next(&walk->reduced));
+    return product;
+}
+
+/* From the sum or the extreme of the stored values. The mean of nothing is 0. */
+static int32_t requantise(const plait_node *node, int64_t total, size_t members)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    const bool sums = node->op == PLAIT_OP_SUM || node->op == PLAIT_OP_MEAN;
+    const int64_t steps = total - (sums ? (int64_t)members : 1) * quant_zero(x, 0);
+    const float factor = quant_mean_factor(x, y, node->op == PLAIT_OP_MEAN ? MAX(members, 1) : 1);
+    return quant_round((float)steps * factor, quant_output_of(y, PLAIT_ACT_NONE));
+}
+
+static number finish(const plait_node *node, number total, size_t members)
+{
+    if (quant_is(node->in[0]) || quant_is(node->out[0]))
+        return (number){ .integer = requantise(node, total.integer, members) };
+    if (node->op != PLAIT_OP_MEAN || !members)
+        return total;
+    if (dtype_is_float(node->out[0]->dtype))
+        return (number){ .real = total.real / (double)members };
+    return (number){ .integer = total.integer / (int64_t)members };
+}
+
+static plait_status run_reduce(const ref_call *call, plait_error *err)
+{
+    (void)err;
+    const plait_node *node = call->node;
+    const plait_tensor *y = node->out[0];
+    const combiner *how = combiner_of(node->op);
+    group_walk walk = groups_of(call);
+    const number start =
+        walk.members ? combine_identity(how, y->dtype) : combine_nothing(how, y->dtype);
+    const bool real_product =
+        node->op == PLAIT_OP_REDUCE_PROD && (quant_is(node->in[0]) || quant_is(y));
+    for (size_t i = 0, count = plait_element_count(y); i < count; i++) {
+        if (real_product)
+            ref_store_real(y, call->out[0], i, multiply_next_real_group(&walk));
+        else
+            number_store(y->dtype, call->out[0], i,
+                         finish(node, combine_next_group(&walk, how, start), walk.members));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status run_reduce_window(const ref_call *call, plait_error *err)
+{
+    (void)err;
+    static const plait_op modes_from_1[] = { PLAIT_OP_ADD,         PLAIT_OP_MUL,
+                                             PLAIT_OP_MINIMUM,     PLAIT_OP_MAXIMUM,
+                                             PLAIT_OP_LOGICAL_AND, PLAIT_OP_LOGICAL_OR };
+    const plait_tensor *y = call->node->out[0];
+    const combiner *how = combiner_of(modes_from_1[call->attrs->mode - 1]);
+    const number start = number_load(y->dtype, call->in[1], 0);
+    group_walk walk = groups_of(call);
+    for (size_t i = 0, count = plait_element_count(y); i < count; i++)
+        number_store(y->dtype, call->out[0], i, combine_next_group(&walk, how, start));
+    return PLAIT_OK;
+}
+
+static void accumulate_line(const ref_call *call, size_t first, const axis_split *around)
+{
+    const plait_dtype dtype = call->node->out[0]->dtype;
+    const combiner *sum = combiner_of(PLAIT_OP_CUMSUM);
+    number total = combine_identity(sum, dtype);
+    for (size_t i = 0; i < around->length; i++) {
+        const size_t at =
+            first + (call->attrs->reverse ? around->length - 1 - i : i) * around->inner;
+        const number before = total;
+        total = combine(sum, total, dtype, call->in[0], at);
+        number_store(dtype, call->out[0], at, call->attrs->exclusive ? before : total);
+    }
+}
+
+static plait_status run_cumsum(const ref_call *call, plait_error *err)
+{
+    (void)err;
+    const int64_t axis = index_at(call->node->in[1], call->in[1], 0);
+    const axis_split around = axis_split_of(call->node->in[0], axis);
+    for (size_t outer = 0; outer < around.outer; outer++)
+        for (size_t inner = 0; inner < around.inner; inner++)
+            accumulate_line(call, outer * around.length * around.inner + inner, &around);
+    return PLAIT_OK;
+}
+
+/* A row whose id is negative belongs to no segment. */
+static plait_status run_segment(const ref_call *call, plait_error *err)
+{
+    const plait_tensor *ids = call->node->in[1], *y = call->node->out[0];
+    const combiner *how = combiner_of(call->node->op);
+    const size_t row = elements_between(y, 1, y->rank);
+    const number start = combine_nothing(how, y->dtype);
+    for (size_t i = 0, count = plait_element_count(y); i < count; i++)
+        number_store(y->dtype, call->out[0], i, start);
+    for (size_t i = 0, count = plait_element_count(ids); i < count; i++) {
+        const int64_t id = index_at(ids, call->in[1], i);
+        if (id >= y->dim[0])
+            return ref_bad_index(id, y->dim[0], err);
+        if (id >= 0)
+            combine_run(how, y->dtype, call->out[0], (size_t)id * row, call->in[0], i * row, row);
+    }
+    return PLAIT_OK;
+}
+
+const ref_kernel ref_reduce = { .run = run_reduce };
+const ref_kernel ref_reduce_window = { .run = run_reduce_window };
+const ref_kernel ref_cumsum = { .run = run_cumsum };
+const ref_kernel ref_segment = { .run = run_segment };
