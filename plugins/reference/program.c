@@ -21,9 +21,9 @@ static plait_status decode(void *context, void **object, plait_error *err)
 
 /* A constant that is stored in its tensor's type is read where it lies. */
 static plait_status find_constant(const plait_host *host, const plait_partition *partition,
-                                  const plait_tensor *tensor, ref_place *place, plait_error *err)
+                                  const plait_tensor *tensor, const void **data, plait_error *err)
 {
-    place->constant = tensor->constant->data;
+    *data = tensor->constant->data;
     if (tensor->constant->dtype == tensor->dtype)
         return PLAIT_OK;
     const plait_recipe recipe = { .size = sizeof recipe,
@@ -34,69 +34,40 @@ static plait_status find_constant(const plait_host *host, const plait_partition 
                                   .release = free };
     void *decoded = NULL;
     PLAIT_TRY(host->share(partition->weights, &recipe, &decoded, err));
-    place->constant = decoded;
+    *data = decoded;
     return PLAIT_OK;
 }
 
-/* An intermediate's room in the scratch. The live ones form a list in order of offset. */
-typedef struct block {
-    size_t offset, end;
-    int32_t last_step;
-    struct block *next;
-} block;
-
-/* Takes the first gap that fits, unlinking the blocks on its way that died before `step`. */
-static void take_gap(block **live, block *fresh, size_t bytes, int32_t step)
+/* A tensor's lifetime begins when a node writes it, and each reader extends it. */
+static size_t trace_lifetimes(const plait_program *program, lifetime *lives, lifetime **life_of)
 {
-    size_t offset = 0;
-    while (*live) {
-        if ((*live)->last_step < step) {
-            *live = (*live)->next;
-            continue;
+    size_t count = 0;
+    for (int32_t step = 0; step < program->partition->node_count; step++) {
+        const plait_node *node = program->partition->nodes[step];
+        for (int32_t i = 0; i < node->in_count; i++)
+            if (node->in[i] && life_of[node->in[i]->index])
+                life_of[node->in[i]->index]->last = step;
+        for (int32_t i = 0; i < node->out_count; i++) {
+            if (node->out[i]->index < program->bound_count)
+                continue;
+            lives[count] = (lifetime){ .bytes = plait_tensor_bytes(node->out[i]),
+                                       .first = step,
+                                       .last = step };
+            life_of[node->out[i]->index] = &lives[count++];
         }
-        if ((*live)->offset - offset >= bytes)
-            break;
-        offset = (*live)->end;
-        live = &(*live)->next;
     }
-    fresh->offset = offset;
-    fresh->end = offset + bytes;
-    fresh->next = *live;
-    *live = fresh;
-}
-
-static void note_use(block *blocks, const plait_tensor *const *tensors, int32_t count, int32_t step)
-{
-    for (int32_t i = 0; i < count; i++)
-        if (tensors[i])
-            blocks[tensors[i]->index].last_step = step;
+    return count;
 }
 
 static plait_status place_intermediates(plait_program *program, plait_error *err)
 {
-    const plait_partition *partition = program->partition;
-    block *blocks = calloc((size_t)partition->tensor_count + 1, sizeof *blocks), *live = NULL;
-    if (!blocks)
-        return out_of_memory(err);
-    for (int32_t step = 0; step < partition->node_count; step++) {
-        const plait_node *node = partition->nodes[step];
-        note_use(blocks, node->in, node->in_count, step);
-        note_use(blocks, node->out, node->out_count, step);
-    }
-    for (int32_t step = 0; step < partition->node_count; step++) {
-        const plait_node *node = partition->nodes[step];
-        for (int32_t i = 0; i < node->out_count; i++) {
-            const int32_t index = node->out[i]->index;
-            const size_t bytes =
-                round_up(plait_tensor_bytes(node->out[i]), PLAIT_SCRATCH_ALIGNMENT);
-            if (index < program->bound_count)
-                continue;
-            take_gap(&live, &blocks[index], bytes, step);
-            program->places[index].offset = blocks[index].offset;
-            program->kernel_scratch = MAX(program->kernel_scratch, blocks[index].end);
-        }
-    }
-    free(blocks);
+    const int32_t tensor_count = program->partition->tensor_count;
+    lifetime *lives;
+    ARENA_NEW(&program->pool, lives, tensor_count, err);
+    ARENA_NEW(&program->pool, program->life_of, tensor_count, err);
+    const size_t count = trace_lifetimes(program, lives, program->life_of);
+    program->kernel_scratch =
+        round_up(lifetimes_place(lives, count, PLAIT_SCRATCH_ALIGNMENT), PLAIT_SCRATCH_ALIGNMENT);
     return PLAIT_OK;
 }
 
@@ -135,11 +106,11 @@ static plait_status build(plait_program *program, const plait_host *host, plait_
                           plait_error *err)
 {
     const plait_partition *partition = program->partition;
-    ARENA_NEW(&program->pool, program->places, partition->tensor_count, err);
+    ARENA_NEW(&program->pool, program->constants, partition->tensor_count, err);
     for (int32_t i = program->bound_count; i < partition->tensor_count; i++)
         if (partition->tensors[i]->constant)
             PLAIT_TRY(
-                find_constant(host, partition, partition->tensors[i], &program->places[i], err));
+                find_constant(host, partition, partition->tensors[i], &program->constants[i], err));
     PLAIT_TRY(place_intermediates(program, err));
     if (__builtin_add_overflow(program->kernel_scratch, most_kernel_scratch(partition),
                                &info->scratch_bytes))

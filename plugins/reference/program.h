@@ -2,19 +2,17 @@
 #ifndef REFERENCE_PROGRAM_H
 #define REFERENCE_PROGRAM_H
 
+#include "common/lifetime.h"
 #include "reference/kernel.h"
-
-/* Where a tensor that is not bound lies: at `constant` or, if that is NULL, in the scratch. */
-typedef struct ref_place {
-    const void *constant;
-    size_t offset;
-} ref_place;
 
 struct plait_program {
     arena pool;
     const plait_partition *partition;
     int32_t bound_count;
-    ref_place *places;     /* One for each tensor. */
+    /* Both have an entry for each tensor. One that is not bound is a constant, or lives in the
+     * scratch. */
+    const void **constants;
+    lifetime **life_of;
     size_t kernel_scratch; /* The offset of the scratch that the kernels take turns to use. */
 };
 

@@ -1,8 +1,7 @@
 /* Running a compiled partition. */
+#include "base/clock.h"
 #include "reference/element.h"
 #include "reference/program.h"
-
-#include <time.h>
 
 struct plait_instance {
     arena pool, text;
@@ -57,8 +56,8 @@ static void *address_of(const plait_program *program, const plait_run *run,
         return run->scratch;
     if (tensor->index < program->bound_count)
         return run->buffers[tensor->index];
-    const ref_place *place = &program->places[tensor->index];
-    return place->constant ? (void *)place->constant : (char *)run->scratch + place->offset;
+    const lifetime *life = program->life_of[tensor->index];
+    return life ? (char *)run->scratch + life->offset : (void *)program->constants[tensor->index];
 }
 
 /* Kernels write elements, so they would leave the spare bits of a packed tensor unset. */
@@ -102,13 +101,6 @@ static plait_status run_node(const plait_program *program, plait_instance *insta
     return plait_context(err, "operator %d (%s)", node->index, ref_op_name(node->op));
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 plait_status ref_submit(const plait_program *program, plait_instance *instance,
                         const plait_run *run, plait_error *err)
 {
@@ -116,10 +108,10 @@ plait_status ref_submit(const plait_program *program, plait_instance *instance,
     for (int32_t step = 0; step < program->partition->node_count; step++) {
         if (plait_cancelled(run))
             return plait_fail(err, PLAIT_CANCELLED, "the run was cancelled");
-        const double start = run->step_seconds ? seconds_now() : 0;
+        const double start = run->step_seconds ? clock_seconds() : 0;
         PLAIT_TRY(run_node(program, instance, run, step, err));
         if (run->step_seconds)
-            run->step_seconds[step] = seconds_now() - start;
+            run->step_seconds[step] = clock_seconds() - start;
     }
     return PLAIT_OK;
 }
