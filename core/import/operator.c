@@ -120,7 +120,11 @@ static plait_status read_meaning(model_file *file, fb_table table, ir_node *node
 plait_status import_operator(model_file *file, fb_table table, const ir_graph *graph, ir_node *node)
 {
     node->op_name = "unknown";
-    node->attrs.size = sizeof node->attrs;
+    /* A window that has no option for a stride or a dilation steps by 1. */
+    plait_attrs *attrs = &node->attrs;
+    attrs->size = sizeof *attrs;
+    attrs->stride_d = attrs->stride_h = attrs->stride_w = 1;
+    attrs->dilation_d = attrs->dilation_h = attrs->dilation_w = 1;
     PLAIT_TRY(read_meaning(file, table, node));
     PLAIT_TRY(import_list(file, fb_items(table, OPERATOR_INPUTS, 4), graph, -1, &node->in));
     PLAIT_TRY(import_list(file, fb_items(table, OPERATOR_OUTPUTS, 4), graph, 0, &node->out));
