@@ -39,6 +39,7 @@ typedef struct kit_generator {
 size_t kit_generator_count(void);
 const kit_generator *kit_generator_at(size_t index);
 const char *kit_generator_name(const kit_generator *generator);
+bool kit_generates(const kit_generator *generator, kit_type type);
 
 /* The same case gives the same graph on every machine. Each fourth seed, from 3, gives one large
  * enough to be split among threads and into bands. */

@@ -156,7 +156,7 @@ plait_status kit_find_sample(const kit_device *device, kit_graph **sample, plait
     for (size_t i = 0; i < SEEDS * each_seed; i++) {
         const kit_case which = { kit_generator_at(i % each_seed / KIT_TYPE_COUNT),
                                  (kit_type)(i % KIT_TYPE_COUNT), (uint32_t)(i / each_seed) };
-        if (which.generator->name || !(which.generator->types >> which.type & 1U))
+        if (which.generator->name || !kit_generates(which.generator, which.type))
             continue;
         PLAIT_TRY(kit_generate(which, sample, err));
         if ((*sample)->node_count == 1 && !kit_device_validate(device, *sample))

@@ -25,7 +25,7 @@ plait_status kit_select(const char *only, uint32_t seeds, kit_case **cases, size
     for (size_t i = 0; i < most; i++) {
         const kit_case which = { kit_generator_at(i / each / KIT_TYPE_COUNT),
                                  (kit_type)(i / each % KIT_TYPE_COUNT), first + i % each };
-        if (which.generator->types >> which.type & 1U &&
+        if (kit_generates(which.generator, which.type) &&
             fnmatch(only, kit_case_name(which).text, FNM_LEADING_DIR) == 0)
             (*cases)[(*count)++] = which;
     }

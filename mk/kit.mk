@@ -13,4 +13,15 @@ $(BUILD)/bin/plait: $(KIT_OBJECTS)
 
 .PHONY: kit
 kit: $(BUILD)/tools/plait-kit ## Build build/tools/plait-kit, which reruns and shows generated graphs
-programs: kit
+programs: kit $(BUILD)/tools/operator-table
+
+$(BUILD)/operators.md: $(BUILD)/tools/operator-table \
+		$(patsubst %,$(PLUGIN_DIR)/%.so,reference $(if $(filter aarch64,$(ARCH)),neon,x86) acl_cl)
+	$^ >$@
+
+.PHONY: operators check-operators
+operators: $(BUILD)/operators.md ## Write docs/operators.md from the validators; needs an OpenCL device
+	cp $< docs/operators.md
+
+check-operators: $(BUILD)/operators.md
+	@diff -u docs/operators.md $< || { echo "docs/operators.md is stale: run 'make operators'"; false; }

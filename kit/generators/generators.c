@@ -1,8 +1,8 @@
 #include "kit/generators/generators.h"
 
 static const kit_family *const families[] = {
-    &kit_convolutions, &kit_elementwise, &kit_reductions,   &kit_movements,
-    &kit_lookups,      &kit_blocks,      &kit_transformers, &kit_tangles,
+    &kit_convolutions, &kit_elementwise, &kit_reductions, &kit_movements,    &kit_lookups,
+    &kit_recurrent,    &kit_specials,    &kit_blocks,     &kit_transformers, &kit_tangles,
 };
 
 size_t kit_generator_count(void)
@@ -24,4 +24,9 @@ const kit_generator *kit_generator_at(size_t index)
 const char *kit_generator_name(const kit_generator *generator)
 {
     return generator->name ? generator->name : plait_op_name(generator->op);
+}
+
+bool kit_generates(const kit_generator *generator, kit_type type)
+{
+    return generator->types >> type & 1U;
 }
