@@ -1,0 +1,1 @@
+"""plait's benchmarks. `make bench` runs bench.race."""

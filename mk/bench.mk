@@ -1,0 +1,25 @@
+PUBLISHED ?= ../shared/models
+GENERATED ?= build/bench/models
+BENCH_VENV ?= build/venv/bench
+
+build/venv/bench/ready: bench/requirements.txt
+build/venv/models/ready: bench/requirements-models.txt
+
+build/bench/models/ready: bench/make_models.py | build/venv/models/ready
+	build/venv/models/bin/python $< $(@D)
+	@touch $@
+
+$(BUILD)/bench/peak: $(call objects,bench/peak.c)
+	@mkdir -p $(@D)
+	$(LINK) $^ -o $@
+programs: $(BUILD)/bench/peak
+
+# Only what lies in build/ is made here, and TensorFlow is fetched only if its models are wanted.
+BENCH_NEEDS := $(BENCH_VENV) $(if $(if $(MODELS),$(findstring generated/,$(MODELS)),all),$(GENERATED))
+
+.PHONY: bench
+bench: all $(BUILD)/bench/peak $(addsuffix /ready,$(filter build/%,$(BENCH_NEEDS)))
+bench: ## Race LiteRT and OpenVINO; takes MODELS, THREADS, PEERS, SET and QUICK=1
+	@$(BENCH_VENV)/bin/python -m bench.race $(patsubst %,'%',$(MODELS)) --build $(BUILD) \
+		--published $(PUBLISHED) --generated $(GENERATED) $(addprefix --set=,$(SET)) \
+		$(if $(THREADS),--threads $(THREADS)) $(if $(PEERS),--peers $(PEERS)) $(if $(QUICK),--quick)
