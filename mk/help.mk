@@ -13,5 +13,5 @@ help: export VARIABLES := $(HELP_VARIABLES)
 help: ## List the targets and variables
 	@printf 'Targets:\n  %-17s %s\n' all 'Build the library, the plugins and the CLI (the default)'
 	@printf '  %-17s %s\n' clean 'Remove the build'
-	@awk -F ':.* ## ' 'NF == 2 && /^[a-z-]+:/ { printf "  %-17s %s\n", $$1, $$2 }' mk/*.mk | sort
+	@awk -F ':.*## ' 'NF == 2 && /^[a-z-]+:/ { printf "  %-17s %s\n", $$1, $$2 }' mk/*.mk | sort
 	@echo "$$VARIABLES"

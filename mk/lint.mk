@@ -20,7 +20,7 @@ $(LINT_DIR)/compile_commands.json: FORCE
 		awk -v directory='$(CURDIR)' -f mk/compile_commands.awk >$@
 
 .PHONY: programs lint lint-format lint-c lint-python lint-shell types format
-programs: all $(if $(CROSS),,$(CLI))
+programs: all $(CLI)
 
 lint: lint-format lint-c lint-python lint-shell ## Run the linters on all code, or on FILES='...'
 
@@ -41,7 +41,8 @@ lint-python:
 lint-shell:
 	@$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
 
-types: ## Check the types of the Python source
+types: ## Check the source's types: C with clang -Werror, Python with mypy
+	$(MAKE) BUILD=build/clang CC=clang WERROR=1 all
 	$(LINT_VENV)/bin/mypy $(filter-out tests/%,$(PYTHON_FILES))
 
 format: ## Format all code, or FILES='...'
