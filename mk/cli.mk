@@ -18,3 +18,5 @@ $(CLI): $(call objects,$(CLI_SOURCES) core/base/arena.c) $(LIBRARY) | $(if $(fil
 $(CLI_MEDIA): $(call objects,$(CLI_MEDIA_SOURCES) core/base/arena.c)
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ -lpng -ljpeg -lzip -o $@
+
+all: $(CLI)
