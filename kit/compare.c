@@ -156,7 +156,7 @@ static plait_status compare_in(arena *pool, const kit_graph *graph, const kit_ta
     kit_session opened;
     PLAIT_TRY(kit_open_graph(pool, graph, target, &opened, err));
     PLAIT_TRY(kit_run_and_check(&opened, KIT_GUARD_END, err));
-    if (kit_run_and_check(&opened, KIT_GUARD_START, err) != PLAIT_OK)
+    if (!graph->unrepeatable && kit_run_and_check(&opened, KIT_GUARD_START, err) != PLAIT_OK)
         return plait_context(err, "on the second run, with other buffers");
     return check_placement(opened.session, target->backend, err);
 }

@@ -159,7 +159,8 @@ plait_status kit_find_sample(const kit_device *device, kit_graph **sample, plait
         if (which.generator->name || !kit_generates(which.generator, which.type))
             continue;
         PLAIT_TRY(kit_generate(which, sample, err));
-        if ((*sample)->node_count == 1 && !kit_device_validate(device, *sample))
+        if ((*sample)->node_count == 1 && !(*sample)->unrepeatable &&
+            !kit_device_validate(device, *sample))
             return PLAIT_OK;
         kit_graph_free(*sample);
     }

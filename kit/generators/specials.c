@@ -92,6 +92,7 @@ static void random_numbers(kit_graph *graph)
 {
     const plait_attrs attrs = { .seed = kit_between(graph, 1, 99), .seed2 = 7 };
     const int32_t count = kit_length(graph, 9, 60);
+    graph->unrepeatable = true;
     if (graph->op == PLAIT_OP_MULTINOMIAL)
         KIT_NODE_INTO(graph, graph->op, &attrs, kit_result(graph, kit_index_dtype(graph)),
                       kit_input(graph, KIT_SHAPE(2, 5)), kit_integer(graph, count));
