@@ -32,6 +32,16 @@ INLINE vec vec_max(vec a, vec b)
     return vmaxq_f32(a, b);
 }
 
+INLINE vec vec_min_number(vec a, vec b)
+{
+    return vminnmq_f32(a, b);
+}
+
+INLINE vec vec_max_number(vec a, vec b)
+{
+    return vmaxnmq_f32(a, b);
+}
+
 INLINE ivec vec_to_int(vec value)
 {
     return vcvtnq_s32_f32(value);

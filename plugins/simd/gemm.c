@@ -182,32 +182,35 @@ static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range row
 
 /* A part takes rows where it can, so that its results stay in its own core's cache. Where B is the
  * larger operand, it takes panels. The last two stay together, because they may overlap. */
-static void take_share(const gemm_plan *plan, const gemm_job *job, cpu_range *rows,
-                       cpu_range *vectors)
+gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t parts)
 {
+    if (parts <= 1)
+        return (gemm_share){ { 0, m }, { 0, plan->vectors } };
     const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
-    const bool even = panels >= 4 * job->parts || (panels && panels % job->parts == 0);
-    if (!even || job->m >= plan->n / 2) {
-        *rows = cpu_share(job->m, job->part, job->parts);
+    const bool even = panels >= 4 * parts || (panels && panels % parts == 0);
+    if (!even || m >= plan->n / 2)
+        return (gemm_share){ cpu_share(m, part, parts), { 0, plan->vectors } };
+    const cpu_range mine = cpu_share(panels, part, parts);
+    return (gemm_share){
+        { 0, m }, { mine.first * width, mine.end < panels ? mine.end * width : plan->vectors }
+    };
+}
+
+void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share)
+{
+    if (plan->n < plan->kernels->lanes) {
+        run_narrow(plan, job, share.rows);
         return;
     }
-    const cpu_range mine = cpu_share(panels, job->part, job->parts);
-    *vectors =
-        (cpu_range){ mine.first * width, mine.end < panels ? mine.end * width : plan->vectors };
+    for (cpu_range block = share.rows; block.first < share.rows.end; block.first = block.end) {
+        const bool last = share.rows.end - block.first < plan->block_rows * 3 / 2;
+        block.end = last ? share.rows.end : block.first + plan->block_rows;
+        for (size_t v = share.vectors.first; v < share.vectors.end; v += plan->panel_vectors)
+            run_panel(plan, job, v, block);
+    }
 }
 
 void gemm_run(const gemm_plan *plan, const gemm_job *job)
 {
-    cpu_range rows = { 0, job->m }, vectors = { 0, plan->vectors };
-    if (job->parts > 1)
-        take_share(plan, job, &rows, &vectors);
-    if (plan->n < plan->kernels->lanes) {
-        run_narrow(plan, job, rows);
-        return;
-    }
-    for (size_t row = rows.first, end; row < rows.end; row = end) {
-        end = rows.end - row < plan->block_rows * 3 / 2 ? rows.end : row + plan->block_rows;
-        for (size_t vector = vectors.first; vector < vectors.end; vector += plan->panel_vectors)
-            run_panel(plan, job, vector, (cpu_range){ row, end });
-    }
+    gemm_run_share(plan, job, gemm_share_of(plan, job->m, job->part, job->parts));
 }

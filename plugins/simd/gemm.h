@@ -15,7 +15,8 @@ enum { GEMM_MAX_VECTORS = 4, GEMM_MAX_ROWS = 8, GEMM_MAX_LANES = 16 };
 typedef struct cpu_finish {
     const void *bias;   /* Of the sum's type; or NULL. */
     const float *scale; /* For integer sums. With neither this nor real_bias, they are stored. */
-    /* For dynamic range: the result is sum * scale * row_scale + real_bias, and is not rounded. */
+    /* For dynamic range: the result is sum * scale * row_scale + real_bias, and is not rounded.
+     * For a quantised depthwise sum: the part of a large bias that is added last. */
     const float *real_bias;
     const int32_t *column_term; /* An integer sum gains this times its row_term. */
     bool clamps;
@@ -84,5 +85,12 @@ void gemm_pack_transposed(const gemm_plan *plan, const void *b, size_t stride, v
 void gemm_pack(const gemm_plan *plan, const void *b, size_t stride, void *packed);
 
 void gemm_run(const gemm_plan *plan, const gemm_job *job);
+
+/* The same in two halves, for a caller that has work of its own to do on the share. */
+typedef struct gemm_share {
+    cpu_range rows, vectors;
+} gemm_share;
+gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t parts);
+void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share);
 
 #endif

@@ -44,6 +44,17 @@ INLINE vec vec_max(vec a, vec b)
     return MM(max_ps)(a, b);
 }
 
+/* For both, NaN in `a` gives `b`. */
+INLINE vec vec_min_number(vec a, vec b)
+{
+    return MM(min_ps)(a, b);
+}
+
+INLINE vec vec_max_number(vec a, vec b)
+{
+    return MM(max_ps)(a, b);
+}
+
 /* To the nearest, ties to even. */
 INLINE ivec vec_to_int(vec value)
 {

@@ -1,4 +1,4 @@
-/* Copying, converting and packing. */
+/* Copying, converting, quantising and packing. */
 #include "simd/kernels/conv.h"
 
 #include "simd/kernels/vec.h"
@@ -163,7 +163,79 @@ static void pack_rows(const void *from, size_t stride, size_t count, size_t unit
     copy_rows(to, to_stride, from, stride, units, count * sizeof(float));
 }
 
-extern const depthwise_kernels ISA_NAME(depthwise);
+static uint32_t sum_bytes(const void *signed_bytes, size_t count)
+{
+    const int8_t *from = signed_bytes;
+    ivec sums = { 0 };
+    uint32_t sum = 0;
+    for (; count >= VEC_LANES; count -= VEC_LANES, from += VEC_LANES)
+        sums += ivec_load_i8(from);
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        sum += (uint32_t)sums[lane];
+    while (count)
+        sum += (uint32_t)from[--count];
+    return sum;
+}
 
-const conv_kernels ISA_NAME(conv) = { convert, copy_rows, pack_columns, pack_rows,
-                                      &ISA_NAME(depthwise) };
+static float_range range(const float *from, size_t count)
+{
+    vec low[2] = { 0 }, high[2] = { 0 };
+    size_t i = 0;
+    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES)
+        UNROLLED_FOR (half, 2) {
+            const vec x = vec_load(from + i + half * VEC_LANES);
+            low[half] = vec_min_number(x, low[half]);
+            high[half] = vec_max_number(x, high[half]);
+        }
+    const vec lows = vec_min(low[0], low[1]), highs = vec_max(high[0], high[1]);
+    float_range found = { 0, 0 };
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        found = (float_range){ MIN(lows[lane], found.min), MAX(highs[lane], found.max) };
+    for (; i < count; i++)
+        found = (float_range){ MIN(from[i], found.min), MAX(from[i], found.max) };
+    return found;
+}
+
+INLINE void quantise_vectors(plait_dtype dtype, char *to, const float *from, size_t count,
+                             dynamic_quant quant, int32_t shift)
+{
+    const vec lowest = vec_splat((float)quant.lowest), highest = vec_splat(INT8_MAX);
+    const ivec nearly_half = (ivec)vec_splat(0x1.fffffep-2F);
+    for (size_t next = 0; next < count; next += VEC_LANES) {
+        const size_t i = MIN(next, count - VEC_LANES);
+        vec x = vec_load(from + i) * quant.inverse + (float)quant.zero_point;
+        x = vec_min(highest, vec_max_number(x, lowest));
+        x += (vec)(((ivec)x & INT32_MIN) | nearly_half);
+        const ivec stored = __builtin_convertvector(x, ivec) + shift;
+        if (dtype == PLAIT_F32)
+            vec_store(to + 4 * i, vec_from_int(stored) * quant.scale);
+        else if (dtype == PLAIT_I16)
+            ivec_store_16(to + 2 * i, stored);
+        else
+            ivec_store_8(to + i, stored);
+    }
+}
+
+static void quantise(void *to, plait_dtype dtype, const float *from, size_t count,
+                     dynamic_quant quant)
+{
+    if (count < VEC_LANES) {
+        vec in = { 0 }, out;
+        memcpy(&in, from, count * sizeof(float));
+        quantise(&out, dtype, (const float *)&in, VEC_LANES, quant);
+        memcpy(to, &out, plait_dtype_bytes(dtype, count));
+    } else if (dtype == PLAIT_F32) {
+        quantise_vectors(PLAIT_F32, to, from, count, quant, -quant.zero_point);
+    } else if (dtype == PLAIT_I16) {
+        quantise_vectors(PLAIT_I16, to, from, count, quant, -quant.zero_point);
+    } else {
+        quantise_vectors(PLAIT_I8, to, from, count, quant, dtype == PLAIT_U8 ? 128 : 0);
+    }
+}
+
+extern const depthwise_kernels ISA_NAME(depthwise);
+extern const winograd_kernels ISA_NAME(winograd)[];
+
+const conv_kernels
+    ISA_NAME(conv) = { convert, copy_rows, pack_columns,         pack_rows,         sum_bytes,
+                       range,   quantise,  &ISA_NAME(depthwise), ISA_NAME(winograd) };

@@ -65,6 +65,9 @@ INLINE void run_tile(shape s, int pixels, const depthwise_job *job, size_t x)
         if (s.words)
             UNROLLED_FOR (i, pixels)
                 t.sum[i][0] = vec_from_int((ivec)t.sum[i][0]);
+        if (finish.real_bias)
+            UNROLLED_FOR (i, pixels)
+                t.sum[i][0] += vec_load(finish.real_bias + t.column[0]);
         if (s.words || finish.scale)
             tile_finish_quantised(&t, &finish, out, job->out_stride);
         else

@@ -1,0 +1,71 @@
+/* Convolutions and fully connected layers. Each is described once, as a `conv`, and then lowered
+ * by the cheapest of three algorithms: dense, depthwise or Winograd. */
+#ifndef SIMD_CONV_CONV_H
+#define SIMD_CONV_CONV_H
+
+#include "common/window.h"
+#include "simd/builder.h"
+#include "simd/kernels/conv.h"
+
+/* Where channels are few, neighbouring pixels lie side by side as this many columns at most. */
+enum { CONV_MAX_SPREAD_COLUMNS = 128 };
+
+typedef enum conv_math { CONV_FLOAT, CONV_QUANTISED, CONV_DYNAMIC } conv_math;
+
+typedef struct conv {
+    const plait_node *node;
+    conv_math math;
+    const plait_tensor *x, *w, *bias, *y; /* `x` and `y` are past any fused nodes. */
+    size_t images, in_channels, out_channels, groups;
+    window_axis down, across;
+
+    /* The weights: `filters` of them, with these taps and strides. The channels of a tap are
+     * adjacent. */
+    size_t filters, filter_height, filter_width;
+    size_t filter_stride, tap_row_stride, tap_stride;
+    /* A transposed convolution is an ordinary one with a set of output channels for each position
+     * within its stride. For any other, these are 0. */
+    size_t phases_down, phases_across;
+
+    const plait_tensor *residual;
+    float_range clamp;
+    const float *slope;
+} conv;
+
+static inline size_t conv_rows(const conv *c)
+{
+    return c->images * (size_t)c->down.out;
+}
+
+static inline bool conv_has_constant_weights(const conv *c)
+{
+    return c->w->constant && (!c->bias || c->bias->constant);
+}
+
+conv conv_of(const plait_node *node);
+/* Whether each output pixel depends on just the input pixel in its place. */
+bool conv_is_pointwise(const conv *c);
+
+/* These serve a stage whose state begins with its conv. */
+plait_status conv_stage_new(cpu_builder *builder, const cpu_stage_type *type, const conv *c,
+                            int32_t in_count, plait_dtype x_dtype, cpu_stage **stage);
+cpu_range conv_reads(const cpu_stage *stage, size_t row);
+/* Everything but the arrays that come with the weights. */
+cpu_finish conv_finish(const cpu_stage *stage);
+
+plait_status conv_lower_dense(cpu_builder *builder, const conv *c);
+double conv_dense_cycles(const cpu_builder *builder, const conv *c);
+
+bool conv_suits_depthwise(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c);
+
+/* The transforms that would beat the dense algorithm, or NULL. */
+const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
+                                 const winograd_kernels *kernels);
+
+/* Lowers a transposed convolution, given the function that lowers an ordinary one. */
+plait_status conv_lower_transposed(cpu_builder *builder, const conv *c,
+                                   plait_status (*lower)(cpu_builder *, conv *));
+
+#endif

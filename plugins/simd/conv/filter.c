@@ -1,0 +1,204 @@
+#include "simd/conv/filter.h"
+
+bool filter_needs_row_sums(const filter *f, const conv *c)
+{
+    return f->plan.kernels->a_dtype != PLAIT_I16 && c->math == CONV_QUANTISED &&
+           weights_have_zero_point(c);
+}
+
+/* Widening weights as they are loaded costs a little, which only a large layer repays. */
+static const gemm_kernels *kernels_for(const cpu_builder *builder, const cpu_isa *isa,
+                                       const conv *c)
+{
+    if (c->math == CONV_FLOAT)
+        return isa->gemm_float;
+    if (isa->gemm_bytes && c->x->dtype != PLAIT_I16)
+        return isa->gemm_bytes;
+    const bool large = plait_element_count(c->w) > builder->device->l2_bytes / 8;
+    return large && !weights_have_zero_point(c) ? isa->gemm_words_compact : isa->gemm_words;
+}
+
+static size_t spread_pixels(const conv *c, size_t spread)
+{
+    return conv_rows(c) * divide_up((size_t)c->across.out, spread);
+}
+
+static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, size_t spread)
+{
+    filter f = { .packs = packs,
+                 .spread = spread,
+                 .in_channels = c->in_channels / packs,
+                 .out_channels = c->out_channels / packs,
+                 .segment_is_tap = packs > 1 || c->across.dilation > 1 };
+    const size_t n = f.out_channels * spread, taps = (size_t)c->across.taps;
+    const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
+    const cpu_isa *isa = cpu_isa_for(builder->isa, n);
+    f.plan = gemm_plan_of(
+        builder->device, isa, kernels_for(builder, isa, c), spread_pixels(c, spread), n,
+        (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
+    f.array_bytes = round_up(n, GEMM_MAX_LANES) * 4;
+    f.pack_bytes =
+        round_up(gemm_packed_bytes(&f.plan), 64) + (c->math == CONV_FLOAT ? 1 : 3) * f.array_bytes;
+    return f;
+}
+
+double filter_cycles(const filter *f, const conv *c)
+{
+    const size_t pixels = spread_pixels(c, f->spread);
+    const double narrow = f->plan.n < f->plan.kernels->lanes ? 4 * (double)pixels : 0;
+    return (double)f->packs * (gemm_cycles(&f->plan, pixels) + narrow);
+}
+
+filter filter_of(const cpu_builder *builder, const conv *c)
+{
+    size_t merged = 1;
+    while (merged < c->groups &&
+           (c->groups % merged || merged * (c->out_channels / c->groups) < builder->isa->lanes))
+        merged++;
+    filter best = shaped(builder, c, c->groups / merged, 1);
+    if (best.segment_is_tap || c->across.taps == 1)
+        return best;
+    /* An infinite input spoils the pixels spread with it, so a small gain is not taken. */
+    double cycles = 0.85 * filter_cycles(&best, c);
+    const size_t most = MIN(2 * builder->isa->lanes / c->out_channels, (size_t)c->across.out);
+    for (size_t spread = 2; spread <= most; spread++) {
+        const filter wider = shaped(builder, c, 1, spread);
+        if (filter_cycles(&wider, c) < cycles) {
+            cycles = filter_cycles(&wider, c);
+            best = wider;
+        }
+    }
+    return best;
+}
+
+/* The type that columns are gathered in: that of A, but signed. */
+static plait_dtype column_dtype(const filter *f)
+{
+    return f->plan.kernels->a_dtype == PLAIT_U8 ? PLAIT_I8 : f->plan.kernels->a_dtype;
+}
+
+static size_t column_bytes(const filter *f)
+{
+    return f->plan.segments * f->plan.units * 4;
+}
+
+/* Whether a column is just one filter as it is stored. */
+static bool is_plain(const filter *f, const conv *c)
+{
+    const size_t count = c->filter_height * c->filter_width * c->in_channels;
+    return c->groups == 1 && !c->phases_down && f->spread == 1 && c->filter_stride == count &&
+           plait_dtype_bytes(column_dtype(f), count) == column_bytes(f);
+}
+
+/* The filter's tap behind tap `tap` of the window, which may be past its last. */
+static size_t source_tap(const window_axis *axis, size_t phases, size_t phase, size_t tap)
+{
+    return phases ? phase + ((size_t)axis->taps - 1 - tap) * phases : tap;
+}
+
+/* Gathers the column for output channel `channel` of the spread's pixel `pixel`. */
+static void gather_column(const weight_source *source, const filter *f, size_t channel,
+                          size_t pixel, char *column)
+{
+    const conv *c = source->conv;
+    const plait_dtype dtype = column_dtype(f);
+    const size_t index = channel % c->filters, phase = channel / c->filters;
+    const size_t phases = MAX(c->phases_across, 1), depth = c->in_channels / c->groups;
+    const size_t within = channel / (c->out_channels / c->groups) * depth % f->in_channels;
+    memset(column, dtype == PLAIT_I8 ? weights_int8_zero(c, index) : 0, column_bytes(f));
+    for (size_t y = 0; y < (size_t)c->down.taps; y++)
+        for (size_t x = 0; x < (size_t)c->across.taps; x++) {
+            const size_t from_y = source_tap(&c->down, c->phases_down, phase / phases, y);
+            const size_t from_x = source_tap(&c->across, c->phases_across, phase % phases, x);
+            if (from_y >= c->filter_height || from_x >= c->filter_width)
+                continue;
+            const size_t segment = f->segment_is_tap ? y * (size_t)c->across.taps + x : y;
+            const size_t along = f->segment_is_tap ? 0 : pixel * (size_t)c->across.stride + x;
+            weights_read(source, index, from_y * c->tap_row_stride + from_x * c->tap_stride, depth,
+                         dtype,
+                         column + segment * f->plan.units * 4 +
+                             plait_dtype_bytes(dtype, along * f->in_channels + within));
+        }
+}
+
+static char *array_at(const filter *f, const char *pack, size_t index)
+{
+    return (char *)pack + round_up(gemm_packed_bytes(&f->plan), 64) + index * f->array_bytes;
+}
+
+/* With a stored as a + za and b as b + zb, the sum of a * b is the sum of what is stored, less
+ * za times the sum of b, less zb times the sum of the stored a. It wraps as the kernels do. */
+static void fill_arrays(const weight_source *source, const filter *f, size_t index,
+                        const char *column, size_t at, char *pack)
+{
+    const conv *c = source->conv;
+    if (c->math != CONV_QUANTISED)
+        ((float *)array_at(f, pack, 0))[at] = weights_real_bias(source, index);
+    if (c->math == CONV_FLOAT)
+        return;
+    const bool bytes = column_dtype(f) == PLAIT_I8;
+    const int32_t zero = bytes ? weights_int8_zero(c, index) : 0;
+    const uint32_t sum = bytes ? f->plan.helpers->sum_bytes(column, column_bytes(f)) -
+                                     (uint32_t)zero * (uint32_t)column_bytes(f)
+                               : 0;
+    ((float *)array_at(f, pack, 1))[at] = weights_scale(c, index);
+    ((uint32_t *)array_at(f, pack, 2))[at] = c->math == CONV_DYNAMIC ? sum : (uint32_t)-zero;
+    if (c->math == CONV_QUANTISED)
+        ((uint32_t *)array_at(f, pack, 0))[at] =
+            (uint32_t)weights_integer_bias(source, index) -
+            sum * (uint32_t)cpu_form_of(c->x, f->plan.kernels->a_dtype).zero;
+}
+
+static void fill_vector(const weight_source *source, const filter *f, size_t first_channel,
+                        size_t vector, char *pack, char *scratch)
+{
+    const conv *c = source->conv;
+    const cpu_range columns = gemm_vector_columns(&f->plan, vector);
+    const size_t stride = column_bytes(f);
+    const bool plain = is_plain(f, c),
+               in_place = plain && source->w && c->w->dtype == column_dtype(f);
+    const char *first = in_place ? (const char *)source->w + columns.first * stride : scratch;
+    for (size_t at = columns.first; at < columns.end; at++) {
+        const size_t channel = first_channel + at % f->out_channels;
+        const size_t offset = (at - columns.first) * stride;
+        if (!plain)
+            gather_column(source, f, channel, at / f->out_channels, scratch + offset);
+        else if (!in_place)
+            weights_read(source, channel, 0, c->filter_stride, column_dtype(f), scratch + offset);
+        fill_arrays(source, f, channel % c->filters, first + offset, at, pack);
+    }
+    gemm_pack_vector(&f->plan, vector, first, stride, pack);
+}
+
+static void fill(const weight_source *source, const void *context, char *memory, void *scratch)
+{
+    const filter *f = context;
+    for (size_t pack = 0; pack < f->packs; pack++, memory += f->pack_bytes) {
+        memset(array_at(f, memory, 0), 0,
+               (size_t)(memory + f->pack_bytes - array_at(f, memory, 0)));
+        for (size_t vector = 0; vector < f->plan.vectors; vector++)
+            fill_vector(source, f, pack * f->out_channels, vector, memory, scratch);
+    }
+}
+
+weight_layout filter_layout(const filter *f, const conv *c)
+{
+    return (weight_layout){ { (uintptr_t)f->plan.kernels, f->plan.panel_vectors, f->packs,
+                              f->spread, f->segment_is_tap, (size_t)c->across.stride },
+                            f->packs * f->pack_bytes,
+                            f->plan.kernels->lanes * column_bytes(f),
+                            fill,
+                            f };
+}
+
+void filter_arrays(const filter *f, const conv *c, const char *pack, cpu_finish *finish)
+{
+    if (c->math == CONV_DYNAMIC)
+        finish->real_bias = (const float *)array_at(f, pack, 0);
+    else
+        finish->bias = array_at(f, pack, 0);
+    if (c->math != CONV_FLOAT) {
+        finish->scale = (const float *)array_at(f, pack, 1);
+        finish->column_term = (const int32_t *)array_at(f, pack, 2);
+    }
+}

@@ -1,0 +1,32 @@
+/* Copying the input rows that some output rows need into scratch, padded and in the form that a
+ * kernel reads, so that the kernel meets no edge. */
+#ifndef SIMD_CONV_STAGING_H
+#define SIMD_CONV_STAGING_H
+
+#include "simd/conv/conv.h"
+
+typedef struct staging {
+    const conv_kernels *kernels;
+    cpu_form form;
+    size_t pixel_bytes, row_bytes;
+    size_t row_step; /* The staged rows from one output row to the next. */
+} staging;
+
+staging staging_of(const cpu_builder *builder, const conv *c, plait_dtype dtype);
+size_t staging_bytes(const staging *s, const conv *c, size_t rows);
+/* The most output rows, from 1 up, whose input fits in `bytes`. */
+size_t staging_rows_in(const staging *s, const conv *c, size_t bytes);
+
+/* Stages the input for some rows of one image. With `quant`, it quantises on the fly. */
+void staging_fill(const staging *s, const cpu_stage *stage, const cpu_task *task, cpu_range rows,
+                  const dynamic_quant *quant, char *to);
+
+/* The first rows of `rows` that lie in one image and number at most `most`. */
+cpu_range staging_next_rows(const conv *c, cpu_range rows, size_t most);
+
+/* For dynamic range: emits the stage that finds each image's range, and points `port` at that. */
+plait_status staging_lower_ranges(cpu_builder *builder, const conv *c, cpu_port *port);
+dynamic_quant staging_quant(const cpu_task *task, const cpu_port *ranges, const conv *c, size_t row,
+                            bool asymmetric);
+
+#endif

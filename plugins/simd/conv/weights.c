@@ -1,0 +1,195 @@
+#include "simd/conv/weights.h"
+
+#include "base/operand.h"
+
+#include <stdlib.h>
+
+/* In a dynamic-range model, uint8 weights hold int8 bits and zero points mean nothing. */
+static cpu_form stored_form(const conv *c, size_t filter)
+{
+    if (c->math == CONV_DYNAMIC)
+        return (cpu_form){ PLAIT_I8, 0 };
+    return (cpu_form){ c->w->dtype == PLAIT_I4 ? PLAIT_I8 : c->w->dtype, quant_zero(c->w, filter) };
+}
+
+int32_t weights_int8_zero(const conv *c, size_t filter)
+{
+    const cpu_form form = stored_form(c, filter);
+    return form.zero - (form.dtype == PLAIT_U8 ? 128 : 0);
+}
+
+bool weights_have_zero_point(const conv *c)
+{
+    for (size_t i = 0; i < c->w->quant.count; i++)
+        if (weights_int8_zero(c, i))
+            return true;
+    return false;
+}
+
+static int8_t nibble_at(const uint8_t *data, size_t i)
+{
+    return (int8_t)(((data[i / 2] >> (i % 2 * 4) & 15) ^ 8) - 8);
+}
+
+void weights_read(const weight_source *source, size_t filter, size_t first, size_t count,
+                  plait_dtype dtype, void *to)
+{
+    const conv *c = source->conv;
+    first += filter * c->filter_stride;
+    if (!source->w) {
+        source->host->decode(c->w, first, count, to);
+        return;
+    }
+    const cpu_form from = stored_form(c, filter);
+    const cpu_form form = { dtype, dtype == PLAIT_I8 ? weights_int8_zero(c, filter) : 0 };
+    if (c->w->dtype != PLAIT_I4) {
+        const char *stored = (const char *)source->w + plait_dtype_bytes(from.dtype, first);
+        source->kernels->convert(to, form, stored, from, count);
+        return;
+    }
+    int8_t unpacked[256];
+    for (size_t done = 0, piece; done < count; done += piece) {
+        piece = MIN(count - done, sizeof unpacked);
+        for (size_t i = 0; i < piece; i++)
+            unpacked[i] = nibble_at(source->w, first + done + i);
+        source->kernels->convert((char *)to + plait_dtype_bytes(dtype, done), form, unpacked, from,
+                                 piece);
+    }
+}
+
+float weights_real_bias(const weight_source *source, size_t filter)
+{
+    return source->bias ? ((const float *)source->bias)[filter] : 0;
+}
+
+int64_t weights_integer_bias(const weight_source *source, size_t filter)
+{
+    return source->bias ? index_at(source->conv->bias, source->bias, filter) : 0;
+}
+
+float weights_scale(const conv *c, size_t filter)
+{
+    return c->math == CONV_DYNAMIC ? quant_scale(c->w, filter)
+                                   : quant_product_factor(c->x, c->w, filter, c->node->out[0]);
+}
+
+/* The sum of the magnitudes of an int8 filter. */
+static int64_t filter_magnitude(const conv *c, size_t filter, size_t taps, size_t depth)
+{
+    const int8_t *w = (const int8_t *)c->w->constant->data + filter * c->filter_stride;
+    const int32_t zero = stored_form(c, filter).zero;
+    int64_t sum = 0;
+    for (size_t tap = 0; tap < taps; tap++)
+        for (size_t i = 0; i < depth; i++)
+            sum += abs(w[tap * c->tap_stride + i] - zero);
+    return sum;
+}
+
+const char *weights_check_range(const conv *c, int spare)
+{
+    const size_t taps = c->filter_height * c->filter_width, depth = c->in_channels / c->groups;
+    const bool words = c->x->dtype == PLAIT_I16, biased = c->math == CONV_QUANTISED && c->bias;
+    if (biased && !c->bias->constant && c->bias->dtype == PLAIT_I64)
+        return "a 64-bit bias must be a constant";
+    const int64_t reach = (int64_t)spare * (words ? 32768 : 255);
+    for (size_t filter = 0; filter < c->filters; filter++) {
+        const int64_t bias =
+            biased && c->bias->constant ? index_at(c->bias, c->bias->constant->data, filter) : 0;
+        const int64_t room = INT32_MAX - llabs(CLAMP(bias, -INT32_MAX, INT32_MAX));
+        if ((int64_t)(taps * depth) * (128 + abs(weights_int8_zero(c, filter))) * reach <= room)
+            continue;
+        if (!c->w->constant || c->w->dtype != PLAIT_I8 ||
+            filter_magnitude(c, filter, taps, depth) * reach > room)
+            return "its sums could pass 32 bits";
+    }
+    return NULL;
+}
+
+typedef struct packer {
+    weight_source source;
+    weight_layout layout;
+} packer;
+
+static packer packer_of(const cpu_builder *builder, const conv *c, const weight_layout *layout)
+{
+    return (packer){ { c, builder->device->host, builder->isa->conv, NULL, NULL }, *layout };
+}
+
+static void run_packer(const cpu_stage *stage, const cpu_task *task)
+{
+    const packer *self = stage->state;
+    weight_source source = self->source;
+    source.w = cpu_data(task, &stage->in[0]);
+    source.bias = stage->in[1].buffer ? cpu_data(task, &stage->in[1]) : NULL;
+    self->layout.fill(&source, self->layout.context, cpu_data(task, stage->out), task->scratch);
+}
+
+plait_status weights_lower(cpu_builder *builder, const conv *c, const weight_layout *layout,
+                           cpu_port *port)
+{
+    static const cpu_stage_type type = { "pack", sizeof(packer), .run = run_packer };
+    if (conv_has_constant_weights(c))
+        return PLAIT_OK;
+    const plait_tensor bytes = { .dtype = PLAIT_F32,
+                                 .rank = 2,
+                                 .dim = { (int32_t)divide_up(layout->bytes, 64), 16 } };
+    const plait_tensor *packed;
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_temporary(builder, &bytes, &packed));
+    PLAIT_TRY(cpu_stage_new(builder, &type, c->node, 2, 1, &stage));
+    PLAIT_TRY(cpu_read(builder, c->w, c->w->dtype, 0, &stage->in[0]));
+    if (c->bias)
+        PLAIT_TRY(cpu_read(builder, c->bias, c->bias->dtype, 0, &stage->in[1]));
+    PLAIT_TRY(cpu_write(builder, packed, false, 0, stage->out));
+    *(packer *)stage->state = packer_of(builder, c, layout);
+    stage->rows = 1;
+    stage->cycles = (double)layout->bytes / 8;
+    stage->scratch_bytes = layout->scratch_bytes;
+    PLAIT_TRY(cpu_emit(builder, stage));
+    return cpu_read(builder, packed, PLAIT_F32, 0, port);
+}
+
+static plait_status fill_from_constants(cpu_builder *builder, const void *context, void *memory)
+{
+    const packer *self = context;
+    weight_source source = self->source;
+    const conv *c = source.conv;
+    const size_t bias_bytes = c->bias ? round_up(plait_tensor_bytes(c->bias), 64) : 0;
+    char *block = malloc(bias_bytes + self->layout.scratch_bytes + CPU_SLACK_BYTES);
+    if (!block)
+        return out_of_memory(builder->err);
+    if (c->bias)
+        source.host->decode(c->bias, 0, c->filters, block);
+    source.bias = c->bias ? block : NULL;
+    source.w = c->w->constant->dtype == c->w->dtype ? c->w->constant->data : NULL;
+    self->layout.fill(&source, self->layout.context, memory, block + bias_bytes);
+    free(block);
+    source.host->evict(source.host, c->w->constant);
+    return PLAIT_OK;
+}
+
+plait_status weights_prepare(cpu_builder *builder, const conv *c, const weight_layout *layout,
+                             cpu_port *port)
+{
+    if (port->buffer)
+        return PLAIT_OK;
+    const plait_tensor *y = c->node->out[0];
+    struct {
+        char tag[8];
+        uint64_t facts[14];
+        size_t layout[COUNT_OF(layout->key)];
+    } key = { "conv",
+              { c->w->constant->id, c->bias ? c->bias->constant->id : 0,
+                (uintptr_t)c->w->quant.scale,
+                (uint64_t)c->x->dtype << 32 | bits_of_float(quant_scale(c->x, 0)),
+                (uint64_t)quant_zero(c->x, 0), bits_of_float(quant_scale(y, 0)), c->node->op,
+                c->filters, c->groups, c->filter_height, c->filter_width, c->in_channels,
+                c->phases_down << 32 | c->phases_across, layout->bytes },
+              { 0 } };
+    memcpy(key.layout, layout->key, sizeof key.layout);
+    const packer job = packer_of(builder, c, layout);
+    const cpu_packing packing = { &key, sizeof key, layout->bytes, fill_from_constants, &job };
+    ARENA_NEW(builder->arena, port->buffer, 1, builder->err);
+    *port->buffer = (cpu_buffer){ .place = CPU_IN_CONSTANT, .writer = -1 };
+    return cpu_pack(builder, &packing, &port->buffer->constant);
+}

@@ -1,0 +1,272 @@
+/* 3 by 3 convolution by Winograd's algorithm: blocks of tiles are transformed, multiplied by one
+ * matrix for each position in a tile, and transformed back. */
+#include "simd/conv/staging.h"
+#include "simd/conv/weights.h"
+
+enum { X, WEIGHTS, PORT_COUNT };
+
+typedef struct winograd {
+    conv conv;
+    const winograd_kernels *kernels;
+    gemm_plan plan;
+    size_t positions, tiles_across, block_tiles;
+    size_t matrix_bytes, array_bytes; /* The matrices are followed by bias and scale. */
+    size_t in_bytes;                  /* One pixel of the input. */
+    cpu_finish finish;
+    /* In scratch: the inputs and the sums, by position; a pixel of zeros; and a ragged tile. */
+    size_t in_stride, sum_stride, sums_at, zeros_at, ragged_at;
+} winograd;
+
+static void fill(const weight_source *source, const void *context, char *memory, void *scratch)
+{
+    const winograd *self = context;
+    const conv *c = source->conv;
+    const size_t stride = self->plan.units * 4,
+                 position_stride = self->plan.kernels->lanes * stride + 64;
+    float *taps = scratch;
+    char *columns = (char *)(taps + 9 * c->in_channels);
+    memset(columns, 0, self->positions * position_stride);
+    for (size_t vector = 0; vector < self->plan.vectors; vector++) {
+        const cpu_range filters = gemm_vector_columns(&self->plan, vector);
+        for (size_t i = filters.first; i < filters.end; i++) {
+            weights_read(source, i, 0, 9 * c->in_channels, PLAIT_F32, taps);
+            self->kernels->filter(taps, c->in_channels, columns + (i - filters.first) * stride,
+                                  position_stride);
+        }
+        for (size_t p = 0; p < self->positions; p++)
+            gemm_pack_vector(&self->plan, vector, columns + p * position_stride, stride,
+                             memory + p * self->matrix_bytes);
+    }
+    float *bias = (float *)(memory + self->positions * self->matrix_bytes);
+    for (size_t i = 0; i < c->filters; i++) {
+        const bool real = c->math == CONV_FLOAT;
+        bias[i] = real ? weights_real_bias(source, i)
+                       : float_from_bits((uint32_t)weights_integer_bias(source, i));
+        bias[self->array_bytes / 4 + i] = real ? 0 : weights_scale(c, i);
+    }
+}
+
+static weight_layout layout_of(const winograd *self)
+{
+    const size_t position_stride = self->plan.kernels->lanes * self->plan.units * 4 + 64;
+    return (weight_layout){ { (uintptr_t)self->kernels, self->plan.panel_vectors },
+                            self->positions * self->matrix_bytes + 2 * self->array_bytes,
+                            36 * self->conv.in_channels + self->positions * position_stride,
+                            fill,
+                            self };
+}
+
+/* Tiles count across, then down, within some rows of one image. */
+typedef struct place {
+    size_t row, x, height, width;
+} place;
+
+static place place_of(const winograd *self, cpu_range rows, size_t tile)
+{
+    const size_t size = self->kernels->size, down = (uint32_t)tile / (uint32_t)self->tiles_across;
+    const size_t row = rows.first + down * size, x = (tile - down * self->tiles_across) * size;
+    return (place){ row, x, MIN(size, rows.end - row),
+                    MIN(size, (size_t)self->conv.across.out - x) };
+}
+
+/* Pixels outside the image, or that only missing outputs would need, read as zero. */
+static void transform_input(const cpu_stage *stage, const cpu_task *task, place at, size_t slot)
+{
+    const winograd *self = stage->state;
+    const conv *c = &self->conv;
+    const size_t side = self->kernels->size + 2, image = (uint32_t)at.row / (uint32_t)c->down.out;
+    const size_t top = at.row - image * (size_t)c->down.out - (size_t)c->down.before;
+    const char *pixels[WINOGRAD_MAX_SIDE * WINOGRAD_MAX_SIDE],
+        *zeros = (char *)task->scratch + self->zeros_at;
+    for (size_t y = 0; y < side; y++) {
+        const bool inside = top + y < (size_t)c->down.in && y < at.height + 2;
+        const char *row =
+            inside ? cpu_row(task, stage->in, image * (size_t)c->down.in + top + y) : NULL;
+        for (size_t x = 0, column = at.x - (size_t)c->across.before; x < side; x++, column++)
+            pixels[y * side + x] =
+                row && column < (size_t)c->across.in ? row + column * self->in_bytes : zeros;
+    }
+    self->kernels->input(pixels, c->in_channels, (char *)task->scratch + slot * self->in_bytes,
+                         self->in_stride);
+}
+
+static void transform_output(const cpu_stage *stage, const cpu_task *task, place at, size_t slot,
+                             cpu_range channels, const cpu_finish *finish)
+{
+    const winograd *self = stage->state;
+    const size_t size = self->kernels->size, bytes = cpu_element_bytes(stage->out);
+    const size_t pixel = self->conv.filters * bytes, first = channels.first * bytes;
+    const char *sums = (char *)task->scratch + self->sums_at + slot * self->conv.filters * 4;
+    char *out = cpu_row(task, stage->out, at.row) + at.x * pixel;
+    if (at.height == size && at.width == size) {
+        self->kernels->output(sums, self->sum_stride, channels, finish, out, pixel,
+                              stage->out->row_bytes);
+        return;
+    }
+    char *whole = (char *)task->scratch + self->ragged_at;
+    self->kernels->output(sums, self->sum_stride, channels, finish, whole, pixel, size * pixel);
+    for (size_t y = 0; y < at.height; y++)
+        self->plan.helpers->copy_rows(out + y * stage->out->row_bytes + first, pixel,
+                                      whole + y * size * pixel + first, pixel, at.width,
+                                      channels.end * bytes - first);
+}
+
+static void run_block(const cpu_stage *stage, const cpu_task *task, cpu_range rows,
+                      gemm_share block)
+{
+    const winograd *self = stage->state;
+    const size_t count = block.rows.end - block.rows.first, lanes = self->plan.kernels->lanes;
+    const char *weights = cpu_data(task, &stage->in[WEIGHTS]);
+    for (size_t i = 0; i < count; i++)
+        transform_input(stage, task, place_of(self, rows, block.rows.first + i), i);
+
+    const cpu_finish raw = { 0 };
+    for (size_t p = 0; p < self->positions; p++, weights += self->matrix_bytes) {
+        const gemm_job job = { .m = count,
+                               .a = (char *)task->scratch + p * self->in_stride,
+                               .a_stride = self->in_bytes,
+                               .packed = weights,
+                               .c = (char *)task->scratch + self->sums_at + p * self->sum_stride,
+                               .c_stride = self->conv.filters * 4,
+                               .finish = &raw };
+        gemm_run_share(&self->plan, &job, (gemm_share){ { 0, count }, block.vectors });
+    }
+
+    cpu_finish finish = self->finish;
+    finish.bias = weights;
+    finish.scale = (const float *)(weights + self->array_bytes);
+    const cpu_range channels = { block.vectors.first * lanes,
+                                 MIN(block.vectors.end * lanes, self->conv.filters) };
+    for (size_t i = 0; i < count; i++)
+        transform_output(stage, task, place_of(self, rows, block.rows.first + i), i, channels,
+                         &finish);
+}
+
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const winograd *self = stage->state;
+    memset((char *)task->scratch + self->zeros_at, 0, self->in_bytes);
+    for (cpu_range left = task->rows; left.first < left.end;) {
+        const cpu_range rows = staging_next_rows(&self->conv, left, SIZE_MAX);
+        const size_t tiles =
+            divide_up(rows.end - rows.first, self->kernels->size) * self->tiles_across;
+        /* Tiles are the cheaper thing to share, unless the weights are too large to cache. */
+        const size_t hint = self->block_tiles >= tiles ? tiles : SIZE_MAX / 1024;
+        gemm_share share = gemm_share_of(&self->plan, hint, task->part, task->parts);
+        const bool all_columns = share.vectors.end - share.vectors.first == self->plan.vectors;
+        const cpu_range mine =
+            all_columns ? cpu_share(tiles, task->part, task->parts) : (cpu_range){ 0, tiles };
+        const size_t count = mine.end - mine.first, blocks = divide_up(count, self->block_tiles);
+        for (size_t i = 0; i < blocks; i++) {
+            const cpu_range block = cpu_share(count, i, blocks);
+            share.rows = (cpu_range){ mine.first + block.first, mine.first + block.end };
+            run_block(stage, task, rows, share);
+        }
+        left.first = rows.end;
+    }
+}
+
+static size_t image_tiles(const winograd *self)
+{
+    return divide_up((size_t)self->conv.down.out, self->kernels->size) * self->tiles_across;
+}
+
+static winograd describe(const cpu_builder *builder, const conv *c, const winograd_kernels *kernels)
+{
+    const cpu_isa *isa = builder->isa;
+    const gemm_kernels *gemm = c->math == CONV_FLOAT ? isa->gemm_float : isa->gemm_words;
+    winograd self = { *c,
+                      kernels,
+                      .positions = (kernels->size + 2) * (kernels->size + 2),
+                      .tiles_across = divide_up((size_t)c->across.out, kernels->size),
+                      .array_bytes = round_up(c->filters * 4, 64),
+                      .in_bytes = plait_dtype_bytes(gemm->a_dtype, c->in_channels) };
+    self.plan =
+        gemm_plan_of(builder->device, isa, gemm, image_tiles(&self), c->filters, 1, c->in_channels);
+    self.matrix_bytes = gemm_packed_bytes(&self.plan);
+    const size_t cache = builder->device->l2_bytes,
+                 tile_bytes = self.positions * (self.in_bytes + c->filters * 4);
+    const size_t least = self.positions * self.matrix_bytes > 2 * cache ? 60 : 24;
+    self.block_tiles = MIN(MAX(cache / 3 / tile_bytes / 12 * 12, least), image_tiles(&self));
+    return self;
+}
+
+/* Weights too large for the caches come from memory once for each block, at about five bytes a
+ * cycle, and half of that time is hidden. */
+static double streaming_cycles(const cpu_builder *builder, size_t bytes, size_t passes)
+{
+    return bytes > 2 * builder->device->l2_bytes ? (double)bytes * (double)passes / 10 : 0;
+}
+
+static double cycles_of(const cpu_builder *builder, const winograd *self)
+{
+    const conv *c = &self->conv;
+    const size_t tiles = image_tiles(self), blocks = divide_up(tiles, self->block_tiles);
+    const double vectors = (double)(c->in_channels + c->filters) / (double)builder->isa->lanes;
+    const double transforms = (double)tiles * (3 * vectors + 3);
+    return (double)c->images *
+           ((double)self->positions * (gemm_cycles(&self->plan, tiles) + transforms) +
+            streaming_cycles(builder, self->positions * self->matrix_bytes, blocks));
+}
+
+static bool is_three_by_one(const window_axis *axis)
+{
+    return axis->taps == 3 && axis->stride == 1 && axis->dilation == 1;
+}
+
+const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c)
+{
+    const cpu_isa *isa = builder->isa;
+    const bool words = c->math == CONV_QUANTISED;
+    if (!is_three_by_one(&c->down) || !is_three_by_one(&c->across) || c->groups > 1 ||
+        c->phases_down || c->math == CONV_DYNAMIC || !conv_has_constant_weights(c) ||
+        MIN(c->in_channels, c->filters) < MAX(isa->lanes, 8) ||
+        (words && (isa->gemm_bytes || c->x->dtype == PLAIT_I16 || weights_check_range(c, 4))))
+        return NULL;
+    const winograd_kernels *best = NULL;
+    double least = 0.9 * (conv_dense_cycles(builder, c) +
+                          streaming_cycles(builder, plait_tensor_bytes(c->w), 1));
+    for (size_t i = words ? 2 : 0; i < (words ? 3 : 2); i++) {
+        const winograd option = describe(builder, c, &isa->conv->winograd[i]);
+        const double cycles = cycles_of(builder, &option);
+        if (cycles < least) {
+            least = cycles;
+            best = option.kernels;
+        }
+    }
+    return best;
+}
+
+/* An odd number of cache lines between positions spreads them over the cache's sets. */
+static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
+{
+    winograd *self = stage->state;
+    const size_t size = self->kernels->size, pixel_bytes = self->conv.filters * 4;
+    self->finish = conv_finish(stage);
+    self->block_tiles =
+        MIN(self->block_tiles, divide_up(stage->band_rows, size) * self->tiles_across);
+    self->in_stride = round_up(self->block_tiles * self->in_bytes, 64) | 64;
+    self->sum_stride = round_up(self->block_tiles * pixel_bytes, 64) | 64;
+    self->sums_at = self->positions * self->in_stride;
+    self->zeros_at = self->sums_at + self->positions * self->sum_stride;
+    self->ragged_at = self->zeros_at + round_up(self->in_bytes, 64);
+    stage->scratch_bytes = self->ragged_at + size * size * pixel_bytes;
+    const weight_layout layout = layout_of(self);
+    return weights_prepare(builder, &self->conv, &layout, &stage->in[WEIGHTS]);
+}
+
+plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
+                                 const winograd_kernels *kernels)
+{
+    static const cpu_stage_type type = { "winograd", sizeof(winograd), prepare, run, conv_reads };
+    const winograd described = describe(builder, c, kernels);
+    cpu_stage *stage;
+    PLAIT_TRY(
+        conv_stage_new(builder, &type, c, PORT_COUNT, described.plan.kernels->a_dtype, &stage));
+    *(winograd *)stage->state = described;
+    stage->cycles = cycles_of(builder, &described);
+    stage->weight_bytes = layout_of(&described).bytes;
+    stage->row_grain = divide_up(described.block_tiles, described.tiles_across) * kernels->size;
+    stage->splits_itself = true;
+    return cpu_emit(builder, stage);
+}

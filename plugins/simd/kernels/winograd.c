@@ -1,0 +1,192 @@
+/* Winograd's transforms for 3 by 3 filters. Each is one transform along a line, applied to the
+ * columns and then the rows of a tile.
+ *
+ * Tiles of 4 interpolate at 0, +-A, +-B and infinity. These points lose fewer bits than +-1 and
+ * +-2 do. Tiles of 2 use 0, +-1 and infinity, and with the filter doubled along each axis they
+ * need only whole numbers, so that 8-bit results stay exact. */
+#include "simd/kernels/conv.h"
+#include "simd/kernels/finish.h"
+
+#define A 0.625F
+#define B 1.5F
+
+INLINE vec times_plus(float factor, vec x, vec y)
+{
+    return vec_fma(vec_splat(factor), x, y);
+}
+
+INLINE void filter_line(int size, bool words, vec g0, vec g1, vec g2, vec *u)
+{
+    if (size == 2) {
+        const float half = words ? 1 : 0.5F;
+        u[0] = 2 * half * g0;
+        u[1] = half * (g0 + g2 + g1);
+        u[2] = half * (g0 + g2 - g1);
+        u[3] = 2 * half * g2;
+        return;
+    }
+    const float at_a = 1 / (2 * A * A * (A * A - B * B)), at_b = 1 / (2 * B * B * (B * B - A * A));
+    u[0] = g0 * (1 / (A * A * B * B));
+    u[1] = times_plus(A, g1, times_plus(A * A, g2, g0)) * at_a;
+    u[2] = times_plus(-A, g1, times_plus(A * A, g2, g0)) * at_a;
+    u[3] = times_plus(B, g1, times_plus(B * B, g2, g0)) * at_b;
+    u[4] = times_plus(-B, g1, times_plus(B * B, g2, g0)) * at_b;
+    u[5] = g2;
+}
+
+INLINE void input_line(int size, const vec *d, vec *v)
+{
+    if (size == 2) {
+        v[0] = d[0] - d[2];
+        v[1] = d[1] + d[2];
+        v[2] = d[2] - d[1];
+        v[3] = d[3] - d[1];
+        return;
+    }
+    const vec even_a = times_plus(-B * B, d[2], d[4]), odd_a = times_plus(-B * B, d[1], d[3]);
+    const vec even_b = times_plus(-A * A, d[2], d[4]), odd_b = times_plus(-A * A, d[1], d[3]);
+    v[0] = times_plus(-A * A, times_plus(-B * B, d[0], d[2]), even_a);
+    v[1] = times_plus(A, odd_a, even_a);
+    v[2] = times_plus(-A, odd_a, even_a);
+    v[3] = times_plus(B, odd_b, even_b);
+    v[4] = times_plus(-B, odd_b, even_b);
+    v[5] = times_plus(-A * A, odd_a, times_plus(-B * B, d[3], d[5]));
+}
+
+INLINE void output_line(int size, bool words, const vec *m, vec *y)
+{
+    typedef uint32_t wrapping __attribute__((vector_size(VEC_BYTES)));
+    if (words) {
+        y[0] = (vec)((wrapping)m[0] + (wrapping)m[1] + (wrapping)m[2]);
+        y[1] = (vec)((wrapping)m[1] - (wrapping)m[2] + (wrapping)m[3]);
+    } else if (size == 2) {
+        y[0] = m[0] + m[1] + m[2];
+        y[1] = m[1] - m[2] + m[3];
+    } else {
+        const vec sum_a = m[1] + m[2], gap_a = m[1] - m[2], sum_b = m[3] + m[4],
+                  gap_b = m[3] - m[4];
+        y[0] = m[0] + sum_a + sum_b;
+        y[1] = times_plus(A, gap_a, B * gap_b);
+        y[2] = times_plus(A * A, sum_a, B * B * sum_b);
+        y[3] = times_plus(A * A * A, gap_a, times_plus(B * B * B, gap_b, m[5]));
+    }
+}
+
+/* Stores one row of positions and returns where the next begins. */
+INLINE char *store_line(int size, bool words, const vec *line, char *to, size_t stride)
+{
+    UNROLLED_FOR (x, size + 2) {
+        if (words)
+            ivec_store_16(to, vec_to_int(line[x]));
+        else
+            vec_store(to, line[x]);
+        ADVANCE(to, stride);
+    }
+    return to;
+}
+
+INLINE void filter(int size, bool words, const float *taps, size_t channels, char *to,
+                   size_t stride)
+{
+    for (size_t next = 0; next < channels; next += VEC_LANES) {
+        const size_t c = MIN(next, channels - VEC_LANES);
+        vec columns[3][WINOGRAD_MAX_SIDE], line[WINOGRAD_MAX_SIDE];
+        UNROLLED_FOR (x, 3) {
+            const float *top = taps + x * channels + c;
+            filter_line(size, words, vec_load(top), vec_load(top + 3 * channels),
+                        vec_load(top + 6 * channels), columns[x]);
+        }
+        char *at = to + c * (words ? 2 : 4);
+        for (int y = 0; y < size + 2; y++) {
+            filter_line(size, words, columns[0][y], columns[1][y], columns[2][y], line);
+            at = store_line(size, words, line, at, stride);
+        }
+    }
+}
+
+INLINE void input(int size, bool words, const char *const *pixels, size_t channels, char *to,
+                  size_t stride)
+{
+    const int side = size + 2;
+    for (size_t next = 0; next < channels; next += VEC_LANES) {
+        const size_t offset = MIN(next, channels - VEC_LANES) * (words ? 2 : 4);
+        vec half[WINOGRAD_MAX_SIDE][WINOGRAD_MAX_SIDE], in[WINOGRAD_MAX_SIDE],
+            line[WINOGRAD_MAX_SIDE];
+        for (int x = 0; x < side; x++) {
+            UNROLLED_FOR (y, side)
+                in[y] = vec_load_as(words ? PLAIT_I16 : PLAIT_F32, pixels[y * side + x] + offset);
+            input_line(size, in, line);
+            UNROLLED_FOR (y, side)
+                half[y][x] = line[y];
+        }
+        char *at = to + offset;
+        for (int y = 0; y < side; y++) {
+            input_line(size, half[y], line);
+            at = store_line(size, words, line, at, stride);
+        }
+    }
+}
+
+INLINE void finish_line(bool words, tile *t, const vec *line, const cpu_finish *finish, char *out,
+                        size_t stride)
+{
+    const vec bias = vec_load((const float *)finish->bias + t->column[0]);
+    UNROLLED_FOR (x, t->rows)
+        t->sum[x][0] = words ? vec_from_int(((ivec)line[x] >> 2) + (ivec)bias) : line[x] + bias;
+    if (words)
+        tile_finish_quantised(t, finish, out, stride);
+    else
+        tile_finish_float(t, finish, out, stride);
+}
+
+INLINE void output(int size, bool words, const char *sums, size_t stride, cpu_range channels,
+                   const cpu_finish *shared, char *out, size_t pixel_stride, size_t row_stride)
+{
+    const cpu_finish finish = *shared;
+    tile t;
+    t.rows = size;
+    t.vectors = 1;
+    for (size_t next = channels.first; next < channels.end; next += VEC_LANES) {
+        t.column[0] = MIN(next, channels.end - VEC_LANES);
+        vec half[4][WINOGRAD_MAX_SIDE], in[WINOGRAD_MAX_SIDE], line[4];
+        for (int x = 0; x < size + 2; x++) {
+            const char *at = sums + x * stride + t.column[0] * 4;
+            UNROLLED_FOR (y, size + 2) {
+                in[y] = vec_load(at);
+                ADVANCE(at, (size + 2) * stride);
+            }
+            output_line(size, words, in, line);
+            UNROLLED_FOR (y, size)
+                half[y][x] = line[y];
+        }
+        for (int y = 0; y < size; y++) {
+            output_line(size, words, half[y], line);
+            finish_line(words, &t, line, &finish, out + y * row_stride, pixel_stride);
+        }
+    }
+}
+
+#define WINOGRAD(name, size, words)                                                               \
+    static void name##_filter(const float *taps, size_t channels, char *to, size_t stride)        \
+    {                                                                                             \
+        filter(size, words, taps, channels, to, stride);                                          \
+    }                                                                                             \
+    static void name##_input(const char *const *pixels, size_t channels, char *to, size_t stride) \
+    {                                                                                             \
+        input(size, words, pixels, channels, to, stride);                                         \
+    }                                                                                             \
+    static void name##_output(const char *sums, size_t stride, cpu_range channels,                \
+                              const cpu_finish *finish, char *out, size_t pixel_stride,           \
+                              size_t row_stride)                                                  \
+    {                                                                                             \
+        output(size, words, sums, stride, channels, finish, out, pixel_stride, row_stride);       \
+    }
+WINOGRAD(winograd_4, 4, false)
+WINOGRAD(winograd_2, 2, false)
+WINOGRAD(winograd_words, 2, true)
+
+const winograd_kernels ISA_NAME(winograd)[] = {
+    { 4, winograd_4_filter, winograd_4_input, winograd_4_output },
+    { 2, winograd_2_filter, winograd_2_input, winograd_2_output },
+    { 2, winograd_words_filter, winograd_words_input, winograd_words_output },
+};
