@@ -22,6 +22,7 @@ CFLAGS ?= -O2 -g1
 # Contraction is off because backends must round alike: a fused multiply-add is always spelled out.
 C_DIALECT := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
 C_SANITIZE := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DPLAIT_SANITIZE)
 INCLUDES := -Icore/include

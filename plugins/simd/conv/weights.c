@@ -7,8 +7,8 @@
 /* In a dynamic-range model, uint8 weights hold int8 bits and zero points mean nothing. */
 static cpu_form stored_form(const conv *c, size_t filter)
 {
-    if (c->math == CONV_DYNAMIC)
-        return (cpu_form){ PLAIT_I8, 0 };
+    if (c->math != CONV_QUANTISED)
+        return (cpu_form){ c->math == CONV_FLOAT ? PLAIT_F32 : PLAIT_I8, 0 };
     return (cpu_form){ c->w->dtype == PLAIT_I4 ? PLAIT_I8 : c->w->dtype, quant_zero(c->w, filter) };
 }
 
