@@ -1,9 +1,11 @@
 #include "common/matmul.h"
 
+#include "base/operand.h"
+
 static matmul_shape fully_connected_shape(const plait_node *node)
 {
     const size_t columns = (size_t)node->in[1]->dim[0], depth = (size_t)node->in[1]->dim[1];
-    const size_t rows = plait_element_count(node->in[0]) / depth;
+    const size_t rows = axis_split_of(node->out[0], -1).outer;
     return (
         matmul_shape){ 1, rows, columns, depth, depth, 1, depth, 1, { .rank = 1, .dim = { 1 } } };
 }

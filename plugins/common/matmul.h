@@ -1,4 +1,5 @@
-/* FULLY_CONNECTED and BATCH_MATMUL as one batched product: y[r][c] sums x[r][k] * w[c][k]. */
+/* FULLY_CONNECTED and BATCH_MATMUL as one batched product: y[r][c] sums x[r][k] * w[c][k].
+ * An int32 result is that sum of the stored values, whatever their scales and zero points. */
 #ifndef COMMON_MATMUL_H
 #define COMMON_MATMUL_H
 

@@ -30,11 +30,17 @@ static plait_status check_fully_connected(const plait_node *node, plait_error *e
     PLAIT_TRY(check_bias(plait_optional(node, 2), x, w->dim[0], err));
     PLAIT_TRY(check_product_result(node, x, err));
     const int32_t depth = w->dim[1];
-    const bool whole_rows = depth > 0 && plait_element_count(x) % (size_t)depth == 0;
-    REQUIRE(whole_rows && (!node->attrs->keep_dims || (x->rank && x->dim[x->rank - 1] == depth)),
+    const bool flattens = !node->attrs->keep_dims && depth > 0;
+    REQUIRE(flattens ? plait_element_count(x) % (size_t)depth == 0
+                     : x->rank && x->dim[x->rank - 1] == depth,
             err, "%s does not have the rows that the weights, %s, multiply", describe(x).text,
             describe(w).text);
     return check_weight_format(node, err);
+}
+
+static size_t row_count(const plait_tensor *x, int32_t depth)
+{
+    return depth ? plait_element_count(x) / (size_t)depth : elements_between(x, 0, x->rank - 1);
 }
 
 static plait_status infer_fully_connected(const op_call *call, plait_error *err)
@@ -51,7 +57,7 @@ static plait_status infer_fully_connected(const op_call *call, plait_error *err)
     if (node->attrs->keep_dims)
         PLAIT_TRY(shape_append_axes(y, x, 0, x->rank - 1, err));
     else
-        PLAIT_TRY(shape_append(y, (int64_t)plait_element_count(x) / w->dim[1], err));
+        PLAIT_TRY(shape_append(y, (int64_t)row_count(x, w->dim[1]), err));
     return shape_append(y, w->dim[0], err);
 }
 
@@ -77,12 +83,13 @@ static plait_status check_batch_matmul(const plait_node *node, plait_error *err)
     const plait_attrs *a = node->attrs;
     PLAIT_TRY(check_rank(x, 2, PLAIT_MAX_RANK, err));
     PLAIT_TRY(check_rank(w, 2, PLAIT_MAX_RANK, err));
-    PLAIT_TRY(check_real(x, TYPES_ACTIVATION, err));
-    PLAIT_TRY(check_weights(w, x, free_axis(w, !a->adjoint_y), err));
     REQUIRE(depth_of(x, a->adjoint_x) == depth_of(w, !a->adjoint_y), err,
             "the matrices of %s and %s cannot be multiplied", describe(x).text, describe(w).text);
-    const bool gives_sums = x->dtype == PLAIT_I8 && node->out[0]->dtype == PLAIT_I32;
-    return gives_sums ? PLAIT_OK : check_product_result(node, x, err);
+    if (x->dtype == PLAIT_I8 && node->out[0]->dtype == PLAIT_I32)
+        return check_same_type(w, x, err); /* Sums of the stored values, so scales play no part. */
+    PLAIT_TRY(check_real(x, TYPES_ACTIVATION, err));
+    PLAIT_TRY(check_weights(w, x, free_axis(w, !a->adjoint_y), err));
+    return check_product_result(node, x, err);
 }
 
 static plait_status infer_batch_matmul(const op_call *call, plait_error *err)

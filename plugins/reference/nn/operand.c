@@ -2,22 +2,20 @@
 
 #include "base/operand.h"
 
+static operand operand_of(const plait_tensor *tensor, void *data)
+{
+    return (operand){ tensor, data, tensor->dtype, .plain = dtype_is_float(tensor->dtype) };
+}
+
 operand input_of(const ref_call *call, int32_t position)
 {
     const plait_tensor *tensor = plait_optional(call->node, position);
-    return tensor ? (operand){ tensor, call->in[position], tensor->dtype } : (operand){ 0 };
+    return tensor ? operand_of(tensor, call->in[position]) : (operand){ 0 };
 }
 
 operand output_of(const ref_call *call, int32_t position)
 {
-    const plait_tensor *tensor = call->node->out[position];
-    return (operand){ tensor, call->out[position], tensor->dtype };
-}
-
-int32_t operand_zero(operand from, size_t channel)
-{
-    const bool shifted = from.dtype == from.tensor->dtype && !dtype_is_float(from.dtype);
-    return shifted ? quant_zero(from.tensor, channel) : 0;
+    return operand_of(call->node->out[position], call->out[position]);
 }
 
 /* Each weight of a fully connected layer is read for a single product, so the two usual types have

@@ -8,6 +8,7 @@ typedef struct operand {
     const plait_tensor *tensor; /* NULL if absent. */
     void *data;
     plait_dtype dtype; /* How the data is read, which may differ from what the tensor declares. */
+    bool plain;        /* Its zero points and blocks are to be ignored. */
 } operand;
 
 typedef struct strip {
@@ -22,8 +23,10 @@ static inline strip row_of(size_t row, size_t length)
 operand input_of(const ref_call *call, int32_t position);
 operand output_of(const ref_call *call, int32_t position);
 
-/* 0 for floats, and for data that is read as another type than its tensor's. */
-int32_t operand_zero(operand from, size_t channel);
+static inline int32_t operand_zero(operand from, size_t channel)
+{
+    return from.plain ? 0 : quant_zero(from.tensor, channel);
+}
 
 static inline double operand_stored(operand from, size_t at)
 {

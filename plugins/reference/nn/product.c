@@ -11,7 +11,7 @@ void widen(operand from, strip elements, size_t channel, double *to)
 {
     operand_load_stored(from, elements, to);
     const plait_quant *quant = &from.tensor->quant;
-    if (is_blockwise(from.tensor)) {
+    if (!from.plain && is_blockwise(from.tensor)) {
         for (size_t i = 0; i < elements.count; i++) {
             const size_t block = (elements.first + i * elements.stride) / (size_t)quant->block;
             to[i] = (to[i] - quant->zero_point[block]) * quant->scale[block];
@@ -31,9 +31,7 @@ float widened_scale(const plait_tensor *tensor, size_t channel)
 
 operand hybrid_weights(operand w)
 {
-    if (w.dtype == PLAIT_U8)
-        w.dtype = PLAIT_I8;
-    return w;
+    return w.dtype == PLAIT_U8 ? (operand){ w.tensor, w.data, PLAIT_I8, .plain = true } : w;
 }
 
 dynamic_quant quantise_span(double *values, size_t count, bool asymmetric)
@@ -58,6 +56,8 @@ product product_of(const ref_call *call, int32_t x, int32_t bias)
     p.quantised = quant_is(p.y.tensor);
     if (p.hybrid)
         p.w = hybrid_weights(p.w);
+    if (p.y.dtype == PLAIT_I32)
+        p.x.plain = p.w.plain = true;
     if (p.quantised)
         p.stored = quant_output_of(p.y.tensor, p.activation);
     return p;
