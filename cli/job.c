@@ -28,22 +28,29 @@ static void log_message(void *context, plait_log_level level, const char *messag
         print_message(stderr, "plait: ", message);
 }
 
-static plait_status apply_flags(job *work, plait_error *err)
+const char *const *job_assignments(const job *work)
 {
     const options *given = work->given;
-    for (size_t i = 0; i < given->assignments.count; i++) {
-        char *key = FORMAT(work->pool, "%s", given->assignments.items[i]);
-        char *equals = strchr(key, '=');
-        *equals = '\0';
-        if (plait_settings_set(work->settings, key, equals + 1, err) != PLAIT_OK)
-            return plait_context(err, "--set");
-    }
     const char *const flags[][2] = { { "backends", given->backends },
                                      { "threads", given->threads },
                                      { "strict", given->strict ? "true" : NULL } };
+    size_t count = given->assignments.count;
+    const char **all = NEW(work->pool, const char *, count + COUNT_OF(flags) + 1);
+    for (size_t i = 0; i < count; i++)
+        all[i] = given->assignments.items[i];
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i][1])
-            PLAIT_TRY(plait_settings_set(work->settings, flags[i][0], flags[i][1], err));
+            all[count++] = FORMAT(work->pool, "%s=%s", flags[i][0], flags[i][1]);
+    return all;
+}
+
+static plait_status apply_flags(job *work, plait_error *err)
+{
+    for (const char *const *text = job_assignments(work); *text; text++) {
+        const size_t length = strcspn(*text, "=");
+        PLAIT_TRY(plait_settings_set(work->settings, FORMAT(work->pool, "%.*s", (int)length, *text),
+                                     *text + length + 1, err));
+    }
     return PLAIT_OK;
 }
 

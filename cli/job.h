@@ -26,6 +26,9 @@ typedef struct job {
     bool failed;
 } job;
 
+/* The settings that the flags make, each as "section.key=value". Ends with NULL. */
+const char *const *job_assignments(const job *work);
+
 /* The three stages of opening. Each does those before it that are still to do. */
 plait_status job_configure(job *work, plait_error *err);
 plait_status job_open_model(job *work, plait_error *err);

@@ -56,13 +56,8 @@ static void record_check(void *context, const char *name, kit_verdict verdict, c
 static plait_status test_plugin(job *work, tally *results, plait_error *err)
 {
     const options *given = work->given;
-    const char **settings = NEW(work->pool, const char *, given->assignments.count + 2);
-    memcpy((void *)settings, (const void *)given->assignments.items,
-           given->assignments.count * sizeof *settings);
-    if (given->threads)
-        settings[given->assignments.count] = FORMAT(work->pool, "threads=%s", given->threads);
     const kit_options request = { .plugin = given->plugin,
-                                  .settings = settings,
+                                  .settings = job_assignments(work),
                                   .only = given->only,
                                   .seeds = (uint32_t)given->seeds,
                                   .report = record_check,

@@ -1,7 +1,8 @@
 #include "show/plan.h"
 #include "show/table.h"
 
-enum { MAX_LISTED_STEPS = 100, NAME_WIDTH = 48, NODES_WIDTH = 24, MAX_RANGES_WIDTH = 180 };
+enum { MAX_LISTED_STEPS = 100, MAX_DETAILED_PARTITIONS = 12, MAX_LISTED_PARTITIONS = 40 };
+enum { NAME_WIDTH = 48, NODES_WIDTH = 24, MAX_RANGES_WIDTH = 180 };
 
 typedef struct plan_view {
     arena *pool;
@@ -67,20 +68,52 @@ static void add_steps(const plan_view *view, const cJSON *partition, table *rows
         const char *ops = json_joined(pool, json_get(step, "ops"), " + ");
         if (strlen(ops) > NAME_WIDTH)
             ops = census_text(pool, json_get(step, "ops"));
-        TABLE_ROW(rows, shortened(pool, nodes_text(pool, partition, step), NODES_WIDTH),
-                  view->every_step ? ops : shortened(pool, ops, NAME_WIDTH),
-                  json_string(step, "name"), result_type(view, partition, step),
+        const char *name = json_string(step, "name");
+        TABLE_ROW(rows, abridged(pool, nodes_text(pool, partition, step), NODES_WIDTH),
+                  view->every_step ? ops : abridged(pool, ops, NAME_WIDTH),
+                  strcmp(name, ops) != 0 ? name : "", result_type(view, partition, step),
                   macs_text(pool, step), time_text(pool, step));
     }
 }
 
-static void add_census(const plan_view *view, const cJSON *partition, table *rows)
+static const char *partition_census(arena *pool, const cJSON *partition)
 {
-    cJSON *names = json_own(view->pool, cJSON_CreateArray());
+    cJSON *names = json_own(pool, cJSON_CreateArray());
     JSON_FOR (step, json_get(partition, "steps"))
         JSON_FOR (op, json_get(step, "ops"))
             cJSON_AddItemToArray(names, cJSON_CreateString(op->valuestring));
-    table_wrapped(rows, "  ", census_text(view->pool, names));
+    return census_text(pool, names);
+}
+
+static const char *received_text(arena *pool, const cJSON *transfers)
+{
+    double bytes = 0;
+    JSON_FOR (transfer, transfers)
+        bytes += cJSON_IsNumber(json_get(transfer, "to")) ? json_number(transfer, "bytes") : 0;
+    return bytes_text(pool, bytes);
+}
+
+static void print_partition_rows(const plan_view *view)
+{
+    arena *pool = view->pool;
+    const size_t count = json_count(view->plan, "partitions");
+    const cJSON **partitions = json_items(pool, json_get(view->plan, "partitions"));
+    cJSON **transfers = transfers_by_partition(view);
+    table rows = table_new(pool, "rllrrrrl");
+    table_heading(&rows, "");
+    TABLE_ROW(&rows, "partition", "backend", "nodes", "kernels", "receives", "", "", "operators");
+    for (size_t i = 0; i < count && i < MAX_LISTED_PARTITIONS; i++) {
+        const cJSON *partition = partitions[i];
+        TABLE_ROW(&rows, FORMAT(pool, "%zu", i), json_string(partition, "backend"),
+                  abridged(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
+                  FORMAT(pool, "%zu", json_size(partition, "kernels")),
+                  received_text(pool, transfers[i]), macs_text(pool, partition),
+                  time_text(pool, partition),
+                  abridged(pool, partition_census(pool, partition), NAME_WIDTH));
+    }
+    if (count > MAX_LISTED_PARTITIONS)
+        table_heading(&rows, FORMAT(pool, "  and %zu more", count - MAX_LISTED_PARTITIONS));
+    table_print(&rows, view->stream);
 }
 
 static void print_partitions(const plan_view *view)
@@ -95,12 +128,15 @@ static void print_partitions(const plan_view *view)
                       FORMAT(pool, "Partition %zu on %s%s: nodes %s in %s%s%s", index,
                              json_string(partition, "backend"),
                              json_flag(partition, "fp16") ? " (fp16)" : "",
-                             shortened(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
+                             abridged(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
                              counted(pool, json_size(partition, "kernels"), "kernel"),
                              clause(pool, macs_text(pool, partition)),
                              clause(pool, time_text(pool, partition))));
         add_transfers(view, transfers[index], true, &rows);
-        (view->list_steps ? add_steps : add_census)(view, partition, &rows);
+        if (view->list_steps)
+            add_steps(view, partition, &rows);
+        else
+            table_wrapped(&rows, "  ", partition_census(pool, partition));
         add_transfers(view, transfers[index++], false, &rows);
     }
     table_print(&rows, view->stream);
@@ -120,7 +156,9 @@ static void print_reasons(const plan_view *view)
     arena *pool = view->pool;
     cJSON *groups = json_own(pool, cJSON_CreateObject());
     JSON_FOR (node, json_get(view->plan, "nodes")) {
-        const char *key = FORMAT(pool, "%s: %s", home_of(node), json_string(node, "reason"));
+        const char *home = FORMAT(pool, "%s: ", home_of(node));
+        const char *reason = json_string(node, "reason");
+        const char *key = FORMAT(pool, "%s%s", strstr(reason, home) == reason ? "" : home, reason);
         cJSON *group = json_ensure(groups, key, cJSON_CreateObject);
         cJSON_AddItemToArray(json_ensure(group, "nodes", cJSON_CreateArray),
                              cJSON_CreateNumber(json_number(node, "index")));
@@ -133,7 +171,7 @@ static void print_reasons(const plan_view *view)
         print_wrapped(view->stream, "  ", group->string);
         print_wrapped(view->stream, "      ", census_text(pool, json_get(group, "ops")));
         print_wrapped(view->stream, "      at ",
-                      view->every_step ? ranges : shortened(pool, ranges, MAX_RANGES_WIDTH));
+                      view->every_step ? ranges : abridged(pool, ranges, MAX_RANGES_WIDTH));
     }
 }
 
@@ -175,9 +213,10 @@ void plan_print_text(arena *pool, const cJSON *plan, bool every_step, FILE *stre
                counted(pool, json_size(plan, "threads"), "thread"),
                clause(pool, time_text(pool, plan)));
     print_backends(&view);
-    print_partitions(&view);
+    const bool many = json_count(plan, "partitions") > MAX_DETAILED_PARTITIONS;
+    (many && !view.list_steps ? print_partition_rows : print_partitions)(&view);
     if (!view.list_steps)
-        fprintf(stream, "\n--verbose lists all %zu steps.\n", steps);
+        fprintf(stream, "\n--verbose lists all %zu steps, and every transfer.\n", steps);
     fputc('\n', stream);
     print_reasons(&view);
     JSON_FOR (warning, json_get(plan, "warnings"))

@@ -18,10 +18,10 @@ static void add_row(table *rows, const cJSON *item, double total_seconds, const 
 {
     arena *pool = rows->pool;
     const double seconds = json_number(item, "seconds");
-    TABLE_ROW(rows, shortened(pool, nodes, NODES_WIDTH), FORMAT(pool, "%.4f", seconds * 1e3),
+    TABLE_ROW(rows, abridged(pool, nodes, NODES_WIDTH), FORMAT(pool, "%.4f", seconds * 1e3),
               FORMAT(pool, "%.1f", total_seconds > 0 ? seconds / total_seconds * 100 : 0),
               rate_text(pool, item, "macs"), rate_text(pool, item, "bytes"), backend, name,
-              shortened(pool, ops, OPS_WIDTH));
+              abridged(pool, ops, OPS_WIDTH));
 }
 
 static void add_to_kind(cJSON *kinds, const char *backend, const cJSON *step, arena *pool)

@@ -26,6 +26,18 @@ const char *ranges_text(arena *pool, const cJSON *positions)
     return buffer_end(&buffer, pool);
 }
 
+const char *abridged(arena *pool, const char *list, size_t limit)
+{
+    const char *last = strrchr(list, ','), *cut = strchr(list, ',');
+    if (strlen(list) <= limit || cut == last)
+        return list;
+    const size_t tail = strlen(", ...") + strlen(last);
+    for (const char *next = cut; next < last && (size_t)(next - list) + tail <= limit;
+         next = strchr(next + 1, ','))
+        cut = next;
+    return FORMAT(pool, "%.*s, ...%s", (int)(cut - list), list, last);
+}
+
 const char *census_text(arena *pool, const cJSON *names)
 {
     cJSON *counts = json_own(pool, cJSON_CreateObject());

@@ -6,6 +6,8 @@
 
 /* A list of positions as an INI file takes them: "0-3, 7". */
 const char *ranges_text(arena *pool, const cJSON *positions);
+/* Such a list, with "..." for the items in its middle if it has over `limit` bytes. */
+const char *abridged(arena *pool, const char *list, size_t limit);
 /* A list of names, each once, with counts: "CONV_2D x12, ADD". */
 const char *census_text(arena *pool, const cJSON *names);
 /* "float32 [1, 3]", from an object with `dtype` and `shape`. */

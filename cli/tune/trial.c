@@ -1,6 +1,5 @@
 #include "inputs.h"
 #include "show/progress.h"
-#include "show/wording.h"
 #include "timing.h"
 #include "tune/tune.h"
 
@@ -16,25 +15,33 @@ const char *trial_label(arena *pool, const trial *attempt)
                   counted(pool, attempt->threads, "thread"));
 }
 
+static void add_rule(const tuner *search, const trial *attempt, size_t first, size_t last,
+                     cJSON *settings)
+{
+    arena *pool = search->work->pool;
+    const size_t subgraph =
+        json_size(json_first(json_get(search->model_plan, "partitions")), "subgraph");
+    const char *key = FORMAT(pool, "nodes.%s%zu%s", subgraph ? FORMAT(pool, "%zu/", subgraph) : "",
+                             first, last > first ? FORMAT(pool, "-%zu", last) : "");
+    cJSON_AddStringToObject(settings, key, attempt->away);
+}
+
 /* A rule for each stretch of nodes. Folded ones run nowhere, so they do not end a stretch. */
 static void add_node_rules(const tuner *search, const trial *attempt, cJSON *settings)
 {
-    arena *pool = search->work->pool;
-    const cJSON **nodes = json_items(pool, json_get(search->model_plan, "nodes"));
-    const cJSON *partition = json_first(json_get(search->model_plan, "partitions"));
-    cJSON *run = NULL;
+    const cJSON **nodes = json_items(search->work->pool, json_get(search->model_plan, "nodes"));
+    const size_t count = json_count(search->model_plan, "nodes");
     cJSON_AddStringToObject(settings, "nodes.model", json_string(search->model_plan, "hash"));
-    for (size_t i = 0, count = json_count(search->model_plan, "nodes"); i <= count; i++) {
-        const bool placed = i < count && *json_string(nodes[i], "backend");
-        if (placed && attempt->away_nodes[i]) {
-            run = run ? run : json_own(pool, cJSON_CreateObject());
-            cJSON_AddItemToArray(json_ensure(run, "nodes", cJSON_CreateArray),
-                                 cJSON_CreateNumber((double)i));
-        } else if (run && (placed || i == count)) {
-            cJSON_AddStringToObject(settings,
-                                    FORMAT(pool, "nodes.%s", nodes_text(pool, partition, run)),
-                                    attempt->away);
-            run = NULL;
+    size_t first = count, last = count;
+    for (size_t i = 0; i <= count; i++) {
+        if (i < count && !*json_string(nodes[i], "backend"))
+            continue;
+        if (i < count && attempt->away_nodes[i]) {
+            first = first < count ? first : i;
+            last = i;
+        } else if (first < count) {
+            add_rule(search, attempt, first, last, settings);
+            first = count;
         }
     }
 }
