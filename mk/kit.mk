@@ -25,3 +25,8 @@ operators: $(BUILD)/operators.md ## Write docs/operators.md from the validators;
 
 check-operators: $(BUILD)/operators.md
 	@diff -u docs/operators.md $< || { echo "docs/operators.md is stale: run 'make operators'"; false; }
+
+$(BUILD)/tests/kit/plugins/faulty.so: $(call objects,tests/kit/faulty.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -o $@
+$(BUILD)/tests/kit/faults_test: | $(BUILD)/tests/kit/plugins/faulty.so
