@@ -98,6 +98,56 @@ static quant_output relu_output(const plait_node *node, quant_output whole)
                            quant_round(roundf(high / scale), whole) };
 }
 
+/* For int16, LiteRT interpolates these in a table, which strays from the function by many steps
+ * where it bends sharply. To give the results that users have, plait uses the same table. */
+static bool is_interpolated(plait_op op)
+{
+    return op == PLAIT_OP_EXP || op == PLAIT_OP_LOG || op == PLAIT_OP_RSQRT || op == PLAIT_OP_GELU;
+}
+
+enum { TABLE_INTERVALS = 512, INTERVAL_STEPS = 128 };
+
+/* The function at a position in the table, in steps of the output. Where it has no value, that is
+ * the end of the range that it was heading for. Both ranges count as 65536 steps, not 65535. */
+static float table_sample(const plait_node *node, float position)
+{
+    const plait_tensor *in = node->in[0], *out = node->out[0];
+    const float low = quant_scale(in, 0) * ((float)INT16_MIN - (float)quant_zero(in, 0));
+    const float x = low + position * (quant_scale(in, 0) * UINT16_MAX / TABLE_INTERVALS);
+    float y = (float)formulas[node->op](x, node->attrs);
+    if (x <= 0 && (node->op == PLAIT_OP_LOG || node->op == PLAIT_OP_RSQRT))
+        y = quant_scale(out, 0) * (node->op == PLAIT_OP_LOG ? INT16_MIN : INT16_MAX);
+    const float far = 0x1p40F;
+    return fmaxf(fminf(y * (0x1p16F / (quant_scale(out, 0) * UINT16_MAX)), far), -far);
+}
+
+/* An entry is lowered by half of what interpolation would be too high by, midway to the next. */
+static int32_t table_entry(const plait_node *node, int32_t index)
+{
+    const float at = (float)index, sample = roundf(table_sample(node, at));
+    const float interpolated = roundf((sample + table_sample(node, at + 1)) / 2);
+    const float excess = interpolated - roundf(table_sample(node, at + 0.5F));
+    const float entry = index < TABLE_INTERVALS ? sample - roundf(excess / 2) : sample;
+    return quant_round(entry, quant_output_of(node->out[0], PLAIT_ACT_NONE));
+}
+
+static int32_t interpolate(const plait_node *node, int32_t x)
+{
+    const int32_t index = (x - INT16_MIN) / INTERVAL_STEPS, part = (x - INT16_MIN) % INTERVAL_STEPS;
+    const int32_t low = table_entry(node, index), rise = table_entry(node, index + 1) - low;
+    return low + (int32_t)floor((double)rise * part / INTERVAL_STEPS + 0.5);
+}
+
+/* For int16 TANH and LOGISTIC, LiteRT first rounds the input to a grid, with a 15-bit factor. That
+ * moves the result by up to three steps. */
+static double on_sigmoid_grid(double steps, float scale)
+{
+    const double points_per_unit = 3 * 4096;
+    int exponent;
+    const double factor = trunc(frexp(scale * points_per_unit, &exponent) * 0x1p15);
+    return floor(steps * ldexp(factor, exponent - 15) + 0.5) / points_per_unit;
+}
+
 int32_t formula_quantised(const plait_node *node, int32_t x)
 {
     const plait_tensor *in = node->in[0], *out = node->out[0];
@@ -106,8 +156,13 @@ int32_t formula_quantised(const plait_node *node, int32_t x)
     if (node->op == PLAIT_OP_QUANTIZE || is_relu(node->op))
         return quant_round((float)steps * quant_mean_factor(in, out, 1),
                            is_relu(node->op) ? relu_output(node, whole) : whole);
-    const double y = formulas[node->op](steps * quant_scale(in, 0), node->attrs);
-    return quant_round((float)(y / quant_scale(out, 0)), whole);
+    if (in->dtype == PLAIT_I16 && is_interpolated(node->op))
+        return interpolate(node, x);
+    const bool on_grid =
+        in->dtype == PLAIT_I16 && (node->op == PLAIT_OP_TANH || node->op == PLAIT_OP_LOGISTIC);
+    const double real =
+        on_grid ? on_sigmoid_grid(steps, quant_scale(in, 0)) : steps * quant_scale(in, 0);
+    return quant_round((float)(formulas[node->op](real, node->attrs) / quant_scale(out, 0)), whole);
 }
 
 void formula_table(const plait_node *node, uint8_t table[256])

@@ -27,6 +27,8 @@ REAL(real_floor_modulo, FLOORED(fmod(a, b), b))
 REAL(real_maximum, a > b || isnan(a) ? a : b)
 REAL(real_minimum, a < b || isnan(a) ? a : b)
 REAL(real_squared_difference, (a - b) * (a - b))
+REAL(real_both, (a != 0 && b != 0))
+REAL(real_either, a != 0 || b != 0)
 REAL(real_prelu, a >= 0 ? a : a * b)
 
 INTEGER(add, (uint64_t)a + (uint64_t)b)
@@ -44,7 +46,7 @@ INTEGER(prelu, a >= 0 ? a : multiply(a, b))
 INTEGER(both, (a && b))
 INTEGER(either, a || b)
 INTEGER(exclusive_or, a ^ b)
-INTEGER(shift_right, a >> CLAMP(b, 0, 63))
+INTEGER(shift_right, a >> MAX(b, 0))
 
 static int64_t power(int64_t base, int64_t exponent)
 {
@@ -69,8 +71,8 @@ static const combiner sum = { real_add, add, NULL, 0 };
 static const combiner product = { real_multiply, multiply, NULL, 1 };
 static const combiner greatest = { real_maximum, maximum, NULL, -INFINITY };
 static const combiner least = { real_minimum, minimum, NULL, INFINITY };
-static const combiner all = { NULL, both, NULL, 1 };
-static const combiner any = { NULL, either, NULL, 0 };
+static const combiner all = { real_both, both, NULL, 1 };
+static const combiner any = { real_either, either, NULL, 0 };
 
 static const combiner *const combiners[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ADD] = &sum,
@@ -125,7 +127,8 @@ number combine_identity(const combiner *how, plait_dtype dtype)
 {
     if (dtype_is_float(dtype))
         return (number){ .real = how->identity };
-    return (number){ .integer = ref_saturate(dtype, how->identity) };
+    return (number){ .integer = dtype == PLAIT_BOOL ? how->identity > 0
+                                                    : ref_saturate(dtype, how->identity) };
 }
 
 number combine_nothing(const combiner *how, plait_dtype dtype)

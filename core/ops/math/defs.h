@@ -9,7 +9,7 @@ enum { TYPES_ARITHMETIC = TYPES_NUMBER & ~DTYPE(PLAIT_U64) };
 
 /* elementwise.c */
 extern const op_def op_real_unary, op_number_unary, op_logical_not, op_fake_quant, op_bucketize;
-extern const op_def op_arithmetic, op_mul, op_real_binary, op_bitwise, op_logical;
+extern const op_def op_arithmetic, op_mul, op_atan2, op_prelu, op_bitwise, op_logical;
 extern const op_def op_ordering, op_equality, op_add_n, op_select, op_select_v2;
 /* convert.c */
 extern const op_def op_cast, op_quantize, op_dequantize, op_complex_part;

@@ -3,6 +3,13 @@
 
 #include <math.h>
 
+static plait_status check_one_scale_each(const plait_node *node, plait_error *err)
+{
+    for (int32_t i = 0; i < node->in_count; i++)
+        PLAIT_TRY(check_per_tensor(node->in[i], err));
+    return check_per_tensor(node->out[0], err);
+}
+
 /* The inputs share one of `types`, and no operand has more than one scale. */
 static plait_status broadcast_inputs(const op_call *call, dtype_set types, plait_error *err)
 {
@@ -10,10 +17,9 @@ static plait_status broadcast_inputs(const op_call *call, dtype_set types, plait
     PLAIT_TRY(check_type(node->in[0], types, err));
     for (int32_t i = 0; i < node->in_count; i++) {
         PLAIT_TRY(check_same_type(node->in[i], node->in[0], err));
-        PLAIT_TRY(check_per_tensor(node->in[i], err));
         PLAIT_TRY(shape_broadcast(call->out[0], node->in[i], err));
     }
-    return check_per_tensor(call->out[0], err);
+    return check_one_scale_each(node, err);
 }
 
 static plait_status keep_type(const op_call *call, dtype_set types, plait_error *err)
@@ -36,6 +42,18 @@ static plait_status infer_number(const op_call *call, plait_error *err)
 static plait_status infer_mul(const op_call *call, plait_error *err)
 {
     return keep_type(call, TYPES_ARITHMETIC | DTYPE(PLAIT_C64), err);
+}
+
+/* Beside int16 activations the slopes are int8, like any other weights. */
+static plait_status infer_prelu(const op_call *call, plait_error *err)
+{
+    const plait_tensor *x = call->node->in[0], *slopes = call->node->in[1];
+    if (x->dtype != PLAIT_I16 || slopes->dtype != PLAIT_I8)
+        return infer_real(call, err);
+    PLAIT_TRY(check_same_type(call->out[0], x, err));
+    PLAIT_TRY(check_one_scale_each(call->node, err));
+    shape_copy(call->out[0], x);
+    return shape_broadcast(call->out[0], slopes, err);
 }
 
 static plait_status infer_bitwise(const op_call *call, plait_error *err)
@@ -124,7 +142,8 @@ const op_def op_fake_quant = { OPERANDS(1, 1), .infer = infer_fake_quant };
 const op_def op_bucketize = { OPERANDS(1, 1), .infer = infer_bucketize };
 const op_def op_arithmetic = { OPERANDS(2, 1), .infer = infer_number };
 const op_def op_mul = { OPERANDS(2, 1), .infer = infer_mul };
-const op_def op_real_binary = { OPERANDS(2, 1), .infer = infer_real };
+const op_def op_atan2 = { OPERANDS(2, 1), .infer = infer_real };
+const op_def op_prelu = { OPERANDS(2, 1), .infer = infer_prelu };
 const op_def op_bitwise = { OPERANDS(2, 1), .infer = infer_bitwise };
 const op_def op_logical = { OPERANDS(2, 1), .infer = infer_logical };
 const op_def op_ordering = { OPERANDS(2, 1), .infer = infer_ordering };

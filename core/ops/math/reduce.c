@@ -1,7 +1,7 @@
 /* Operators that combine or rank the elements along axes, in windows or in segments. */
 #include "ops/math/defs.h"
 
-enum { WINDOW_ADD = 1, WINDOW_ALL = 5, WINDOW_ANY = 6 };
+enum { WINDOW_ADD = 1, WINDOW_ANY = 6 };
 
 static plait_status check_data(const op_call *call, dtype_set types, plait_error *err)
 {
@@ -27,7 +27,7 @@ static plait_status reduce_shape(const op_call *call, bool keep_dims, plait_erro
 
 static plait_status infer_reduce(const op_call *call, plait_error *err)
 {
-    PLAIT_TRY(check_data(call, TYPES_ARITHMETIC, err));
+    PLAIT_TRY(check_data(call, TYPES_ARITHMETIC | DTYPE(PLAIT_BOOL), err));
     return reduce_shape(call, call->node->attrs->keep_dims, err);
 }
 
@@ -67,8 +67,7 @@ static plait_status infer_reduce_window(const op_call *call, plait_error *err)
     const int32_t function = call->node->attrs->mode;
     REQUIRE(function >= WINDOW_ADD && function <= WINDOW_ANY, err, "its function %d is unknown",
             function);
-    const dtype_set types = function >= WINDOW_ALL ? TYPES_INTEGER : TYPES_NUMBER;
-    PLAIT_TRY(check_data(call, (types & TYPES_ARITHMETIC) | DTYPE(PLAIT_BOOL), err));
+    PLAIT_TRY(check_data(call, TYPES_ARITHMETIC | DTYPE(PLAIT_BOOL), err));
     PLAIT_TRY(check_scalar_like(in[1], in[0], err));
     for (int i = 2; i < 5; i++)
         PLAIT_TRY(check_indices(in[i], in[0]->rank, err));

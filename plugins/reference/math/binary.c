@@ -22,20 +22,25 @@ static void combine_reals(pair_walk *walk)
     }
 }
 
+/* As in LiteRT, a shift stops at the top bit, and an activation sees the wrapped result. */
 static plait_status combine_integers(pair_walk *walk, plait_error *err)
 {
     const ref_call *call = walk->call;
     const float_range range = activation_range(call->attrs->activation);
     const int64_t low = ref_saturate(PLAIT_I64, range.min),
                   high = ref_saturate(PLAIT_I64, range.max);
+    const int64_t most_b =
+        call->node->op == PLAIT_OP_RIGHT_SHIFT ? ref_integer_bits(walk->dtype) - 1 : INT64_MAX;
     for (size_t i = 0; i < walk->count; i++) {
         const int64_t a = ref_load_integer(walk->dtype, call->in[0], view_next(&walk->a));
-        const int64_t b = ref_load_integer(walk->dtype, call->in[1], view_next(&walk->b));
+        const int64_t b =
+            ref_load_integer(call->node->in[1]->dtype, call->in[1], view_next(&walk->b));
         const char *fault = walk->how->refuse ? walk->how->refuse(b) : NULL;
         if (fault)
             return plait_fail(err, PLAIT_BAD_INPUT, "%s at element %zu", fault, i);
-        const int64_t y = walk->how->integer(a, b);
-        ref_store_integer(walk->dtype, call->out[0], i, CLAMP(y, low, high));
+        ref_store_integer(walk->dtype, call->out[0], i, walk->how->integer(a, MIN(b, most_b)));
+        const int64_t wrapped = ref_load_integer(walk->dtype, call->out[0], i);
+        ref_store_integer(walk->dtype, call->out[0], i, CLAMP(wrapped, low, high));
     }
     return PLAIT_OK;
 }
@@ -92,7 +97,8 @@ static void combine_quantised(pair_walk *walk)
     const quant_output bounds = quant_output_of(call->node->out[0], call->attrs->activation);
     for (size_t i = 0; i < walk->count; i++) {
         const int64_t a = ref_load_integer(walk->dtype, call->in[0], view_next(&walk->a));
-        const int64_t b = ref_load_integer(walk->dtype, call->in[1], view_next(&walk->b));
+        const int64_t b =
+            ref_load_integer(call->node->in[1]->dtype, call->in[1], view_next(&walk->b));
         ref_store_integer(walk->dtype, call->out[0], i,
                           quant_round(scaled_result(&scales, a, b), bounds));
     }

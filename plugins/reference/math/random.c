@@ -59,15 +59,15 @@ static double next_double(stream *words)
     return (double)(high << 32 | next_word(words)) * 0x1p-52;
 }
 
-/* Two seeds of 0 ask for other numbers in each session. */
+/* Two seeds of 0 ask for other numbers in each session. LiteRT reads 32 bits of each. */
 static plait_status open_stream(const ref_call *call, stream *words, plait_error *err)
 {
     generator *source = call->state;
     *words = (stream){ .source = source, .used = WORDS_PER_BLOCK };
     if (source->seeded)
         return PLAIT_OK;
-    source->seeds[0] = (uint64_t)call->attrs->seed;
-    source->seeds[1] = (uint64_t)call->attrs->seed2;
+    source->seeds[0] = (uint64_t)(int32_t)call->attrs->seed;
+    source->seeds[1] = (uint64_t)(int32_t)call->attrs->seed2;
     if (!source->seeds[0] && !source->seeds[1] &&
         getrandom(source->seeds, sizeof source->seeds, 0) != sizeof source->seeds)
         return plait_fail(err, PLAIT_IO_ERROR, "the system gave no random seed");
