@@ -1,0 +1,18 @@
+# The OpenCL plugin. It is left out of a cross build, and where the OpenCL headers are missing.
+ifndef CROSS
+HAS_OPENCL := $(shell $(CC) $(CPPFLAGS) -DCL_TARGET_OPENCL_VERSION=120 -include CL/cl.h -E \
+	-x c /dev/null >/dev/null 2>&1 && echo yes)
+
+ifeq ($(HAS_OPENCL),yes)
+PLUGINS += acl_cl
+$(PLUGIN_DIR)/acl_cl.so: $(call objects,$(call sources,plugins/acl_cl))
+# Drivers start threads that outlive their contexts, so the ICD loader must never be unloaded.
+$(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -lOpenCL -pthread -Wl,-z,nodelete
+all: $(PLUGIN_DIR)/acl_cl.so
+else
+.PHONY: without-opencl
+without-opencl:
+	@echo "Leaving out the acl_cl plugin: the OpenCL headers are missing. 'make deps' installs them."
+all: without-opencl
+endif
+endif

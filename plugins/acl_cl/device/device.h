@@ -1,0 +1,43 @@
+/* The OpenCL device that a model runs on. */
+#ifndef ACL_CL_DEVICE_H
+#define ACL_CL_DEVICE_H
+
+#include "acl_cl/device/opencl.h"
+#include "acl_cl/settings.h"
+#include "acl_cl/writer/writer.h"
+
+#include <pthread.h>
+
+struct plait_device {
+    arena pool;
+    const plait_host *host;
+    settings settings;
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue; /* For uploading constants and mapping pinned memory. */
+
+    const char *description;
+    const char *identity; /* Device, driver and build options: what cached work depends on. */
+    const char *build_options;
+    kw_limits limits;
+    uint64_t largest_buffer;
+    double cycles_per_second;
+    bool is_gpu, shares_host_memory, has_doubles;
+    /* Its compiler fits a kernel to the work-group size that the kernel requires, whatever
+     * CL_KERNEL_WORK_GROUP_SIZE then says. */
+    bool honours_group_size;
+
+    pthread_mutex_t pinned_lock;
+    struct pinned *pinned;
+};
+
+plait_status device_open(const plait_host *host, plait_device **device, plait_error *err);
+void device_close(plait_device *device);
+
+/* Finds the device that the `device` setting means, on any platform. */
+plait_status device_select(const char *wanted, bool named, cl_device_id *id, plait_error *err);
+
+void *device_allocate(plait_device *device, size_t bytes);
+void device_deallocate(plait_device *device, void *memory);
+
+#endif

@@ -1,0 +1,98 @@
+#include "acl_cl/device/opencl.h"
+
+#include "base/number.h"
+
+#define NAMED(code) code, #code
+static const struct failure {
+    cl_int code;
+    const char *name;
+    plait_status status;
+} failures[] = {
+    { NAMED(CL_DEVICE_NOT_AVAILABLE), PLAIT_DEVICE_ERROR },
+    { NAMED(CL_COMPILER_NOT_AVAILABLE), PLAIT_UNSUPPORTED },
+    { NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE), PLAIT_NO_MEMORY },
+    { NAMED(CL_OUT_OF_RESOURCES), PLAIT_DEVICE_ERROR },
+    { NAMED(CL_OUT_OF_HOST_MEMORY), PLAIT_NO_MEMORY },
+    { NAMED(CL_BUILD_PROGRAM_FAILURE), PLAIT_UNSUPPORTED },
+    { NAMED(CL_INVALID_BUFFER_SIZE), PLAIT_UNSUPPORTED },
+    { NAMED(CL_INVALID_COMMAND_QUEUE), PLAIT_DEVICE_ERROR },
+    { NAMED(CL_INVALID_WORK_GROUP_SIZE), PLAIT_DEVICE_ERROR },
+};
+
+plait_status ocl_check(cl_int code, const char *doing, plait_error *err)
+{
+    if (code == CL_SUCCESS)
+        return PLAIT_OK;
+    for (size_t i = 0; i < COUNT_OF(failures); i++)
+        if (failures[i].code == code)
+            return plait_fail(err, failures[i].status, "OpenCL failed to %s: %s", doing,
+                              failures[i].name);
+    return plait_fail(err, PLAIT_DEVICE_ERROR, "OpenCL failed to %s: error %d", doing, code);
+}
+
+static void release_context(void *context)
+{
+    (void)clReleaseContext(context);
+}
+
+static void release_program(void *program)
+{
+    (void)clReleaseProgram(program);
+}
+
+static void release_queue(void *queue)
+{
+    (void)clReleaseCommandQueue(queue);
+}
+
+static void release_kernel(void *kernel)
+{
+    (void)clReleaseKernel(kernel);
+}
+
+void ocl_release_buffer(void *buffer)
+{
+    (void)clReleaseMemObject(buffer);
+}
+
+plait_status ocl_own_context(arena *pool, cl_context context, cl_int code, plait_error *err)
+{
+    PLAIT_TRY(ocl_check(code, "create a context", err));
+    return arena_adopt(pool, context, release_context, err);
+}
+
+plait_status ocl_own_program(arena *pool, cl_program program, cl_int code, plait_error *err)
+{
+    PLAIT_TRY(ocl_check(code, "create a program", err));
+    return arena_adopt(pool, program, release_program, err);
+}
+
+plait_status ocl_new_queue(arena *pool, cl_context context, cl_device_id device, bool timed,
+                           cl_command_queue *queue, plait_error *err)
+{
+    cl_int code;
+    cl_command_queue made =
+        clCreateCommandQueue(context, device, timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    PLAIT_TRY(ocl_check(code, "create a queue", err));
+    PLAIT_TRY(arena_adopt(pool, made, release_queue, err));
+    *queue = made;
+    return PLAIT_OK;
+}
+
+plait_status ocl_new_buffer(arena *pool, cl_context context, size_t bytes, cl_mem *buffer,
+                            plait_error *err)
+{
+    cl_int code;
+    *buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    PLAIT_TRY(ocl_check(code, "create a buffer", err));
+    return arena_adopt(pool, *buffer, ocl_release_buffer, err);
+}
+
+plait_status ocl_new_kernel(arena *pool, cl_program program, const char *name, cl_kernel *kernel,
+                            plait_error *err)
+{
+    cl_int code;
+    *kernel = clCreateKernel(program, name, &code);
+    PLAIT_TRY(ocl_check(code, "create a kernel", err));
+    return arena_adopt(pool, *kernel, release_kernel, err);
+}

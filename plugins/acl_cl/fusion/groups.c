@@ -1,0 +1,217 @@
+#include "acl_cl/fusion/groups.h"
+
+/* The size of an expression counts its nodes and the buffers that it loads. These bounds keep a
+ * kernel within KW_MAX_ARGUMENTS. */
+enum { MAX_PROLOGUE_SIZE = OP_MAX_INPUTS, MAX_EPILOGUE_SIZE = 2 * GROUP_MAX_MEMBERS };
+
+/* Storing and loading an element costs about as much as this many elementwise operators, and a
+ * launch as much as this many on each compute unit. */
+enum { STORE_COST = 16, LAUNCH_COST = 32768 };
+
+/* Smaller tensors gain nothing from half precision, and are often sums that would overflow it. */
+enum { LEAST_HALVED = 4096 };
+
+/* What it takes to read a tensor. */
+typedef struct expression {
+    int32_t last_group; /* The last one that must have run, or KW_NO_GROUP. */
+    size_t size, arithmetic;
+    bool needed_elsewhere; /* By a node outside the group that computes it. */
+} expression;
+
+typedef struct planner {
+    const fusion_input *input;
+    fusion *plan;
+    arena *pool;
+    expression *expressions; /* By tensor. */
+    const site **sites;      /* By node. */
+} planner;
+
+static expression expression_of(const planner *p, const plait_node *node)
+{
+    const bool computes = op_of(node->op)->role == OP_ELEMENTWISE && !op_of(node->op)->only_copies;
+    expression whole = { KW_NO_GROUP, 1, computes, false };
+    for (int32_t i = 0; i < node->in_count; i++) {
+        if (!node->in[i])
+            continue;
+        const expression *operand = &p->expressions[node->in[i]->index];
+        whole.last_group = MAX(whole.last_group, operand->last_group);
+        whole.size += operand->size;
+        whole.arithmetic += operand->arithmetic;
+    }
+    return whole;
+}
+
+/* Such a node must run exactly where it stands. */
+static bool reads_state(const plait_node *node)
+{
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && node->in[i]->variable)
+            return true;
+    return false;
+}
+
+static bool can_join(const planner *p, const plait_node *node, expression whole)
+{
+    if (op_of(node->op)->role != OP_ELEMENTWISE || whole.last_group < 0 || reads_state(node))
+        return false;
+    const group *last = &p->plan->groups[whole.last_group];
+    if (op_of(p->input->partition->nodes[last->leader]->op)->role == OP_ALONE ||
+        plait_element_count(last->result) != plait_element_count(node->out[0]) ||
+        last->epilogue_size + whole.size > MAX_EPILOGUE_SIZE)
+        return false;
+    for (int32_t i = 0; i < node->in_count; i++) {
+        const int32_t operand = node->in[i] ? node->in[i]->index : -1;
+        if (operand >= 0 && p->plan->sources[operand].group == KW_INLINED &&
+            p->expressions[operand].last_group == whole.last_group)
+            return false;
+    }
+    return true;
+}
+
+static bool is_absorbed_by_site(const planner *p, int32_t position)
+{
+    const site *s = p->sites[position];
+    return s && position != s->project &&
+           s->depth >= (position == s->depthwise ? FUSE_PAIR : FUSE_BLOCK);
+}
+
+/* A node that can fail is computed whole, so that no bad value goes unseen. */
+static bool can_inline(const planner *p, const plait_node *node, const plait_tensor *result,
+                       expression whole)
+{
+    const ocl_op *op = op_of(node->op);
+    const tensor_use *use = &p->input->uses[result->index];
+    if (op->role > OP_MOVE || use->bound || reads_state(node) || (op->fault && op->fault(node)) ||
+        whole.size * use->widest_reader > MAX_PROLOGUE_SIZE)
+        return false;
+    const double repeated = (double)whole.arithmetic * ((double)use->reads - 1) - STORE_COST;
+    return repeated * (double)plait_element_count(result) <=
+           (double)LAUNCH_COST * (double)p->input->book->limits.units;
+}
+
+static plait_status add_workspace(planner *p, group *owner, size_t floats, plait_error *err)
+{
+    plait_tensor *tensor;
+    ARENA_NEW(p->pool, tensor, 1, err);
+    *tensor = (plait_tensor){ .dtype = PLAIT_F32, .rank = 1, .dim = { (int32_t)floats } };
+    tensor->index = (int32_t)p->plan->tensor_count++;
+    owner->workspace = tensor;
+    return PLAIT_OK;
+}
+
+static plait_status start_group(planner *p, int32_t position, const plait_tensor *result,
+                                plait_error *err)
+{
+    const plait_node *node = p->input->partition->nodes[position];
+    const ocl_op *op = op_of(node->op);
+    group *added = &p->plan->groups[p->plan->group_count++];
+    *added = (group){ .leader = position, .site = p->sites[position], .result = result };
+    const size_t floats = op->workspace && plait_element_count(result) ? op->workspace(node) : 0;
+    return floats ? add_workspace(p, added, floats, err) : PLAIT_OK;
+}
+
+static kw_reach reach_of(const plait_node *node)
+{
+    const ocl_op *op = op_of(node->op);
+    if (op->role == OP_ELEMENTWISE)
+        return KW_ANY_QUADS;
+    return op->has_quads && op->has_quads(node) ? KW_ALIGNED_QUADS : KW_SCALARS;
+}
+
+static void demand_operands(planner *p, const plait_node *node, int32_t home)
+{
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && p->plan->sources[node->in[i]->index].group != home)
+            p->expressions[node->in[i]->index].needed_elsewhere = true;
+}
+
+static void set_source(planner *p, int32_t position, int32_t output, int32_t home, expression whole)
+{
+    const plait_node *node = p->input->partition->nodes[position];
+    const plait_tensor *result = node->out[output];
+    const bool half = p->input->partition->fp16 && result->dtype == PLAIT_F32 &&
+                      !p->input->uses[result->index].bound &&
+                      plait_element_count(result) >= LEAST_HALVED;
+    p->plan->sources[result->index] =
+        (kw_source){ node, position, output, op_of(node->op)->formula, reach_of(node), home, half };
+    p->expressions[result->index] = home == KW_INLINED ? whole : (expression){ home, 1, 0, false };
+    demand_operands(p, node, home);
+}
+
+static plait_status place_result(planner *p, int32_t position, int32_t output, plait_error *err)
+{
+    const plait_node *node = p->input->partition->nodes[position];
+    const plait_tensor *result = node->out[output];
+    const expression whole = expression_of(p, node);
+    int32_t home = KW_INLINED;
+    if (can_join(p, node, whole)) {
+        home = whole.last_group;
+        p->plan->groups[home].epilogue_size += MAX(whole.size, 2);
+    } else if (!is_absorbed_by_site(p, position) && !can_inline(p, node, result, whole)) {
+        if (!output || op_of(node->op)->role != OP_ALONE)
+            PLAIT_TRY(start_group(p, position, result, err));
+        home = (int32_t)p->plan->group_count - 1;
+    }
+    set_source(p, position, output, home, whole);
+    return PLAIT_OK;
+}
+
+/* A node with no result assigns to its first input. */
+static plait_status place_node(planner *p, int32_t position, plait_error *err)
+{
+    const plait_node *node = p->input->partition->nodes[position];
+    for (int32_t output = 0; output < node->out_count; output++)
+        PLAIT_TRY(place_result(p, position, output, err));
+    if (node->out_count)
+        return PLAIT_OK;
+    demand_operands(p, node, (int32_t)p->plan->group_count);
+    return start_group(p, position, node->in[0], err);
+}
+
+static void list_stored(planner *p, const plait_node *node)
+{
+    for (int32_t i = 0; i < node->out_count && op_of(node->op)->role != OP_ALONE; i++) {
+        const int32_t index = node->out[i]->index, home = p->plan->sources[index].group;
+        if (home >= 0 && (p->expressions[index].needed_elsewhere || p->input->uses[index].bound)) {
+            group *owner = &p->plan->groups[home];
+            owner->stored[owner->stored_count++] = node->out[i];
+        }
+    }
+}
+
+static plait_status allocate(planner *p, plait_error *err)
+{
+    const plait_partition *partition = p->input->partition;
+    const size_t tensors = (size_t)partition->tensor_count, nodes = (size_t)partition->node_count;
+    size_t most_groups = 0;
+    for (size_t i = 0; i < nodes; i++)
+        most_groups += (size_t)MAX(partition->nodes[i]->out_count, 1);
+    *p->plan = (fusion){ .tensor_count = tensors };
+    ARENA_NEW(p->pool, p->plan->groups, most_groups, err);
+    ARENA_NEW(p->pool, p->plan->sources, tensors + most_groups, err);
+    ARENA_NEW(p->pool, p->expressions, tensors, err);
+    ARENA_NEW(p->pool, p->sites, nodes, err);
+    for (size_t i = 0; i < tensors; i++) {
+        p->plan->sources[i].group = KW_NO_GROUP;
+        p->expressions[i] = (expression){ KW_NO_GROUP, 1, 0, false };
+    }
+    for (const site *s = p->input->sites.sites; s < p->input->sites.sites + p->input->sites.count;
+         s++) {
+        p->sites[s->depthwise] = p->sites[s->project] = s;
+        if (s->expand >= 0)
+            p->sites[s->expand] = s;
+    }
+    return PLAIT_OK;
+}
+
+plait_status fuse(arena *pool, const fusion_input *input, fusion *result, plait_error *err)
+{
+    const plait_partition *partition = input->partition;
+    planner p = { .input = input, .plan = result, .pool = pool };
+    PLAIT_TRY(allocate(&p, err));
+    for (int32_t position = 0; position < partition->node_count; position++)
+        PLAIT_TRY(place_node(&p, position, err));
+    for (int32_t position = 0; position < partition->node_count; position++)
+        list_stored(&p, partition->nodes[position]);
+    return PLAIT_OK;
+}

@@ -1,0 +1,110 @@
+#include "acl_cl/fusion/kernels.h"
+
+typedef struct author {
+    arena *pool;
+    const fusion_input *input;
+    kernel_list *list;
+    const group *group;
+    int32_t number;
+    const plait_node *leader;
+} author;
+
+static void begin(const author *a, kw_writer *kw)
+{
+    *kw = (kw_writer){ .context = &a->list->context,
+                       .group = a->number,
+                       .stored = a->group->stored,
+                       .stored_count = a->group->stored_count,
+                       .workspace = a->group->workspace,
+                       .lasting = a->pool };
+    kw_cover(kw, a->group->leader);
+}
+
+static plait_status end(const author *a, kw_writer *kw, const char *detail, book_entry *entry,
+                        plait_error *err)
+{
+    written_kernel *kernel = &a->list->kernels[a->list->count++];
+    kernel->stem = op_name(a->leader->op);
+    kernel->label = arena_format(a->pool, "%s%s", kernel->stem, detail);
+    kernel->entry = entry;
+    PLAIT_TRY(kw_finish(kw, &kernel->code, err));
+    return kernel->label ? PLAIT_OK : out_of_memory(err);
+}
+
+static void write_formulas(kw_writer *kw, const plait_tensor *result)
+{
+    const size_t count = plait_element_count(result);
+    const kw_reach reach = kw->context->sources[result->index].reach;
+    const int lanes = count % KW_QUAD == 0 && kw_reaches_quads(reach, result) ? KW_QUAD : 1;
+    kw_emit_formulas(kw, kw_scale(kw_items(kw, count / (size_t)lanes), lanes), lanes);
+}
+
+static const char *describe(kw_writer *kw, const problem *p, const tiling *t)
+{
+    const char *split = t->slices > 1 ? kw_format(kw, "/%zu", t->slices) : "";
+    if (p->kind == PROBLEM_BLOCK)
+        return kw_format(kw, " block %zux%zu%s", t->patch_height, t->patch_width, split);
+    return kw_format(kw, "%s %zux%zu%s%s", p->parts.depthwise.node ? " pair" : "",
+                     t->rows * t->down, t->quads * t->across * KW_QUAD, split,
+                     t->buffers ? " staged" : "");
+}
+
+static plait_status write_product(const author *a, plait_error *err)
+{
+    const site *s = a->group->site;
+    const bool fused = s && s->project == a->group->leader && s->depth != FUSE_NONE;
+    const problem p =
+        fused ? site_problem(a->input->partition, s, s->depth) : product_problem(a->leader);
+    book_entry *entry;
+    PLAIT_TRY(book_find(a->input->book, &p, &entry, err));
+    kw_writer kw;
+    begin(a, &kw);
+    if (p.kind == PROBLEM_BLOCK) {
+        kw_cover(&kw, s->expand);
+        kw_cover(&kw, s->depthwise);
+        write_block(&kw, &p.parts, &entry->chosen);
+    } else {
+        write_tiled(&kw, &p.parts.project, &entry->chosen);
+    }
+    return end(a, &kw, describe(&kw, &p, &entry->chosen), entry, err);
+}
+
+static plait_status write_group(const author *a, plait_error *err)
+{
+    const ocl_op *op = op_of(a->leader->op);
+    const site *s = a->group->site;
+    kw_writer kw;
+    if (op->survey && a->group->workspace) {
+        begin(a, &kw);
+        op->survey(&kw, a->leader);
+        PLAIT_TRY(end(a, &kw, " range", NULL, err));
+    }
+    if (op->role == OP_PRODUCT)
+        return write_product(a, err);
+    begin(a, &kw);
+    if (op->write)
+        op->write(&kw, a->leader);
+    else
+        write_formulas(&kw, a->group->result);
+    return end(a, &kw, "", s ? s->options[FUSE_NONE].kernels[0] : NULL, err);
+}
+
+plait_status write_kernels(arena *pool, const fusion_input *input, kernel_list *list,
+                           plait_error *err)
+{
+    const plait_device *device = input->book->device;
+    fusion plan;
+    PLAIT_TRY(fuse(pool, input, &plan, err));
+    *list = (kernel_list){ .context = { device->host, input->book->limits, plan.sources,
+                                        input->partition->fp16, device->has_doubles },
+                           .tensor_count = plan.tensor_count };
+    ARENA_NEW(pool, list->kernels, 2 * plan.group_count, err);
+    for (size_t i = 0; i < plan.group_count; i++) {
+        const group *next = &plan.groups[i];
+        const plait_node *leader = input->partition->nodes[next->leader];
+        const bool has_effect = next->stored_count || op_of(leader->op)->role == OP_ALONE;
+        if (has_effect && plait_element_count(next->result))
+            PLAIT_TRY(write_group(&(author){ pool, input, list, next, (int32_t)i, leader }, err));
+    }
+    return PLAIT_OK;
+}

@@ -1,0 +1,39 @@
+/* DEPTHWISE_CONV_2D. Being a formula, it can be the prologue of a pointwise convolution. */
+#include "acl_cl/ops/layer.h"
+#include "acl_cl/ops/ops.h"
+#include "acl_cl/ops/window.h"
+
+static const char *validate(const plait_node *node)
+{
+    const window shape = window_of(node);
+    const layer l = layer_of(node);
+    const char *reason = window_validate(&shape);
+    return reason ? reason : layer_validate(&l, (size_t)shape.y.taps * (size_t)shape.x.taps);
+}
+
+static bool has_quads(const plait_node *node)
+{
+    return node->in[0]->dim[3] == node->out[0]->dim[3];
+}
+
+static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
+{
+    const window shape = window_of(node);
+    const layer l = layer_of(node);
+    const size_t in_channels = (size_t)l.x->dim[3], channels = (size_t)l.y->dim[3];
+    const pixel at = pixel_of(kw, place);
+    const kw_index source = kw_quotient(kw, at.channel, channels / in_channels);
+    const kw_value sum = kw_mutable(kw, kw_zero(kw, l.type), place.lanes);
+
+    window_tap tap = window_begin(kw, &shape, at);
+    kw_axis(kw, &tap.input, source, in_channels, KW_NEVER_OUTSIDE);
+    const kw_value x = layer_input(kw, &l, tap.input, place.lanes, at.image);
+    const kw_value w = kw_read(kw, l.w, kw_join(kw, tap.number, channels, at.channel), place.lanes);
+    kw_assign(kw, sum, kw_multiply_add(kw, x, layer_weight(kw, &l, w, at.channel), sum));
+    window_end(kw);
+    return layer_result(kw, &l, sum, at.channel, at.image);
+}
+
+const ocl_op ocl_depthwise = {
+    OP_WINDOW, validate, formula, has_quads, .workspace = layer_workspace, .survey = layer_survey
+};

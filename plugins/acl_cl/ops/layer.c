@@ -1,0 +1,161 @@
+#include "acl_cl/ops/layer.h"
+
+#include "acl_cl/writer/flow.h"
+#include "common/convolution.h"
+#include "common/dynamic_range.h"
+#include "common/matmul.h"
+
+/* The workspace has one quad for each span, with these lanes. */
+enum { SPAN_SCALE, SPAN_INVERSE, SPAN_ZERO };
+
+/* The most products of two 8-bit differences whose sum is sure to fit in 32 bits. */
+enum { MAX_INTEGER_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX) };
+
+layer layer_of(const plait_node *node)
+{
+    layer l = { .node = node, .x = node->in[0], .w = node->in[1], .y = node->out[0] };
+    if (node->op == PLAIT_OP_FULLY_CONNECTED || node->op == PLAIT_OP_BATCH_MATMUL) {
+        l.bias = plait_optional(node, 2);
+        l.span = matmul_shape_of(node).depth;
+    } else {
+        const conv_shape shape = conv_shape_of(node);
+        l.x = node->in[shape.x];
+        l.bias = plait_optional(node, shape.bias);
+        l.span = plait_element_count(l.x) / shape.batches;
+    }
+    l.dynamic = dynamic_range_applies(l.x, l.w);
+    l.type = l.w->dtype == PLAIT_F32 ? KW_FLOAT : KW_INT;
+    return l;
+}
+
+static bool has_bias_of(const layer *l, plait_dtype dtype)
+{
+    return !l->bias || l->bias->dtype == dtype;
+}
+
+const char *layer_validate(const layer *l, size_t depth)
+{
+    const bool floats = l->x->dtype == PLAIT_F32 && l->y->dtype == PLAIT_F32;
+    if (floats && l->w->dtype == PLAIT_F32 && has_bias_of(l, PLAIT_F32))
+        return NULL;
+    if (!is_8_bit(l->w) || !l->w->quant.count || l->w->quant.block)
+        return "weights must be float32, or 8-bit with a scale for each channel or tensor";
+    if (depth > MAX_INTEGER_DEPTH)
+        return "an integer sum this long could overflow 32 bits";
+    if (floats)
+        return l->w->dtype == PLAIT_I8 && has_bias_of(l, PLAIT_F32)
+                   ? NULL
+                   : "dynamic range is implemented for int8 weights only";
+    if (!is_quantised_8(l->x) || !quant_is(l->y) || !has_bias_of(l, PLAIT_I32))
+        return "only float32 and 8-bit activations are implemented";
+    return activation_is_clamp(l->node->attrs->activation) ? NULL
+                                                           : "integers take only ReLU activations";
+}
+
+static kw_value span_quantisation(kw_writer *kw, kw_index span)
+{
+    return kw_read(kw, kw->workspace, kw_scale(span, KW_QUAD), KW_QUAD);
+}
+
+/* dynamic_round, less the zero point. */
+static kw_value quantise_on_the_fly(kw_writer *kw, const layer *l, kw_value x, kw_index span)
+{
+    const kw_value quant = span_quantisation(kw, span), zero = kw_lane(kw, quant, SPAN_ZERO);
+    const float lowest = dynamic_range_is_asymmetric(l->node) ? INT8_MIN : -INT8_MAX;
+    const kw_value scaled = rounded_product(kw, x, kw_lane(kw, quant, SPAN_INVERSE));
+    return KW_APPLY(kw, KW_INT, "convert_$T(round(fmin(fmax($0 + $1, $2), $3)) - $1)", scaled, zero,
+                    kw_float(kw, lowest), kw_float(kw, INT8_MAX));
+}
+
+kw_value layer_input(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span)
+{
+    const kw_value x = kw_sample(kw, l->x, at, lanes, stored_zero(kw, l->x));
+    return l->dynamic ? quantise_on_the_fly(kw, l, x, span) : less_zero_point(kw, l->x, x);
+}
+
+kw_value layer_weight(kw_writer *kw, const layer *l, kw_value stored, kw_index channel)
+{
+    if (l->type == KW_FLOAT)
+        return stored;
+    return KW_APPLY(kw, KW_INT, "$0 - $1", stored, channel_zero(kw, l->w, channel, stored.lanes));
+}
+
+static kw_value product_factor(kw_writer *kw, const layer *l, kw_index channel, int lanes)
+{
+    const size_t count = l->w->quant.count;
+    if (count == 1)
+        return kw_float(kw, quant_product_factor(l->x, l->w, 0, l->y));
+    float *factors = arena_alloc(&kw->scratch, count, sizeof *factors);
+    for (size_t i = 0; factors && i < count; i++)
+        factors[i] = quant_product_factor(l->x, l->w, i, l->y);
+    return kw_load_table(kw, PLAIT_F32, factors, count, channel, lanes);
+}
+
+kw_value layer_result(kw_writer *kw, const layer *l, kw_value sum, kw_index channel, kw_index span)
+{
+    const plait_activation activation = l->node->attrs->activation;
+    if (l->dynamic) {
+        const kw_value scale =
+            KW_APPLY(kw, KW_FLOAT, "$0 * $1", kw_lane(kw, span_quantisation(kw, span), SPAN_SCALE),
+                     channel_scale(kw, l->w, channel, sum.lanes));
+        sum = rounded_product(kw, kw_cast(kw, sum, KW_FLOAT), scale);
+    }
+    if (l->bias)
+        sum = KW_APPLY(kw, sum.type, sum.type == KW_FLOAT ? "$0 + $1" : "add_sat($0, $1)", sum,
+                       kw_read(kw, l->bias, channel, sum.lanes));
+    if (sum.type == KW_FLOAT)
+        return activate(kw, sum, activation);
+    return requantise(kw, sum, product_factor(kw, l, channel, sum.lanes),
+                      quant_output_of(l->y, activation));
+}
+
+size_t layer_workspace(const plait_node *node)
+{
+    const layer l = layer_of(node);
+    return l.dynamic ? plait_element_count(l.x) / l.span * KW_QUAD : 0;
+}
+
+/* These two follow dynamic_quant_of. */
+
+static kw_value symmetric_quant(kw_writer *kw, kw_value low, kw_value high)
+{
+    const kw_value steps = kw_float(kw, INT8_MAX);
+    const kw_value reach =
+        KW_APPLY(kw, KW_FLOAT, "$0 == $1 ? $2 : fmax(-$0, $1)", low, high, steps);
+    const kw_value zero = kw_zero(kw, KW_FLOAT), scale = rounded_quotient(kw, reach, steps);
+    const kw_value lanes[] = { scale, rounded_quotient(kw, steps, reach), zero, zero };
+    return kw_from_lanes(kw, lanes, KW_QUAD);
+}
+
+/* Without doubles, the zero point can be one step from the CPU's where it falls on a tie. */
+static kw_value asymmetric_quant(kw_writer *kw, kw_value low, kw_value high)
+{
+    const char *wide = kw->context->has_doubles ? "double" : "float";
+    kw_line(kw, "const %s low = %s, high = %s;", wide, low.text, high.text);
+    kw_line(kw, "const %s step = low == high ? 1 : (high - low) / 255;", wide);
+    kw_line(kw, "const %s below = low / step, above = high / step;", wide);
+    kw_line(kw, "const %s zero = 128 - below < 127 + above ? -128 - below : 127 - above;", wide);
+    const kw_value scale = kw_let(kw, KW_FLOAT, 1, "step");
+    const kw_value zero = kw_let(kw, KW_FLOAT, 1, "clamp((float)round(zero), -128.0f, 127.0f)");
+    const kw_value lanes[] = { scale, rounded_quotient(kw, kw_float(kw, 1), scale), zero, zero };
+    return kw_from_lanes(kw, lanes, KW_QUAD);
+}
+
+void layer_survey(kw_writer *kw, const plait_node *node)
+{
+    const layer l = layer_of(node);
+    const kw_team team = kw_teams(kw, plait_element_count(l.x) / l.span, l.span, false);
+    kw_value low = kw_mutable(kw, kw_zero(kw, KW_FLOAT), 1), high = kw_mutable(kw, low, 1);
+    const kw_index along = kw_team_for(kw, &team);
+    const kw_value x = kw_read(kw, l.x, kw_join(kw, team.row, l.span, along), 1);
+    kw_assign(kw, low, KW_APPLY(kw, KW_FLOAT, "fmin($0, $1)", low, x));
+    kw_assign(kw, high, KW_APPLY(kw, KW_FLOAT, "fmax($0, $1)", high, x));
+    kw_end(kw);
+    low = kw_team_fold(kw, &team, low, "fmin($0, $1)");
+    high = kw_team_fold(kw, &team, high, "fmax($0, $1)");
+    kw_team_leader(kw, &team);
+    const kw_value quant = dynamic_range_is_asymmetric(node) ? asymmetric_quant(kw, low, high)
+                                                             : symmetric_quant(kw, low, high);
+    kw_store(kw, kw->workspace, kw_scale(team.row, KW_QUAD), quant);
+    kw_end(kw);
+}

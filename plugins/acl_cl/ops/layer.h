@@ -1,0 +1,31 @@
+/* The arithmetic of a convolution or matrix product, whatever its loops: in floats, in quantised
+ * integers, or with float inputs that are quantised on each run to meet integer weights. */
+#ifndef ACL_CL_LAYER_H
+#define ACL_CL_LAYER_H
+
+#include "acl_cl/ops/numeric.h"
+
+typedef struct layer {
+    const plait_node *node;
+    const plait_tensor *x, *w, *bias, *y;
+    kw_type type; /* Of the sums. */
+    bool dynamic;
+    size_t span; /* With dynamic range, how many elements of x share a scale. */
+} layer;
+
+/* For a convolution, FULLY_CONNECTED or BATCH_MATMUL. */
+layer layer_of(const plait_node *node);
+/* `depth` is the number of terms in each sum. */
+const char *layer_validate(const layer *l, size_t depth);
+
+/* The factors of a term, less their zero points. Outside the input, x gives 0. */
+kw_value layer_input(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span);
+kw_value layer_weight(kw_writer *kw, const layer *l, kw_value stored, kw_index channel);
+/* Adds the bias, then scales and activates. */
+kw_value layer_result(kw_writer *kw, const layer *l, kw_value sum, kw_index channel, kw_index span);
+
+/* For ocl_op: they find each span's scale. */
+size_t layer_workspace(const plait_node *node);
+void layer_survey(kw_writer *kw, const plait_node *node);
+
+#endif

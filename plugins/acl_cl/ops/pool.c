@@ -1,0 +1,96 @@
+/* AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D. */
+#include "acl_cl/ops/numeric.h"
+#include "acl_cl/ops/ops.h"
+#include "acl_cl/ops/window.h"
+
+/* Keeps an integer sum within 32 bits, and the table of factors small. */
+enum { MAX_INTEGER_TAPS = 1 << 20 };
+
+static size_t taps_of(const window *shape)
+{
+    return (size_t)MIN(shape->y.taps, shape->y.in) * (size_t)MIN(shape->x.taps, shape->x.in);
+}
+
+static const char *validate(const plait_node *node)
+{
+    const window shape = window_of(node);
+    const char *reason = unless_float_or_8_bit(node);
+    if (!reason && quant_is(node->in[0]) &&
+        (node->op == PLAIT_OP_L2_POOL_2D || taps_of(&shape) > MAX_INTEGER_TAPS))
+        reason = "this pool is not implemented for integers";
+    return reason ? reason : window_validate(&shape);
+}
+
+static bool is_ever_padded(const window_axis *axis)
+{
+    return axis->before || window_taps_inside(axis, axis->out - 1).end < axis->taps;
+}
+
+/* How many taps of output `o` fall inside the input. */
+static kw_value taps_inside(kw_writer *kw, const window_axis *axis, kw_index o)
+{
+    const char *start = kw_text(kw, kw_shift(kw_scale(o, axis->stride), -axis->before));
+    return kw_let(kw, KW_INT, 1, "min(%s + %d, %d) - max(%s, 0)", start, axis->taps, axis->in,
+                  start);
+}
+
+static kw_value mean_factor(kw_writer *kw, const plait_node *node, kw_value count, size_t most)
+{
+    float *factors = arena_alloc(&kw->scratch, most + 1, sizeof *factors);
+    for (size_t i = 1; factors && i <= most; i++)
+        factors[i] = quant_mean_factor(node->in[0], node->out[0], i);
+    return kw_look_up(kw, PLAIT_F32, factors, most + 1, count);
+}
+
+static kw_value average(kw_writer *kw, const plait_node *node, const window *shape, pixel at,
+                        kw_value sum)
+{
+    const plait_activation activation = node->attrs->activation;
+    const bool padded = is_ever_padded(&shape->y) || is_ever_padded(&shape->x);
+    if (sum.type == KW_INT && !padded)
+        return rescale(kw, node->in[0], node->out[0], sum, taps_of(shape), activation);
+    const kw_value rows = taps_inside(kw, &shape->y, at.y);
+    const kw_value count = KW_APPLY(kw, KW_INT, "$0 * $1", rows, taps_inside(kw, &shape->x, at.x));
+    if (sum.type == KW_INT)
+        return requantise(kw, sum, mean_factor(kw, node, count, taps_of(shape)),
+                          quant_output_of(node->out[0], activation));
+    const char *mean =
+        node->op == PLAIT_OP_L2_POOL_2D ? "sqrt($0 / convert_$T($1))" : "$0 / convert_$T($1)";
+    return activate(kw, KW_APPLY(kw, KW_FLOAT, mean, sum, count), activation);
+}
+
+static const char *combination(plait_op op, kw_type type)
+{
+    if (op == PLAIT_OP_MAX_POOL_2D)
+        return type == KW_FLOAT ? "fmax($0, $1)" : "max($0, $1)";
+    return op == PLAIT_OP_L2_POOL_2D ? "mad($1, $1, $0)" : "$0 + $1";
+}
+
+static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
+{
+    const plait_tensor *x = node->in[0];
+    const window shape = window_of(node);
+    const pixel at = pixel_of(kw, place);
+    const bool is_max = node->op == PLAIT_OP_MAX_POOL_2D;
+    const kw_type type = kw_type_of(x->dtype);
+    const kw_value least =
+        type == KW_FLOAT ? kw_float(kw, -INFINITY) : kw_integer(kw, type, INT16_MIN);
+    const kw_value total = kw_mutable(kw, is_max ? least : kw_zero(kw, type), place.lanes);
+
+    window_tap tap = window_begin(kw, &shape, at);
+    kw_axis(kw, &tap.input, at.channel, (size_t)x->dim[3], KW_NEVER_OUTSIDE);
+    const kw_value value =
+        kw_sample(kw, x, tap.input, place.lanes, is_max ? least : stored_zero(kw, x));
+    kw_assign(
+        kw, total,
+        KW_APPLY(kw, type, combination(node->op, type), total, less_zero_point(kw, x, value)));
+    window_end(kw);
+
+    if (!is_max)
+        return average(kw, node, &shape, at, total);
+    if (type == KW_FLOAT)
+        return activate(kw, total, node->attrs->activation);
+    return rescale(kw, x, place.tensor, total, 1, node->attrs->activation);
+}
+
+const ocl_op ocl_pool = { OP_WINDOW, validate, formula, op_always };

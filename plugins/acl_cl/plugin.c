@@ -1,0 +1,93 @@
+/* The OpenCL backend. Every kernel is written when a partition is compiled. */
+#include "acl_cl/run/instance.h"
+#include "acl_cl/tuner/tuner.h"
+#include "common/work.h"
+
+/* Rough figures for automatic placement. */
+static const double LAUNCH_SECONDS = 5e-6, ROUND_TRIP_SECONDS = 40e-6;
+static const double BUS_BYTES_PER_SECOND = 12e9, SHARED_BYTES_PER_SECOND = 5e9;
+static const double UNIT_PRODUCTS_PER_CYCLE = 32, UNIT_BYTES_PER_CYCLE = 6;
+/* Other devices share the CPU's cores, and use them less well than the CPU's own backend. */
+static const double SLOWDOWN_WITHOUT_GPU = 16;
+
+static plait_status open_device(const plait_host *host, plait_device **device,
+                                plait_device_info *info, plait_error *err)
+{
+    PLAIT_TRY(device_open(host, device, err));
+    info->description = (*device)->description;
+    info->transfer_bytes_per_second =
+        (*device)->shares_host_memory ? SHARED_BYTES_PER_SECOND : BUS_BYTES_PER_SECOND;
+    info->round_trip_seconds = ROUND_TRIP_SECONDS;
+    return PLAIT_OK;
+}
+
+static const char *validate(const plait_device *device, const plait_node *node)
+{
+    (void)device;
+    return op_validate(node);
+}
+
+/* Elementwise operators and moves nearly always join another node's kernel. */
+static double estimate(const plait_device *device, const plait_node *node)
+{
+    const ocl_op *op = op_of(node->op);
+    const plait_tensor *result = node->out_count ? node->out[0] : node->in[0];
+    const double products = (double)plait_element_count(result) * products_per_result(node);
+    double bytes = (double)plait_tensor_bytes(result);
+    for (int32_t i = 0; i < node->in_count && op->role > OP_MOVE; i++)
+        bytes += node->in[i] ? (double)plait_tensor_bytes(node->in[i]) : 0;
+    const double cycles = products / UNIT_PRODUCTS_PER_CYCLE + bytes / UNIT_BYTES_PER_CYCLE;
+    const double seconds = cycles / (double)device->limits.units / device->cycles_per_second +
+                           (op->role > OP_MOVE ? LAUNCH_SECONDS : 0);
+    return device->is_gpu ? seconds : seconds * SLOWDOWN_WITHOUT_GPU;
+}
+
+static plait_status compile_with(book *known, const plait_partition *partition,
+                                 plait_program **program, plait_error *err)
+{
+    tensor_use *uses;
+    PLAIT_TRY(find_uses(&known->pool, partition, &uses, err));
+    fusion_input input = { .partition = partition, .uses = uses, .book = known };
+    PLAIT_TRY(find_sites(known, partition, uses, &input.sites, err));
+    if (known->device->settings.tune_seconds)
+        PLAIT_TRY(tune(&input, (double)known->device->settings.tune_seconds, err));
+    return program_new(&input, true, program, err);
+}
+
+/* How large a work-group can be depends on the kernel's registers, which only building it tells. */
+static plait_status compile(plait_device *device, const plait_partition *partition,
+                            plait_program **program, plait_program_info *info, plait_error *err)
+{
+    plait_status status = PLAIT_OVER_LIMIT;
+    for (kw_limits limits = device->limits; status == PLAIT_OVER_LIMIT && limits.group_size;
+         limits.group_size /= 2) {
+        book known = { .device = device, .limits = limits, .fp16 = partition->fp16 };
+        status = compile_with(&known, partition, program, err);
+        arena_release(&known.pool);
+    }
+    PLAIT_TRY(status);
+    info->step_count = (int32_t)(*program)->kernels.count;
+    info->steps = (*program)->steps;
+    return PLAIT_OK;
+}
+
+const plait_plugin plait_plugin_v1 = {
+    .size = sizeof(plait_plugin),
+    .abi_major = PLAIT_ABI_MAJOR,
+    .node_version = PLAIT_NODE_VERSION,
+    .name = "acl_cl",
+    .open = open_device,
+    .close = device_close,
+    .validate = validate,
+    .compile = compile,
+    .release = program_free,
+    .submit = instance_submit,
+    .wait = instance_wait,
+    .instantiate = instance_new,
+    .destroy = instance_free,
+    .estimate = estimate,
+    .start_seconds = 1.0,
+    .keys = settings_keys,
+    .allocate = device_allocate,
+    .deallocate = device_deallocate,
+};

@@ -1,0 +1,117 @@
+#include "acl_cl/product/book.h"
+
+#include "acl_cl/product/cost.h"
+
+#include <stdlib.h>
+
+static size_t *describe_product(size_t *to, const product *p)
+{
+    const bool packed = p->layer.w && p->layer.w->constant && p->depth_stride == 1;
+    const size_t traits =
+        p->layer.type << 3 | p->layer.dynamic << 2 | p->left_has_quads << 1 | packed;
+    const size_t values[] = { p->batches, p->rows, p->columns, p->depth, p->taps, traits };
+    return mempcpy(to, values, sizeof values);
+}
+
+static size_t *describe_axis(size_t *to, const window_axis *axis)
+{
+    const size_t values[] = { (size_t)axis->out, (size_t)axis->taps, (size_t)axis->stride,
+                              (size_t)axis->dilation };
+    return mempcpy(to, values, sizeof values);
+}
+
+static problem_key key_of(const book *known, const problem *p)
+{
+    const kw_limits *limits = &known->limits;
+    const plait_tensor *filtered = p->parts.depthwise.y;
+    const size_t head[] = { p->kind,
+                            p->left_loads,
+                            known->fp16,
+                            limits->units,
+                            limits->group_size,
+                            limits->local_bytes,
+                            limits->registers,
+                            filtered ? plait_element_count(filtered) : 0,
+                            filtered ? filtered->dtype : 0 };
+    problem_key key = { 0 };
+    size_t *to = mempcpy(key.values, head, sizeof head);
+    to = describe_product(describe_product(to, &p->parts.expand), &p->parts.project);
+    (void)describe_axis(describe_axis(to, &p->parts.window.y), &p->parts.window.x);
+    return key;
+}
+
+/* NULL if memory runs out, which costs only the use of the cache. */
+static const void *cache_key(book *known, const problem_key *key, size_t *bytes)
+{
+    const char *identity = known->device->identity;
+    *bytes = strlen(identity) + sizeof *key;
+    char *text = arena_alloc(&known->pool, *bytes, 1);
+    if (text)
+        memcpy(mempcpy(text, identity, strlen(identity)), key, sizeof *key);
+    return text;
+}
+
+static bool load(book *known, book_entry *entry)
+{
+    const plait_host *host = known->device->host;
+    size_t key_bytes, bytes = 0;
+    const void *key = cache_key(known, &entry->key, &key_bytes);
+    void *record = key ? host->cache_read(host, key, key_bytes, &bytes) : NULL;
+    const bool found = record && bytes == sizeof entry->best;
+    if (found)
+        memcpy(&entry->best, record, bytes);
+    free(record);
+    return found;
+}
+
+void book_save(book *known, const book_entry *entry)
+{
+    const plait_host *host = known->device->host;
+    size_t key_bytes;
+    const void *key = cache_key(known, &entry->key, &key_bytes);
+    if (key)
+        host->cache_write(host, key, key_bytes, &entry->best, sizeof entry->best);
+}
+
+void problem_choices(const problem *p, const kw_limits *limits, chooser to)
+{
+    if (p->kind == PROBLEM_PRODUCT)
+        tiled_choices(&p->parts.project, p->left_loads, limits, to);
+    else if (p->kind == PROBLEM_BLOCK)
+        block_choices(&p->parts, limits, to);
+    else
+        to.consider(to.context, &(choice){ .cycles = depthwise_cycles(&p->parts, limits) });
+}
+
+static void keep_fastest(void *context, const choice *option)
+{
+    choice *fastest = context;
+    if (option->cycles < fastest->cycles)
+        *fastest = *option;
+}
+
+static void estimate(const book *known, book_entry *entry)
+{
+    choice fastest = { .cycles = INFINITY };
+    problem_choices(&entry->problem, &known->limits, (chooser){ keep_fastest, &fastest });
+    entry->best.tiling = fastest.tiling;
+    entry->best.seconds = fastest.cycles / known->device->cycles_per_second;
+}
+
+plait_status book_find(book *known, const problem *wanted, book_entry **entry, plait_error *err)
+{
+    const problem_key key = key_of(known, wanted);
+    for (*entry = known->entries; *entry; *entry = (*entry)->next)
+        if (!memcmp(&(*entry)->key, &key, sizeof key))
+            return PLAIT_OK;
+    book_entry *added;
+    ARENA_NEW(&known->pool, added, 1, err);
+    added->next = known->entries;
+    added->problem = *wanted;
+    added->key = key;
+    if (!load(known, added))
+        estimate(known, added);
+    added->chosen = added->best.tiling;
+    *entry = known->entries = added;
+    return PLAIT_OK;
+}

@@ -1,0 +1,141 @@
+#include "acl_cl/product/choices.h"
+
+#include "acl_cl/product/cost.h"
+#include "acl_cl/product/worker.h"
+
+/* Each list ends with 0. Sevens suit the sides of images that began as 224 pixels, and threes the
+ * channels that were expanded sixfold. */
+static const size_t ROWS[] = { 1, 2, 4, 7, 8, 0 };
+static const size_t QUADS[] = { 1, 2, 0 };
+static const size_t DOWN[] = { 1, 2, 4, 8, 16, 32, 64, 0 };
+static const size_t ACROSS[] = { 1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 0 };
+static const size_t SLICES[] = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 0 };
+static const size_t STEPS[] = { 1, 2, 3, 4, 6, 8, 0 };
+static const size_t PATCH[] = { 1, 2, 4, 7, 8, 14, 0 };
+static const size_t EXPAND_ROWS[] = { 3, 4, 6, 8, 0 };
+
+/* Moves a size that starts at 0 along an ascending list. At the end it is 0 again, and false. */
+static bool advance(size_t *size, const size_t *list)
+{
+    while (*list && *list <= *size)
+        list++;
+    return (*size = *list) != 0;
+}
+
+enum { LARGEST_GROUP = 512, SMALL_GROUP = 64, MOST_FETCHED = 12 };
+
+typedef struct search {
+    const product *p;
+    const block *b;
+    size_t left_loads;
+    const kw_limits *limits;
+    chooser to;
+} search;
+
+/* Whether pieces of `size` cover `total` with under a quarter to spare. */
+static bool covers_closely(size_t total, size_t size)
+{
+    return round_up(total, size) * 3 <= total * 4;
+}
+
+static bool fits_locally(const search *s, const tiling *t, size_t quads)
+{
+    const size_t needed = MAX(quads, worker_finish_quads(t, s->limits));
+    return needed * KW_QUAD_BYTES <= s->limits->local_bytes;
+}
+
+static bool group_fits(const search *s, const tiling *t)
+{
+    return tiling_group_size(t) <= MIN(s->limits->group_size, (size_t)LARGEST_GROUP);
+}
+
+/* Small work-groups waste a compute unit, so they are kept only for want of more work. */
+static bool group_is_ample(const search *s, const tiling *t)
+{
+    const size_t items = divide_up(s->p->rows, t->rows) *
+                         divide_up(product_column_quads(s->p), t->quads) * t->slices;
+    const size_t wanted = MIN(MIN((size_t)SMALL_GROUP, s->limits->group_size / 2), items / 16);
+    return tiling_group_size(t) >= wanted;
+}
+
+static void offer_tiled(const search *s, const tiling *t)
+{
+    const choice option = { *t, tiled_cycles(s->p, s->left_loads, t, s->limits) };
+    s->to.consider(s->to.context, &option);
+}
+
+static void vary_rounds(const search *s, tiling t)
+{
+    const size_t depth = product_depth_quads(s->p);
+    while (advance(&t.steps, STEPS)) {
+        if (!covers_closely(depth, t.steps * t.slices))
+            continue;
+        t.buffers = 0;
+        if (fits_locally(s, &t, 0))
+            offer_tiled(s, &t);
+        const size_t round = tiled_round_quads(&t);
+        t.buffers = depth > t.steps * t.slices && fits_locally(s, &t, 2 * round) ? 2 : 1;
+        if (fits_locally(s, &t, round) && round <= MOST_FETCHED * tiling_group_size(&t))
+            offer_tiled(s, &t);
+    }
+}
+
+static void vary_group(const search *s, tiling t)
+{
+    while (advance(&t.down, DOWN))
+        while (advance(&t.across, ACROSS)) {
+            if (!covers_closely(s->p->rows, t.rows * t.down) ||
+                !covers_closely(product_column_quads(s->p), t.quads * t.across))
+                continue;
+            while (advance(&t.slices, SLICES))
+                if (group_fits(s, &t) && group_is_ample(s, &t))
+                    vary_rounds(s, t);
+        }
+}
+
+void tiled_choices(const product *p, size_t left_loads, const kw_limits *limits, chooser to)
+{
+    const search s = { .p = p, .left_loads = left_loads, .limits = limits, .to = to };
+    offer_tiled(&s, &(tiling){ 1, 1, 1, 1, 1, .steps = 1 });
+    tiling t = { 0 };
+    while (advance(&t.rows, ROWS))
+        while (advance(&t.quads, QUADS))
+            vary_group(&s, t);
+}
+
+static void vary_block_rounds(const search *s, tiling t)
+{
+    const size_t depth = product_depth_quads(s->p);
+    while (advance(&t.steps, STEPS))
+        while (advance(&t.expand_rows, EXPAND_ROWS)) {
+            if (depth % (t.steps * t.slices) || !fits_locally(s, &t, block_local_quads(s->b, &t)))
+                continue;
+            const choice option = { t, block_cycles(s->b, &t, s->limits) };
+            s->to.consider(s->to.context, &option);
+        }
+}
+
+static void vary_block_group(const search *s, tiling t)
+{
+    const size_t pixels = t.patch_height * t.patch_width;
+    while (advance(&t.rows, ROWS))
+        while (advance(&t.quads, QUADS)) {
+            t.down = pixels / t.rows;
+            t.across = divide_up(product_column_quads(s->p), t.quads);
+            while (advance(&t.slices, SLICES))
+                if (pixels % t.rows == 0 && group_fits(s, &t) && group_is_ample(s, &t))
+                    vary_block_rounds(s, t);
+        }
+}
+
+void block_choices(const block *b, const kw_limits *limits, chooser to)
+{
+    const search s = { .p = &b->project, .b = b, .limits = limits, .to = to };
+    tiling t = { .buffers = 1 };
+    while (advance(&t.patch_height, PATCH))
+        while (advance(&t.patch_width, PATCH))
+            if (t.patch_height <= t.patch_width &&
+                covers_closely((size_t)b->window.y.out, t.patch_height) &&
+                covers_closely((size_t)b->window.x.out, t.patch_width))
+                vary_block_group(&s, t);
+}

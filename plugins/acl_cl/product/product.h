@@ -1,0 +1,49 @@
+/* Convolutions and matrix multiplications as one batched product of two matrices that are read in
+ * quads: the left along its depth and the right along its columns. */
+#ifndef ACL_CL_PRODUCT_H
+#define ACL_CL_PRODUCT_H
+
+#include "acl_cl/ops/layer.h"
+#include "common/convolution.h"
+#include "common/matmul.h"
+
+typedef struct product product;
+struct product {
+    layer layer;
+    size_t batches, rows, columns, depth;
+    union {
+        conv_shape conv;
+        matmul_shape matmul;
+    };
+
+    /* Where an element of the left matrix lies in x. */
+    kw_sampler (*left_at)(kw_writer *kw, const product *p, kw_index batch, kw_index row,
+                          kw_index k);
+    bool left_has_quads; /* Every aligned run of four along the depth is a run in x too. */
+    size_t taps;         /* How many rows read each element of x, at most. */
+
+    /* Where a right matrix begins in w, and its strides. */
+    kw_index (*right_start)(kw_writer *kw, const product *p, kw_index batch);
+    size_t column_stride, depth_stride;
+
+    /* The batches are a convolution's groups: they lie side by side in the result's channels. */
+    bool grouped;
+    bool shared_right; /* w is a single matrix, or one for each group. */
+    size_t rows_per_span;
+};
+
+size_t product_depth_quads(const product *p);
+size_t product_column_quads(const product *p);
+
+/* `row` must lie in the matrix. Past the depth, the result is 0. */
+kw_value product_left(kw_writer *kw, const product *p, kw_index batch, kw_index row,
+                      kw_index depth_quad);
+/* Past the depth, the result is 0. Past the last column, it means nothing. */
+kw_value product_right(kw_writer *kw, const product *p, kw_index batch, kw_index k,
+                       kw_index column_quad);
+
+/* Finishes a quad of sums and runs the epilogue, for whatever part of it lies in the result. */
+void product_emit(kw_writer *kw, const product *p, kw_index batch, kw_sampler row,
+                  kw_index column_quad, kw_value sums);
+
+#endif

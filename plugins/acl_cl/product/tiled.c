@@ -1,0 +1,188 @@
+/* The kernel of one product. Its operands are either read straight from global memory, or staged in
+ * local memory a round at a time, so that a work-group loads or computes each of them only once. */
+#include "acl_cl/product/worker.h"
+
+typedef struct tiled {
+    worker w; /* First, so that row_of can find the rest. */
+    kw_index first_row;
+    size_t rounds;
+} tiled;
+
+static size_t tile_rows(const tiling *t)
+{
+    return t->rows * t->down;
+}
+
+static size_t tile_quads(const tiling *t)
+{
+    return t->quads * t->across;
+}
+
+static size_t round_depth(const tiling *t)
+{
+    return t->steps * t->slices;
+}
+
+static size_t left_quads(const tiling *t)
+{
+    return tile_rows(t) * padded_quads(round_depth(t));
+}
+
+size_t tiled_round_quads(const tiling *t)
+{
+    return left_quads(t) + round_depth(t) * KW_QUAD * tile_quads(t);
+}
+
+static kw_sampler row_of(kw_writer *kw, const worker *w, kw_index tile_row)
+{
+    kw_sampler row = { 0 };
+    kw_axis(kw, &row, kw_add(kw, ((const tiled *)w)->first_row, tile_row), w->p->rows, KW_FILL);
+    return row;
+}
+
+/* Rows past the end repeat the last one, which is cheaper than a test and is never stored. */
+static kw_value read_left(kw_writer *kw, const worker *w, kw_index tile_row, kw_index depth_quad)
+{
+    const kw_index row = kw_add(kw, ((const tiled *)w)->first_row, tile_row);
+    return product_left(kw, w->p, w->batch, kw_clamp_index(kw, row, w->p->rows), depth_quad);
+}
+
+static kw_value left_from_global(kw_writer *kw, const void *step, kw_index row, kw_index unused)
+{
+    (void)unused;
+    const worker_step *s = step;
+    return read_left(kw, s->w, worker_row(kw, s->w, row), s->depth_quad);
+}
+
+static void multiply_directly(kw_writer *kw, const tiled *work)
+{
+    const worker *w = &work->w;
+    const worker_step step = worker_steps(kw, w, kw_for(kw, work->rounds, 1), w->t->steps);
+    kw_tile_product(kw, w->sums, (kw_operand){ left_from_global, &step },
+                    (kw_operand){ right_from_global, &step });
+    kw_end(kw);
+    kw_end(kw);
+}
+
+/* One operand's way from global memory, through registers, to local memory. */
+typedef struct stage {
+    size_t rows, columns, stride, origin;
+    kw_value (*read)(kw_writer *kw, const worker *w, kw_index round, kw_index row, kw_index column);
+    kw_tile held;
+} stage;
+
+static kw_value fetch_left(kw_writer *kw, const worker *w, kw_index round, kw_index row,
+                           kw_index column)
+{
+    return read_left(kw, w, row, kw_join(kw, round, round_depth(w->t), column));
+}
+
+static kw_value fetch_right(kw_writer *kw, const worker *w, kw_index round, kw_index row,
+                            kw_index column)
+{
+    const kw_index k = kw_join(kw, round, round_depth(w->t) * KW_QUAD, row);
+    return product_right(kw, w->p, w->batch, k, kw_add(kw, w->first_quad, column));
+}
+
+static kw_tile staged_view(kw_writer *kw, const worker *w, const stage *s, kw_index round)
+{
+    const kw_index buffer = kw_split(kw, &round, w->t->buffers);
+    const kw_index origin = kw_scale(buffer, (int64_t)tiled_round_quads(w->t));
+    return kw_view(w->memory, kw_shift(origin, (int64_t)s->origin), s->rows, s->stride);
+}
+
+/* Moves this work-item's share of a round into registers, or from there to local memory. */
+static void advance(kw_writer *kw, const worker *w, const stage *s, kw_index round, bool to_local)
+{
+    const kw_index own = kw_unrolled(kw, s->held.rows);
+    const kw_value held = kw_item(kw, s->held, own, kw_fixed(0));
+    kw_index row = kw_join(kw, own, w->group.size, w->group.member);
+    const kw_index column = kw_split(kw, &row, s->columns);
+    const char *needed = NULL;
+    row = kw_require(kw, &needed, row, s->rows);
+    kw_if(kw, needed);
+    if (to_local)
+        kw_assign(kw, kw_item(kw, staged_view(kw, w, s, round), row, column), held);
+    else
+        kw_assign(kw, held, s->read(kw, w, round, row, column));
+    kw_end(kw);
+    kw_end(kw);
+}
+
+static void advance_both(kw_writer *kw, const tiled *work, const stage stages[2], kw_index round,
+                         bool to_local)
+{
+    const char *exists = NULL;
+    round = kw_require(kw, &exists, round, work->rounds);
+    kw_if(kw, exists);
+    advance(kw, &work->w, &stages[0], round, to_local);
+    advance(kw, &work->w, &stages[1], round, to_local);
+    kw_end(kw);
+}
+
+static kw_value right_from_local(kw_writer *kw, const void *step, kw_index lane, kw_index quad)
+{
+    const worker_step *s = step;
+    const kw_index row = kw_join(kw, s->local_quad, KW_QUAD, lane);
+    return KW_APPLY(kw, s->right.type, "$0",
+                    kw_item(kw, s->right, row, worker_quad(kw, s->w, quad)));
+}
+
+static void multiply_round(kw_writer *kw, const tiled *work, const stage stages[2], kw_index round)
+{
+    const worker *w = &work->w;
+    const char *exists = NULL;
+    round = kw_require(kw, &exists, round, work->rounds);
+    kw_if(kw, exists);
+    const kw_tile left = staged_view(kw, w, &stages[0], round);
+    const kw_tile right = staged_view(kw, w, &stages[1], round);
+    worker_step step = worker_steps(kw, w, round, w->t->steps);
+    step.left = left;
+    step.right = right;
+    kw_tile_product(kw, w->sums, (kw_operand){ left_from_local, &step },
+                    (kw_operand){ right_from_local, &step });
+    kw_end(kw);
+    kw_end(kw);
+}
+
+/* Each turn of the loop starts a round's loads, and multiplies the round before while they fly. */
+static void multiply_staged(kw_writer *kw, const tiled *work)
+{
+    const worker *w = &work->w;
+    const tiling *t = w->t;
+    const size_t depth = round_depth(t);
+    stage stages[] = {
+        { tile_rows(t), depth, padded_quads(depth), 0, .read = fetch_left },
+        { depth * KW_QUAD, tile_quads(t), tile_quads(t), left_quads(t), .read = fetch_right },
+    };
+    for (stage *s = stages; s < stages + COUNT_OF(stages); s++)
+        s->held = kw_registers(kw, "fetched", w->sums.type,
+                               divide_up(s->rows * s->columns, w->group.size), 1);
+    const kw_index round = kw_for(kw, work->rounds + 1, work->rounds == 1 ? 2 : 1);
+    advance_both(kw, work, stages, round, false);
+    multiply_round(kw, work, stages, kw_shift(round, -1));
+    if (t->buffers == 1 && work->rounds > 1)
+        kw_barrier(kw);
+    advance_both(kw, work, stages, round, true);
+    kw_barrier(kw);
+    kw_end(kw);
+}
+
+void write_tiled(kw_writer *kw, const product *p, const tiling *t)
+{
+    const size_t down = divide_up(p->rows, tile_rows(t));
+    const size_t across = divide_up(product_column_quads(p), tile_quads(t));
+    tiled work = { .w = { .p = p, .t = t, .row_of = row_of },
+                   .rounds = divide_up(product_depth_quads(p), round_depth(t)) };
+    worker *w = &work.w;
+    w->group = kw_groups(kw, p->batches * down * across, tiling_group_size(t));
+    w->batch = w->group.id;
+    w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tile_quads(t));
+    work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tile_rows(t));
+    worker_begin(kw, w, t->buffers * tiled_round_quads(t));
+    if (t->buffers)
+        multiply_staged(kw, &work);
+    else
+        multiply_directly(kw, &work);
+    worker_finish(kw, w);
+}

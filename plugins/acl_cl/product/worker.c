@@ -1,0 +1,135 @@
+#include "acl_cl/product/worker.h"
+
+/* More would cost a large device some of the work-groups that a compute unit runs at once. */
+enum { FINISH_BYTES = 32 << 10 };
+
+/* How many of a work-item's rows pass through local memory at once. */
+static size_t rows_per_pass(const tiling *t, const kw_limits *limits)
+{
+    const size_t row_bytes = tiling_group_size(t) * t->quads * KW_QUAD_BYTES;
+    size_t rows = t->rows;
+    while (rows > 1 &&
+           (t->rows % rows || rows * row_bytes > MIN(limits->local_bytes, (size_t)FINISH_BYTES)))
+        rows--;
+    return rows;
+}
+
+size_t worker_finish_quads(const tiling *t, const kw_limits *limits)
+{
+    return t->slices > 1 ? rows_per_pass(t, limits) * tiling_group_size(t) * t->quads : 0;
+}
+
+/* Reading global memory, neighbours take neighbouring columns and then neighbouring depths, which
+ * makes both operands' loads contiguous. Reading local memory, they form squares of 2 by 2, so
+ * that each load is shared by two of them. */
+static void seat(kw_writer *kw, worker *w, bool reads_local)
+{
+    const tiling *t = w->t;
+    kw_index member = w->group.member;
+    const size_t pair = reads_local && t->down % 2 == 0 ? 2 : 1;
+    const kw_index in_pair = kw_split(kw, &member, pair);
+    w->across = kw_split(kw, &member, t->across);
+    const kw_index middle = kw_split(kw, &member, reads_local ? t->down / pair : t->slices);
+    w->down = reads_local ? kw_join(kw, middle, pair, in_pair) : member;
+    w->slice = reads_local ? member : middle;
+}
+
+void worker_begin(kw_writer *kw, worker *w, size_t local_quads)
+{
+    seat(kw, w, local_quads > 0);
+    const size_t quads = MAX(local_quads, worker_finish_quads(w->t, &kw->context->limits));
+    if (quads)
+        w->memory = kw_local_memory(kw, w->p->layer.type, KW_QUAD, quads);
+    w->sums = kw_sums(kw, w->p->layer.type, w->t->rows, w->t->quads);
+}
+
+kw_index worker_row(kw_writer *kw, const worker *w, kw_index own_row)
+{
+    return kw_join(kw, own_row, w->t->down, w->down);
+}
+
+kw_index worker_quad(kw_writer *kw, const worker *w, kw_index own_quad)
+{
+    return kw_join(kw, own_quad, w->t->across, w->across);
+}
+
+worker_step worker_steps(kw_writer *kw, const worker *w, kw_index round, size_t unroll)
+{
+    const tiling *t = w->t;
+    const kw_index local_quad = kw_join(kw, kw_for(kw, t->steps, unroll), t->slices, w->slice);
+    const kw_index depth_quad = kw_join(kw, round, t->steps * t->slices, local_quad);
+    return (worker_step){ .w = w, .depth_quad = depth_quad, .local_quad = local_quad };
+}
+
+kw_value left_from_local(kw_writer *kw, const void *step, kw_index row, kw_index unused)
+{
+    (void)unused;
+    const worker_step *s = step;
+    return kw_item(kw, s->left, worker_row(kw, s->w, row), s->local_quad);
+}
+
+kw_value right_from_global(kw_writer *kw, const void *step, kw_index lane, kw_index quad)
+{
+    const worker_step *s = step;
+    const worker *w = s->w;
+    return product_right(kw, w->p, w->batch, kw_join(kw, s->depth_quad, KW_QUAD, lane),
+                         kw_add(kw, w->first_quad, worker_quad(kw, w, quad)));
+}
+
+static void emit(kw_writer *kw, const worker *w, kw_index tile_row, kw_index tile_quad,
+                 kw_value sums)
+{
+    const kw_sampler row = w->row_of(kw, w, tile_row);
+    product_emit(kw, w->p, w->batch, row, kw_add(kw, w->first_quad, tile_quad), sums);
+}
+
+static void emit_own_sums(kw_writer *kw, const worker *w)
+{
+    const kw_index row = kw_unrolled(kw, w->t->rows), quad = kw_unrolled(kw, w->t->quads);
+    emit(kw, w, worker_row(kw, w, row), worker_quad(kw, w, quad), kw_item(kw, w->sums, row, quad));
+    kw_end(kw);
+    kw_end(kw);
+}
+
+/* `partial` has a row for each slice, which holds some rows of the tile one after another. */
+static void share_sums(kw_writer *kw, const worker *w, kw_tile partial, kw_index first, size_t rows)
+{
+    const kw_index row = kw_unrolled(kw, rows), quad = kw_unrolled(kw, w->t->quads);
+    const kw_index item =
+        kw_join(kw, worker_row(kw, w, row), w->t->across * w->t->quads, worker_quad(kw, w, quad));
+    kw_assign(kw, kw_item(kw, partial, w->slice, item),
+              kw_item(kw, w->sums, kw_add(kw, first, row), quad));
+    kw_end(kw);
+    kw_end(kw);
+}
+
+static void emit_shared_sums(kw_writer *kw, const worker *w, kw_tile partial, kw_index first)
+{
+    enum { UNROLL = 16 };
+    kw_index item = kw_for_share(kw, partial.columns, w->group.member, w->group.size);
+    const kw_value total = kw_mutable(kw, kw_zero(kw, partial.type), KW_QUAD);
+    const kw_value part = kw_item(kw, partial, kw_for(kw, partial.rows, UNROLL), item);
+    kw_assign(kw, total, KW_APPLY(kw, total.type, "$0 + $1", total, part));
+    kw_end(kw);
+    const kw_index quad = kw_split(kw, &item, w->t->across * w->t->quads);
+    emit(kw, w, kw_join(kw, first, w->t->down, item), quad, total);
+    kw_end(kw);
+}
+
+void worker_finish(kw_writer *kw, const worker *w)
+{
+    const tiling *t = w->t;
+    if (t->slices == 1) {
+        emit_own_sums(kw, w);
+        return;
+    }
+    const size_t rows = rows_per_pass(t, &kw->context->limits);
+    const kw_tile partial =
+        kw_view(w->memory, kw_fixed(0), t->slices, rows * t->down * t->across * t->quads);
+    const kw_index first = kw_scale(kw_unrolled(kw, t->rows / rows), (int64_t)rows);
+    kw_barrier(kw);
+    share_sums(kw, w, partial, first, rows);
+    kw_barrier(kw);
+    emit_shared_sums(kw, w, partial, first);
+    kw_end(kw);
+}

@@ -1,0 +1,155 @@
+#include "acl_cl/run/program.h"
+
+#include "acl_cl/device/constants.h"
+
+/* A GPU's kernels are built as this many programs at most, so that threads can share the work.
+ * PoCL takes long to start each program, so other devices get one. */
+enum { GPU_UNITS = 16 };
+
+/* The first launch with the same code, which is the one whose function gets built. */
+static size_t original_of(const kernel_list *list, size_t index)
+{
+    const kw_kernel *code = &list->kernels[index].code;
+    size_t i = 0;
+    while (list->kernels[i].code.group_size != code->group_size ||
+           strcmp(list->kernels[i].code.text, code->text) != 0)
+        i++;
+    return i;
+}
+
+static plait_status name_function(plait_program *program, size_t index, plait_error *err)
+{
+    launch *own = &program->launches[index];
+    own->function = arena_format(&program->pool, "%s_%zu", own->kernel->stem, index);
+    if (!own->function)
+        return out_of_memory(err);
+    program->steps[index].source = arena_format(
+        &program->pool,
+        KW_PREAMBLE "__attribute__((reqd_work_group_size(%zu, 1, 1)))\nkernel void %s%s\n",
+        own->kernel->code.group_size, own->function, own->kernel->code.text);
+    return program->steps[index].source ? PLAIT_OK : out_of_memory(err);
+}
+
+/* Fills in the launches and the steps, and deals the distinct functions out among the units. */
+static plait_status list_launches(plait_program *program, const build_unit *units,
+                                  size_t unit_count, bool *is_original, plait_error *err)
+{
+    const kernel_list *list = &program->kernels;
+    for (size_t i = 0, distinct = 0; i < list->count; i++) {
+        const written_kernel *kernel = &list->kernels[i];
+        const size_t original = original_of(list, i);
+        program->launches[i] = program->launches[original];
+        program->launches[i].kernel = kernel;
+        program->steps[i] =
+            (plait_step){ sizeof(plait_step), kernel->label, (int32_t)kernel->code.node_count,
+                          kernel->code.nodes, program->steps[original].source };
+        is_original[i] = original == i;
+        if (is_original[i]) {
+            program->launches[i].unit = &units[distinct++ % unit_count];
+            PLAIT_TRY(name_function(program, i, err));
+        }
+    }
+    return PLAIT_OK;
+}
+
+static plait_status join_sources(plait_program *program, const bool *is_original, build_unit *unit,
+                                 plait_error *err)
+{
+    size_t bytes = 1;
+    for (size_t i = 0; i < program->kernels.count; i++)
+        if (is_original[i] && program->launches[i].unit == unit)
+            bytes += strlen(program->steps[i].source);
+    char *end;
+    ARENA_NEW(&program->pool, end, bytes, err);
+    unit->source = end;
+    for (size_t i = 0; i < program->kernels.count; i++)
+        if (is_original[i] && program->launches[i].unit == unit)
+            end = stpcpy(end, program->steps[i].source);
+    return PLAIT_OK;
+}
+
+static plait_status check_group_size(const plait_program *program, const launch *step,
+                                     plait_error *err)
+{
+    arena scratch = { 0 };
+    cl_kernel kernel;
+    size_t most = 0;
+    PLAIT_TRY(ocl_new_kernel(&scratch, step->unit->program, step->function, &kernel, err));
+    const cl_int code = clGetKernelWorkGroupInfo(
+        kernel, program->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+    arena_release(&scratch);
+    PLAIT_TRY(ocl_check(code, "describe a kernel", err));
+    if (most < step->kernel->code.group_size)
+        return plait_fail(err, PLAIT_OVER_LIMIT, "%s runs at most %zu work-items in a group",
+                          step->function, most);
+    return PLAIT_OK;
+}
+
+static plait_status build_kernels(plait_program *program, bool use_cache, plait_error *err)
+{
+    const plait_device *device = program->device;
+    const size_t count = program->kernels.count, most_units = device->is_gpu ? GPU_UNITS : 1;
+    build_unit *units;
+    bool *is_original;
+    ARENA_NEW(&program->pool, units, most_units, err);
+    ARENA_NEW(&program->pool, is_original, count, err);
+    PLAIT_TRY(list_launches(program, units, most_units, is_original, err));
+    size_t unit_count = 0;
+    for (size_t i = 0; i < count && unit_count < most_units; i++)
+        if (is_original[i])
+            PLAIT_TRY(join_sources(program, is_original, &units[unit_count++], err));
+    PLAIT_TRY(build_programs(device, &program->pool, units, unit_count, use_cache, err));
+    for (size_t i = 0; i < count && !device->honours_group_size; i++)
+        if (is_original[i])
+            PLAIT_TRY(check_group_size(program, &program->launches[i], err));
+    return PLAIT_OK;
+}
+
+static plait_status upload_constants(plait_program *program, launch *step, plait_error *err)
+{
+    const kw_kernel *code = &step->kernel->code;
+    ARENA_NEW(&program->pool, step->constants, code->argument_count, err);
+    for (size_t i = 0; i < code->argument_count; i++) {
+        program->can_fault |= code->arguments[i].kind == KW_FAULT;
+        if (code->arguments[i].kind == KW_CONSTANT)
+            PLAIT_TRY(constant_buffer(program->device, program->partition->weights,
+                                      &code->arguments[i].constant, &step->constants[i], err));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status fill(plait_program *program, const fusion_input *input, bool use_cache,
+                         plait_error *err)
+{
+    arena *pool = &program->pool;
+    PLAIT_TRY(write_kernels(pool, input, &program->kernels, err));
+    PLAIT_TRY(plan_slots(pool, program->partition, &program->kernels, &program->slots, err));
+    for (size_t i = 0; i < program->slots.count; i++)
+        if (program->slots.bytes[i] > program->device->largest_buffer)
+            return plait_fail(err, PLAIT_UNSUPPORTED,
+                              "a tensor of %zu bytes is more than the device allows in one buffer",
+                              program->slots.bytes[i]);
+    ARENA_NEW(pool, program->launches, program->kernels.count, err);
+    ARENA_NEW(pool, program->steps, program->kernels.count, err);
+    PLAIT_TRY(build_kernels(program, use_cache, err));
+    for (size_t i = 0; i < program->kernels.count; i++)
+        PLAIT_TRY(upload_constants(program, &program->launches[i], err));
+    return PLAIT_OK;
+}
+
+plait_status program_new(const fusion_input *input, bool use_cache, plait_program **program,
+                         plait_error *err)
+{
+    arena pool = { 0 };
+    ARENA_NEW(&pool, *program, 1, err);
+    **program = (plait_program){ pool, input->book->device, .partition = input->partition };
+    const plait_status status = fill(*program, input, use_cache, err);
+    if (status != PLAIT_OK)
+        program_free(*program);
+    return status;
+}
+
+void program_free(plait_program *program)
+{
+    arena_release(&program->pool);
+}

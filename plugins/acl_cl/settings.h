@@ -1,0 +1,23 @@
+/* The keys of the [acl_cl] section. */
+#ifndef ACL_CL_SETTINGS_H
+#define ACL_CL_SETTINGS_H
+
+#include <plait/plugin.h>
+
+/* How much of a convolution, depthwise convolution and pointwise convolution is one kernel. */
+typedef enum fusion_depth { FUSE_NONE, FUSE_PAIR, FUSE_BLOCK, FUSE_FASTEST } fusion_depth;
+
+#define SETTING_AUTO SIZE_MAX
+
+typedef struct settings {
+    const char *device;
+    fusion_depth fusion;
+    size_t tune_seconds;
+    size_t local_memory_kb, work_group_size, compute_units, registers; /* Or SETTING_AUTO. */
+} settings;
+
+extern const plait_key settings_keys[];
+
+plait_status settings_read(const plait_host *host, settings *values, plait_error *err);
+
+#endif

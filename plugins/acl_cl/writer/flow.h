@@ -1,0 +1,50 @@
+/* Launch shapes, loops, and work-items that cooperate. Nothing here assumes a warp width. */
+#ifndef ACL_CL_WRITER_FLOW_H
+#define ACL_CL_WRITER_FLOW_H
+
+#include "acl_cl/writer/value.h"
+
+/* Each kernel begins with one of kw_items, kw_groups and kw_teams. */
+
+/* Launches `count` independent work-items, and returns which one this is. */
+kw_index kw_items(kw_writer *kw, size_t count);
+
+typedef struct kw_group {
+    kw_index id, member;
+    size_t size;
+} kw_group;
+kw_group kw_groups(kw_writer *kw, size_t count, size_t size);
+/* Every member must reach it. It orders their use of local memory. */
+void kw_barrier(kw_writer *kw);
+/* The same for global memory. */
+void kw_global_barrier(kw_writer *kw);
+
+/* Each of these opens a block for kw_end to close. */
+
+/* `condition` may be NULL, which means true. */
+void kw_if(kw_writer *kw, const char *condition);
+/* Counts from 0, with the body repeated `unroll` times in each round. */
+kw_index kw_for(kw_writer *kw, size_t count, size_t unroll);
+kw_index kw_unrolled(kw_writer *kw, size_t count);
+/* Shares [0, count) among `size` work-items, of which this is `member`. */
+kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size);
+
+/* The work-items that share one row of a reduction. With no local memory there is just one. */
+typedef struct kw_team {
+    kw_index row, member;
+    size_t length, size;
+    const char *active; /* False for the spare teams of the last group, which repeat a row. */
+    kw_index first_slot;
+    size_t slot_stride;
+} kw_team;
+
+/* `rows_adjacent` says that memory runs across the rows rather than along them. */
+kw_team kw_teams(kw_writer *kw, size_t rows, size_t length, bool rows_adjacent);
+/* Opens a loop over this member's share of the row. */
+kw_index kw_team_for(kw_writer *kw, const kw_team *team);
+/* Combines the members' scalars by a formula of $0 and $1, and gives each member the result. */
+kw_value kw_team_fold(kw_writer *kw, const kw_team *team, kw_value own, const char *formula);
+/* Opens a block that runs once for each row. */
+void kw_team_leader(kw_writer *kw, const kw_team *team);
+
+#endif

@@ -1,0 +1,34 @@
+/* Loads and stores. Using a buffer also declares the kernel's argument for it. */
+#ifndef ACL_CL_WRITER_MEMORY_H
+#define ACL_CL_WRITER_MEMORY_H
+
+#include "acl_cl/writer/value.h"
+
+bool kw_has_dtype(plait_dtype dtype);
+kw_type kw_type_of(plait_dtype dtype);
+/* What a value becomes when it is stored as `dtype` and loaded again. */
+kw_value kw_narrow(kw_writer *kw, kw_value value, plait_dtype dtype);
+
+/* The type that a tensor has in device memory, which is float16 where precision allows. */
+plait_dtype kw_storage_of(const kw_context *context, const plait_tensor *tensor);
+
+kw_value kw_load(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+void kw_store(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_value value);
+
+/* Loads from a table that the host worked out, which is copied. NULL means that memory ran out. */
+kw_value kw_load_table(kw_writer *kw, plait_dtype dtype, const void *entries, size_t count,
+                       kw_index at, int lanes);
+/* The same, with each lane of `positions` choosing an entry. */
+kw_value kw_look_up(kw_writer *kw, plait_dtype dtype, const void *entries, size_t count,
+                    kw_value positions);
+
+/* Loads weights for four columns of a product. A constant of `columns` rows is packed as its
+ * transpose, with each line padded with zeros to whole quads and one more quad at the end.
+ * Integers are widened to 16 bits, less their zero points. */
+kw_value kw_packed_quad(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index k,
+                        kw_index column);
+
+/* Where `condition` holds, makes the run fail and blame the node that computes `result`. */
+void kw_fault(kw_writer *kw, const plait_tensor *result, const char *condition);
+
+#endif

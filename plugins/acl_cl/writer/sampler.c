@@ -1,0 +1,128 @@
+#include "acl_cl/writer/sampler.h"
+
+#include "acl_cl/writer/flow.h"
+
+static const char *memo_key(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    return kw_format(kw, "%d@%s:%d", tensor->index, kw_text(kw, at), lanes);
+}
+
+static kw_value read_each_lane(kw_writer *kw, const plait_tensor *tensor, kw_index at, int64_t step)
+{
+    kw_value scalars[KW_QUAD];
+    for (int lane = 0; lane < KW_QUAD; lane++)
+        scalars[lane] = kw_read(kw, tensor, kw_shift(at, lane * step), 1);
+    return kw_from_lanes(kw, scalars, KW_QUAD);
+}
+
+bool kw_reaches_quads(kw_reach reach, const plait_tensor *tensor)
+{
+    return reach == KW_ANY_QUADS || (reach == KW_ALIGNED_QUADS && tensor->rank &&
+                                     tensor->dim[tensor->rank - 1] % KW_QUAD == 0);
+}
+
+static kw_value produce(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    const kw_source *source = &kw->context->sources[tensor->index];
+    if (!source->formula || (source->group != KW_INLINED && source->group != kw->group))
+        return kw_load(kw, tensor, at, lanes);
+    const bool aligned = source->reach == KW_ANY_QUADS || kw_is_multiple(at, KW_QUAD);
+    if (lanes == KW_QUAD && !(aligned && kw_reaches_quads(source->reach, tensor)))
+        return read_each_lane(kw, tensor, at, 1);
+    kw_cover(kw, source->position);
+    return source->formula(kw, source->node, (kw_place){ tensor, source->output, at, lanes });
+}
+
+kw_value kw_read(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    const char *key = memo_key(kw, tensor, at, lanes), *known = kw_recall(kw, key);
+    if (known)
+        return (kw_value){ kw_type_of(tensor->dtype), lanes, known };
+    const kw_value value = kw_widen(kw, produce(kw, tensor, at, lanes), lanes);
+    kw_remember(kw, key, value.text);
+    return value;
+}
+
+kw_value kw_read_strided(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes,
+                         int64_t step)
+{
+    if (lanes == 1 || step == 1)
+        return kw_read(kw, tensor, at, lanes);
+    return read_each_lane(kw, tensor, at, step);
+}
+
+kw_index kw_view_source(kw_writer *kw, const view *v, kw_index at)
+{
+    kw_index source = kw_fixed(v->offset);
+    for (int axis = v->rank - 1; axis >= 0; axis--) {
+        const kw_index coordinate = axis ? kw_split(kw, &at, v->dim[axis]) : at;
+        source = kw_add(kw, kw_scale(coordinate, v->stride[axis]), source);
+    }
+    return source;
+}
+
+kw_index kw_broadcast_source(kw_writer *kw, const broadcast *shape, int operand, kw_index at)
+{
+    view stretched = { 0 };
+    for (int axis = 0; axis < shape->rank; axis++)
+        view_append(&stretched, shape->dim[axis], (ptrdiff_t)shape->stride[operand][axis]);
+    return kw_view_source(kw, &stretched, at);
+}
+
+kw_value kw_read_broadcast(kw_writer *kw, const plait_tensor *operand, kw_place place)
+{
+    return kw_read_stretched(kw, operand, operand, place);
+}
+
+kw_value kw_read_stretched(kw_writer *kw, const plait_tensor *operand, const plait_tensor *seen_as,
+                           kw_place place)
+{
+    const size_t count = plait_element_count(operand);
+    if (count == plait_element_count(place.tensor))
+        return kw_read(kw, operand, place.at, place.lanes);
+    if (count == 1)
+        return kw_read(kw, operand, kw_fixed(0), 1);
+    const broadcast shape = broadcast_of(place.tensor, &seen_as, 1);
+    const int last = shape.rank - 1;
+    if (shape.dim[last] % KW_QUAD == 0 && kw_is_multiple(place.at, KW_QUAD))
+        return kw_read(kw, operand, kw_broadcast_source(kw, &shape, 0, place.at),
+                       shape.stride[0][last] ? place.lanes : 1);
+    kw_value scalars[KW_QUAD];
+    for (int lane = 0; lane < place.lanes; lane++)
+        scalars[lane] =
+            kw_read(kw, operand, kw_broadcast_source(kw, &shape, 0, kw_shift(place.at, lane)), 1);
+    return kw_from_lanes(kw, scalars, place.lanes);
+}
+
+void kw_axis(kw_writer *kw, kw_sampler *sampler, kw_index coordinate, size_t extent, kw_edge edge)
+{
+    if (edge == KW_NEAREST)
+        coordinate = kw_clamp_index(kw, coordinate, extent);
+    if (edge == KW_FILL)
+        coordinate = kw_require(kw, &sampler->inside, coordinate, extent);
+    sampler->at = kw_join(kw, sampler->at, extent, coordinate);
+}
+
+kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler, int lanes,
+                   kw_value fill)
+{
+    if (!sampler.inside)
+        return kw_read(kw, tensor, sampler.at, lanes);
+    const kw_value value = kw_mutable(kw, fill, lanes);
+    kw_if(kw, sampler.inside);
+    kw_assign(kw, value, kw_read(kw, tensor, sampler.at, lanes));
+    kw_end(kw);
+    return value;
+}
+
+void kw_emit_formulas(kw_writer *kw, kw_index at, int lanes)
+{
+    for (size_t i = 0; i < kw->stored_count; i++)
+        kw_store(kw, kw->stored[i], at, kw_read(kw, kw->stored[i], at, lanes));
+}
+
+void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value)
+{
+    kw_remember(kw, memo_key(kw, result, at, value.lanes), value.text);
+    kw_emit_formulas(kw, at, value.lanes);
+}

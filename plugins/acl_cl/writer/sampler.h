@@ -1,0 +1,81 @@
+/* Reading tensors and delivering results, which is where fusion happens.
+ *
+ * An operator never knows whether its operands are in memory. Reading one that is not makes its
+ * producer write its formula at that very place, as a prologue. Delivering a result computes
+ * everything fused after it at the same position, as an epilogue, and stores what others need. */
+#ifndef ACL_CL_WRITER_SAMPLER_H
+#define ACL_CL_WRITER_SAMPLER_H
+
+#include "acl_cl/writer/memory.h"
+#include "common/broadcast.h"
+#include "common/view.h"
+
+/* One element or quad of a node's result. */
+typedef struct kw_place {
+    const plait_tensor *tensor;
+    int32_t output;
+    kw_index at;
+    int lanes;
+} kw_place;
+
+typedef kw_value kw_formula(kw_writer *kw, const plait_node *node, kw_place place);
+
+/* What a formula can compute at once. Anything else is asked of it an element at a time. */
+typedef enum kw_reach {
+    KW_SCALARS,
+    KW_ALIGNED_QUADS, /* Those that begin at a multiple of 4 along the last axis. */
+    KW_ANY_QUADS,
+} kw_reach;
+
+/* Whether it can compute the aligned quads of this result. */
+bool kw_reaches_quads(kw_reach reach, const plait_tensor *tensor);
+
+enum { KW_NO_GROUP = -1, KW_INLINED = -2 };
+
+/* Where a tensor comes from. */
+typedef struct kw_source {
+    const plait_node *node; /* NULL for inputs, variables and constants. */
+    int32_t position, output;
+    kw_formula *formula;
+    kw_reach reach;
+    int32_t group; /* The group that computes it, or KW_INLINED for whichever reads it. */
+    bool half;
+} kw_source;
+
+kw_value kw_read(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+/* The lanes lie `step` elements apart, and may go backwards or stand still. */
+kw_value kw_read_strided(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes,
+                         int64_t step);
+/* The element at a position of a view. It divides least if the view is merged. */
+kw_index kw_view_source(kw_writer *kw, const view *v, kw_index at);
+/* broadcast_source */
+kw_index kw_broadcast_source(kw_writer *kw, const broadcast *shape, int operand, kw_index at);
+/* The elements of `operand` that broadcasting pairs with a place. */
+kw_value kw_read_broadcast(kw_writer *kw, const plait_tensor *operand, kw_place place);
+/* The same, as if the operand had the dimensions of `seen_as`. */
+kw_value kw_read_stretched(kw_writer *kw, const plait_tensor *operand, const plait_tensor *seen_as,
+                           kw_place place);
+
+/* What a coordinate outside its axis reads. */
+typedef enum kw_edge {
+    KW_NEVER_OUTSIDE,
+    KW_NEAREST, /* The element at the edge. */
+    KW_FILL,    /* The value given to kw_sample. */
+} kw_edge;
+
+/* A position built up axis by axis, from the outermost. It starts zeroed. */
+typedef struct kw_sampler {
+    kw_index at;
+    const char *inside; /* NULL if it always is. */
+} kw_sampler;
+
+void kw_axis(kw_writer *kw, kw_sampler *sampler, kw_index coordinate, size_t extent, kw_edge edge);
+kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler, int lanes,
+                   kw_value fill);
+
+/* Delivers the result of the node that leads the group. */
+void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value);
+/* The same for a group that is formulas throughout. */
+void kw_emit_formulas(kw_writer *kw, kw_index at, int lanes);
+
+#endif

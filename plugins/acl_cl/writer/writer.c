@@ -1,0 +1,163 @@
+#include "acl_cl/writer/writer.h"
+
+#include <stdlib.h>
+
+typedef struct kw_memo {
+    struct kw_memo *older;
+    const char *key, *name;
+    int depth;
+} kw_memo;
+
+const char *kw_format_list(kw_writer *kw, const char *format, va_list arguments)
+{
+    char first_try[160];
+    va_list again;
+    va_copy(again, arguments);
+    const size_t bytes = (size_t)vsnprintf(first_try, sizeof first_try, format, arguments) + 1;
+    char *text = arena_alloc(&kw->scratch, bytes, 1);
+    if (!text)
+        kw->status = PLAIT_NO_MEMORY;
+    else if (bytes <= sizeof first_try)
+        memcpy(text, first_try, bytes);
+    else
+        (void)vsnprintf(text, bytes, format, again);
+    va_end(again);
+    return text ? text : "";
+}
+
+const char *kw_format(kw_writer *kw, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = kw_format_list(kw, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *kw_new_name(kw_writer *kw, const char *stem)
+{
+    return kw_format(kw, "%s%d", stem, kw->name_count++);
+}
+
+static void append_line(kw_writer *kw, kw_buffer *buffer, int depth, const char *line)
+{
+    const size_t indent = 4 * (size_t)(depth + 1), length = strlen(line);
+    const size_t needed = buffer->length + indent + length + sizeof "\n";
+    if (needed > buffer->room) {
+        char *grown = realloc(buffer->text, 2 * needed);
+        if (!grown) {
+            kw->status = PLAIT_NO_MEMORY;
+            return;
+        }
+        buffer->text = grown;
+        buffer->room = 2 * needed;
+    }
+    (void)snprintf(buffer->text + buffer->length, buffer->room - buffer->length, "%*s%s\n",
+                   (int)indent, "", line);
+    buffer->length = needed - 1;
+}
+
+void kw_line(kw_writer *kw, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append_line(kw, &kw->body, kw->depth, kw_format_list(kw, format, arguments));
+    va_end(arguments);
+}
+
+void kw_declare(kw_writer *kw, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append_line(kw, &kw->declarations, 0, kw_format_list(kw, format, arguments));
+    va_end(arguments);
+}
+
+void kw_open(kw_writer *kw, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *head = kw_format_list(kw, format, arguments);
+    va_end(arguments);
+    kw_line(kw, "%s%s{", head, *head ? " " : "");
+    kw->depth++;
+}
+
+void kw_end(kw_writer *kw)
+{
+    kw->depth--;
+    while (kw->memo && kw->memo->depth > kw->depth)
+        kw->memo = kw->memo->older;
+    kw_line(kw, "}");
+}
+
+void kw_remember(kw_writer *kw, const char *key, const char *name)
+{
+    const kw_memo entry = { kw->memo, key, name, kw->depth };
+    kw_memo *copy = arena_copy(&kw->scratch, &entry, 1, sizeof entry);
+    if (copy)
+        kw->memo = copy;
+    else
+        kw->status = PLAIT_NO_MEMORY;
+}
+
+const char *kw_recall(const kw_writer *kw, const char *key)
+{
+    for (const kw_memo *entry = kw->memo; entry; entry = entry->older)
+        if (!strcmp(entry->key, key))
+            return entry->name;
+    return NULL;
+}
+
+void kw_cover(kw_writer *kw, int32_t position)
+{
+    size_t at = 0;
+    while (at < kw->node_count && kw->nodes[at] < position)
+        at++;
+    if (at < kw->node_count && kw->nodes[at] == position)
+        return;
+    if (kw->node_count == KW_MAX_NODES) {
+        kw->status = PLAIT_UNSUPPORTED;
+        return;
+    }
+    memmove(&kw->nodes[at + 1], &kw->nodes[at], (kw->node_count++ - at) * sizeof *kw->nodes);
+    kw->nodes[at] = position;
+}
+
+static const char *parameter_list(kw_writer *kw)
+{
+    const char *list = "";
+    for (size_t i = 0; i < kw->argument_count; i++)
+        list = kw_format(kw, "%s%s\n    global %s%s *restrict p%zu", list, i ? "," : "",
+                         kw->arguments[i].written ? "" : "const ", kw->arguments[i].element, i);
+    return list;
+}
+
+static kw_kernel assemble(kw_writer *kw)
+{
+    return (kw_kernel){
+        .text = arena_format(kw->lasting, "(%s)\n{\n%s%s}\n", parameter_list(kw),
+                             kw->declarations.length ? kw->declarations.text : "",
+                             kw->body.length ? kw->body.text : ""),
+        .group_count = kw->group_count,
+        .group_size = kw->group_size,
+        .arguments =
+            arena_copy(kw->lasting, kw->arguments, kw->argument_count, sizeof(kw_argument)),
+        .argument_count = kw->argument_count,
+        .nodes = arena_copy(kw->lasting, kw->nodes, kw->node_count, sizeof(int32_t)),
+        .node_count = kw->node_count,
+    };
+}
+
+plait_status kw_finish(kw_writer *kw, kw_kernel *kernel, plait_error *err)
+{
+    *kernel = assemble(kw);
+    free(kw->declarations.text);
+    free(kw->body.text);
+    arena_release(&kw->scratch);
+    if (kw->status == PLAIT_UNSUPPORTED)
+        return plait_fail(err, PLAIT_UNSUPPORTED, "a kernel would have too many operands");
+    if (kw->status != PLAIT_OK || !kernel->text || !kernel->arguments || !kernel->nodes)
+        return out_of_memory(err);
+    return PLAIT_OK;
+}
