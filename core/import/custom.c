@@ -18,6 +18,14 @@ static plait_status read_number(flex_map *map, const char *key, double most, dou
     return PLAIT_OK;
 }
 
+static bool read_flag(const plait_attrs *attrs, const char *key)
+{
+    flex_map map;
+    double number;
+    return flex_open_map(&map, attrs->options, attrs->options_bytes) &&
+           flex_number(&map, key, &number) && number != 0;
+}
+
 static plait_status read_detection(plait_attrs *attrs, plait_error *err)
 {
     const struct {
@@ -41,7 +49,7 @@ static plait_status read_detection(plait_attrs *attrs, plait_error *err)
     if (!flex_open_map(&map, attrs->options, attrs->options_bytes))
         return BAD_MODEL(err, "its options are not a FlexBuffer map");
     double number;
-    attrs->regular_nms = flex_number(&map, "use_regular_nms", &number) && number != 0;
+    attrs->regular_nms = read_flag(attrs, "use_regular_nms");
     attrs->detections_per_class = DEFAULT_DETECTIONS_PER_CLASS;
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (options[i].optional && !flex_number(&map, options[i].key, &number))
@@ -91,6 +99,15 @@ static plait_status read_pool(plait_attrs *attrs, plait_error *err)
     return PLAIT_OK;
 }
 
+static plait_status read_tensorflow_flags(plait_attrs *attrs, plait_error *err)
+{
+    (void)err;
+    attrs->adjoint_x = read_flag(attrs, "adj_x");
+    attrs->adjoint_y = read_flag(attrs, "adj_y");
+    attrs->keep_dims = read_flag(attrs, "keep_dims");
+    return PLAIT_OK;
+}
+
 static const struct known_operator {
     const char *name;
     plait_op op;
@@ -100,6 +117,11 @@ static const struct known_operator {
     { "Convolution2DTransposeBias", PLAIT_OP_TRANSPOSE_CONV_BIAS, read_transpose_conv },
     { "MaxPoolingWithArgmax2D", PLAIT_OP_MAX_POOL_WITH_ARGMAX, read_pool },
     { "MaxUnpooling2D", PLAIT_OP_MAX_UNPOOL, read_pool },
+    /* TensorFlow's own operators, which converters passed through before they became builtins. */
+    { "AddV2", PLAIT_OP_ADD, read_tensorflow_flags },
+    { "All", PLAIT_OP_REDUCE_ALL, read_tensorflow_flags },
+    { "BatchMatMulV2", PLAIT_OP_BATCH_MATMUL, read_tensorflow_flags },
+    { "BroadcastTo", PLAIT_OP_BROADCAST_TO, read_tensorflow_flags },
 };
 
 static const struct advice {

@@ -75,7 +75,7 @@ typedef struct tflite_model {
 flat_ref tflite_write_tensor(tflite_tensor tensor);
 flat_ref tflite_write_operator(tflite_operator node);
 flat_file tflite_write_model(tflite_model model);
-#define TFLITE_TENSOR(...) tflite_write_tensor((tflite_tensor){ __VA_ARGS__ })
+#define TFLITE_TENSOR(...) tflite_write_tensor((tflite_tensor){ .name = __VA_ARGS__ })
 #define TFLITE_OPERATOR(...) tflite_write_operator((tflite_operator){ __VA_ARGS__ })
 #define TFLITE_MODEL(...) tflite_write_model((tflite_model){ __VA_ARGS__ })
 
