@@ -106,8 +106,7 @@ static plait_status run_in(arena *pool, const kit_session *opened, kit_guarded_e
     void **outputs;
     ARENA_NEW(pool, outputs, opened->output_count, err);
     PLAIT_TRY(bind_buffers(pool, opened, end, outputs, err));
-    PLAIT_TRY(plait_session_reset(opened->session, err));
-    PLAIT_TRY(plait_session_run(opened->session, err));
+    PLAIT_TRY(kit_session_run(opened, err));
     for (size_t i = 0; i < opened->output_count; i++)
         PLAIT_TRY(check_output(opened->outputs[i], plait_session_output(opened->session, i),
                                outputs[i], err));
@@ -120,6 +119,24 @@ plait_status kit_run_and_check(const kit_session *opened, kit_guarded_end end, p
     const plait_status status = run_in(&pool, opened, end, err);
     arena_release(&pool);
     return status;
+}
+
+static plait_status check_refusal(arena *pool, const kit_session *opened, size_t index,
+                                  plait_error *err)
+{
+    const kit_tensor *input = opened->inputs[index];
+    const size_t bytes = plait_tensor_bytes(&input->info);
+    void **outputs, *bad;
+    ARENA_NEW(pool, outputs, opened->output_count, err);
+    PLAIT_TRY(bind_buffers(pool, opened, KIT_GUARD_END, outputs, err));
+    PLAIT_TRY(kit_guarded_copy(pool, input->value, bytes, KIT_GUARD_END, true, &bad, err));
+    kit_store(input->info.dtype, bad, plait_element_count(&input->info) - 1, input->bad_index);
+    PLAIT_TRY(plait_session_bind_input(opened->session, index, bad, bytes, err));
+    if (kit_session_run(opened, err) == PLAIT_BAD_INPUT)
+        return PLAIT_OK;
+    return plait_fail(err, PLAIT_BAD_PLUGIN,
+                      "with the index %d in %s, the run did not fail with PLAIT_BAD_INPUT",
+                      input->bad_index, input->info.name);
 }
 
 static plait_status check_partitions(const cJSON *partitions, const char *backend, plait_error *err)
@@ -156,8 +173,11 @@ static plait_status compare_in(arena *pool, const kit_graph *graph, const kit_ta
     kit_session opened;
     PLAIT_TRY(kit_open_graph(pool, graph, target, &opened, err));
     PLAIT_TRY(kit_run_and_check(&opened, KIT_GUARD_END, err));
+    for (size_t i = 0; i < opened.input_count; i++)
+        if (opened.inputs[i]->bad_index)
+            PLAIT_TRY(check_refusal(pool, &opened, i, err));
     if (!graph->unrepeatable && kit_run_and_check(&opened, KIT_GUARD_START, err) != PLAIT_OK)
-        return plait_context(err, "on the second run, with other buffers");
+        return plait_context(err, "on a later run, with other buffers");
     return check_placement(opened.session, target->backend, err);
 }
 

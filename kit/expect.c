@@ -14,8 +14,7 @@ static plait_status run(const kit_session *opened, bool disturbed, plait_error *
         PLAIT_TRY(plait_session_bind_input(opened->session, i, data,
                                            plait_tensor_bytes(&input->info), err));
     }
-    PLAIT_TRY(plait_session_reset(opened->session, err));
-    return plait_session_run(opened->session, err);
+    return kit_session_run(opened, err);
 }
 
 static plait_status copy_output(kit_graph *graph, const plait_session *session, size_t index,

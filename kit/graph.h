@@ -37,7 +37,8 @@ typedef struct kit_tensor {
     /* The value again, with the errors that a right backend may make on the way to it. NULL if it
      * may make none. */
     void *disturbed;
-    double tolerance; /* In stored units. */
+    int32_t bad_index; /* If not 0, a run must fail when the last element of this input has it. */
+    double tolerance;  /* In stored units. */
 } kit_tensor;
 
 typedef struct kit_node {

@@ -140,6 +140,17 @@ kit_tensor *kit_fill(kit_graph *graph, kit_tensor *tensor, double low, double hi
     return tensor;
 }
 
+kit_tensor *kit_maybe_extremes(kit_graph *graph, kit_tensor *tensor)
+{
+    static const double extremes[] = { NAN, INFINITY, -INFINITY, 3e9, -3e9, 1e30 };
+    if (tensor->info.dtype != PLAIT_F32 || !kit_one_in(graph, 4))
+        return tensor;
+    const int32_t count = (int32_t)plait_element_count(&tensor->info);
+    for (size_t i = 0; i < COUNT_OF(extremes); i++)
+        kit_store(PLAIT_F32, tensor->value, (size_t)kit_between(graph, 0, count - 1), extremes[i]);
+    return tensor;
+}
+
 static kit_tensor *fill_bytes(kit_graph *graph, kit_tensor *tensor)
 {
     uint8_t *bytes = tensor->value;

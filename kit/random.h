@@ -30,6 +30,8 @@ plait_activation kit_any_clamp(kit_graph *graph);
 kit_tensor *kit_any_scale(kit_graph *graph, kit_tensor *tensor, double reach);
 /* Sets each element to a real value in the range, as nearly as the type allows. */
 kit_tensor *kit_fill(kit_graph *graph, kit_tensor *tensor, double low, double high);
+/* Now and then puts NaN, infinities and values beyond any integer among a float32 tensor's. */
+kit_tensor *kit_maybe_extremes(kit_graph *graph, kit_tensor *tensor);
 
 /* Inputs. A quantised one takes every value of its type. */
 kit_tensor *kit_input_of(kit_graph *graph, plait_dtype dtype, kit_shape shape);

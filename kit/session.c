@@ -1,5 +1,7 @@
 #include "kit/session.h"
 
+enum { RUNS_WITH_STATE = 3 };
+
 typedef struct builder {
     plait_graph *graph;
     kit_session *session;
@@ -57,8 +59,10 @@ static int32_t add_operand(builder *self, const kit_tensor *tensor)
         return *index;
     if (tensor->info.constant)
         return *index = plait_graph_constant(self->graph, &tensor->info, tensor->value);
-    if (tensor->info.variable)
+    if (tensor->info.variable) {
+        self->session->runs = RUNS_WITH_STATE;
         return *index = plait_graph_tensor(self->graph, &tensor->info);
+    }
     self->session->inputs[self->session->input_count++] = tensor;
     return *index = plait_graph_input(self->graph, &tensor->info);
 }
@@ -92,6 +96,7 @@ static plait_status open_nodes(arena *pool, const kit_node *nodes, int32_t count
 {
     builder self = { .graph = plait_graph_new(), .session = opened };
     PLAIT_TRY(arena_adopt(pool, self.graph, free_graph, err));
+    opened->runs = 1;
     opened->input_count = opened->output_count = 0;
     for (size_t i = 0; i < COUNT_OF(self.index); i++)
         self.index[i] = PLAIT_ABSENT;
@@ -122,4 +127,12 @@ plait_status kit_open_twin(arena *pool, const kit_session *first, kit_session *o
 {
     *opened = *first;
     return start_session(pool, opened, err);
+}
+
+plait_status kit_session_run(const kit_session *opened, plait_error *err)
+{
+    PLAIT_TRY(plait_session_reset(opened->session, err));
+    for (int i = 0; i < opened->runs; i++)
+        PLAIT_TRY(plait_session_run(opened->session, err));
+    return PLAIT_OK;
 }

@@ -8,6 +8,7 @@
 typedef struct kit_session {
     plait_model *model;
     plait_session *session;
+    int runs; /* Results are read after this many, so that state comes into play. */
     size_t input_count, output_count;
     const kit_tensor *inputs[KIT_MAX_TENSORS], *outputs[KIT_MAX_TENSORS];
 } kit_session;
@@ -20,6 +21,9 @@ plait_status kit_open_node(arena *pool, const kit_node *node, const kit_target *
 /* A further session on the same model. */
 plait_status kit_open_twin(arena *pool, const kit_session *first, kit_session *opened,
                            plait_error *err);
+
+/* From the first state. */
+plait_status kit_session_run(const kit_session *opened, plait_error *err);
 
 /* Settings that send every node to the target or nowhere. `pool` owns them. */
 plait_status kit_settings_for(arena *pool, const kit_target *target, plait_settings **settings,

@@ -22,9 +22,10 @@ typedef enum sum_kind {
     WEIGHTS, /* Those of one channel of the second input. */
     INNER,   /* The axis that a matrix product contracts. */
     WINDOW,
-    REDUCED, /* The inputs that fall to one output. */
-    ROW,     /* The last axis. */
-    LONGEST, /* At most the largest axis of any input, over a few steps. */
+    REDUCED,   /* The inputs that fall to one output. */
+    ROW,       /* The last axis. */
+    LONGEST,   /* At most the largest axis of any input, a few times over. */
+    RECURRENT, /* Likewise, and the result is fed back in. */
 } sum_kind;
 
 /* The widest quantised type in which all backends give the same bits. */
@@ -105,13 +106,13 @@ static const struct traits {
     [PLAIT_OP_UNSORTED_SEGMENT_PROD] = { .sum = LONGEST },
     [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = { .sum = LONGEST },
     [PLAIT_OP_SVDF] = { .sum = LONGEST },
-    [PLAIT_OP_RNN] = { .sum = LONGEST },
-    [PLAIT_OP_GRU] = { .sum = LONGEST },
-    [PLAIT_OP_LSTM] = { .sum = LONGEST },
-    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = { .sum = LONGEST },
-    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = LONGEST },
-    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_RNN] = { .sum = LONGEST },
-    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = LONGEST },
+    [PLAIT_OP_RNN] = { .sum = RECURRENT },
+    [PLAIT_OP_GRU] = { .sum = RECURRENT },
+    [PLAIT_OP_LSTM] = { .sum = RECURRENT },
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = { .sum = RECURRENT },
+    [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = RECURRENT },
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_RNN] = { .sum = RECURRENT },
+    [PLAIT_OP_BIDIRECTIONAL_SEQUENCE_LSTM] = { .sum = RECURRENT },
 
     [PLAIT_OP_EQUAL] = { .result = TRUTH },
     [PLAIT_OP_NOT_EQUAL] = { .result = TRUTH },
@@ -177,6 +178,7 @@ static double term_count(const kit_node *node, const kit_tensor *result)
     case ROW:
         return kit_last_dim(node->in[0]);
     case LONGEST:
+    case RECURRENT:
         return 4 * longest_axis(node);
     default:
         return 0;
@@ -194,14 +196,23 @@ static double largest_finite(const kit_tensor *tensor)
     return largest;
 }
 
-/* Whether the node rounds to steps an input that may itself be a little off. */
+static bool has_scaled_input(const kit_node *node)
+{
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && node->in[i]->info.quant.count)
+            return true;
+    return false;
+}
+
+/* Whether the node rounds to steps an input or a state that may itself be a little off. */
 static bool may_tip_over(const kit_node *node, const kit_tensor *result)
 {
+    const sum_kind sum = traits[node->op].sum;
+    if (sum == RECURRENT)
+        return has_scaled_input(node);
     if (!node->in[0]->disturbed || node->in[0]->info.dtype != PLAIT_F32)
         return false;
-    const sum_kind sum = traits[node->op].sum;
-    const bool dynamic_range = (sum == WEIGHTS || sum == INNER) && node->in[1]->info.quant.count;
-    return dynamic_range || result->info.quant.count;
+    return result->info.quant.count || ((sum == WEIGHTS || sum == INNER) && has_scaled_input(node));
 }
 
 /* The roundings of a sum of n terms add up like a random walk, to about sqrt(n) units in the last

@@ -158,7 +158,7 @@ static void widening_residual(kit_graph *graph)
     shortcut = KIT_NODE(graph, PLAIT_OP_PAD, NULL, shortcut,
                         kit_integers(graph, KIT_SHAPE(4, 2), amounts));
     y = kit_combine(graph, PLAIT_OP_ADD, shortcut, y, PLAIT_ACT_NONE);
-    if (graph->dtype != PLAIT_I16 && kit_rarely(graph, 3))
+    if (kit_rarely(graph, 3))
         KIT_NODE(graph, PLAIT_OP_PRELU, NULL, y,
                  kit_constant(graph, KIT_SHAPE(1, 1, kit_last_dim(y)), -0.5, 1));
     else

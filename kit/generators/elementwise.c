@@ -137,7 +137,8 @@ static void quantize(kit_graph *graph)
                                                    graph->dtype == PLAIT_I8 ? PLAIT_U8 : PLAIT_I8);
     kit_tensor *y = kit_any_scale(graph, kit_result(graph, graph->dtype), 1.5);
     kit_tensor *x = kit_input_of(graph, from, shape);
-    KIT_NODE_INTO(graph, graph->op, NULL, y, with_ties(graph, x, y->info.quant.scale[0]));
+    KIT_NODE_INTO(graph, graph->op, NULL, y,
+                  kit_maybe_extremes(graph, with_ties(graph, x, y->info.quant.scale[0])));
 }
 
 static void to_float(kit_graph *graph)
@@ -159,7 +160,7 @@ static void cast(kit_graph *graph)
         (plait_dtype)KIT_PICK(graph, PLAIT_F32, PLAIT_I32, PLAIT_I64, PLAIT_U8, PLAIT_BOOL);
     kit_tensor *x = without_scale(any_input(graph));
     KIT_NODE_INTO(graph, graph->op, NULL, kit_result(graph, to),
-                  kit_fill(graph, x, to == PLAIT_U8 ? 0 : -6, 6));
+                  kit_maybe_extremes(graph, kit_fill(graph, x, -6, 6)));
 }
 
 static void bitcast(kit_graph *graph)
@@ -190,47 +191,45 @@ static void bucketize(kit_graph *graph)
                   with_ties(graph, any_input(graph), 1));
 }
 
-enum { IN_SIGNED = IN_F32 | IN_I8 | IN_I16 };
-
 static const kit_generator generators[] = {
     KIT_OPERATOR(ADD, arithmetic, IN_NUMBERS, IN_COMMON),
     KIT_OPERATOR(SUB, arithmetic, IN_NUMBERS, IN_COMMON),
     KIT_OPERATOR(MUL, arithmetic, IN_NUMBERS, IN_COMMON),
-    KIT_OPERATOR(DIV, division, IN_REALS | IN_I32, 0),
-    KIT_OPERATOR(FLOOR_DIV, division, IN_F32 | IN_I32, 0),
+    KIT_OPERATOR(DIV, division, IN_NUMBERS, 0),
+    KIT_OPERATOR(FLOOR_DIV, division, IN_F32 | IN_INTEGERS, 0),
     KIT_OPERATOR(FLOOR_MOD, division, IN_F32 | IN_INTEGERS, 0),
-    KIT_OPERATOR(POW, power, IN_F32 | IN_I32, 0),
+    KIT_OPERATOR(POW, power, IN_F32 | IN_INTEGERS, 0),
     KIT_OPERATOR(ATAN2, binary, IN_F32, 0),
-    KIT_OPERATOR(SQUARED_DIFFERENCE, binary, IN_F32 | IN_I8 | IN_I32, 0),
+    KIT_OPERATOR(SQUARED_DIFFERENCE, binary, IN_NUMBERS, 0),
     KIT_OPERATOR(MAXIMUM, extremum, IN_NUMBERS, 0),
     KIT_OPERATOR(MINIMUM, extremum, IN_NUMBERS, 0),
-    KIT_OPERATOR(PRELU, prelu, IN_COMMON, 0),
-    KIT_OPERATOR(ADD_N, add_n, IN_F32 | IN_I32, 0),
+    KIT_OPERATOR(PRELU, prelu, IN_REALS, 0),
+    KIT_OPERATOR(ADD_N, add_n, IN_F32 | IN_INTEGERS, 0),
 
     KIT_OPERATOR(RELU, activation, IN_REALS, IN_COMMON),
     KIT_OPERATOR(RELU6, activation, IN_REALS, IN_COMMON),
-    KIT_OPERATOR(RELU_N1_TO_1, activation, IN_COMMON, IN_COMMON),
-    KIT_OPERATOR(RELU_0_TO_1, activation, IN_COMMON, IN_COMMON),
+    KIT_OPERATOR(RELU_N1_TO_1, activation, IN_REALS, IN_COMMON),
+    KIT_OPERATOR(RELU_0_TO_1, activation, IN_REALS, IN_COMMON),
     KIT_OPERATOR(LOGISTIC, activation, IN_REALS, IN_COMMON),
-    KIT_OPERATOR(HARD_SWISH, activation, IN_COMMON, IN_COMMON),
+    KIT_OPERATOR(HARD_SWISH, activation, IN_REALS, IN_COMMON),
     KIT_OPERATOR(TANH, activation, IN_REALS, 0),
     KIT_OPERATOR(LEAKY_RELU, activation, IN_REALS, 0),
-    KIT_OPERATOR(ELU, activation, IN_F32 | IN_I8, 0),
+    KIT_OPERATOR(ELU, activation, IN_REALS, 0),
     KIT_OPERATOR(GELU, activation, IN_REALS, 0),
-    KIT_OPERATOR(EXP, unary, IN_SIGNED, 0),
-    KIT_OPERATOR(SIN, unary, IN_F32, 0),
-    KIT_OPERATOR(COS, unary, IN_F32, 0),
-    KIT_OPERATOR(ABS, unary, IN_SIGNED | IN_I32, 0),
-    KIT_OPERATOR(NEG, unary, IN_F32 | IN_INTEGERS, 0),
-    KIT_OPERATOR(SQUARE, unary, IN_F32, 0),
-    KIT_OPERATOR(ZEROS_LIKE, unary, IN_F32 | IN_INTEGERS, 0),
-    KIT_OPERATOR(LOG, positive_unary, IN_SIGNED, 0),
-    KIT_OPERATOR(SQRT, positive_unary, IN_SIGNED, 0),
-    KIT_OPERATOR(RSQRT, positive_unary, IN_SIGNED, 0),
+    KIT_OPERATOR(EXP, unary, IN_REALS, 0),
+    KIT_OPERATOR(SIN, unary, IN_REALS, 0),
+    KIT_OPERATOR(COS, unary, IN_REALS, 0),
+    KIT_OPERATOR(ABS, unary, IN_NUMBERS, 0),
+    KIT_OPERATOR(NEG, unary, IN_NUMBERS, 0),
+    KIT_OPERATOR(SQUARE, unary, IN_NUMBERS, 0),
+    KIT_OPERATOR(ZEROS_LIKE, unary, IN_ANY, 0),
+    KIT_OPERATOR(LOG, positive_unary, IN_REALS, 0),
+    KIT_OPERATOR(SQRT, positive_unary, IN_REALS, 0),
+    KIT_OPERATOR(RSQRT, positive_unary, IN_REALS, 0),
     KIT_OPERATOR(FLOOR, rounding, IN_F32, IN_F32),
     KIT_OPERATOR(CEIL, rounding, IN_F32, 0),
     KIT_OPERATOR(ROUND, rounding, IN_F32, 0),
-    KIT_OPERATOR(SIGN, rounding, IN_F32 | IN_I32, 0),
+    KIT_OPERATOR(SIGN, rounding, IN_F32 | IN_INTEGERS, 0),
 
     KIT_OPERATOR(LOGICAL_AND, binary, IN_BOOL, IN_BOOL),
     KIT_OPERATOR(LOGICAL_OR, binary, IN_BOOL, IN_BOOL),

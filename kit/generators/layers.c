@@ -90,6 +90,24 @@ static plait_attrs fitted(plait_attrs window, const kit_tensor *x)
     return window;
 }
 
+/* Alone, a layer sometimes takes a form that a backend must either decline or get right. */
+static kit_tensor *add_layer(kit_graph *graph, plait_op op, plait_attrs attrs, kit_tensor *x,
+                             kit_tensor *weights, kit_tensor *bias)
+{
+    enum { WEIGHTS_AS_INPUT, BIAS_AS_INPUT, NO_BIAS, FUSED_TANH };
+    const int32_t oddity = graph->op == op && kit_rarely(graph, 8) ? kit_between(graph, 0, 3) : -1;
+    kit_tensor *loosened = oddity == WEIGHTS_AS_INPUT ? weights
+                           : oddity == BIAS_AS_INPUT  ? bias
+                                                      : NULL;
+    if (loosened && loosened->role == KIT_CONSTANT && loosened->info.dtype != PLAIT_I4) {
+        loosened->role = KIT_INPUT;
+        loosened->info.constant = NULL;
+    }
+    if (oddity == FUSED_TANH && graph->dtype == PLAIT_F32)
+        attrs.activation = PLAIT_ACT_TANH;
+    return KIT_NODE(graph, op, &attrs, x, weights, oddity == NO_BIAS ? NULL : bias);
+}
+
 static kit_tensor *convolve(kit_graph *graph, plait_op op, kit_tensor *x, plait_attrs window,
                             kit_shape filter)
 {
@@ -97,7 +115,7 @@ static kit_tensor *convolve(kit_graph *graph, plait_op op, kit_tensor *x, plait_
     plait_attrs attrs = fitted(window, x);
     attrs.filter_h = attrs.filter_w = 0;
     kit_tensor *weights = kit_weights(graph, filter, axis);
-    return KIT_NODE(graph, op, &attrs, x, weights, kit_bias(graph, x, weights, filter.dim[axis]));
+    return add_layer(graph, op, attrs, x, weights, kit_bias(graph, x, weights, filter.dim[axis]));
 }
 
 kit_tensor *kit_grouped_conv(kit_graph *graph, kit_tensor *x, plait_attrs window, int32_t channels,
@@ -137,7 +155,7 @@ kit_tensor *kit_dense(kit_graph *graph, kit_tensor *x, int32_t units, plait_attr
         !kit_is_float(graph->weight_dtype) && graph->dtype == PLAIT_F32 && kit_one_in(graph, 2);
     kit_tensor *weights = kit_weights(graph, KIT_SHAPE(units, kit_last_dim(x)), 0);
     kit_tensor *bias = kit_one_in(graph, 4) ? NULL : kit_bias(graph, x, weights, units);
-    return KIT_NODE(graph, PLAIT_OP_FULLY_CONNECTED, &attrs, x, weights, bias);
+    return add_layer(graph, PLAIT_OP_FULLY_CONNECTED, attrs, x, weights, bias);
 }
 
 kit_tensor *kit_resize(kit_graph *graph, plait_op op, kit_tensor *x, int32_t height, int32_t width)
@@ -192,8 +210,7 @@ kit_tensor *kit_any_activation(kit_graph *graph, kit_tensor *x)
 {
     const plait_op op = (plait_op)KIT_PICK(graph, PLAIT_OP_RELU, PLAIT_OP_RELU6,
                                            PLAIT_OP_HARD_SWISH, PLAIT_OP_LOGISTIC);
-    const bool absent_in_type = op == PLAIT_OP_HARD_SWISH && graph->dtype == PLAIT_I16;
-    kit_tensor *y = KIT_NODE(graph, absent_in_type ? PLAIT_OP_RELU : op, NULL, x);
+    kit_tensor *y = KIT_NODE(graph, op, NULL, x);
     return op == PLAIT_OP_LOGISTIC ? kit_combine(graph, PLAIT_OP_MUL, x, y, PLAIT_ACT_NONE) : y;
 }
 

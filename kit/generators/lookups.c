@@ -1,6 +1,14 @@
 /* Operators that take positions as data. */
 #include "kit/generators/layers.h"
 
+static kit_tensor *checked_indices(kit_graph *graph, plait_dtype dtype, kit_shape shape,
+                                   int32_t limit)
+{
+    kit_tensor *indices = kit_indices(graph, dtype, shape, limit);
+    indices->bad_index = KIT_PICK(graph, limit, limit, INT32_MAX, -limit - 1, INT32_MIN);
+    return indices;
+}
+
 static void gather(kit_graph *graph)
 {
     const kit_shape shape = kit_any_shape(graph, 1, 4);
@@ -13,7 +21,7 @@ static void gather(kit_graph *graph)
     const plait_attrs attrs = { .axis = kit_spell_axis(graph, axis, shape.rank),
                                 .batch_dims = batch_dims };
     kit_tensor *x = kit_payload(graph, shape);
-    kit_tensor *indices = kit_indices(graph, kit_index_dtype(graph), picks, shape.dim[axis]);
+    kit_tensor *indices = checked_indices(graph, kit_index_dtype(graph), picks, shape.dim[axis]);
     kit_maybe_constant(graph, kit_one_in(graph, 2) ? x : indices);
     KIT_NODE(graph, graph->op, &attrs, x, indices);
 }
@@ -51,10 +59,11 @@ static void embedding_lookup(kit_graph *graph)
     shape.dim[1] += decodes ? shape.dim[1] % 2 : 0;
     kit_tensor *table = decodes ? kit_weights(graph, shape, 0)
                                 : kit_maybe_constant(graph, kit_payload(graph, shape));
-    KIT_NODE_INTO(graph, graph->op, NULL,
-                  decodes ? kit_result(graph, PLAIT_F32) : kit_result_like(graph, table),
-                  kit_indices(graph, PLAIT_I32, KIT_SHAPE(kit_length(graph, 9, 50)), shape.dim[0]),
-                  table);
+    KIT_NODE_INTO(
+        graph, graph->op, NULL,
+        decodes ? kit_result(graph, PLAIT_F32) : kit_result_like(graph, table),
+        checked_indices(graph, PLAIT_I32, KIT_SHAPE(kit_length(graph, 9, 50)), shape.dim[0]),
+        table);
 }
 
 static void one_hot(kit_graph *graph)
@@ -136,15 +145,15 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(EMBEDDING_LOOKUP, embedding_lookup, IN_COMMON | IN_DYNAMIC | IN_I4 | IN_I32, 0),
     KIT_OPERATOR(ONE_HOT, one_hot, IN_ANY, 0),
     KIT_OPERATOR(DYNAMIC_UPDATE_SLICE, update_slice, IN_ANY, 0),
-    KIT_OPERATOR(REVERSE_SEQUENCE, reverse_sequence, IN_NUMBERS, 0),
-    KIT_OPERATOR(SCATTER_ND, scatter_nd, IN_COMMON | IN_INTEGERS | IN_BOOL, 0),
-    KIT_OPERATOR(SPARSE_TO_DENSE, sparse_to_dense, IN_COMMON | IN_INTEGERS, 0),
-    KIT_OPERATOR(SEGMENT_SUM, segments, IN_F32 | IN_I32, 0),
-    KIT_OPERATOR(UNSORTED_SEGMENT_SUM, segments, IN_F32 | IN_I32, 0),
-    KIT_OPERATOR(UNSORTED_SEGMENT_PROD, segments, IN_F32 | IN_I32, 0),
-    KIT_OPERATOR(UNSORTED_SEGMENT_MAX, segments, IN_F32 | IN_I32, 0),
-    KIT_OPERATOR(UNSORTED_SEGMENT_MIN, segments, IN_F32 | IN_I32, 0),
-    KIT_OPERATOR(WHERE, where, IN_COMMON | IN_INTEGERS | IN_BOOL, 0),
+    KIT_OPERATOR(REVERSE_SEQUENCE, reverse_sequence, IN_ANY, 0),
+    KIT_OPERATOR(SCATTER_ND, scatter_nd, IN_ANY, 0),
+    KIT_OPERATOR(SPARSE_TO_DENSE, sparse_to_dense, IN_ANY, 0),
+    KIT_OPERATOR(SEGMENT_SUM, segments, IN_F32 | IN_INTEGERS, 0),
+    KIT_OPERATOR(UNSORTED_SEGMENT_SUM, segments, IN_F32 | IN_INTEGERS, 0),
+    KIT_OPERATOR(UNSORTED_SEGMENT_PROD, segments, IN_F32 | IN_INTEGERS, 0),
+    KIT_OPERATOR(UNSORTED_SEGMENT_MAX, segments, IN_F32 | IN_INTEGERS, 0),
+    KIT_OPERATOR(UNSORTED_SEGMENT_MIN, segments, IN_F32 | IN_INTEGERS, 0),
+    KIT_OPERATOR(WHERE, where, IN_ANY, 0),
     KIT_OPERATOR(UNIQUE, unique, IN_NUMBERS, 0),
 };
 const kit_family kit_lookups = { generators, COUNT_OF(generators) };

@@ -44,8 +44,7 @@ static cell begin(kit_graph *graph, bool sequence)
     self.outputs = self.units = kit_length(graph, 35, 130);
     self.attrs.time_major = sequence && kit_one_in(graph, 2);
     self.attrs.asymmetric_inputs = graph->which.type == KIT_DYNAMIC && kit_one_in(graph, 2);
-    /* Quantising the state afresh at each step lets errors too small to bound tip it over. */
-    const int32_t steps = graph->which.type == KIT_DYNAMIC ? 1 : kit_between(graph, 1, 5);
+    const int32_t steps = kit_between(graph, 1, 5);
     const kit_shape series = self.attrs.time_major ? KIT_SHAPE(steps, self.batch, self.width)
                                                    : KIT_SHAPE(self.batch, steps, self.width);
     push(&self, kit_input(graph, sequence ? series : KIT_SHAPE(self.batch, self.width)));

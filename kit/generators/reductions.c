@@ -64,8 +64,8 @@ static kit_tensor *any_axis(kit_graph *graph, const kit_tensor *x)
 static void arg_extremum(kit_graph *graph)
 {
     kit_tensor *x = kit_input(graph, kit_any_shape(graph, 1, 4));
-    KIT_NODE_INTO(graph, graph->op, NULL, kit_result(graph, kit_index_dtype(graph)), x,
-                  any_axis(graph, x));
+    KIT_NODE_INTO(graph, graph->op, NULL, kit_result(graph, kit_index_dtype(graph)),
+                  kit_maybe_extremes(graph, x), any_axis(graph, x));
 }
 
 static void cumsum(kit_graph *graph)
@@ -78,7 +78,7 @@ static void cumsum(kit_graph *graph)
 
 static void top_k(kit_graph *graph)
 {
-    kit_tensor *x = kit_input(graph, kit_any_shape(graph, 1, 3));
+    kit_tensor *x = kit_maybe_extremes(graph, kit_input(graph, kit_any_shape(graph, 1, 3)));
     kit_tensor *k = kit_integer(graph, kit_between(graph, 1, MIN(kit_last_dim(x), 20)));
     kit_add_node(graph, graph->op, NULL, KIT_LIST(kit_tensor *, x, k),
                  KIT_LIST(kit_tensor *, kit_result_like(graph, x), kit_result(graph, PLAIT_I32)));
@@ -160,18 +160,18 @@ static void fourier(kit_graph *graph)
 static const kit_generator generators[] = {
     KIT_OPERATOR(MEAN, reduce, IN_NUMBERS, IN_COMMON),
     KIT_OPERATOR(SUM, sum, IN_NUMBERS, 0),
-    KIT_OPERATOR(REDUCE_PROD, product, IN_F32 | IN_I8 | IN_I16 | IN_INTEGERS, 0),
+    KIT_OPERATOR(REDUCE_PROD, product, IN_NUMBERS, 0),
     KIT_OPERATOR(REDUCE_MAX, reduce, IN_NUMBERS, 0),
     KIT_OPERATOR(REDUCE_MIN, reduce, IN_NUMBERS, 0),
     KIT_OPERATOR(REDUCE_ANY, quantifier, IN_BOOL, 0),
     KIT_OPERATOR(REDUCE_ALL, quantifier, IN_BOOL, 0),
-    KIT_OPERATOR(ARG_MAX, arg_extremum, IN_COMMON | IN_I32 | IN_BOOL, 0),
-    KIT_OPERATOR(ARG_MIN, arg_extremum, IN_COMMON | IN_I32 | IN_BOOL, 0),
+    KIT_OPERATOR(ARG_MAX, arg_extremum, IN_ANY, 0),
+    KIT_OPERATOR(ARG_MIN, arg_extremum, IN_ANY, 0),
     KIT_OPERATOR(CUMSUM, cumsum, IN_F32 | IN_INTEGERS, 0),
     KIT_OPERATOR(TOPK_V2, top_k, IN_NUMBERS, 0),
     KIT_OPERATOR(SOFTMAX, softmax, IN_REALS, IN_COMMON),
-    KIT_OPERATOR(LOG_SOFTMAX, softmax, IN_COMMON, 0),
-    KIT_OPERATOR(L2_NORMALIZATION, l2_norm, IN_COMMON, 0),
+    KIT_OPERATOR(LOG_SOFTMAX, softmax, IN_REALS, 0),
+    KIT_OPERATOR(L2_NORMALIZATION, l2_norm, IN_REALS, 0),
     KIT_OPERATOR(LOCAL_RESPONSE_NORMALIZATION, response_norm, IN_F32, 0),
     KIT_OPERATOR(LAYER_NORM, normalise, IN_F32, 0),
     KIT_OPERATOR(RMS_NORM, normalise, IN_F32, 0),
