@@ -1,6 +1,6 @@
 # A plugin's own file adds its name to PLUGINS, and its objects and PLUGIN_LIBS to its target.
 PLUGIN_DIR := $(BUILD)/lib/plait
-COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) core/base/arena.c)
+COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) core/base/arena.c core/base/lifetime.c)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins -Icore
 

@@ -75,7 +75,8 @@ static const char *rule_of(const outcome *self)
 
 static const char *pattern_of(const outcome *self)
 {
-    return self->placed && self->placed->drafted->made ? plait_op_name(self->placed->drafted->node.op) : NULL;
+    const plait_node *running = self->placed ? &self->placed->drafted->node : NULL;
+    return running && running->op != self->drafted->node.op ? plait_op_name(running->op) : NULL;
 }
 
 static void explain_placement(const outcome *self, bool automatic, char *text, size_t room)

@@ -127,17 +127,22 @@ static bool is_needed(const draft_node *node)
 
 plait_status draft_sweep(draft *self, plait_error *err)
 {
-    for (draft_value *value = self->values; value; value = value->next)
+    for (draft_value *value = self->values; value; value = value->next) {
         value->readers = 0;
+        value->first_reader = NULL;
+    }
     for (draft_node *node = self->last; node; node = node->previous) {
         if (node->fate == FATE_RUNS && !is_needed(node))
-            node->fate = node->replacement ? FATE_REPLACED : FATE_UNUSED;
+            node->fate = node->replacement ? FATE_REPLACED : node->undone ? FATE_CANCELLED : FATE_UNUSED;
         if (node->fate != FATE_RUNS)
             continue;
         PLAIT_TRY(redirect_inputs(self, node, err));
-        for (int32_t i = 0; i < node->node.in_count; i++)
-            if (node->in[i])
+        for (int32_t i = 0; i < node->node.in_count; i++) {
+            if (node->in[i]) {
                 draft_in(node, i)->readers++;
+                draft_in(node, i)->first_reader = node;
+            }
+        }
     }
     return PLAIT_OK;
 }

@@ -56,6 +56,7 @@ typedef struct draft_value {
     draft_node *writer; /* NULL for a constant, a variable, or a tensor from before the draft. */
     struct draft_value *same_as; /* An equal value that its readers should read instead. */
     int32_t readers;
+    draft_node *first_reader;
     bool exported; /* The draft gives it, and something after the draft needs it. */
     bool fixed;    /* As routine_tensor.fixed. */
 } draft_value;
@@ -76,6 +77,7 @@ struct draft_node {
     draft_node *previous, *next;
     const routine_node *source; /* For a node that a pass made, that of its last member. */
     bool made;
+    bool undone; /* A later node has come to read its input instead of its result. */
     draft_fate fate;
     draft_node *replacement;
     config_rule rule;

@@ -1,7 +1,14 @@
-#include "passes/rewrite.h"
+#include "passes/proposal.h"
+
+typedef plait_status pass(const rewriter *within, draft_node *node, plait_error *err);
+
+bool is_flex_erf(const ir_node *node)
+{
+    return node->op == PLAIT_OP_CUSTOM && node->in.count == 1 && node->in.at[0] >= 0 && node->out.count == 1 && strcmp(node->op_name, "FlexErf") == 0;
+}
 
 /* An empty piece adds nothing to a concatenation, and would keep it off the fast backends. */
-static plait_status drop_empty_pieces(draft *within, draft_node *node, plait_error *err)
+static plait_status drop_empty_pieces(const rewriter *within, draft_node *node, plait_error *err)
 {
     int32_t kept = 0;
     for (int32_t i = 0; i < node->node.in_count; i++)
@@ -9,7 +16,7 @@ static plait_status drop_empty_pieces(draft *within, draft_node *node, plait_err
     if (kept == node->node.in_count)
         return PLAIT_OK;
     const plait_tensor **pieces;
-    ARENA_NEW(within->arena, pieces, (size_t)kept, err);
+    ARENA_NEW(within->draft->arena, pieces, (size_t)kept, err);
     for (int32_t i = 0, next = 0; next < kept; i++)
         if (plait_element_count(node->in[i]))
             pieces[next++] = node->in[i];
@@ -18,10 +25,32 @@ static plait_status drop_empty_pieces(draft *within, draft_node *node, plait_err
     return PLAIT_OK;
 }
 
+/* Each table is one walk over the draft, and gives the pass that starts from each operator. */
+static pass *const patterns[PLAIT_OP_COUNT] = {
+    [PLAIT_OP_CONCATENATION] = drop_empty_pieces,
+    [PLAIT_OP_RSQRT] = fuse_norm,
+    [PLAIT_OP_SQRT] = fuse_norm,
+    [PLAIT_OP_TANH] = fuse_gelu,
+    [PLAIT_OP_CUSTOM] = fuse_gelu,
+    [PLAIT_OP_SOFTMAX] = fuse_attention,
+    [PLAIT_OP_BATCH_TO_SPACE_ND] = fuse_dilation,
+};
+static pass *const layouts[PLAIT_OP_COUNT] = { [PLAIT_OP_TRANSPOSE] = simplify_transpose };
+
+static plait_status walk(const rewriter *self, pass *const *passes, plait_error *err)
+{
+    bool applied = false;
+    for (draft_node *node = self->draft->first; node; node = node->next) {
+        if (node->fate != FATE_RUNS || node->made || !passes[node->node.op])
+            continue;
+        PLAIT_TRY(passes[node->node.op](self, node, err));
+        applied = true;
+    }
+    return applied ? draft_sweep(self->draft, err) : PLAIT_OK;
+}
+
 plait_status rewrite_draft(const rewriter *self, plait_error *err)
 {
-    for (draft_node *node = self->draft->first; node; node = node->next)
-        if (node->fate == FATE_RUNS && node->node.op == PLAIT_OP_CONCATENATION)
-            PLAIT_TRY(drop_empty_pieces(self->draft, node, err));
-    return PLAIT_OK;
+    PLAIT_TRY(walk(self, patterns, err));
+    return walk(self, layouts, err);
 }

@@ -4,14 +4,21 @@
 
 #include "passes/draft.h"
 
+typedef struct node_list {
+    draft_node *const *at;
+    int32_t count;
+} node_list;
+
 typedef struct rewriter {
     draft *draft;
-    /* Whether the backends would rather have `whole` than the members that it stands for. */
-    bool (*prefers)(const void *context, const draft_node *whole, draft_node *const *members,
-                    int32_t count);
+    /* Whether the backends would rather have the nodes `made` than the members they stand for. */
+    bool (*prefers)(const void *context, node_list made, node_list members);
     const void *context;
 } rewriter;
 
 plait_status rewrite_draft(const rewriter *self, plait_error *err);
+
+/* TensorFlow's Erf, which converters leave as a Flex operator. plait runs it only inside a GELU. */
+bool is_flex_erf(const ir_node *node);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "ops/op.h"
+#include "passes/rewrite.h"
 
 enum { MAX_VALUE_INPUTS = 32 };
 
@@ -198,18 +199,23 @@ static plait_status infer_operator(const specialiser *self, const op_def *def, d
     return op_infer(def, &(op_call){ &node->node, (plait_tensor *const *)node->node.out, values }, err);
 }
 
+static plait_status keep_shape(draft_node *node, plait_error *err)
+{
+    plait_tensor *result = &draft_out(node, 0)->tensor;
+    result->rank = node->in[0]->rank;
+    memcpy(result->dim, node->in[0]->dim, sizeof result->dim);
+    return tensor_check_scale_count(result, err);
+}
+
 static plait_status infer_read(draft_node *node, plait_error *err)
 {
-    const plait_tensor *variable = node->in[0];
-    plait_tensor *result = &draft_out(node, 0)->tensor;
+    const plait_tensor *variable = node->in[0], *result = node->node.out[0];
     if (variable->rank == RANK_UNSET)
         return plait_fail(err, PLAIT_BAD_MODEL, "it reads a variable that was never assigned");
     if (variable->dtype != result->dtype)
         return plait_fail(err, PLAIT_BAD_MODEL, "it reads %s from a variable that holds %s",
                           plait_dtype_name(result->dtype), plait_dtype_name(variable->dtype));
-    result->rank = variable->rank;
-    memcpy(result->dim, variable->dim, sizeof result->dim);
-    return tensor_check_scale_count(result, err);
+    return keep_shape(node, err);
 }
 
 static plait_status take_live_shapes(const specialiser *self, draft_node *node, plait_error *err)
@@ -234,6 +240,8 @@ static plait_status infer(const specialiser *self, const op_def *def, draft_node
         return infer_operator(self, def, node, err);
     if (op == PLAIT_OP_READ_VARIABLE)
         return infer_read(node, err);
+    if (is_flex_erf(node->source->source))
+        return keep_shape(node, err);
     if (op != PLAIT_OP_ASSIGN_VARIABLE && op != PLAIT_OP_CUSTOM)
         return plait_fail(err, PLAIT_UNSUPPORTED, "plait does not implement it");
     for (int32_t i = 0; i < node->node.out_count; i++)

@@ -1,95 +1,22 @@
 /* The arena: tensors that pass between a stage's partitions, and each partition's scratch. Blocks
  * whose waves do not overlap share memory. */
-#include "base/number.h"
+#include "base/lifetime.h"
 #include "plan/stage.h"
-
-#include <stdlib.h>
-
-typedef struct hole {
-    size_t offset, bytes;
-} hole;
-
-/* The holes are in order, and no two touch. */
-typedef struct heap {
-    hole *holes;
-    size_t count, top;
-} heap;
-
-static void remove_hole(heap *self, size_t index)
-{
-    memmove(&self->holes[index], &self->holes[index + 1], (--self->count - index) * sizeof(hole));
-}
-
-/* Takes the smallest hole that fits, or else grows the heap, from a hole at its top if it has one. */
-static size_t take(heap *self, size_t bytes)
-{
-    hole *best = NULL;
-    for (hole *each = self->holes; each < self->holes + self->count; each++)
-        if (each->bytes >= bytes && (!best || each->bytes < best->bytes))
-            best = each;
-    if (!best) {
-        const hole *last = self->count ? &self->holes[self->count - 1] : NULL;
-        const bool at_top = last && last->offset + last->bytes == self->top;
-        const size_t offset = at_top ? self->holes[--self->count].offset : self->top;
-        self->top = offset + bytes;
-        return offset;
-    }
-    const size_t offset = best->offset;
-    *best = (hole){ offset + bytes, best->bytes - bytes };
-    if (!best->bytes)
-        remove_hole(self, (size_t)(best - self->holes));
-    return offset;
-}
-
-static void join_with_next(heap *self, size_t index)
-{
-    hole *left = &self->holes[index];
-    if (index + 1 < self->count && left->offset + left->bytes == left[1].offset) {
-        left->bytes += left[1].bytes;
-        remove_hole(self, index + 1);
-    }
-}
-
-static void give_back(heap *self, hole freed)
-{
-    size_t index = self->count++;
-    for (; index && self->holes[index - 1].offset > freed.offset; index--)
-        self->holes[index] = self->holes[index - 1];
-    self->holes[index] = freed;
-    join_with_next(self, index);
-    if (index)
-        join_with_next(self, index - 1);
-}
-
-static size_t padded(const block *each)
-{
-    return round_up(MAX(each->bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
-}
-
-static int by_last(const void *left, const void *right)
-{
-    const block *a = *(block *const *)left, *b = *(block *const *)right;
-    return a->last != b->last ? a->last - b->last : (a > b) - (a < b);
-}
 
 /* The blocks are in the order of their first partitions. */
 static plait_status assign_offsets(stage *self, arena *temporary, plait_error *err)
 {
-    const size_t count = (size_t)self->block_count;
-    heap memory = { 0 };
-    block **ending;
-    ARENA_NEW(temporary, memory.holes, count, err);
-    ARENA_NEW(temporary, ending, count, err);
-    for (size_t i = 0; i < count; i++)
-        ending[i] = &self->blocks[i];
-    qsort(ending, count, sizeof(block *), by_last);
-    for (block *each = self->blocks; each < self->blocks + count; each++) {
-        const int32_t wave = self->partitions[each->first].wave;
-        for (; self->partitions[(*ending)->last].wave < wave; ending++)
-            give_back(&memory, (hole){ (*ending)->offset, padded(*ending) });
-        each->offset = take(&memory, padded(each));
+    lifetime *spans;
+    ARENA_NEW(temporary, spans, (size_t)self->block_count, err);
+    for (int32_t i = 0; i < self->block_count; i++) {
+        const block *each = &self->blocks[i];
+        spans[i] = (lifetime){ .bytes = each->bytes,
+                               .first = self->partitions[each->first].wave,
+                               .last = self->partitions[each->last].wave };
     }
-    self->arena_bytes = memory.top;
+    self->arena_bytes = lifetimes_place(spans, (size_t)self->block_count, PLAIT_SCRATCH_ALIGNMENT);
+    for (int32_t i = 0; i < self->block_count; i++)
+        self->blocks[i].offset = spans[i].offset;
     return PLAIT_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ir/verify.h"
 #include "ops/op.h"
+#include "passes/rewrite.h"
 
 struct missing_kind *missing_add(missing *self, const routine_node *node)
 {
@@ -63,6 +64,7 @@ typedef struct survey {
     const choices *from;
     arena arena;
     bool *visited;
+    bool hopeless; /* More is missing than a pattern could make up for. */
     missing *found; /* Made on first need, since it is large. */
 } survey;
 
@@ -116,6 +118,7 @@ static plait_status survey_node(survey *self, const routine *within, const routi
         PLAIT_TRY(is_supplied(self, within, node, &supplied, err));
     if (supplied)
         return PLAIT_OK;
+    self->hopeless |= !is_flex_erf(node->source);
     if (!self->found)
         ARENA_NEW(&self->arena, self->found, 1, err);
     missing_explain(missing_add(self->found, node), "plait",
@@ -147,7 +150,7 @@ plait_status missing_check(const lowering *lowered, int32_t graph, const choices
     survey self = { .lowered = lowered, .from = from };
     self.visited = arena_alloc(&self.arena, (size_t)lowered->module->graph_count, sizeof(bool));
     plait_status status = self.visited ? survey_routine(&self, graph, err) : out_of_memory(err);
-    if (!status && self.found)
+    if (!status && self.hopeless)
         status = missing_report(self.found, "", err);
     arena_release(&self.arena);
     return status;

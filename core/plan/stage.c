@@ -6,29 +6,49 @@
 
 #include <stdlib.h>
 
-static bool takes_all(const backend *candidate, draft_node *const *nodes, int32_t count)
+static bool takes_all(const backend *candidate, node_list nodes)
 {
-    for (int32_t i = 0; i < count; i++)
-        if (backend_validate(candidate, &nodes[i]->node))
+    for (int32_t i = 0; i < nodes.count; i++)
+        if (backend_validate(candidate, &nodes.at[i]->node))
             return false;
     return true;
 }
 
-/* The first backend that takes either form decides. The reference keeps to what was written. */
-static bool prefers_rewrite(const void *context, const draft_node *whole,
-                            draft_node *const *members, int32_t count)
+static bool rules_can_hold(const choices *from, node_list made)
 {
-    const choices *from = context;
-    const backend *ruled = choices_ruled(from, whole->rule);
-    if (ruled)
-        return ruled->kind != BACKEND_REFERENCE && !backend_validate(ruled, &whole->node);
-    for (int32_t i = 0; i < from->count && from->order[i]->kind != BACKEND_REFERENCE; i++) {
-        if (!backend_validate(from->order[i], &whole->node))
-            return true;
-        if (takes_all(from->order[i], members, count))
+    for (int32_t i = 0; i < made.count; i++) {
+        const backend *ruled = choices_ruled(from, made.at[i]->rule);
+        if (ruled && backend_validate(ruled, &made.at[i]->node))
             return false;
     }
+    return true;
+}
+
+static bool has_custom(node_list nodes)
+{
+    for (int32_t i = 0; i < nodes.count; i++)
+        if (nodes.at[i]->node.op == PLAIT_OP_CUSTOM)
+            return true;
     return false;
+}
+
+/* The first backend that takes either form decides. The reference keeps to what was written,
+ * unless that cannot run. */
+static bool prefers_rewrite(const void *context, node_list made, node_list members)
+{
+    const choices *from = context;
+    const backend *ruled = choices_ruled(from, members.at[0]->rule);
+    if (!rules_can_hold(from, made))
+        return false;
+    if (ruled)
+        return ruled->kind != BACKEND_REFERENCE || has_custom(members);
+    for (int32_t i = 0; i < from->count && from->order[i]->kind != BACKEND_REFERENCE; i++) {
+        if (takes_all(from->order[i], made))
+            return true;
+        if (takes_all(from->order[i], members))
+            return false;
+    }
+    return has_custom(members);
 }
 
 static plait_status list_nodes(stage *self, plait_error *err)

@@ -2,7 +2,7 @@
 #ifndef REFERENCE_PROGRAM_H
 #define REFERENCE_PROGRAM_H
 
-#include "common/lifetime.h"
+#include "base/lifetime.h"
 #include "reference/kernel.h"
 
 struct plait_program {

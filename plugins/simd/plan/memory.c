@@ -1,6 +1,6 @@
 /* A run's scratch holds the buffers between steps, shared by lifetime, and then each lane's own
  * memory, which stays in its core's cache from one step to the next. */
-#include "common/lifetime.h"
+#include "base/lifetime.h"
 #include "simd/plan/plan.h"
 
 static size_t with_slack(size_t bytes)

@@ -1,4 +1,4 @@
-#include "common/lifetime.h"
+#include "base/lifetime.h"
 
 #include "base/number.h"
 

@@ -1,6 +1,6 @@
 /* Laying out buffers in one block of memory, so that those alive at different times share it. */
-#ifndef COMMON_LIFETIME_H
-#define COMMON_LIFETIME_H
+#ifndef BASE_LIFETIME_H
+#define BASE_LIFETIME_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,0 +1,129 @@
+/* SDPA from BATCH_MATMUL, an optional scale and mask, SOFTMAX and BATCH_MATMUL. Reshapes of the
+ * batch axes may lie between any of them. */
+#include "passes/proposal.h"
+
+#include <math.h>
+
+typedef struct attention {
+    proposal proposal;
+    draft_node *scores, *mix; /* The two products. */
+    draft_value *mask;
+    const plait_tensor *shape; /* Of the scores where the mask is added. */
+    float scale;
+} attention;
+
+static bool same_matrices(const plait_tensor *a, const plait_tensor *b)
+{
+    return a->rank >= 2 && b->rank >= 2 && same_dims(2, a->dim + a->rank - 2, 2, b->dim + b->rank - 2);
+}
+
+static bool regroups_batch(const draft_node *node)
+{
+    return is_reshape(node) && same_matrices(node->in[0], node->node.out[0]);
+}
+
+/* The scores that a node scales or masks, or NULL. `first` is the operand tried as the scores. */
+static draft_value *peel(attention *self, const draft_node *node, int32_t first)
+{
+    const plait_op op = node->node.op;
+    if (node->node.in_count != 2 || node->node.attrs->activation != PLAIT_ACT_NONE ||
+        (op != PLAIT_OP_ADD && op != PLAIT_OP_MUL && (op != PLAIT_OP_DIV || first)) ||
+        !tensor_same_shape(node->in[first], node->node.out[0]))
+        return NULL;
+    draft_value *other = input_now(node, 1 - first);
+    float factor;
+    if (op != PLAIT_OP_ADD && constant_is_uniform(other, &factor)) {
+        self->scale = op == PLAIT_OP_MUL ? self->scale * factor : self->scale / factor;
+        return input_now(node, first);
+    }
+    /* A scale that follows the mask would apply to the mask too. */
+    if (op != PLAIT_OP_ADD || self->mask || self->scale != 1)
+        return NULL;
+    self->mask = other;
+    self->shape = node->node.out[0];
+    return input_now(node, first);
+}
+
+/* Walks back to the first product. On failure `self` is as it was. */
+static bool find_scores(attention *self, const draft_value *value, int steps_left)
+{
+    draft_node *node = value ? value->writer : NULL;
+    if (!node || !steps_left)
+        return false;
+    if (node->node.op == PLAIT_OP_BATCH_MATMUL) {
+        propose_member(&self->proposal, self->scores = node);
+        return true;
+    }
+    for (int32_t first = 0; first < 2; first++) {
+        const attention before = *self;
+        const draft_value *inner = regroups_batch(node) ? (first ? NULL : input_now(node, 0)) : peel(self, node, first);
+        if (find_scores(self, inner, steps_left - 1)) {
+            propose_member(&self->proposal, node);
+            return true;
+        }
+        *self = before;
+    }
+    return false;
+}
+
+static bool find_mix(attention *self, draft_node *node)
+{
+    const draft_value *weights;
+    do {
+        propose_member(&self->proposal, node);
+        weights = draft_out(node, 0);
+        node = weights->first_reader;
+    } while (node && node->fate == FATE_RUNS && !self->proposal.spoiled && regroups_batch(node));
+    if (!node || node->fate != FATE_RUNS || node->node.op != PLAIT_OP_BATCH_MATMUL ||
+        draft_in(node, 0) != weights || draft_in(node, 1) == weights || node->node.attrs->adjoint_x)
+        return false;
+    propose_member(&self->proposal, self->mix = node);
+    return true;
+}
+
+static size_t batch_of(const plait_tensor *tensor)
+{
+    const int32_t *matrix = tensor->dim + tensor->rank - 2;
+    return plait_element_count(tensor) / ((size_t)matrix[0] * (size_t)matrix[1]);
+}
+
+/* An operand of a product, with the scores' batch axes. Any transposition is made before the batch
+ * is regrouped, where it may cancel one in the file. */
+static draft_value *operand(attention *self, draft_value *value, bool transposed)
+{
+    self->proposal.spoiled |= value->tensor.dtype != PLAIT_F32 || !plait_element_count(&value->tensor) ||
+                              batch_of(&value->tensor) != batch_of(self->shape) ||
+                              (transposed && value->tensor.constant);
+    while (regroups_batch(value->writer))
+        value = input_now(value->writer, 0);
+    if (transposed) {
+        const int32_t rank = value->tensor.rank;
+        int32_t order[PLAIT_MAX_RANK];
+        for (int32_t i = 0; i < rank; i++)
+            order[i] = i < rank - 2 ? i : 2 * rank - 3 - i;
+        value = propose_transpose(&self->proposal, value, order);
+    }
+    if (!value)
+        return NULL;
+    int32_t dim[PLAIT_MAX_RANK];
+    memcpy(dim, self->shape->dim, sizeof dim);
+    memcpy(dim + self->shape->rank - 2, value->tensor.dim + value->tensor.rank - 2, 2 * sizeof *dim);
+    return propose_reshape(&self->proposal, value, self->shape->rank, dim);
+}
+
+plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_error *err)
+{
+    enum { MAX_STEPS_TO_SCORES = 8 };
+    attention self = { .proposal.rewriter = within, .shape = softmax->in[0], .scale = softmax->node.attrs->beta };
+    if (softmax->in[0]->dtype != PLAIT_F32 || !find_scores(&self, input_now(softmax, 0), MAX_STEPS_TO_SCORES) ||
+        !find_mix(&self, softmax) || !proposal_is_closed(&self.proposal) || !isfinite(self.scale) || self.scale <= 0)
+        return PLAIT_OK;
+    draft_value *in[4] = { [3] = self.mask };
+    in[0] = operand(&self, input_now(self.scores, 0), self.scores->node.attrs->adjoint_x);
+    in[1] = operand(&self, input_now(self.scores, 1), !self.scores->node.attrs->adjoint_y);
+    in[2] = operand(&self, input_now(self.mix, 1), self.mix->node.attrs->adjoint_y);
+    draft_value *result = propose_node(&self.proposal, PLAIT_OP_SDPA, &(plait_attrs){ .scale = self.scale },
+                                       draft_out(self.mix, 0), in, 4);
+    propose_as_whole(&self.proposal);
+    return proposal_commit(&self.proposal, result, err);
+}
