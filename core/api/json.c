@@ -24,7 +24,8 @@ plait_status json_finish(json root, plait_status status, char **text, plait_erro
 
 static json attach(json parent, const char *key, cJSON *item)
 {
-    if (key ? cJSON_AddItemToObjectCS(parent.item, key, item) : cJSON_AddItemToArray(parent.item, item))
+    if (key ? cJSON_AddItemToObjectCS(parent.item, key, item)
+            : cJSON_AddItemToArray(parent.item, item))
         return (json){ item, parent.failed };
     cJSON_Delete(item);
     *parent.failed = true;
@@ -66,7 +67,8 @@ static size_t sequence_length(const unsigned char *text)
 {
     if (text[0] < 0x80)
         return 1;
-    const size_t length = text[0] < 0xc2 || text[0] > 0xf4 ? 0 : 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+    const size_t length =
+        text[0] < 0xc2 || text[0] > 0xf4 ? 0 : 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
     const unsigned low = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
     const unsigned high = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
     for (size_t i = 1; i < length; i++)

@@ -23,7 +23,8 @@ const char *plait_version(void)
 static plait_status read_module(plait_model *model, const model_source *source, plait_error *err)
 {
     const config *settings = &model->config;
-    const import_limits limits = { settings->max_file_size, settings->max_memory, settings->max_nodes };
+    const import_limits limits = { settings->max_file_size, settings->max_memory,
+                                   settings->max_nodes };
     if (source->is_graph)
         return builder_finish(source->graph, &model->module, err);
     if (source->path)

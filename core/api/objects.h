@@ -32,19 +32,19 @@ typedef struct port {
 } port;
 
 /* A signature, or the main subgraph, in one session. */
-typedef struct entry {
+typedef struct entry_point {
     frame *frame;
     port *inputs, *outputs;
     size_t input_count, output_count;
     bool prepared;
     bool rebound; /* A binding has changed since the outputs' buffers were lent to the frame. */
-} entry;
+} entry_point;
 
 struct plait_session {
     machine machine;
     plait_model *model;
-    entry *entries; /* Each signature, then the main subgraph. Filled when first chosen. */
-    entry *entry;
+    entry_point *entries; /* Each signature, then the main subgraph. Filled when first chosen. */
+    entry_point *entry;
     runner *steady; /* If not NULL, running it again is all that the next run has to do. */
 
     bool started; /* A run that plait_session_start began has yet to be awaited. */
@@ -53,7 +53,7 @@ struct plait_session {
     plait_error started_error;
 };
 
-plait_status entry_open(plait_session *session, entry *self, const ir_signature *signature,
+plait_status entry_open(plait_session *session, entry_point *self, const ir_signature *signature,
                         plait_error *err);
 /* A zeroed buffer, if the input has none. */
 plait_status port_own_buffer(plait_session *session, port *input, plait_error *err);

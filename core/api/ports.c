@@ -27,7 +27,7 @@ static void free_input_buffers(void *resource)
         buffer_free(&owned->inputs[i].own, owned->budget);
 }
 
-plait_status entry_open(plait_session *session, entry *self, const ir_signature *signature,
+plait_status entry_open(plait_session *session, entry_point *self, const ir_signature *signature,
                         plait_error *err)
 {
     machine *owner = &session->machine;
@@ -104,13 +104,15 @@ static plait_status find_port(const port *ports, size_t count, const char *role,
 plait_status plait_session_find_input(const plait_session *session, const char *name, size_t *index,
                                       plait_error *err)
 {
-    return find_port(session->entry->inputs, session->entry->input_count, "input", name, index, err);
+    return find_port(session->entry->inputs, session->entry->input_count, "input", name, index,
+                     err);
 }
 
 plait_status plait_session_find_output(const plait_session *session, const char *name,
                                        size_t *index, plait_error *err)
 {
-    return find_port(session->entry->outputs, session->entry->output_count, "output", name, index, err);
+    return find_port(session->entry->outputs, session->entry->output_count, "output", name, index,
+                     err);
 }
 
 static plait_status check_index(size_t index, size_t count, const char *role, plait_error *err)
@@ -135,7 +137,7 @@ plait_status plait_session_resize(plait_session *session, size_t input, int32_t 
                                   const int32_t *dim, plait_error *err)
 {
     ENSURE_ERROR(err);
-    entry *current = session->entry;
+    entry_point *current = session->entry;
     PLAIT_TRY(check_index(input, current->input_count, "input", err));
     port *resized = &current->inputs[input];
     if (tensor_check_shape(rank, dim, PLAIT_BAD_INPUT, err))
@@ -164,7 +166,8 @@ plait_status plait_session_bind_input(plait_session *session, size_t index, cons
         return plait_fail(err, PLAIT_BAD_ARGUMENT,
                           "input '%.200s' is %s %s, which takes %zu bytes, but %zu were given",
                           input->name, plait_dtype_name(tensor->dtype),
-                          dims_to_text(tensor->rank, tensor->dim).text, plait_tensor_bytes(tensor), bytes);
+                          dims_to_text(tensor->rank, tensor->dim).text, plait_tensor_bytes(tensor),
+                          bytes);
     rebind(session, input, (void *)data, data ? bytes : 0);
     return PLAIT_OK;
 }

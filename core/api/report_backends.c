@@ -32,7 +32,8 @@ static plait_status describe_backend(json list, backend *found, plait_error *err
     json_bool(report, "available", !status);
     json_string(report, "device", status ? NULL : device);
     json_string(report, "reason", status ? cause.message : NULL);
-    json_bool(report, "automatic", found->kind == BACKEND_REFERENCE || (found->loaded && found->plugin.estimate));
+    json_bool(report, "automatic",
+              found->kind == BACKEND_REFERENCE || (found->loaded && found->plugin.estimate));
     describe_keys(report, found->loaded ? found->plugin.keys : NULL);
     return PLAIT_OK;
 }

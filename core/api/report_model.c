@@ -24,9 +24,11 @@ static void describe_interface(json report, const ir_graph *graph, const ir_sign
 {
     const json inputs = json_array(report, "inputs"), outputs = json_array(report, "outputs");
     for (int32_t i = 0; i < graph->in.count; i++)
-        describe_tensor(inputs, &graph->tensors[graph->in.at[i]], signature ? signature->in_names[i] : NULL);
+        describe_tensor(inputs, &graph->tensors[graph->in.at[i]],
+                        signature ? signature->in_names[i] : NULL);
     for (int32_t i = 0; i < graph->out.count; i++)
-        describe_tensor(outputs, &graph->tensors[graph->out.at[i]], signature ? signature->out_names[i] : NULL);
+        describe_tensor(outputs, &graph->tensors[graph->out.at[i]],
+                        signature ? signature->out_names[i] : NULL);
 }
 
 static void describe_signatures(json root, const ir_module *module)
@@ -46,10 +48,12 @@ static void describe_contents(json root, const ir_module *module)
     double file_bytes = 0, constant_bytes = 0, nodes = 0;
     for (int32_t i = 0; i < module->file_count; i++)
         file_bytes += (double)module->files[i].bytes;
-    for (const ir_graph *graph = module->graphs; graph < module->graphs + module->graph_count; graph++) {
+    for (const ir_graph *graph = module->graphs; graph < module->graphs + module->graph_count;
+         graph++) {
         nodes += graph->node_count;
         for (int32_t i = 0; i < graph->tensor_count; i++)
-            constant_bytes += graph->tensors[i].constant ? (double)graph->tensors[i].constant->bytes : 0;
+            constant_bytes +=
+                graph->tensors[i].constant ? (double)graph->tensors[i].constant->bytes : 0;
     }
     json_number(root, "file_bytes", file_bytes);
     json_number(root, "constant_bytes", constant_bytes);
@@ -73,7 +77,8 @@ static void assume_states(const lowering *lowered, const routine *main_routine, 
         if (node->source->op != PLAIT_OP_READ_VARIABLE)
             continue;
         const routine_tensor *handle = &main_routine->tensors[node->in.at[0]];
-        if (handle->fixed && handle->fixed->constant && handle->fixed->constant->id > lowered->module->constant_count)
+        if (handle->fixed && handle->fixed->constant &&
+            handle->fixed->constant->id > lowered->module->constant_count)
             states[*(const int32_t *)handle->fixed->constant->data] =
                 live_like(main_routine->tensors[node->out.at[0]].declared);
     }
@@ -106,7 +111,8 @@ static plait_status count_macs(planner *plans, double *macs, arena *temporary, p
 
 static int by_op_name(const void *left, const void *right)
 {
-    return strcmp((*(const ir_node *const *)left)->op_name, (*(const ir_node *const *)right)->op_name);
+    return strcmp((*(const ir_node *const *)left)->op_name,
+                  (*(const ir_node *const *)right)->op_name);
 }
 
 static plait_status describe_operators(json root, plait_model *model, arena *temporary,

@@ -5,21 +5,14 @@
 
 /* What became of an operator. An inlined call is represented by its costliest node. */
 typedef struct outcome {
-    bool lowered;    /* The routine has a node for it. */
-    bool in_core;    /* It is at a cut. */
+    bool lowered; /* The routine has a node for it. */
+    bool in_core; /* It is at a cut. */
     const draft_node *drafted;
     const plait_tensor *result;
     const placed_node *placed;
     int32_t partition, step;
     double macs, placed_macs;
 } outcome;
-
-const draft_node *report_running_node(const draft_node *node)
-{
-    while (node->fate == FATE_REPLACED)
-        node = node->replacement;
-    return node->fate == FATE_RUNS ? node : NULL;
-}
 
 /* By draft_node.number: the first step that lists the node, or -1. */
 static plait_status find_steps(const stage *planned, int32_t **steps, arena *temporary,
@@ -102,7 +95,8 @@ static void explain_placement(const outcome *self, bool automatic, char *text, s
 
 static bool belongs_to_core(const outcome *self, plait_op op)
 {
-    return self->in_core || op == PLAIT_OP_CALL_ONCE || op == PLAIT_OP_VAR_HANDLE || op == PLAIT_OP_HASHTABLE;
+    return self->in_core || op == PLAIT_OP_CALL_ONCE || op == PLAIT_OP_VAR_HANDLE ||
+           op == PLAIT_OP_HASHTABLE;
 }
 
 static const char *explain_absence(const outcome *self, plait_op op)
@@ -118,7 +112,8 @@ static const char *explain_absence(const outcome *self, plait_op op)
         return "the core runs control flow, tables, and changes of a variable's shape";
     if (self->drafted)
         return by_fate[self->drafted->fate];
-    return self->lowered ? "planned during a run: shapes here depend on data" : by_fate[FATE_UNUSED];
+    return self->lowered ? "planned during a run: shapes here depend on data"
+                         : by_fate[FATE_UNUSED];
 }
 
 static void describe_placement(json report, const outcome *self, plait_op op, bool automatic)
@@ -184,7 +179,8 @@ plait_status report_nodes(json root, const plait_session *session, const shown_s
     ARENA_NEW(temporary, writers, (size_t)graph->tensor_count, err);
     for (int32_t i = 0; i < shown->node_count; i++)
         outcomes[shown->nodes[i].position].lowered = true;
-    for (const shown_stage *each = stages; each && each->runner->stage->draft.routine == shown; each = each->next)
+    for (const shown_stage *each = stages; each && each->runner->stage->draft.routine == shown;
+         each = each->next)
         PLAIT_TRY(record_stage(each, outcomes, temporary, err));
 
     const json list = json_array(root, "nodes");

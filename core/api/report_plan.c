@@ -4,10 +4,7 @@
 #include "base/number.h"
 #include "ir/verify.h"
 
-#include <plait/graph.h>
-
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct plan_report {
     const plait_session *session;
@@ -20,18 +17,11 @@ typedef struct plan_report {
     size_t arena_bytes, scratch_bytes;
 } plan_report;
 
-/* The positions in the file that a running node stands for. */
-typedef struct member {
-    int32_t position;
-    struct member *next;
-} member;
-
 typedef struct stage_report {
     plan_report *whole;
     const shown_stage *shown;
     const stage *stage;
-    member **members;  /* By draft_node.number. */
-    int32_t *scratch;  /* Room for every member. */
+    member_index members;
     int32_t *mentions; /* By value: the serial of the last step that counted it. */
     int32_t serial;
 } stage_report;
@@ -59,7 +49,8 @@ static plait_status list_stages(plan_report *self, plait_error *err)
     PLAIT_TRY(list_frame(self, self->session->entry->frame, err));
     for (const shown_stage *each = self->stages; each; each = each->next) {
         const draft *drafted = &each->runner->stage->draft;
-        const ir_node *cut = drafted->exit == EXIT_CORE ? drafted->routine->nodes[drafted->end].source : NULL;
+        const ir_node *cut =
+            drafted->exit == EXIT_CORE ? drafted->routine->nodes[drafted->end].source : NULL;
         for (int32_t i = 0; cut && i < ir_subgraph_count(cut->op); i++) {
             const int32_t graph = cut->attrs.subgraph[i];
             const frame *callee = self->session->machine.callees[graph];
@@ -69,48 +60,6 @@ static plait_status list_stages(plan_report *self, plait_error *err)
         }
     }
     return PLAIT_OK;
-}
-
-static plait_status index_members(stage_report *self, plait_error *err)
-{
-    arena *temporary = self->whole->temporary;
-    size_t count = 0;
-    ARENA_NEW(temporary, self->members, (size_t)self->stage->node_count, err);
-    ARENA_NEW(temporary, self->mentions, (size_t)self->stage->draft.value_count, err);
-    for (const draft_node *node = self->stage->draft.first; node; node = node->next) {
-        const draft_node *running = report_running_node(node);
-        member *added;
-        if (!running || node->made)
-            continue;
-        ARENA_NEW(temporary, added, 1, err);
-        *added = (member){ node->source->position, self->members[running->number] };
-        self->members[running->number] = added;
-        count++;
-    }
-    ARENA_NEW(temporary, self->scratch, count, err);
-    return PLAIT_OK;
-}
-
-static int ascending(const void *left, const void *right)
-{
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
-/* Of the listed nodes of the partition, each once, or of all of them if `listed` is NULL. */
-static void describe_positions(stage_report *self, json report, const partition *part,
-                               const int32_t *listed, int32_t count)
-{
-    size_t found = 0, kept = 0;
-    for (int32_t i = 0; i < count; i++) {
-        const int32_t number = part->nodes[listed ? listed[i] : i]->drafted->number;
-        for (const member *each = self->members[number]; each; each = each->next)
-            self->scratch[found++] = each->position;
-    }
-    qsort(self->scratch, found, sizeof *self->scratch, ascending);
-    for (size_t i = 0; i < found; i++)
-        if (!kept || self->scratch[i] != self->scratch[kept - 1])
-            self->scratch[kept++] = self->scratch[i];
-    json_integers(report, "nodes", self->scratch, kept);
 }
 
 /* Tensors that the step both writes and reads are taken to stay in its registers or caches. */
@@ -142,7 +91,8 @@ static double bytes_moved(stage_report *self, const partition *part, const plait
 static double mean_of(const stage_report *self, double sum)
 {
     const machine *owner = &self->whole->session->machine;
-    const bool timed = owner->profiled_runs && self->shown->runner->profile_serial == owner->profile_serial;
+    const bool timed =
+        owner->profiled_runs && self->shown->runner->profile_serial == owner->profile_serial;
     return timed ? sum / (double)owner->profiled_runs : NAN;
 }
 
@@ -151,15 +101,10 @@ static void describe_step(stage_report *self, json steps, const runner_part *run
     const partition *part = running->partition;
     const plait_step *step = program_step(&part->program, index);
     const json report = json_object(steps, NULL);
-    json_string(report, "name", step->name ? step->name : "");
-    describe_positions(self, report, part, step->nodes, step->node_count);
-    const json ops = json_array(report, "ops");
+    report_members(report, &self->members, part, step);
     double macs = 0;
-    for (int32_t i = 0; i < step->node_count; i++) {
-        const draft_node *node = part->nodes[step->nodes[i]]->drafted;
-        json_string(ops, NULL, node->made ? plait_op_name(node->node.op) : node->source->source->op_name);
-        macs += draft_node_macs(node);
-    }
+    for (int32_t i = 0; i < step->node_count; i++)
+        macs += draft_node_macs(part->nodes[step->nodes[i]]->drafted);
     json_number(report, "macs", macs);
     json_number(report, "bytes", bytes_moved(self, part, step));
     json_number(report, "seconds", mean_of(self, running->step_sums[index]));
@@ -183,9 +128,10 @@ static void describe_partition(stage_report *self, int32_t index)
     json_bool(report, "fp16", part->fp16);
     json_number(report, "subgraph", self->stage->draft.routine->graph);
     json_number(report, "stage", self->shown->number);
-    describe_positions(self, report, part, NULL, part->node_count);
+    report_members(report, &self->members, part, NULL);
     json_number(report, "kernels", info->step_count);
     json_number(report, "scratch_bytes", (double)info->scratch_bytes);
+    json_number(report, "scratch_offset", (double)part->scratch_offset);
     json_number(report, "macs", macs);
     json_number(report, "start", mean_of(self, running->start_sum));
     json_number(report, "seconds", mean_of(self, running->seconds_sum));
@@ -211,7 +157,8 @@ static void describe_transfer(const stage_report *self, const plait_tensor *tens
     json_number(report, "bytes", (double)plait_tensor_bytes(tensor));
     json_index(report, "from", from < 0 ? from : self->shown->first_partition + from);
     json_index(report, "to", to < 0 ? to : self->shown->first_partition + to);
-    json_bool(report, "copied", has_own_memory(self->stage, from) || has_own_memory(self->stage, to));
+    json_bool(report, "copied",
+              has_own_memory(self->stage, from) || has_own_memory(self->stage, to));
 }
 
 static void describe_transfers(const stage_report *self, int32_t index)
@@ -219,7 +166,8 @@ static void describe_transfers(const stage_report *self, int32_t index)
     const program *compiled = &self->stage->partitions[index].program;
     for (int32_t i = 0; i < compiled->bound_count; i++) {
         const draft_value *value = value_of(compiled->originals[i]);
-        const int32_t from = value->writer ? self->stage->nodes[value->writer->number].partition : -1;
+        const int32_t from =
+            value->writer ? self->stage->nodes[value->writer->number].partition : -1;
         if (i < compiled->partition.input_count)
             describe_transfer(self, &value->tensor, from, index);
         else if (value->exported)
@@ -250,7 +198,8 @@ static plait_status describe_plan(plan_report *self, json root, plait_error *err
     self->memory = json_array(root, "memory");
     for (const shown_stage *each = self->stages; each; each = each->next) {
         stage_report report = { .whole = self, .shown = each, .stage = each->runner->stage };
-        PLAIT_TRY(index_members(&report, err));
+        PLAIT_TRY(member_index_build(&report.members, report.stage, self->temporary, err));
+        ARENA_NEW(self->temporary, report.mentions, (size_t)report.stage->draft.value_count, err);
         for (int32_t i = 0; i < report.stage->partition_count; i++) {
             describe_partition(&report, i);
             describe_transfers(&report, i);
@@ -264,9 +213,12 @@ static plait_status describe_plan(plan_report *self, json root, plait_error *err
     json_hash(root, "hash", config_model_hash(&model->module));
     json_number(root, "macs", self->macs);
     json_number(root, "threads", model->planner.backends.threads);
-    json_string(root, "executor", model->config.executor == CONFIG_PARALLEL ? "parallel" : "linear");
+    json_string(root, "executor",
+                model->config.executor == CONFIG_PARALLEL ? "parallel" : "linear");
     json_number(root, "profiled_runs", (double)owner->profiled_runs);
-    json_number(root, "seconds", owner->profiled_runs ? owner->profiled_seconds / (double)owner->profiled_runs : NAN);
+    json_number(root, "seconds",
+                owner->profiled_runs ? owner->profiled_seconds / (double)owner->profiled_runs
+                                     : NAN);
     return PLAIT_OK;
 }
 
@@ -278,7 +230,8 @@ plait_status plait_report_plan(plait_session *session, char **text, plait_error 
     bool failed;
     arena temporary = { 0 };
     const json root = json_begin(&failed);
-    const plait_status status = describe_plan(&(plan_report){ .session = session, .temporary = &temporary }, root, err);
+    const plait_status status =
+        describe_plan(&(plan_report){ .session = session, .temporary = &temporary }, root, err);
     arena_release(&temporary);
     return json_finish(root, status, text, err);
 }

@@ -2,8 +2,8 @@
 #ifndef API_REPORT_PLAN_H
 #define API_REPORT_PLAN_H
 
-#include "api/json.h"
 #include "api/objects.h"
+#include "api/report_steps.h"
 
 /* One of the stages that are reported. */
 typedef struct shown_stage {
@@ -16,8 +16,5 @@ typedef struct shown_stage {
 /* Adds "nodes" and "warnings". `stages` begins with those of the session's entry. */
 plait_status report_nodes(json root, const plait_session *session, const shown_stage *stages,
                           arena *temporary, plait_error *err);
-
-/* The node that runs in a drafted node's place, which may be itself, or NULL. */
-const draft_node *report_running_node(const draft_node *node);
 
 #endif

@@ -17,14 +17,15 @@ static bool overlaps_any(const port *self, const port *others, size_t count)
     for (const port *other = others; other < others + count; other++) {
         const uintptr_t other_start = (uintptr_t)(other->bound ? other->bound : other->own.data);
         const size_t other_bytes = other->bound ? other->bound_bytes : other->own.bytes;
-        if (other != self && start < other_start + other_bytes && other_start < start + self->bound_bytes)
+        if (other != self && start < other_start + other_bytes &&
+            other_start < start + self->bound_bytes)
             return true;
     }
     return false;
 }
 
 /* Plugins write straight into an output's buffer, unless they could not do so safely. */
-static void lend_outputs(entry *self)
+static void lend_outputs(entry_point *self)
 {
     const int32_t *tensors = self->frame->routine->out.at;
     cell *cells = self->frame->tensors.cells;
@@ -60,7 +61,7 @@ static void take_shape(port *output, const live_tensor *live)
     memcpy(output->tensor.dim, live->dim, sizeof live->dim);
 }
 
-static plait_status shape_inputs(entry *self, plait_error *err)
+static plait_status shape_inputs(entry_point *self, plait_error *err)
 {
     for (size_t i = 0; i < self->input_count; i++) {
         const port *input = &self->inputs[i];
@@ -72,7 +73,7 @@ static plait_status shape_inputs(entry *self, plait_error *err)
 }
 
 /* Outputs that the first stage does not give keep their shapes until a run. */
-static void shape_outputs(entry *self, const stage *first)
+static void shape_outputs(entry_point *self, const stage *first)
 {
     const routine *run = self->frame->routine;
     live_tensor *live = self->frame->tensors.live;
@@ -91,7 +92,7 @@ static void shape_outputs(entry *self, const stage *first)
     }
 }
 
-static bool was_resized(const entry *self, const ir_module *module)
+static bool was_resized(const entry_point *self, const ir_module *module)
 {
     const ir_graph *graph = &module->graphs[self->frame->routine->graph];
     for (size_t i = 0; i < self->input_count; i++)
@@ -101,14 +102,15 @@ static bool was_resized(const entry *self, const ir_module *module)
 }
 
 /* A model that fails only once it is resized is not at fault. */
-static plait_status blame_shapes(const entry *self, const ir_module *module, plait_error *err)
+static plait_status blame_shapes(const entry_point *self, const ir_module *module, plait_error *err)
 {
     if (err->status != PLAIT_BAD_MODEL || !was_resized(self, module))
         return err->status;
     const ir_graph *graph = &module->graphs[self->frame->routine->graph];
     char shapes[480] = "";
     for (size_t i = 0; i < self->input_count; i++) {
-        const plait_tensor *given = &self->inputs[i].tensor, *declared = &graph->tensors[graph->in.at[i]];
+        const plait_tensor *given = &self->inputs[i].tensor,
+                           *declared = &graph->tensors[graph->in.at[i]];
         if (!tensor_same_shape(given, declared))
             text_append(shapes, sizeof shapes, "%sinput '%.80s' as %s in place of %s",
                         shapes[0] ? " and " : "", self->inputs[i].name,
@@ -121,7 +123,7 @@ static plait_status blame_shapes(const entry *self, const ir_module *module, pla
 
 static plait_status prepare(plait_session *session, plait_error *err)
 {
-    entry *self = session->entry;
+    entry_point *self = session->entry;
     if (self->prepared)
         return PLAIT_OK;
     runner *first;
@@ -137,7 +139,7 @@ static plait_status prepare(plait_session *session, plait_error *err)
 
 static plait_status pass_inputs(plait_session *session, bool *copied, plait_error *err)
 {
-    entry *self = session->entry;
+    entry_point *self = session->entry;
     store *tensors = &self->frame->tensors;
     for (size_t i = 0; i < self->input_count; i++) {
         port *input = &self->inputs[i];
@@ -156,25 +158,26 @@ static plait_status pass_inputs(plait_session *session, bool *copied, plait_erro
 
 static void return_changed_inputs(plait_session *session, bool *copied)
 {
-    const entry *self = session->entry;
+    const entry_point *self = session->entry;
     for (size_t i = 0; i < self->input_count; i++) {
         const int32_t state = self->frame->routine->changed_in[i];
         const port *input = &self->inputs[i];
         if (state == NO_STATE)
             continue;
-        memcpy(input->bound ? input->bound : input->own.data, session->machine.states.live[state].data,
-               plait_tensor_bytes(&input->tensor));
+        memcpy(input->bound ? input->bound : input->own.data,
+               session->machine.states.live[state].data, plait_tensor_bytes(&input->tensor));
         *copied = true;
     }
 }
 
 static plait_status collect_outputs(plait_session *session, bool *copied, plait_error *err)
 {
-    entry *self = session->entry;
+    entry_point *self = session->entry;
     for (size_t i = 0; i < self->output_count; i++) {
         port *output = &self->outputs[i];
         const live_tensor *live;
-        PLAIT_TRY(frame_fetch(&session->machine, self->frame, self->frame->routine->out.at[i], &live, err));
+        PLAIT_TRY(frame_fetch(&session->machine, self->frame, self->frame->routine->out.at[i],
+                              &live, err));
         take_shape(output, live);
         PLAIT_TRY(check_room(output, err));
         output->result = output->bound ? output->bound : live->data;
@@ -193,7 +196,7 @@ static bool is_one_stage(const frame *prepared)
 
 static plait_status run_in_full(plait_session *session, plait_error *err)
 {
-    entry *self = session->entry;
+    entry_point *self = session->entry;
     bool copied = false;
     PLAIT_TRY(prepare(session, err));
     /* A mistake that is known already must not cost the model's state a step. */

@@ -61,10 +61,11 @@ plait_status plait_session_select(plait_session *session, const char *key, plait
     while (index < module->signature_count && (key ? strcmp(module->signatures[index].key, key) != 0
                                                    : module->signatures[index].graph != 0))
         index++;
-    const ir_signature *signature = index < module->signature_count ? &module->signatures[index] : NULL;
+    const ir_signature *signature =
+        index < module->signature_count ? &module->signatures[index] : NULL;
     if (key && !signature)
         return unknown_signature(module, key, err);
-    entry *chosen = &session->entries[index];
+    entry_point *chosen = &session->entries[index];
     if (!chosen->frame)
         PLAIT_TRY(entry_open(session, chosen, signature, err));
     if (chosen != session->entry)

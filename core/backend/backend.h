@@ -48,7 +48,8 @@ plait_status backends_find(backend_set *set, config *settings, const ir_module *
 void backends_close(backend_set *set);
 /* "cpu" is this architecture's SIMD plugin. NULL if there is no such plugin. */
 backend *backends_get(const backend_set *set, const char *name);
-/* Whether the kernel offers any GPU. Asking an OpenCL driver instead can take a tenth of a second. */
+/* Whether the kernel offers any GPU. Asking an OpenCL driver instead can take a tenth of a second.
+ */
 bool backends_gpu_present(void);
 
 /* Both may be called again. Opening loads first. */

@@ -144,7 +144,8 @@ void backends_close(backend_set *set)
 int32_t backends_threads(backend_set *set)
 {
     if (!set->threads)
-        set->threads = set->config->threads ? (int32_t)set->config->threads : team_default_threads();
+        set->threads =
+            set->config->threads ? (int32_t)set->config->threads : team_default_threads();
     return set->threads;
 }
 

@@ -35,8 +35,9 @@ static plait_status take_vtable(backend *self, const plait_plugin *exported, pla
         return plait_fail(err, PLAIT_BAD_PLUGIN, "%s has only one of a pair of functions",
                           self->path);
     if (!plugin->name || strcmp(plugin->name, self->name) != 0)
-        return plait_fail(err, PLAIT_BAD_PLUGIN, "%s calls itself '%s', which is not its file's name",
-                          self->path, plugin->name ? plugin->name : "");
+        return plait_fail(err, PLAIT_BAD_PLUGIN,
+                          "%s calls itself '%s', which is not its file's name", self->path,
+                          plugin->name ? plugin->name : "");
     return PLAIT_OK;
 }
 

@@ -34,8 +34,8 @@ static operand *meet(operand_set *set, const plait_tensor *tensor, role if_new)
     return &set->all[set->table[at] - 1];
 }
 
-static plait_status gather_operands(operand_set *set, const program_source *source, arena *temporary,
-                                    plait_error *err)
+static plait_status gather_operands(operand_set *set, const program_source *source,
+                                    arena *temporary, plait_error *err)
 {
     size_t uses = 0;
     for (int32_t i = 0; i < source->node_count; i++)
@@ -174,7 +174,9 @@ plait_status program_compile(program *self, backend *on, const program_source *s
     *self = (program){
         .backend = on,
         .weights = { on, &self->arena },
-        .partition = { .size = sizeof self->partition, .weights = &self->weights, .fp16 = source->fp16 },
+        .partition = { .size = sizeof self->partition,
+                       .weights = &self->weights,
+                       .fp16 = source->fp16 },
         .info = { .size = sizeof self->info },
     };
     const plait_status status = compile(self, source, err);

@@ -37,7 +37,8 @@ static plait_status make(backend *owner, const plait_recipe *recipe, shared **ma
     shared *entry = malloc(sizeof *entry + recipe->key_bytes);
     if (!entry)
         return out_of_memory(err);
-    *entry = (shared){ .key = entry + 1, .key_bytes = recipe->key_bytes, .owner = owner, .holders = 1 };
+    *entry =
+        (shared){ .key = entry + 1, .key_bytes = recipe->key_bytes, .owner = owner, .holders = 1 };
     if (recipe->key_bytes)
         memcpy(entry + 1, recipe->key, recipe->key_bytes);
     const plait_status status = tsearch(entry, &owner->shared, by_key)

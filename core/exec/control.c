@@ -31,12 +31,14 @@ static plait_status read_condition(machine *owner, frame *within, int32_t tensor
     return PLAIT_OK;
 }
 
-static plait_status run_if(machine *owner, frame *within, const routine_node *node, plait_error *err)
+static plait_status run_if(machine *owner, frame *within, const routine_node *node,
+                           plait_error *err)
 {
     bool holds;
     frame *branch;
     PLAIT_TRY(read_condition(owner, within, node->in.at[0], &holds, err));
-    PLAIT_TRY(call(owner, within, node->in.at + 1, node->source->attrs.subgraph[!holds], &branch, err));
+    PLAIT_TRY(
+        call(owner, within, node->in.at + 1, node->source->attrs.subgraph[!holds], &branch, err));
     for (int32_t i = 0; i < node->out.count; i++) {
         const live_tensor *result;
         PLAIT_TRY(frame_fetch(owner, branch, branch->routine->out.at[i], &result, err));

@@ -28,7 +28,8 @@ plait_status frame_new(machine *owner, int32_t graph, frame **made, plait_error 
     ARENA_NEW(&owner->arena, self, 1, err);
     self->routine = owner->planner->lowered.routines[graph];
     ARENA_NEW(&owner->arena, self->runners, cursor_slot_count(self->routine), err);
-    PLAIT_TRY(store_open(&self->tensors, self->routine->tensor_count, &owner->budget, &owner->arena, err));
+    PLAIT_TRY(store_open(&self->tensors, self->routine->tensor_count, &owner->budget, &owner->arena,
+                         err));
     PLAIT_TRY(arena_adopt(&owner->arena, self, close_frame, err));
     *made = self;
     return PLAIT_OK;
@@ -38,7 +39,8 @@ plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live
                          plait_error *err)
 {
     const routine_tensor *wanted = &self->routine->tensors[tensor];
-    *live = wanted->state == NO_STATE ? &self->tensors.live[tensor] : &owner->states.live[wanted->state];
+    *live = wanted->state == NO_STATE ? &self->tensors.live[tensor]
+                                      : &owner->states.live[wanted->state];
     if (wanted->fixed && !(*live)->data)
         return store_constant(&self->tensors, tensor, wanted->fixed, err);
     return PLAIT_OK;
@@ -48,13 +50,15 @@ static plait_status find_runner(machine *owner, frame *self, cursor at, runner *
                                 plait_error *err)
 {
     runner **list = &self->runners[cursor_slot(at)], **link = list;
-    while (*link && !guards_hold((*link)->stage->draft.guards, self->tensors.live, owner->states.live))
+    while (*link &&
+           !guards_hold((*link)->stage->draft.guards, self->tensors.live, owner->states.live))
         link = &(*link)->older;
     const bool is_new = !*link;
     const size_t kept = owner->planner->lowered.config->shape_cache *
                         (self->is_entry && !cursor_slot(at) ? 1 : INNER_CACHE_FACTOR);
     if (is_new) {
-        const stage_request request = { self->routine, at, self->tensors.live, owner->states.live, kept };
+        const stage_request request = { self->routine, at, self->tensors.live, owner->states.live,
+                                        kept };
         PLAIT_TRY(runner_new(owner, &request, found, err));
     } else {
         *found = *link;
@@ -91,8 +95,9 @@ plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_er
 static plait_status cross_cut(machine *owner, frame *self, const draft *before, plait_error *err)
 {
     const routine_node *node = &self->routine->nodes[before->end];
-    const plait_status status = before->exit == EXIT_SHAPE ? infer_live_shapes(owner, self, node, err)
-                                                           : run_core_node(owner, self, node, err);
+    const plait_status status = before->exit == EXIT_SHAPE
+                                    ? infer_live_shapes(owner, self, node, err)
+                                    : run_core_node(owner, self, node, err);
     return status ? draft_blame(before, node, err) : PLAIT_OK;
 }
 

@@ -30,7 +30,8 @@ static plait_status reset_variable(machine *self, int32_t state, const plait_ten
     if (declared->constant)
         tensor_decode(declared, 0, plait_element_count(declared), data);
     else
-        memset(data, has_zero_point ? declared->quant.zero_point[0] : 0, plait_tensor_bytes(declared));
+        memset(data, has_zero_point ? declared->quant.zero_point[0] : 0,
+               plait_tensor_bytes(declared));
     return PLAIT_OK;
 }
 
@@ -52,7 +53,8 @@ plait_status machine_start(machine *self, int32_t graph, plait_error *err)
 {
     PLAIT_TRY(planner_start(self->planner, graph, err));
     const config_numbers cpus = self->planner->lowered.config->affinity;
-    if (!self->team && !(self->team = team_new(self->planner->backends.threads, cpus.at, cpus.count)))
+    if (!self->team &&
+        !(self->team = team_new(self->planner->backends.threads, cpus.at, cpus.count)))
         return out_of_memory(err);
     self->allocator = planner_allocator(self->planner);
     return self->states_ready ? PLAIT_OK : machine_reset(self, err);

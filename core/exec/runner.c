@@ -83,7 +83,8 @@ plait_status runner_bind(runner *self, machine *owner, frame *within, plait_erro
         for (int32_t i = 0; i < part->partition->program.bound_count; i++) {
             const location where = part->partition->bound[i];
             const store *holder = where.space == IN_STATE ? &owner->states : &within->tensors;
-            part->buffers[i] = where.space == IN_ARENA ? base + where.at : holder->live[where.at].data;
+            part->buffers[i] =
+                where.space == IN_ARENA ? base + where.at : holder->live[where.at].data;
         }
     }
     return PLAIT_OK;
@@ -94,9 +95,11 @@ static void forget_old_times(runner *self, const machine *owner)
     if (self->profile_serial == owner->profile_serial)
         return;
     self->profile_serial = owner->profile_serial;
-    for (runner_part *part = self->parts; part < self->parts + self->stage->partition_count; part++) {
+    for (runner_part *part = self->parts; part < self->parts + self->stage->partition_count;
+         part++) {
         part->start_sum = part->seconds_sum = 0;
-        memset(part->step_sums, 0, (size_t)part->partition->program.info.step_count * sizeof(double));
+        memset(part->step_sums, 0,
+               (size_t)part->partition->program.info.step_count * sizeof(double));
     }
 }
 

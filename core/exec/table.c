@@ -58,8 +58,10 @@ static plait_status fill(const table_call *call, arena *temporary, plait_error *
 {
     const live_tensor *keys = call->in[1], *values = call->in[2];
     const size_t count = live_count(keys);
-    live_tensor sorted_keys = { arena_alloc(temporary, count, element_bytes(keys)), keys->dtype, .rank = 1 };
-    live_tensor sorted_values = { arena_alloc(temporary, count, element_bytes(values)), values->dtype, .rank = 1 };
+    live_tensor sorted_keys = { arena_alloc(temporary, count, element_bytes(keys)), keys->dtype,
+                                .rank = 1 };
+    live_tensor sorted_values = { arena_alloc(temporary, count, element_bytes(values)),
+                                  values->dtype, .rank = 1 };
     size_t *order = arena_alloc(temporary, count, sizeof *order), kept = 0;
     if (!order || !sorted_keys.data || !sorted_values.data)
         return out_of_memory(err);
@@ -103,7 +105,8 @@ static plait_status reserve_result(const table_call *call, live_tensor like, liv
 {
     const int32_t index = call->node->out.at[0];
     if (call->within->routine->tensors[index].declared->dtype != like.dtype)
-        return plait_fail(err, PLAIT_BAD_MODEL, "its result must be %s", plait_dtype_name(like.dtype));
+        return plait_fail(err, PLAIT_BAD_MODEL, "its result must be %s",
+                          plait_dtype_name(like.dtype));
     *result = &call->within->tensors.live[index];
     like.from_shapes = false;
     return store_reserve(&call->within->tensors, index, like, NULL, err);
@@ -117,16 +120,17 @@ static plait_status find(const table_call *call, plait_error *err)
     if (wanted->dtype != call->keys->dtype || otherwise->dtype != call->values->dtype ||
         !live_count(otherwise))
         return plait_fail(err, PLAIT_BAD_MODEL, "it needs %s keys and one %s default",
-                          plait_dtype_name(call->keys->dtype), plait_dtype_name(call->values->dtype));
+                          plait_dtype_name(call->keys->dtype),
+                          plait_dtype_name(call->values->dtype));
     live_tensor like = *wanted, *result;
     like.dtype = otherwise->dtype;
     PLAIT_TRY(reserve_result(call, like, &result, err));
     for (size_t i = 0; i < live_count(wanted); i++) {
         const char *key = bsearch(element(wanted, i), call->keys->data, live_count(call->keys),
                                   element_bytes(wanted), comparison_for(wanted));
-        const void *value =
-            key ? element(call->values, (size_t)(key - (char *)call->keys->data) / element_bytes(wanted))
-                : otherwise->data;
+        const void *value = key ? element(call->values, (size_t)(key - (char *)call->keys->data) /
+                                                            element_bytes(wanted))
+                                : otherwise->data;
         memcpy(element(result, i), value, element_bytes(result));
     }
     return PLAIT_OK;
@@ -135,7 +139,8 @@ static plait_status find(const table_call *call, plait_error *err)
 static plait_status measure(const table_call *call, plait_error *err)
 {
     live_tensor *result;
-    PLAIT_TRY(reserve_result(call, (live_tensor){ .dtype = PLAIT_I64, .rank = 1, .dim = { 1 } }, &result, err));
+    PLAIT_TRY(reserve_result(call, (live_tensor){ .dtype = PLAIT_I64, .rank = 1, .dim = { 1 } },
+                             &result, err));
     *(int64_t *)result->data = call->keys->rank == RANK_UNSET ? 0 : call->keys->dim[0];
     return PLAIT_OK;
 }

@@ -98,9 +98,9 @@ static plait_status check_description(const plait_tensor *tensor, plait_error *e
 static plait_quant copy_quant(plait_graph *graph, plait_quant quant)
 {
     quant.scale = copy(graph, quant.scale, quant.count, sizeof *quant.scale);
-    quant.zero_point = quant.zero_point
-                           ? copy(graph, quant.zero_point, quant.count, sizeof(int32_t))
-                           : require(graph, arena_alloc(&graph->arena, quant.count, sizeof(int32_t)));
+    quant.zero_point =
+        quant.zero_point ? copy(graph, quant.zero_point, quant.count, sizeof(int32_t))
+                         : require(graph, arena_alloc(&graph->arena, quant.count, sizeof(int32_t)));
     return quant;
 }
 

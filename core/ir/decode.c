@@ -58,16 +58,16 @@ static void decode_bf16(stretch s, float *restrict to)
 }
 
 /* The inner loop has a fixed length so that compilers vectorise it at -O2. */
-#define DECODE_INTEGERS(name, type)                                           \
-    static void name(stretch s, float *restrict to)                           \
-    {                                                                         \
-        const type *from = (const type *)s.data + s.first;                    \
-        size_t i = 0;                                                         \
-        for (; i + 16 <= s.count; i += 16)                                    \
-            for (size_t j = 0; j < 16; j++)                                   \
-                to[i + j] = s.scale * (float)(from[i + j] - s.zero_point);    \
-        for (; i < s.count; i++)                                              \
-            to[i] = s.scale * (float)(from[i] - s.zero_point);                \
+#define DECODE_INTEGERS(name, type)                                        \
+    static void name(stretch s, float *restrict to)                        \
+    {                                                                      \
+        const type *from = (const type *)s.data + s.first;                 \
+        size_t i = 0;                                                      \
+        for (; i + 16 <= s.count; i += 16)                                 \
+            for (size_t j = 0; j < 16; j++)                                \
+                to[i + j] = s.scale * (float)(from[i + j] - s.zero_point); \
+        for (; i < s.count; i++)                                           \
+            to[i] = s.scale * (float)(from[i] - s.zero_point);             \
     }
 DECODE_INTEGERS(decode_i8, int8_t)
 DECODE_INTEGERS(decode_u8, uint8_t)

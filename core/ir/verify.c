@@ -145,7 +145,8 @@ plait_status verify_module(const ir_module *module, uint64_t max_nodes, uint64_t
     }
     for (int32_t i = 0; i < module->graph_count; i++) {
         int32_t *writer = malloc(((size_t)module->graphs[i].tensor_count + 1) * sizeof *writer);
-        const plait_status status = writer ? verify_flow(module, i, writer, err) : out_of_memory(err);
+        const plait_status status =
+            writer ? verify_flow(module, i, writer, err) : out_of_memory(err);
         free(writer);
         PLAIT_TRY(status);
     }

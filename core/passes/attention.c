@@ -14,7 +14,8 @@ typedef struct attention {
 
 static bool same_matrices(const plait_tensor *a, const plait_tensor *b)
 {
-    return a->rank >= 2 && b->rank >= 2 && same_dims(2, a->dim + a->rank - 2, 2, b->dim + b->rank - 2);
+    return a->rank >= 2 && b->rank >= 2 &&
+           same_dims(2, a->dim + a->rank - 2, 2, b->dim + b->rank - 2);
 }
 
 static bool regroups_batch(const draft_node *node)
@@ -56,7 +57,8 @@ static bool find_scores(attention *self, const draft_value *value, int steps_lef
     }
     for (int32_t first = 0; first < 2; first++) {
         const attention before = *self;
-        const draft_value *inner = regroups_batch(node) ? (first ? NULL : input_now(node, 0)) : peel(self, node, first);
+        const draft_value *inner =
+            regroups_batch(node) ? (first ? NULL : input_now(node, 0)) : peel(self, node, first);
         if (find_scores(self, inner, steps_left - 1)) {
             propose_member(&self->proposal, node);
             return true;
@@ -91,9 +93,9 @@ static size_t batch_of(const plait_tensor *tensor)
  * is regrouped, where it may cancel one in the file. */
 static draft_value *operand(attention *self, draft_value *value, bool transposed)
 {
-    self->proposal.spoiled |= value->tensor.dtype != PLAIT_F32 || !plait_element_count(&value->tensor) ||
-                              batch_of(&value->tensor) != batch_of(self->shape) ||
-                              (transposed && value->tensor.constant);
+    self->proposal.spoiled |=
+        value->tensor.dtype != PLAIT_F32 || !plait_element_count(&value->tensor) ||
+        batch_of(&value->tensor) != batch_of(self->shape) || (transposed && value->tensor.constant);
     while (regroups_batch(value->writer))
         value = input_now(value->writer, 0);
     if (transposed) {
@@ -107,23 +109,29 @@ static draft_value *operand(attention *self, draft_value *value, bool transposed
         return NULL;
     int32_t dim[PLAIT_MAX_RANK];
     memcpy(dim, self->shape->dim, sizeof dim);
-    memcpy(dim + self->shape->rank - 2, value->tensor.dim + value->tensor.rank - 2, 2 * sizeof *dim);
+    memcpy(dim + self->shape->rank - 2, value->tensor.dim + value->tensor.rank - 2,
+           2 * sizeof *dim);
     return propose_reshape(&self->proposal, value, self->shape->rank, dim);
 }
 
 plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_error *err)
 {
     enum { MAX_STEPS_TO_SCORES = 8 };
-    attention self = { .proposal.rewriter = within, .shape = softmax->in[0], .scale = softmax->node.attrs->beta };
-    if (softmax->in[0]->dtype != PLAIT_F32 || !find_scores(&self, input_now(softmax, 0), MAX_STEPS_TO_SCORES) ||
-        !find_mix(&self, softmax) || !proposal_is_closed(&self.proposal) || !isfinite(self.scale) || self.scale <= 0)
+    attention self = { .proposal.rewriter = within,
+                       .shape = softmax->in[0],
+                       .scale = softmax->node.attrs->beta };
+    if (softmax->in[0]->dtype != PLAIT_F32 ||
+        !find_scores(&self, input_now(softmax, 0), MAX_STEPS_TO_SCORES) ||
+        !find_mix(&self, softmax) || !proposal_is_closed(&self.proposal) || !isfinite(self.scale) ||
+        self.scale <= 0)
         return PLAIT_OK;
     draft_value *in[4] = { [3] = self.mask };
     in[0] = operand(&self, input_now(self.scores, 0), self.scores->node.attrs->adjoint_x);
     in[1] = operand(&self, input_now(self.scores, 1), !self.scores->node.attrs->adjoint_y);
     in[2] = operand(&self, input_now(self.mix, 1), self.mix->node.attrs->adjoint_y);
-    draft_value *result = propose_node(&self.proposal, PLAIT_OP_SDPA, &(plait_attrs){ .scale = self.scale },
-                                       draft_out(self.mix, 0), in, 4);
+    draft_value *result =
+        propose_node(&self.proposal, PLAIT_OP_SDPA, &(plait_attrs){ .scale = self.scale },
+                     draft_out(self.mix, 0), in, 4);
     propose_as_whole(&self.proposal);
     return proposal_commit(&self.proposal, result, err);
 }

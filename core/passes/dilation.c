@@ -21,8 +21,10 @@ static bool only_moves_pixels(const draft_node *node)
 plait_status fuse_dilation(const rewriter *within, draft_node *batch_to_space, plait_error *err)
 {
     draft_node *convolution = input_now(batch_to_space, 0)->writer;
-    draft_node *space_to_batch = is_plain_convolution(convolution)
-                                     ? written_by(input_now(convolution, 0), PLAIT_OP_SPACE_TO_BATCH_ND) : NULL;
+    draft_node *space_to_batch =
+        is_plain_convolution(convolution)
+            ? written_by(input_now(convolution, 0), PLAIT_OP_SPACE_TO_BATCH_ND)
+            : NULL;
     if (!space_to_batch || !only_moves_pixels(space_to_batch) || !only_moves_pixels(batch_to_space))
         return PLAIT_OK;
     proposal self = { within, { space_to_batch, convolution, batch_to_space }, .member_count = 3 };
@@ -50,7 +52,10 @@ plait_status fuse_dilation(const rewriter *within, draft_node *batch_to_space, p
     draft_value *x = input_now(space_to_batch, 0);
     attrs.padding = same && !valid ? PLAIT_PAD_SAME : PLAIT_PAD_VALID;
     if (!same && !valid)
-        x = propose_node(&self, PLAIT_OP_PAD, NULL, x, (draft_value *[]){ x, propose_integers(&self, &padding[0][0], 4, 2) }, 2);
+        x = propose_node(&self, PLAIT_OP_PAD, NULL, x,
+                         (draft_value *[]){ x, propose_integers(&self, &padding[0][0], 4, 2) }, 2);
     draft_value *const in[] = { x, input_now(convolution, 1), input_now(convolution, 2) };
-    return proposal_commit(&self, propose_node(&self, convolution->node.op, &attrs, draft_out(convolution, 0), in, 3), err);
+    return proposal_commit(
+        &self, propose_node(&self, convolution->node.op, &attrs, draft_out(convolution, 0), in, 3),
+        err);
 }

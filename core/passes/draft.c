@@ -52,7 +52,8 @@ draft_value *draft_add_value(draft *self, const plait_tensor *like)
     draft_value *value = arena_alloc(self->arena, 1, sizeof *value);
     if (!value)
         return NULL;
-    *value = (draft_value){ .tensor = *like, .next = self->values, .origin = -1, .state = NO_STATE };
+    *value =
+        (draft_value){ .tensor = *like, .next = self->values, .origin = -1, .state = NO_STATE };
     value->tensor.index = self->value_count++;
     return self->values = value;
 }
@@ -104,8 +105,8 @@ static plait_status redirect_inputs(draft *self, draft_node *node, plait_error *
     for (int32_t i = 0; i < node->node.in_count; i++) {
         while (node->in[i] && draft_in(node, i)->same_as) {
             if (node->written_in == node->in)
-                node->written_in =
-                    arena_copy(self->arena, node->in, (size_t)node->node.in_count, sizeof *node->in);
+                node->written_in = arena_copy(self->arena, node->in, (size_t)node->node.in_count,
+                                              sizeof *node->in);
             if (!node->written_in)
                 return out_of_memory(err);
             node->in[i] = &draft_in(node, i)->same_as->tensor;
@@ -133,7 +134,9 @@ plait_status draft_sweep(draft *self, plait_error *err)
     }
     for (draft_node *node = self->last; node; node = node->previous) {
         if (node->fate == FATE_RUNS && !is_needed(node))
-            node->fate = node->replacement ? FATE_REPLACED : node->undone ? FATE_CANCELLED : FATE_UNUSED;
+            node->fate = node->replacement ? FATE_REPLACED
+                         : node->undone    ? FATE_CANCELLED
+                                           : FATE_UNUSED;
         if (node->fate != FATE_RUNS)
             continue;
         PLAIT_TRY(redirect_inputs(self, node, err));

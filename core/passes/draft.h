@@ -71,7 +71,7 @@ typedef enum draft_fate {
 } draft_fate;
 
 struct draft_node {
-    plait_node node;
+    plait_node node;                       /* First, so that it leads back here. */
     const plait_tensor **in;               /* node.in, writable. */
     const plait_tensor *const *written_in; /* Its inputs before any pass changed them. */
     draft_node *previous, *next;
@@ -117,7 +117,8 @@ static inline draft_value *draft_out(const draft_node *node, int32_t i)
 /* Where the routine goes on after the cut. */
 static inline cursor draft_sequel(const draft *self)
 {
-    return self->exit == EXIT_SHAPE ? (cursor){ self->end, true } : (cursor){ self->end + 1, false };
+    return self->exit == EXIT_SHAPE ? (cursor){ self->end, true }
+                                    : (cursor){ self->end + 1, false };
 }
 
 /* Each returns NULL if out of memory. */

@@ -66,7 +66,8 @@ static bool keeps_stored_bytes(const plait_node *node)
     case PLAIT_OP_DEQUANTIZE:
         return node->out[0]->dtype == PLAIT_F32 && tensor_can_dequantize(in);
     case PLAIT_OP_CAST:
-        return node->out[0]->dtype == PLAIT_F32 && (in->dtype == PLAIT_F16 || in->dtype == PLAIT_BF16);
+        return node->out[0]->dtype == PLAIT_F32 &&
+               (in->dtype == PLAIT_F16 || in->dtype == PLAIT_BF16);
     case PLAIT_OP_DENSIFY:
         return true;
     case PLAIT_OP_RESHAPE:

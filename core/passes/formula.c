@@ -51,7 +51,9 @@ static bool read_constant(formula *self, draft_value *value, expression *result)
     float number;
     if (!constant_is_uniform(value, &number))
         return false;
-    *result = (expression){ polynomial_number(number), count == 1 ? 0 : count == self->rows ? BY_ROW : BY_ELEMENT };
+    *result = (expression){ polynomial_number(number), count == 1            ? 0
+                                                       : count == self->rows ? BY_ROW
+                                                                             : BY_ELEMENT };
     return count == extent_size(self, result->extent);
 }
 
@@ -179,7 +181,8 @@ static bool read_node(formula *self, draft_node *node, expression *result)
     if (self->depth == MAX_MEMBERS || node->node.out_count != 1 || !draft_in(node, 0))
         return false;
     self->depth++;
-    const bool understood = read_value(self, input_now(node, 0), result) && apply(self, node, result);
+    const bool understood =
+        read_value(self, input_now(node, 0), result) && apply(self, node, result);
     self->depth--;
     const plait_activation activation = node->node.attrs->activation;
     if (!understood || result->polynomial.overflowed || read->member_count == MAX_MEMBERS ||
@@ -204,7 +207,8 @@ static bool read_value(formula *self, draft_value *value, expression *result)
     return value->writer && read_node(self, value->writer, result);
 }
 
-bool formula_find(formula *self, bool (*matches)(formula *self, const polynomial *result, void *context),
+bool formula_find(formula *self,
+                  bool (*matches)(formula *self, const polynomial *result, void *context),
                   void *context)
 {
     int32_t longest = 0;
@@ -213,8 +217,8 @@ bool formula_find(formula *self, bool (*matches)(formula *self, const polynomial
         expression result;
         if (root->node.out_count != 1 || !read_value(self, draft_out(root, 0), &result))
             break;
-        if (result.extent == BY_ELEMENT && !is_reshape(root) && proposal_is_closed(&self->proposal) &&
-            matches(self, &result.polynomial, context))
+        if (result.extent == BY_ELEMENT && !is_reshape(root) &&
+            proposal_is_closed(&self->proposal) && matches(self, &result.polynomial, context))
             longest = self->proposal.member_count;
         root = draft_out(root, 0)->first_reader;
     }

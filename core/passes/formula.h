@@ -32,7 +32,8 @@ polynomial formula_variance(bool centred);
 
 /* Reads on from the curve, through its first reader and so on. Leaves as members the longest
  * closed run of nodes whose result `matches` accepts, and calls `matches` for that one last. */
-bool formula_find(formula *self, bool (*matches)(formula *self, const polynomial *result, void *context),
+bool formula_find(formula *self,
+                  bool (*matches)(formula *self, const polynomial *result, void *context),
                   void *context);
 
 #endif

@@ -1,6 +1,7 @@
 #include "passes/routine.h"
 
 #include "base/number.h"
+#include "base/tree.h"
 #include "ir/verify.h"
 #include "ops/op.h"
 #include "passes/states.h"
@@ -28,7 +29,7 @@ typedef struct scope {
 bool op_changes_input(plait_op op, int32_t input)
 {
     const op_def *def = op_find(op);
-    return def && input < 64 && def->state_inputs >> input & 1;
+    return def && !ir_is_control(op) && input < 64 && def->state_inputs >> input & 1;
 }
 
 static plait_status make_room(void *array, size_t *room, int32_t count, size_t item_bytes,
@@ -54,7 +55,8 @@ static plait_status add_tensor(lowerer *self, const plait_tensor *declared, int3
     PLAIT_TRY(make_room(&into->tensors, &self->tensor_room, into->tensor_count,
                         sizeof *into->tensors, err));
     *index = into->tensor_count++;
-    into->tensors[*index] = (routine_tensor){ .declared = declared, .state = NO_STATE, .last_use = -1 };
+    into->tensors[*index] =
+        (routine_tensor){ .declared = declared, .state = NO_STATE, .last_use = -1 };
     return PLAIT_OK;
 }
 
@@ -63,8 +65,8 @@ static plait_status add_node(lowerer *self, const routine_node *node, plait_erro
     routine *into = self->routine;
     PLAIT_TRY(make_room(&into->nodes, &self->node_room, into->node_count, sizeof *node, err));
     into->nodes[into->node_count++] = *node;
-    into->most_operands = MAX(into->most_operands,
-                              node->in.count + node->out.count + node->intermediate.count);
+    into->most_operands =
+        MAX(into->most_operands, node->in.count + node->out.count + node->intermediate.count);
     return PLAIT_OK;
 }
 
@@ -370,6 +372,6 @@ plait_status lower_module(lowering *self, const ir_module *module, const config 
     plait_status status = lower_graph(fresh, 0, err);
     for (int32_t i = 0; i < module->signature_count && !status; i++)
         status = lower_graph(fresh, module->signatures[i].graph, err);
-    state_names_close(&names);
+    tree_forget(names.tree);
     return status;
 }

@@ -85,8 +85,9 @@ plait_status fuse_norm(const rewriter *within, draft_node *root_of_variance, pla
         propose_reshape(rewrite, found.gamma, 1, &flat[1]),
         propose_reshape(rewrite, found.beta, 1, &flat[1]),
     };
-    draft_value *result = propose_node(rewrite, found.centred ? PLAIT_OP_LAYER_NORM : PLAIT_OP_RMS_NORM,
-                                       &(plait_attrs){ .epsilon = found.epsilon }, self.x, in, 3);
+    draft_value *result =
+        propose_node(rewrite, found.centred ? PLAIT_OP_LAYER_NORM : PLAIT_OP_RMS_NORM,
+                     &(plait_attrs){ .epsilon = found.epsilon }, self.x, in, 3);
     propose_as_whole(rewrite);
     return proposal_commit(rewrite, result, err);
 }

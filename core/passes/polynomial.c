@@ -12,7 +12,8 @@ static const double rounding = 1e-6;
 static int32_t find_term(const polynomial *within, const term *like)
 {
     int32_t i = 0;
-    while (i < within->count && memcmp(within->terms[i].power, like->power, sizeof like->power) != 0)
+    while (i < within->count &&
+           memcmp(within->terms[i].power, like->power, sizeof like->power) != 0)
         i++;
     return i;
 }
@@ -101,7 +102,8 @@ bool polynomial_equal(const polynomial *a, const polynomial *b, double slack)
         return false;
     for (const term *each = a->terms; each < a->terms + a->count; each++) {
         const int32_t i = find_term(b, each);
-        if (i == b->count || fabs(each->factor - b->terms[i].factor) > slack * rounding * fabs(each->factor))
+        if (i == b->count ||
+            fabs(each->factor - b->terms[i].factor) > slack * rounding * fabs(each->factor))
             return false;
     }
     return true;

@@ -46,7 +46,8 @@ bool same_scale(const plait_tensor *a, const plait_tensor *b)
 int64_t constant_integer(const draft_value *value, size_t i)
 {
     const void *data = value->tensor.constant->data;
-    return value->tensor.dtype == PLAIT_I64 ? ((const int64_t *)data)[i] : ((const int32_t *)data)[i];
+    return value->tensor.dtype == PLAIT_I64 ? ((const int64_t *)data)[i]
+                                            : ((const int32_t *)data)[i];
 }
 
 bool constant_is_uniform(const draft_value *value, float *number)
@@ -112,7 +113,8 @@ draft_value *propose_node(proposal *self, plait_op op, const plait_attrs *attrs,
     draft *into = self->rewriter->draft;
     plait_attrs sized = attrs ? *attrs : (plait_attrs){ 0 };
     sized.size = sizeof sized;
-    draft_node *node = require(self, draft_new_node(into, op, keep(self, &sized, sizeof sized), in_count, 1));
+    draft_node *node =
+        require(self, draft_new_node(into, op, keep(self, &sized, sizeof sized), in_count, 1));
     draft_value *result = require(self, draft_add_value(into, &like->tensor));
     if (self->spoiled)
         return NULL;
@@ -132,15 +134,21 @@ draft_value *propose_node(proposal *self, plait_op op, const plait_attrs *attrs,
 draft_value *propose_integers(proposal *self, const int32_t *values, int32_t rows, int32_t columns)
 {
     draft *into = self->rewriter->draft;
-    const plait_tensor like = { .size = sizeof like, .name = "", .dtype = PLAIT_I32,
-                                .rank = columns ? 2 : 1, .dim = { rows, columns } };
+    const plait_tensor like = { .size = sizeof like,
+                                .name = "",
+                                .dtype = PLAIT_I32,
+                                .rank = columns ? 2 : 1,
+                                .dim = { rows, columns } };
     draft_value *value = require(self, draft_add_value(into, &like));
     const void *data = keep(self, values, plait_tensor_bytes(&like));
-    return value && require(self, (void *)draft_make_constant(into, value, data, into->arena)) ? value : NULL;
+    return value && require(self, (void *)draft_make_constant(into, value, data, into->arena))
+               ? value
+               : NULL;
 }
 
 /* The constant gets an id of its own, since plugins may key a packed layout on the id alone. */
-static draft_value *view_constant(proposal *self, const draft_value *value, const plait_attrs *shape)
+static draft_value *view_constant(proposal *self, const draft_value *value,
+                                  const plait_attrs *shape)
 {
     draft *into = self->rewriter->draft;
     plait_constant stored = *value->tensor.constant;
@@ -185,7 +193,8 @@ void propose_as_whole(proposal *self)
 
 bool rules_agree(config_rule a, config_rule b)
 {
-    return a.backend && b.backend ? strcmp(a.backend->name, b.backend->name) == 0 : a.backend == b.backend;
+    return a.backend && b.backend ? strcmp(a.backend->name, b.backend->name) == 0
+                                  : a.backend == b.backend;
 }
 
 static bool merge_rules(const proposal *self, config_rule *merged)
@@ -244,7 +253,8 @@ plait_status proposal_commit(proposal *self, draft_value *result, plait_error *e
         !same_scale(&result->tensor, &replaced->tensor) || !merge_rules(self, &merged))
         return PLAIT_OK;
     label_made_nodes(self, root, merged);
-    if (self->rewriter->prefers(self->rewriter->context, (node_list){ self->made, self->made_count },
+    if (self->rewriter->prefers(self->rewriter->context,
+                                (node_list){ self->made, self->made_count },
                                 (node_list){ self->members, self->member_count }))
         install(self, root, result);
     return PLAIT_OK;

@@ -4,7 +4,8 @@ typedef plait_status pass(const rewriter *within, draft_node *node, plait_error 
 
 bool is_flex_erf(const ir_node *node)
 {
-    return node->op == PLAIT_OP_CUSTOM && node->in.count == 1 && node->in.at[0] >= 0 && node->out.count == 1 && strcmp(node->op_name, "FlexErf") == 0;
+    return node->op == PLAIT_OP_CUSTOM && node->in.count == 1 && node->in.at[0] >= 0 &&
+           node->out.count == 1 && strcmp(node->op_name, "FlexErf") == 0;
 }
 
 /* An empty piece adds nothing to a concatenation, and would keep it off the fast backends. */

@@ -15,7 +15,8 @@ typedef struct draft_link {
 
 typedef struct routine_tensor {
     const plait_tensor *declared;
-    /* Its shape and value, if no input can change them. Folding sets it, once, with the lock held. */
+    /* Its shape and value, if no input can change them. Folding sets it, once, with the lock held.
+     */
     const plait_tensor *fixed;
     int32_t state;    /* For a variable tensor, its position in lowering.states. */
     int32_t last_use; /* A node's position, the node count for an output, or -1. */
@@ -65,7 +66,8 @@ typedef struct lowering {
     size_t folded_bytes;
 } lowering;
 
-/* Fills a zeroed lowering from a verified module. The caller releases its arena, even on failure. */
+/* Fills a zeroed lowering from a verified module. The caller releases its arena, even on failure.
+ */
 plait_status lower_module(lowering *self, const ir_module *module, const config *settings,
                           plait_error *err);
 

@@ -1,6 +1,7 @@
 #include "passes/specialise.h"
 
 #include "base/number.h"
+#include "ir/verify.h"
 #include "ops/op.h"
 #include "passes/rewrite.h"
 
@@ -196,7 +197,8 @@ static plait_status infer_operator(const specialiser *self, const op_def *def, d
             values[i] = decoded;
         }
     }
-    return op_infer(def, &(op_call){ &node->node, (plait_tensor *const *)node->node.out, values }, err);
+    return op_infer(def, &(op_call){ &node->node, (plait_tensor *const *)node->node.out, values },
+                    err);
 }
 
 static plait_status keep_shape(draft_node *node, plait_error *err)
@@ -269,7 +271,7 @@ static plait_status specialise_node(const specialiser *self, plait_error *err)
     draft *into = self->draft;
     const routine_node *source = &into->routine->nodes[into->end];
     const plait_op op = source->source->op;
-    const op_def *def = op_find(op);
+    const op_def *def = ir_is_control(op) ? NULL : op_find(op);
     if (always_runs_in_core(op)) {
         into->exit = EXIT_CORE;
         return PLAIT_OK;

@@ -1,8 +1,7 @@
 #include "passes/states.h"
 
 #include "base/number.h"
-
-#include <search.h>
+#include "base/tree.h"
 
 typedef struct state_name {
     state_kind kind;
@@ -68,7 +67,8 @@ plait_status state_of_handle(state_names *names, const ir_node *node, const plai
     const state_name table = { STATE_TABLE, attrs->table_id, "", "", 0 };
     const state_name variable = { STATE_RESOURCE, 0, attrs->container ? attrs->container : "",
                                   attrs->name ? attrs->name : "", 0 };
-    return find_or_add(names, node->op == PLAIT_OP_HASHTABLE ? table : variable, handle, state, err);
+    return find_or_add(names, node->op == PLAIT_OP_HASHTABLE ? table : variable, handle, state,
+                       err);
 }
 
 plait_status state_unnamed(state_names *names, const plait_tensor *like, int32_t *state,
@@ -76,16 +76,6 @@ plait_status state_unnamed(state_names *names, const plait_tensor *like, int32_t
 {
     *state = names->lowered->state_count;
     return add_state(names, STATE_RESOURCE, like, err);
-}
-
-static void keep(void *entry)
-{
-    (void)entry;
-}
-
-void state_names_close(state_names *names)
-{
-    tdestroy(names->tree, keep);
 }
 
 const plait_tensor *state_handle(lowering *lowered, int32_t state)

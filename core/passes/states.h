@@ -6,7 +6,7 @@
 
 typedef struct state_names {
     lowering *lowered;
-    void *tree;
+    void *tree; /* For the caller to give to tree_forget. */
     int32_t capacity;
 } state_names;
 
@@ -19,7 +19,6 @@ plait_status state_of_handle(state_names *names, const ir_node *node, const plai
 /* A resource variable that nothing else can name. */
 plait_status state_unnamed(state_names *names, const plait_tensor *like, int32_t *state,
                            plait_error *err);
-void state_names_close(state_names *names);
 
 /* A constant resource tensor that refers to `state`, or NULL if out of memory. */
 const plait_tensor *state_handle(lowering *lowered, int32_t state);

@@ -54,11 +54,14 @@ static axes reorder(axes list, const plait_tensor *tensor, axes order)
 
 static bool order_of(const draft_node *transpose, axes *order)
 {
-    if (!transpose || !transpose->in[1]->constant || !same_scale(transpose->in[0], transpose->node.out[0]))
+    if (!transpose || !transpose->in[1]->constant ||
+        !same_scale(transpose->in[0], transpose->node.out[0]))
         return false;
     order->count = transpose->in[0]->rank;
     for (int32_t i = 0; i < order->count; i++)
-        order->at[i] = (int32_t)(constant_integer(draft_in(transpose, 1), (size_t)i) + order->count) % order->count;
+        order->at[i] =
+            (int32_t)(constant_integer(draft_in(transpose, 1), (size_t)i) + order->count) %
+            order->count;
     return true;
 }
 
@@ -105,7 +108,8 @@ static draft_value *propose_ordered(proposal *self, draft_value *value, axes ord
     }
     const axes moved = reorder(long_axes_of(&value->tensor), &value->tensor, order);
     if (is_ascending(moved))
-        return moved.count || value->tensor.rank ? propose_reshape(self, value, order.count, dim) : value;
+        return moved.count || value->tensor.rank ? propose_reshape(self, value, order.count, dim)
+                                                 : value;
     const view seen = view_of(value, order);
     draft_value *result = seen.source;
     if (seen.undone)
@@ -116,7 +120,11 @@ static draft_value *propose_ordered(proposal *self, draft_value *value, axes ord
         int32_t whole[PLAIT_MAX_RANK];
         for (int32_t i = 0, next = 0; i < source->rank; i++)
             whole[i] = source->dim[i] == 1 ? i : seen.long_axes.at[next++];
-        draft_value *const in[] = { result, propose_integers(self, seen.undone || order.count != source->rank ? whole : order.at, source->rank, 0) };
+        draft_value *const in[] = {
+            result,
+            propose_integers(self, seen.undone || order.count != source->rank ? whole : order.at,
+                             source->rank, 0)
+        };
         result = propose_node(self, PLAIT_OP_TRANSPOSE, NULL, result, in, 2);
         propose_as_whole(self);
     }
@@ -134,16 +142,21 @@ draft_value *propose_transpose(proposal *self, draft_value *value, const int32_t
 static int32_t movable_inputs(const draft_node *node)
 {
     static const bool is_elementwise[PLAIT_OP_COUNT] = {
-        [PLAIT_OP_ABS] = true, [PLAIT_OP_ADD] = true, [PLAIT_OP_CAST] = true,
-        [PLAIT_OP_CONCATENATION] = true, [PLAIT_OP_DEQUANTIZE] = true, [PLAIT_OP_DIV] = true,
-        [PLAIT_OP_ELU] = true, [PLAIT_OP_EXP] = true, [PLAIT_OP_GELU] = true,
-        [PLAIT_OP_HARD_SWISH] = true, [PLAIT_OP_LEAKY_RELU] = true, [PLAIT_OP_LOG] = true,
-        [PLAIT_OP_LOGISTIC] = true, [PLAIT_OP_MAXIMUM] = true, [PLAIT_OP_MINIMUM] = true,
-        [PLAIT_OP_MUL] = true, [PLAIT_OP_NEG] = true, [PLAIT_OP_POW] = true, [PLAIT_OP_PRELU] = true,
-        [PLAIT_OP_QUANTIZE] = true, [PLAIT_OP_RELU] = true, [PLAIT_OP_RELU6] = true,
-        [PLAIT_OP_RELU_0_TO_1] = true, [PLAIT_OP_RELU_N1_TO_1] = true, [PLAIT_OP_RSQRT] = true,
-        [PLAIT_OP_SQRT] = true, [PLAIT_OP_SQUARE] = true, [PLAIT_OP_SQUARED_DIFFERENCE] = true,
-        [PLAIT_OP_SUB] = true, [PLAIT_OP_TANH] = true,
+        [PLAIT_OP_ABS] = true,         [PLAIT_OP_ADD] = true,
+        [PLAIT_OP_CAST] = true,        [PLAIT_OP_CONCATENATION] = true,
+        [PLAIT_OP_DEQUANTIZE] = true,  [PLAIT_OP_DIV] = true,
+        [PLAIT_OP_ELU] = true,         [PLAIT_OP_EXP] = true,
+        [PLAIT_OP_GELU] = true,        [PLAIT_OP_HARD_SWISH] = true,
+        [PLAIT_OP_LEAKY_RELU] = true,  [PLAIT_OP_LOG] = true,
+        [PLAIT_OP_LOGISTIC] = true,    [PLAIT_OP_MAXIMUM] = true,
+        [PLAIT_OP_MINIMUM] = true,     [PLAIT_OP_MUL] = true,
+        [PLAIT_OP_NEG] = true,         [PLAIT_OP_POW] = true,
+        [PLAIT_OP_PRELU] = true,       [PLAIT_OP_QUANTIZE] = true,
+        [PLAIT_OP_RELU] = true,        [PLAIT_OP_RELU6] = true,
+        [PLAIT_OP_RELU_0_TO_1] = true, [PLAIT_OP_RELU_N1_TO_1] = true,
+        [PLAIT_OP_RSQRT] = true,       [PLAIT_OP_SQRT] = true,
+        [PLAIT_OP_SQUARE] = true,      [PLAIT_OP_SQUARED_DIFFERENCE] = true,
+        [PLAIT_OP_SUB] = true,         [PLAIT_OP_TANH] = true,
     };
     if (!node || node->node.in_count > MAX_MADE_INPUTS || node->node.out[0]->quant.count > 1)
         return 0;
@@ -213,10 +226,12 @@ static plait_status turn_node(const search *within, draft_node *node, plait_erro
     plait_attrs attrs = *node->node.attrs;
     if (node->node.op == PLAIT_OP_CONCATENATION)
         attrs.axis = inverse.at[(attrs.axis + order.count) % order.count];
-    draft_value *turned = propose_node(&self, node->node.op, &attrs, draft_out(node, 0), in, node->node.in_count);
+    draft_value *turned =
+        propose_node(&self, node->node.op, &attrs, draft_out(node, 0), in, node->node.in_count);
     propose_as_whole(&self);
     draft_value *const back[] = { turned, propose_integers(&self, inverse.at, inverse.count, 0) };
-    return proposal_commit(&self, propose_node(&self, PLAIT_OP_TRANSPOSE, NULL, turned, back, 2), err);
+    return proposal_commit(&self, propose_node(&self, PLAIT_OP_TRANSPOSE, NULL, turned, back, 2),
+                           err);
 }
 
 /* Does what is_free foresaw. */

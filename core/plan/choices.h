@@ -8,7 +8,8 @@ typedef struct choices {
     backend_set *backends;
     bool ready;
     bool automatic; /* No order was given, so estimates may move nodes to other devices. */
-    /* By priority. All are open, except that a reference at the end opens when it is first asked. */
+    /* By priority. All are open, except that a reference at the end opens when it is first asked.
+     */
     backend **order;
     int32_t count;
     int32_t preferred_count; /* Those after them are fallbacks. */

@@ -28,13 +28,14 @@ void missing_explain(struct missing_kind *kind, const char *backend_name, const 
 {
     if (kind && !kind->first->source->advice)
         text_append(kind->why, sizeof kind->why, "%s%s: %s", kind->why[0] ? "; " : "", backend_name,
-               reason);
+                    reason);
 }
 
 static void describe_kind(const struct missing_kind *kind, const struct missing_kind *previous,
                           char *text, size_t room)
 {
-    text_append(text, room, "\n  %.80s, operator %d", kind->first->source->op_name, kind->first->index);
+    text_append(text, room, "\n  %.80s, operator %d", kind->first->source->op_name,
+                kind->first->index);
     if (kind->first->graph)
         text_append(text, room, " of subgraph %d", kind->first->graph);
     if (kind->count > 1)
@@ -52,7 +53,7 @@ plait_status missing_report(const missing *self, const char *hint, plait_error *
     char *text = err->message;
     for (int32_t i = 0; i < self->kind_count; i++)
         text_append(text, sizeof err->message, "%s %.80s", i ? "," : "",
-               self->kinds[i].first->source->op_name);
+                    self->kinds[i].first->source->op_name);
     text_append(text, sizeof err->message, "%s%s", self->overflowed ? " and others" : "", hint);
     for (int32_t i = 0; i < self->kind_count; i++)
         describe_kind(&self->kinds[i], i ? &self->kinds[i - 1] : NULL, text, sizeof err->message);
@@ -64,7 +65,7 @@ typedef struct survey {
     const choices *from;
     arena arena;
     bool *visited;
-    bool hopeless; /* More is missing than a pattern could make up for. */
+    bool hopeless;  /* More is missing than a pattern could make up for. */
     missing *found; /* Made on first need, since it is large. */
 } survey;
 

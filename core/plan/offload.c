@@ -34,8 +34,8 @@ static plait_status try_to_start(backend *device, double seconds, bool *started,
                                     : device->kind != BACKEND_EXTERNAL)
         return PLAIT_OK;
     plait_status status = backend_load(device, &cause);
-    if (!status && (!device->plugin.estimate ||
-                    device->plugin.start_seconds > seconds * runs_to_repay_start))
+    if (!status &&
+        (!device->plugin.estimate || device->plugin.start_seconds > seconds * runs_to_repay_start))
         return PLAIT_OK;
     if (!status)
         status = backend_open(device, &cause);

@@ -34,7 +34,8 @@ static void forget_beyond(stage **list, size_t kept)
 void planner_close(planner *self)
 {
     for (int32_t graph = 0; self->cached && graph < self->lowered.module->graph_count; graph++)
-        for (size_t i = 0; self->cached[graph] && i < cursor_slot_count(self->lowered.routines[graph]); i++)
+        for (size_t i = 0;
+             self->cached[graph] && i < cursor_slot_count(self->lowered.routines[graph]); i++)
             forget_beyond(&self->cached[graph][i], 0);
     backends_close(&self->backends);
     arena_release(&self->lowered.arena);

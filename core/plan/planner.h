@@ -51,7 +51,8 @@ const backend *planner_allocator(planner *self);
 
 /* These need it held. */
 
-plait_status stage_new(planner *owner, const stage_request *request, stage **made, plait_error *err);
+plait_status stage_new(planner *owner, const stage_request *request, stage **made,
+                       plait_error *err);
 void stage_free(stage *self);
 
 #endif

@@ -98,7 +98,8 @@ static void measure_ranks(const stage *self, rank *ranks)
         for (int32_t i = 0; i < node->drafted->node.in_count; i++) {
             const rank *before = node->after[i] < 0 ? NULL : &ranks[node->after[i]];
             if (before)
-                ranks[n].depth = MAX(ranks[n].depth, before->depth + (before->group != ranks[n].group));
+                ranks[n].depth =
+                    MAX(ranks[n].depth, before->depth + (before->group != ranks[n].group));
         }
     }
     for (int32_t n = self->node_count - 1; n >= 0; n--) {
@@ -106,7 +107,8 @@ static void measure_ranks(const stage *self, rank *ranks)
         for (int32_t i = 0; i < node->drafted->node.in_count; i++) {
             rank *before = node->after[i] < 0 ? NULL : &ranks[node->after[i]];
             if (before)
-                before->height = MAX(before->height, ranks[n].height + (before->group != ranks[n].group));
+                before->height =
+                    MAX(before->height, ranks[n].height + (before->group != ranks[n].group));
         }
     }
 }
@@ -170,7 +172,8 @@ static plait_status split(stage *self, arena *temporary, plait_error *err)
     ARENA_NEW(temporary, wave_of, (size_t)self->node_count, err);
     const bool fp16 = self->draft.lowered->config->precision == CONFIG_FP16;
     for (placed_node *node = self->nodes; node < self->nodes + self->node_count; node++)
-        node->fp16 = fp16 && !node->drafted->rule.keep_fp32 && node->backend->kind != BACKEND_REFERENCE;
+        node->fp16 =
+            fp16 && !node->drafted->rule.keep_fp32 && node->backend->kind != BACKEND_REFERENCE;
     PLAIT_TRY(link_nodes(self, temporary, err));
     PLAIT_TRY(can_overlap(self) ? split_for_overlap(self, wave_of, temporary, err)
                                 : split_for_sequence(self, wave_of, temporary, err));

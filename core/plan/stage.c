@@ -113,7 +113,8 @@ static plait_status refuse_partition(stage *self, const partition *part, const c
     if (!reason)
         return out_of_memory(err);
     config_log(self->draft.lowered->config, PLAIT_LOG_WARNING,
-               "%s could not compile %d operators: %s", part->backend->name, part->node_count, message);
+               "%s could not compile %d operators: %s", part->backend->name, part->node_count,
+               message);
     for (int32_t i = 0; i < part->node_count; i++)
         PLAIT_TRY(stage_refuse(self, part->nodes[i], part->backend, reason, err));
     return PLAIT_OK;

@@ -15,6 +15,11 @@ PLAIT_API plait_status plait_report_model(const plait_model *model, char **json,
  * carry their mean time over the runs that were profiled. */
 PLAIT_API plait_status plait_report_plan(plait_session *session, char **json, plait_error *err);
 
+/* Runs once on the present inputs. Each step of each backend is also run alone on the inputs that
+ * the reference gives it, and compared with the reference. A wrong step is no failure of this call.
+ */
+PLAIT_API plait_status plait_report_check(plait_session *session, char **json, plait_error *err);
+
 /* Starts or stops timing each step of each run. Starting forgets earlier times. */
 PLAIT_API void plait_session_profile(plait_session *session, bool on);
 
