@@ -24,21 +24,23 @@
 
 enum { GEMM_STRIDE_UNITS = 2 };
 
-/* The integer forms are assembly, because compilers copy the sums between registers otherwise. */
+/* Assembly, because compilers otherwise move the sums between registers and load B for each use. */
 INLINE vec multiply_add(gemm_kind kind, vec a, vec b, vec sum)
 {
-    if (kind == GEMM_FLOAT)
-        return vec_fma(a, b, sum);
+    if (kind == GEMM_FLOAT) {
+        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        return sum;
+    }
     if (kind == GEMM_BYTES) {
 #ifdef __AVX512F__
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
 #else
-        __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+        __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
 #endif
         return sum;
     }
     vec product;
-    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+    __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
             : "+v"(sum), "=&v"(product)
             : "v"(a), "v"(b));
     return sum;
