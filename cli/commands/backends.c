@@ -13,7 +13,8 @@ static void free_survey(void *survey)
 
 static int by_name(const void *left, const void *right)
 {
-    const char *a = plait_op_name(*(const plait_op *)left), *b = plait_op_name(*(const plait_op *)right);
+    const char *a = plait_op_name(*(const plait_op *)left),
+               *b = plait_op_name(*(const plait_op *)right);
     return strcmp(a ? a : "", b ? b : "");
 }
 
