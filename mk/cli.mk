@@ -20,3 +20,17 @@ $(CLI_MEDIA): $(call objects,$(CLI_MEDIA_SOURCES) core/base/arena.c)
 	$(LINK) -shared $^ -lpng -ljpeg -lzip -o $@
 
 all: $(CLI)
+
+CLI_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/cli/*_test.c))
+CLI_IMAGE_TESTS := $(patsubst %,$(BUILD)/tests/cli/%_test,image normalise labels)
+TESTS_LEFT_OUT += $(if $(filter 1,$(MEDIA)),,$(patsubst $(BUILD)/%,%.c,$(CLI_IMAGE_TESTS)))
+
+$(BUILD)/obj/tests/cli/%.o: INCLUDES += -Icli
+$(CLI_TESTS): $(BUILD)/obj/tests/cli/harness.o | $(BUILD)/tests/cli/toy.so
+$(CLI_IMAGE_TESTS): $(BUILD)/obj/tests/cli/pictures.o
+$(CLI_IMAGE_TESTS): TEST_LIBS += -lpng -ljpeg -lzip
+$(BUILD)/tests/cli/split_test: $(call objects,cli/tune/split.c cli/show/json.c cli/show/text.c)
+
+$(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -lm -o $@

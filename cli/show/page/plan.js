@@ -147,20 +147,13 @@ function showTime() {
 function showMemory() {
   const count = plan.partitions.length;
   const whole = plan.arena_bytes || 1;
-  const tensors = plan.memory.map((tensor) => ({
-    x: tensor.first / count, width: (tensor.last - tensor.first + 1) / count,
-    y: tensor.offset / whole, height: tensor.bytes / whole,
-    backend: plan.partitions[tensor.first]?.backend,
-    title: `${tensor.tensor}: ${bytes(tensor.bytes)}`,
+  const blocks = plan.memory.map(({ tensor, offset, first, last, ...block }) => ({
+    x: first / count, width: (last - first + 1) / count,
+    y: offset / whole, height: block.bytes / whole, backend: plan.partitions[first]?.backend,
+    className: tensor === "(scratch)" ? "scratch" : "", title: `${tensor}: ${bytes(block.bytes)}`,
   }));
-  const scratches = plan.partitions.map((partition, index) => ({
-    x: index / count, width: 1 / count, className: "scratch", backend: partition.backend,
-    y: 1 - plan.scratch_bytes / whole, height: partition.scratch_bytes / whole,
-    title: `Scratch of partition ${index}: ${bytes(partition.scratch_bytes)}`,
-  }));
-  const shape = `${bytes(plan.arena_bytes)} high, ${bytes(plan.scratch_bytes)} of it scratch`;
-  fill("arena", chart(180, [...tensors, ...scratches].filter((block) => block.height > 0),
-    ["partition 0", shape, count > 1 ? `partition ${count - 1}` : ""]));
+  fill("arena", chart(180, blocks.filter((block) => block.height > 0), [
+    "partition 0", `${bytes(plan.arena_bytes)} high`, count > 1 ? `partition ${count - 1}` : ""]));
 }
 
 function partitionDetails(partition, index) {

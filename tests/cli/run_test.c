@@ -1,0 +1,119 @@
+/* `plait run`: giving inputs, and writing outputs without losing anything. */
+#include "cli/harness.h"
+
+#include <plait/op_codes.h>
+
+/* sub.tflite gives a - b, for float32 [2]. */
+static void write_files(void)
+{
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("a", TFLITE_F32, INTS(2)), TFLITE_TENSOR("b=1", TFLITE_F32, INTS(2)),
+               TFLITE_TENSOR("y", TFLITE_F32, INTS(2)));
+    const flat_ref sub = TFLITE_OPERATOR(.in = INTS(0, 1), .out = INTS(2));
+    write_flat("sub.tflite", TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_SUB)),
+                                          .graphs = TABLES(tflite_graph(tensors, INTS(0, 1),
+                                                                        INTS(2), TABLES(sub))),
+                                          .buffers = TABLES(tflite_buffer(0))));
+    write_identity("byte.tflite",
+                   (tflite_tensor){ "x", TFLITE_U8, INTS(3), .quant = tflite_quant(0.5F, 100) });
+    write_npy("big.npy", "<f4", "(2,)", ITEMS(float, 10, 20));
+    write_npy("small.npy", "<f4", "(2,)", ITEMS(float, 1, 2));
+    write_npy("wide.npy", "<f4", "(2, 2)", ITEMS(float, 10, 20, 30, 40));
+    write_npy("three.npy", "<f4", "(3,)", ITEMS(float, 1, 2, 3));
+    scratch_file("small.bin", ITEMS(float, 1, 2));
+}
+
+#define SUB "plait run sub.tflite "
+#define BOTH SUB "-i big.npy -i small.npy "
+
+static const command_case cases[] = {
+    { "in order", BOTH, 0, "9, 18", NULL },
+    { "several after one -i", SUB "-i big.npy small.npy", 0, "9, 18", NULL },
+    { "the model last", "plait run -i big.npy small.npy sub.tflite", 0, "9, 18", NULL },
+    { "a name takes its place first", SUB "-i small.npy -i a=big.npy", 0, "9, 18", NULL },
+    { "a name with =", SUB "-i b=1=small.npy -i big.npy", 0, "9, 18", NULL },
+    { "a path with =", "cp big.npy lr=3.npy; " SUB "-i lr=3.npy small.npy", 0, "9, 18", NULL },
+    { "raw bytes", SUB "-i big.npy small.bin", 0, "9, 18", NULL },
+    { "a pipe", "cat big.npy | " SUB "-i /dev/stdin small.npy", 0, "9, 18", NULL },
+    { "another shape resizes", SUB "-i wide.npy small.npy", 0, "9, 18, 29, 38", NULL },
+    { "the summary is dequantised", "printf def >x; plait run byte.tflite -i x", 0, "0, 0.5, 1",
+      NULL },
+    { "raw pixels that start as a JPEG does",
+      "printf '\\377\\330\\377' >x; plait run byte.tflite -i x", 0, "77.5, 58, 77.5", NULL },
+    { "NaN is pointed out", "printf '\\0\\0\\300\\177\\0\\0\\0\\0' >x; " SUB "-i x small.npy", 0,
+      "1 NaN or infinite", NULL },
+
+    { "a shape that cannot work", SUB "-i three.npy small.npy", 1, NULL,
+      "'a' is given as float32 [3] where the model has float32 [2]" },
+    { "floats for a quantised input", "plait run byte.tflite -i three.npy", 1, NULL,
+      "wants uint8 [3], quantised with scale 0.5 and zero point 100" },
+    { "raw bytes of another size", "printf abc >x; " SUB "-i x small.npy", 1, NULL,
+      "3 bytes of raw data, but the model wants float32 [2]" },
+    { "an .npz", "printf 'PK\\3\\4' >x; " SUB "-i x small.npy", 1, NULL, ".npz" },
+    { "too few", SUB "-i big.npy", 1, NULL, "no file for input 'b=1' (float32 [2])" },
+    { "too many", BOTH "-i big.npy", 1, NULL, "has 2 inputs, but was given 3" },
+    { "one twice", SUB "-i a=big.npy -i a=small.npy", 1, NULL, "'a' is given twice" },
+    { "an unknown name", SUB "-i c=big.npy", 1, NULL, "'c'" },
+    { "a missing file", SUB "-i absent.npy", 1, NULL, "cannot read 'absent.npy'" },
+    { "a folder", SUB "-i .", 1, NULL, "Is a directory" },
+    { "an endless file", SUB "-i /dev/zero", 1, NULL, "too large" },
+
+    { "nested folders are made", BOTH "-o a/b/ >/dev/null && ls a/b", 0, "output_0.npy", NULL },
+    { "a file in the folder's place", BOTH "-o big.npy", 1, NULL, "cannot make the folder" },
+    { "a full disk", "mkdir o; ln -s /dev/full o/output_0.npy; " BOTH "-o o", 1, NULL, "No space" },
+    { "a link stays a link",
+      "mkdir o; touch t; ln -s ../t o/output_0.npy; " BOTH "-o o >/dev/null && test -s t", 0, NULL,
+      NULL },
+    { "never over the model", "mkdir o; ln sub.tflite o/output_0.npy; " BOTH "-o o", 1, NULL,
+      "over the input 'sub.tflite'" },
+};
+
+START_TEST(commands_end_as_stated)
+{
+    write_files();
+    check_command(&cases[_i]);
+}
+END_TEST
+
+START_TEST(outputs_are_raw_tensors)
+{
+    write_files();
+    const cJSON *report = json_of(BOTH "-o out --json");
+    assert_npy_holds("out/output_0.npy", ITEMS(float, 9, 18));
+    ck_assert_str_eq(member(report, "outputs/0/file")->valuestring, "out/output_0.npy");
+    output_of("printf def >x; plait run byte.tflite -i x -o out");
+    assert_npy_holds("out/output_0.npy", "def", 3);
+}
+END_TEST
+
+START_TEST(an_output_fed_back_is_not_overwritten)
+{
+    write_files();
+    output_of(BOTH "-o out");
+    check_command(&(command_case){ "feedback", SUB "-i ./out/output_0.npy small.npy -o out", 1,
+                                   NULL, "will not write" });
+    assert_npy_holds("out/output_0.npy", ITEMS(float, 9, 18));
+}
+END_TEST
+
+START_TEST(a_failed_write_leaves_the_old_file_alone)
+{
+    write_files();
+    output_of(BOTH "-o out");
+    /* The limit would stop the message too, if that went straight to a file. */
+    ASSERT_CONTAINS(output_of("(ulimit -f 0; " SUB "-i wide.npy small.npy -o out 2>&1) | cat"),
+                    "cannot write 'out/output_0.npy'");
+    assert_npy_holds("out/output_0.npy", ITEMS(float, 9, 18));
+    ck_assert_str_eq(output_of("ls -A out"), "output_0.npy\n");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("run");
+    ADD_TABLE_TEST(suite, commands_end_as_stated, cases);
+    ADD_TEST(suite, outputs_are_raw_tensors);
+    ADD_TEST(suite, an_output_fed_back_is_not_overwritten);
+    ADD_TEST(suite, a_failed_write_leaves_the_old_file_alone);
+    return suite;
+}
