@@ -1,0 +1,57 @@
+#include "fuzz.h"
+
+#include "base/number.h"
+
+#include <plait/inspect.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_SIGNATURES = 4 };
+
+const plait_settings *fuzz_settings(void)
+{
+    static const char *const values[][2] = {
+        { "backends", "reference" }, { "threads", "1" },       { "cache_dir", "none" },
+        { "max_memory", "1M" },      { "deadline_ms", "200" },
+    };
+    static plait_settings *settings;
+    if (settings)
+        return settings;
+    if (plait_settings_new(&settings, NULL) != PLAIT_OK)
+        abort();
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        if (plait_settings_set(settings, values[i][0], values[i][1], NULL) != PLAIT_OK)
+            abort();
+    return settings;
+}
+
+static plait_status run_signature(plait_session *session, const char *key)
+{
+    PLAIT_TRY(plait_session_select(session, key, NULL));
+    PLAIT_TRY(plait_session_prepare(session, NULL));
+    for (size_t i = 0; i < plait_session_input_count(session); i++)
+        PLAIT_TRY(plait_session_input_buffer(session, i, &(void *){ NULL }, NULL));
+    return plait_session_run(session, NULL);
+}
+
+void fuzz_run(plait_model *model)
+{
+    char *report = NULL;
+    if (plait_report_model(model, &report, NULL) == PLAIT_OK)
+        free(report);
+    plait_session *session;
+    if (plait_session_new(model, &session, NULL) == PLAIT_OK) {
+        (void)run_signature(session, NULL);
+        for (size_t i = 0; i < plait_model_signature_count(model) && i < MAX_SIGNATURES; i++)
+            (void)run_signature(session, plait_model_signature_key(model, i));
+        plait_session_free(session);
+    }
+    plait_model_free(model);
+}
+
+void fuzz_write(const char *path, const void *data, size_t bytes)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(data, 1, bytes, file) != bytes || fclose(file) != 0)
+        abort();
+}

@@ -1,0 +1,19 @@
+/* What the fuzz targets share. A finding is a crash, a hang, a leak or a sanitizer's report. */
+#ifndef FUZZ_FUZZ_H
+#define FUZZ_FUZZ_H
+
+#include <plait/plait.h>
+
+/* Each NAME_fuzz.c defines this. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
+
+/* The reference backend, under limits that keep one input quick. They last as the process does. */
+const plait_settings *fuzz_settings(void);
+
+/* Prepares and runs each signature on inputs of zeros, and frees the model. */
+void fuzz_run(plait_model *model);
+
+/* Replaces a file in the working folder, and aborts if it cannot. */
+void fuzz_write(const char *path, const void *data, size_t bytes);
+
+#endif

@@ -1,0 +1,11 @@
+/* An nnpackage's manifest, over the models in seeds/package/. */
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+    fuzz_write("seeds/package/metadata/MANIFEST", data, bytes);
+    plait_model *model;
+    if (plait_model_open("seeds/package", fuzz_settings(), &model, NULL) == PLAIT_OK)
+        fuzz_run(model);
+    return 0;
+}
