@@ -10,6 +10,6 @@ typedef struct command {
 } command;
 
 extern const command run_command, info_command, backends_command, plan_command, bench_command,
-    test_command, tune_command;
+    test_command, check_command, tune_command;
 
 #endif

@@ -48,6 +48,8 @@ static plait_status run(job *work, plait_error *err)
     PLAIT_TRY(job_report_plan(work, &plan, err));
     search.model_plan = plan;
     PLAIT_TRY(tune_search(&search, &best, err));
+    if (search.cut_short)
+        print_line(stderr, "plait: warning: time ran out before all was tried; raise --budget");
 
     text_buffer buffer;
     tune_print_ini(&search, best, buffer_begin(&buffer));

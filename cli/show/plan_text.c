@@ -71,8 +71,8 @@ static void add_steps(const plan_view *view, const cJSON *partition, table *rows
         const char *name = json_string(step, "name");
         TABLE_ROW(rows, abridged(pool, nodes_text(pool, partition, step), NODES_WIDTH),
                   view->every_step ? ops : abridged(pool, ops, NAME_WIDTH),
-                  strcmp(name, ops) != 0 ? name : "", result_type(view, partition, step),
-                  macs_text(pool, step), time_text(pool, step));
+                  result_type(view, partition, step), macs_text(pool, step), time_text(pool, step),
+                  strcmp(name, ops) != 0 ? name : "");
     }
 }
 
@@ -120,7 +120,7 @@ static void print_partitions(const plan_view *view)
 {
     arena *pool = view->pool;
     cJSON **transfers = transfers_by_partition(view);
-    table rows = table_new(pool, "llllrr");
+    table rows = table_new(pool, "lllrrl");
     size_t index = 0;
     JSON_FOR (partition, json_get(view->plan, "partitions")) {
         table_heading(&rows, "");

@@ -124,8 +124,10 @@ static bool has_result(const tuner *search)
 trial *trial_run(tuner *search, trial proposal)
 {
     arena *kept = search->work->pool, scratch = { 0 };
-    if (tuner_remaining_ms(search) <= 0 && has_result(search))
+    if (tuner_remaining_ms(search) <= 0 && has_result(search)) {
+        search->cut_short = true;
         return NULL;
+    }
     trial *attempt = must(arena_copy(kept, &proposal, 1, sizeof proposal));
     attempt->next = NULL;
     attempt->median_ms = INFINITY;

@@ -24,6 +24,7 @@ typedef struct tuner {
     const cJSON *model_plan;
     double started_ms, budget_ms;
     size_t trials_done, trials_expected;
+    bool cut_short; /* Some trial was left out for lack of time. */
     trial *first, *last;
 } tuner;
 

@@ -48,7 +48,7 @@ START_TEST(elements_are_compared_by_the_rule)
 {
     const struct comparison *row = &comparisons[_i];
     write_case("c", row->wanted, row->facts);
-    check_command(&(command_case){ row->why, "plait test c", row->failure != NULL,
+    check_outcome(&(command_case){ row->why, "plait test c", row->failure != NULL,
                                    row->failure ? row->failure : "1 passed, 0 failed\n", NULL });
 }
 END_TEST
@@ -80,7 +80,7 @@ START_TEST(commands_end_as_stated)
     write_case("s/a", right, EXACT);
     write_case("s/b/deep", right, EXACT);
     write_npy("flat.npy", "<f4", "(4,)", right, sizeof right);
-    check_command(&cases[_i]);
+    check_outcome(&cases[_i]);
 }
 END_TEST
 
@@ -89,7 +89,7 @@ START_TEST(wide_integers_are_compared_exactly)
     write_identity("c/model.tflite", (tflite_tensor){ "x", TFLITE_I64, .shape = INTS(1) });
     write_npy("c/input_0.npy", "<i8", "(1,)", ITEMS(int64_t, INT64_MAX));
     write_npy("c/output_0.npy", "<i8", "(1,)", ITEMS(int64_t, INT64_MAX - 1));
-    check_command(
+    check_outcome(
         &(command_case){ "past 2^53", "plait test c", 1, "want 9223372036854775806", NULL });
 }
 END_TEST

@@ -84,7 +84,7 @@ static bool says(const char *text, const char *words)
     return words ? strstr(text, words) != NULL : !*text;
 }
 
-void check_command(const command_case *row)
+void check_outcome(const command_case *row)
 {
     const outcome result = shell(row->command);
     ck_assert_msg(result.status == row->status && says(result.out, row->out) &&

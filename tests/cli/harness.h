@@ -27,7 +27,7 @@ typedef struct command_case {
     int status;
     const char *out, *err; /* Words that each must contain. NULL: it must be empty. */
 } command_case;
-void check_command(const command_case *row);
+void check_outcome(const command_case *row);
 
 /* Kept until the test ends. */
 __attribute__((format(printf, 1, 2))) const char *text_of(const char *format, ...);

@@ -144,7 +144,7 @@ START_TEST(bad_images_are_refused_with_the_cause)
     write_jpeg("a.jpg", jpegs[0].spec);
     write_bmp("a.bmp", bmps[0].spec);
     write_bmp("huge.bmp", (bmp_spec){ 100000, 100000, 8, 1, PALETTE, RAW("\0\1") });
-    check_command(&refusals[_i]);
+    check_outcome(&refusals[_i]);
 }
 END_TEST
 

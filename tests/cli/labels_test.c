@@ -87,7 +87,7 @@ START_TEST(commands_end_as_stated)
     write_npy("seven.npy", "<f4", "(1, 7)", ITEMS(float, 1, 3, 7, 4, 5, 2, 6));
     write_npy("batch.npy", "<f4", "(2, 2)", ITEMS(float, 1, 2, 4, 3));
     write_npy("map.npy", "<f4", "(1, 2, 2, 2)", ITEMS(float, 0, 1, 0, 1, 0, 1, 1, 0));
-    check_command(&cases[_i]);
+    check_outcome(&cases[_i]);
 }
 END_TEST
 
@@ -140,7 +140,7 @@ START_TEST(a_damaged_zip_costs_only_the_labels)
 {
     write_classifier();
     write_zip();
-    check_command(&(command_case){
+    check_outcome(&(command_case){
         "a wrong checksum",
         "printf X | dd of=files.zip bs=1 seek=45 conv=notrunc status=none; " PACKED, 0,
         "0.1, 0.7, 0.2", "ignoring the model's labels" });

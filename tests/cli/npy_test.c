@@ -80,7 +80,7 @@ START_TEST(bad_files_are_refused_with_the_cause)
     const struct refusal *row = &refusals[_i];
     write_flat("m", tflite_add_model());
     write_npy_with("x.npy", row->version, row->header, ITEMS(float, 1, 2));
-    check_command(&(command_case){ row->why, "plait run m -i x.npy", 1, NULL, row->words });
+    check_outcome(&(command_case){ row->why, "plait run m -i x.npy", 1, NULL, row->words });
 }
 END_TEST
 

@@ -30,7 +30,7 @@ static const command_case cases[] = {
       "kernel void", "wrote 3 kernels" },
     { "never over the model", PLAN "-o m", 1, NULL, "will not write" },
     { "tune replaces its file", "echo old >t.ini; " TUNE "-o t.ini >/dev/null && cat t.ini", 0,
-      "<- chosen", "reference, " },
+      "<- chosen", "toy, " },
     { "but not the settings that it reads", "touch t.ini; " TUNE "--config t.ini -o t.ini", 1, NULL,
       "will not write" },
     { "and fails before it measures", TUNE "-o absent/t.ini 2>&1 | head -n 1", 0, "cannot write",
@@ -40,7 +40,7 @@ static const command_case cases[] = {
 START_TEST(commands_end_as_stated)
 {
     write_model(4, 4);
-    check_command(&cases[_i]);
+    check_outcome(&cases[_i]);
 }
 END_TEST
 

@@ -71,7 +71,7 @@ static const command_case cases[] = {
 START_TEST(commands_end_as_stated)
 {
     write_files();
-    check_command(&cases[_i]);
+    check_outcome(&cases[_i]);
 }
 END_TEST
 
@@ -90,7 +90,7 @@ START_TEST(an_output_fed_back_is_not_overwritten)
 {
     write_files();
     output_of(BOTH "-o out");
-    check_command(&(command_case){ "feedback", SUB "-i ./out/output_0.npy small.npy -o out", 1,
+    check_outcome(&(command_case){ "feedback", SUB "-i ./out/output_0.npy small.npy -o out", 1,
                                    NULL, "will not write" });
     assert_npy_holds("out/output_0.npy", ITEMS(float, 9, 18));
 }

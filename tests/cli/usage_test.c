@@ -8,7 +8,8 @@ static const command_case cases[] = {
     { "help is a result", "plait --help", 0, "Exit status", NULL },
     { "help by name", "plait help bench", 0, "--runs N", NULL },
     { "each command has help",
-      "for c in run info backends plan bench test tune; do plait $c --help | grep -q -e --json "
+      "for c in run info backends plan bench test check tune; do plait $c --help | grep -q -e "
+      "--json "
       "|| exit 1; done",
       0, NULL, NULL },
     { "version", "plait --version", 0, "plait " PLAIT_VERSION, NULL },
@@ -46,7 +47,7 @@ static const command_case cases[] = {
 START_TEST(commands_end_as_stated)
 {
     write_flat("add.tflite", tflite_add_model());
-    check_command(&cases[_i]);
+    check_outcome(&cases[_i]);
 }
 END_TEST
 

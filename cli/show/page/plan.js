@@ -144,7 +144,30 @@ function showTime() {
     timeline(), table(slowest, [...STEP_COLUMNS, ["", bar, "wide"]]));
 }
 
-function showMemory() {
+function resultBytes(node) {
+  const bits = Number(node.dtype?.match(/\d+$/) ?? 8);
+  return node.backend && node.shape ? node.shape.reduce((a, b) => a * b, bits / 8) : 0;
+}
+
+function showAlive() {
+  const count = plan.nodes.length;
+  const lastUse = plan.nodes.map(() => count - 1);
+  plan.nodes.forEach((node, position) => node.from.forEach((from) => { lastUse[from] = position; }));
+  const freed = plan.nodes.map(() => 0);
+  let total = 0;
+  const alive = plan.nodes.map((node, position) => {
+    freed[lastUse[position]] += resultBytes(node);
+    return (total += resultBytes(node) - (freed[position - 1] ?? 0));
+  });
+  const peak = alive.reduce((a, b) => Math.max(a, b), 0);
+  fill("alive", chart(120, plan.nodes.map((node, position) => ({
+    x: position / count, width: 1 / count, height: alive[position] / (peak || 1),
+    backend: node.backend, href: `#node${node.index}`,
+    title: `${node.index} ${node.op}: ${bytes(alive[position])}`,
+  })), ["operator 0", `peak ${bytes(peak)}`, count > 1 ? `operator ${count - 1}` : ""]));
+}
+
+function showArena() {
   const count = plan.partitions.length;
   const whole = plan.arena_bytes || 1;
   const blocks = plan.memory.map(({ tensor, offset, first, last, ...block }) => ({
@@ -206,6 +229,7 @@ function showOperators() {
 showSummary();
 showPlacement();
 showTime();
-showMemory();
+showAlive();
+showArena();
 plan.partitions.forEach(showPartition);
 showOperators();

@@ -1,0 +1,60 @@
+/* `plait check`, against a plugin whose TANH is a thousandth too large. */
+#include "cli/harness.h"
+
+#include <plait/op_codes.h>
+
+#define CHECK "plait check --set plugin_path=$TEST_PLUGINS --backends toy "
+#define FAULTY CHECK "waves --set toy.fault=tanh "
+#define HALF CHECK "growth -i x.npy --set precision=fp16 "
+/* Keeps the INI lines of a report. */
+#define RULES "| sed -n '/^;/,/^$/p' >fix.ini; "
+
+static void write_models(void)
+{
+    write_chain("waves", FLAT_LIST(int, PLAIT_OP_NEG, PLAIT_OP_TANH, PLAIT_OP_EXP, PLAIT_OP_FLOOR));
+    /* exp(exp(3)) is past the range of half precision. */
+    write_chain("growth", FLAT_LIST(int, PLAIT_OP_EXP, PLAIT_OP_EXP));
+    write_npy("x.npy", "<f4", "(4,)", ITEMS(float, 0, 1, 2, 3));
+}
+
+static const command_case cases[] = {
+    { "no false alarm", CHECK "waves", 0, "3 steps right, 0 wrong, 1 on the reference", NULL },
+    { "nor on the default backends", "plait check waves", 0, " 0 wrong", NULL },
+    { "the step is named", FAULTY, 1, "first wrong step is formula on toy, at node 1 (TANH)",
+      NULL },
+    { "with its error", FAULTY "-i x.npy", 1, "Element 3 of 't2' is -0.99604", NULL },
+    { "the step after it is not blamed", FAULTY, 1, "2 steps right, 1 wrong", NULL },
+    { "the line that moves it", FAULTY, 1, "\n1 = reference\n", NULL },
+    { "and it works", FAULTY RULES FAULTY "--config fix.ini", 0, "2 steps right, 0 wrong", NULL },
+    { "for this model alone", FAULTY RULES CHECK "growth --config fix.ini", 0, "0 wrong",
+      "for another model" },
+    { "half precision is told from a fault", HALF, 1, "\n1 = fp32\n", NULL },
+    { "and its line works", HALF RULES HALF "--config fix.ini", 0, "2 steps right, 0 wrong", NULL },
+    { "rounding to half is no fault", CHECK "waves --set precision=fp16", 0, "0 wrong", NULL },
+    { "every step on request", CHECK "waves -v 2>/dev/null", 0, "skipped", NULL },
+};
+
+START_TEST(commands_end_as_stated)
+{
+    write_models();
+    check_outcome(&cases[_i]);
+}
+END_TEST
+
+START_TEST(json_has_the_verdict_and_the_rule)
+{
+    write_models();
+    const cJSON *report = json_of(FAULTY "--json; test $? = 1");
+    ck_assert(cJSON_IsFalse(member(report, "passed")));
+    ck_assert_str_eq(member(report, "steps/1/verdict")->valuestring, "wrong");
+    ck_assert_str_eq(member(report, "steps/1/rule")->valuestring, "1 = reference");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("check");
+    ADD_TABLE_TEST(suite, commands_end_as_stated, cases);
+    ADD_TEST(suite, json_has_the_verdict_and_the_rule);
+    return suite;
+}
