@@ -24,6 +24,8 @@ static plait_status parse_json(importer *self, const ir_blob *text, const cJSON 
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Each parse writes a cJSON global. */
     if (text->bytes > MAX_MANIFEST_BYTES)
         return plait_fail(self->err, PLAIT_OVER_LIMIT, "it is over %d bytes", MAX_MANIFEST_BYTES);
+    if (!text->bytes)
+        return BAD_MODEL(self->err, "the file is empty");
     const char *end = text->data;
     (void)pthread_mutex_lock(&lock);
     errno = 0;
@@ -33,7 +35,9 @@ static plait_status parse_json(importer *self, const ir_blob *text, const cJSON 
     if (!json && no_memory)
         return out_of_memory(self->err);
     if (!json)
-        return BAD_MODEL(self->err, "it is not valid JSON in UTF-8, near line %d",
+        return BAD_MODEL(self->err,
+                         "it is not valid JSON in UTF-8, near line %d; look for a missing or extra "
+                         "comma, or a comment",
                          line_of(text->data, end));
     *root = json;
     return arena_adopt(self->pool, json, delete_json, self->err);
