@@ -16,12 +16,12 @@ def weights(dtype, *shape):
     return Tensor(dtype, shape, "constant", None if dtype == "float32" else 0.005)
 
 
-def state(width):
-    return Tensor("float32", (BATCH, width), "variable")
+def state(width, batch=BATCH):
+    return Tensor("float32", (batch, width), "variable")
 
 
-def sequence(width, time_major):
-    return Tensor("float32", (STEPS, BATCH, width) if time_major else (BATCH, STEPS, width))
+def sequence(width, time_major, batch=BATCH):
+    return Tensor("float32", (STEPS, batch, width) if time_major else (batch, STEPS, width))
 
 
 def result():
@@ -62,8 +62,8 @@ def float_lstm_weights(features, dtype, width=INPUTS):
     return lstm_weights(features, width, make)
 
 
-def lstm_states(features):
-    return [state(output_width(features)), state(CELLS)]
+def lstm_states(features, batch=BATCH):
+    return [state(output_width(features), batch), state(CELLS, batch)]
 
 
 def float_lstm(features, dtype, x):
@@ -141,16 +141,17 @@ class Lstms(Comparison):
         self.compare("", Operator("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [result()], table))
 
     def test_both_directions(self):
-        """With the batch first and an auxiliary input, LiteRT's results vary between processes."""
-        layouts = [*product(LINKS, [True]), ("alone", False)]
-        for dtype, (link, time_major) in product(("float32", "int8"), layouts):
+        """With the batch first and more than one sequence, LiteRT reads memory it never set."""
+        layouts = ((True, BATCH), (False, 1))
+        for dtype, link, (time_major, batch) in product(("float32", "int8"), LINKS, layouts):
+            x = sequence(INPUTS, time_major, batch)
             features = ("coupled", "peephole") if time_major else ("projection",)
-            aux = None if link == "alone" else sequence(INPUTS, time_major)
+            aux = None if link == "alone" else x
             aux_weights = gates(
                 features, weights(dtype, CELLS, INPUTS) if link == "stacked" else None
             )
-            inputs = [sequence(INPUTS, time_major), *float_lstm_weights(features, dtype) * 2]
-            inputs += [*lstm_states(features) * 2, aux, *aux_weights * 2]
+            inputs = [x, *float_lstm_weights(features, dtype) * 2]
+            inputs += [*lstm_states(features, batch) * 2, aux, *aux_weights * 2]
             table = table_for(
                 "BidirectionalSequenceLSTM", timeMajor=time_major, mergeOutputs=not time_major
             )
