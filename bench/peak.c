@@ -2,10 +2,11 @@
  * The int8 figure is for the fastest instructions whose sums are exact. */
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 /* Twelve independent sums outlast the latency of four pipes, and fit in sixteen registers. */
-enum { CHAINS = 12, ITERATIONS = 100000 };
+enum { CHAINS = 12, ITERATIONS = 100000, SAMPLES = 301 };
 
 #define EACH_CHAIN(instructions) ".irp sum,0,1,2,3,4,5,6,7,8,9,10,11\n" instructions "\n.endr"
 
@@ -83,16 +84,23 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* A mean over a fixed time, so that copies of this program that start together overlap. */
+static int by_size(const void *a, const void *b)
+{
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* A median, like the latencies that are held against it. */
 static double rate_of(const kernel *each)
 {
-    const double start = now();
-    double macs = 0;
-    while (now() - start < 0.1) {
+    double seconds[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) {
+        const double start = now();
         each->run();
-        macs += (double)each->macs * CHAINS * ITERATIONS;
+        seconds[i] = now() - start;
     }
-    return macs / (now() - start);
+    qsort(seconds, SAMPLES, sizeof *seconds, by_size);
+    return (double)each->macs * CHAINS * ITERATIONS / seconds[SAMPLES / 2];
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 # Each tests/AREA/NAME_test.c becomes the program $(BUILD)/tests/AREA/NAME_test. A part may add
 # objects and TEST_LIBS to that target, and leave sources out of a build with TESTS_LEFT_OUT.
 
-# tests/plugins/NAME/ runs only where that plugin is built, and the CLI is not cross-compiled.
+# tests/plugins/NAME/ runs only where that plugin is built, and tests/cli only without an emulator.
 TEST_FOLDERS_LEFT_OUT := $(if $(CROSS),tests/cli) $(addprefix tests/plugins/,$(filter-out \
 	common $(PLUGINS),$(notdir $(patsubst %/,%,$(wildcard tests/plugins/*/)))))
 TEST_SOURCES := $(filter-out $(TESTS_LEFT_OUT) $(addsuffix /%,$(TEST_FOLDERS_LEFT_OUT)), \
@@ -46,3 +46,12 @@ test: $(TEST_PROGRAMS:=.log) ## Run the suites; PLUGIN=NAME or ONLY=NAME picks s
 	$(if $^,,$(error No suite matches))
 	@awk '/: [0-9]+ passed, [0-9]+ failed$$/ { passed += $$(NF - 3); failed += $$(NF - 1) } \
 		END { print passed + 0 " passed, " failed + 0 " failed"; exit failed > 0 }' $^
+
+ORACLE_VENV ?= build/venv/oracle
+build/venv/oracle/ready: tests/oracle/requirements.txt
+
+.PHONY: test-oracle
+test-oracle: all $(addsuffix /ready,$(filter build/%,$(ORACLE_VENV)))
+test-oracle: ## Compare rare operator forms and stateful models with LiteRT; needs Python
+	for backend in reference cpu; do PLAIT_LIBRARY=$(LIBRARY) PLAIT_BACKENDS=$$backend \
+		$(ORACLE_VENV)/bin/python -B -m unittest discover -s tests/oracle || exit; done
