@@ -9,3 +9,15 @@ $(LIBRARY): $(CORE_OBJECTS)
 	$(LINK) -shared -Wl,-soname,libplait.so $^ $(CORE_LIBS) -o $@
 
 all: $(LIBRARY)
+
+# The core's suites place nodes on two plugins built from one source: see tests/core/mock/plugin.c.
+MOCK_PLUGINS := $(BUILD)/tests/mocks/near.so $(BUILD)/tests/mocks/far.so
+RUNTIME_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/core/runtime_*_test.c))
+
+$(MOCK_PLUGINS): $(BUILD)/tests/mocks/%.so: tests/core/mock/plugin.c $(wildcard core/include/plait/*)
+	@mkdir -p $(@D)
+	$(COMPILE) -shared -DMOCK_IS_FAR=$(if $(filter far,$*),1,0) -DBUILD_DIR='"$(BUILD)"' $< -ldl -o $@
+
+$(RUNTIME_TESTS): $(call objects,tests/core/mock/probe.c) | $(MOCK_PLUGINS)
+$(BUILD)/tests/core/runtime_memory_test: \
+	TEST_LIBS += $(foreach name,malloc calloc realloc reallocarray aligned_alloc,-Wl$(comma)--wrap=$(name))

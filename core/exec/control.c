@@ -1,4 +1,4 @@
-/* IF, WHILE, and assignments that give a variable a new shape. */
+/* IF, WHILE, and the uses of a variable that need memory. */
 #include "exec/machine.h"
 
 #include "passes/specialise.h"
@@ -94,15 +94,22 @@ static plait_status run_while(machine *owner, frame *within, const routine_node 
     }
 }
 
-static plait_status run_assign(machine *owner, frame *within, const routine_node *node,
+static plait_status run_access(machine *owner, frame *within, const routine_node *node,
                                plait_error *err)
 {
     const live_tensor *handle, *value;
     int32_t state;
     PLAIT_TRY(frame_fetch(owner, within, node->in.at[0], &handle, err));
-    PLAIT_TRY(frame_fetch(owner, within, node->in.at[1], &value, err));
     PLAIT_TRY(resolve_handle(&owner->planner->lowered, handle, STATE_RESOURCE, &state, err));
-    return store_assign(&owner->states, state, value, err);
+    if (node->source->op == PLAIT_OP_ASSIGN_VARIABLE) {
+        PLAIT_TRY(frame_fetch(owner, within, node->in.at[1], &value, err));
+        return store_assign(&owner->states, state, value, err);
+    }
+    value = &owner->states.live[state];
+    if (within->routine->tensors[node->out.at[0]].declared->dtype != value->dtype)
+        return plait_fail(err, PLAIT_BAD_MODEL, "its result must be %s",
+                          plait_dtype_name(value->dtype));
+    return store_assign(&within->tensors, node->out.at[0], value, err);
 }
 
 plait_status run_core_node(machine *owner, frame *within, const routine_node *node,
@@ -114,7 +121,8 @@ plait_status run_core_node(machine *owner, frame *within, const routine_node *no
     case PLAIT_OP_WHILE:
         return run_while(owner, within, node, err);
     case PLAIT_OP_ASSIGN_VARIABLE:
-        return run_assign(owner, within, node, err);
+    case PLAIT_OP_READ_VARIABLE:
+        return run_access(owner, within, node, err);
     default:
         return run_table_node(owner, within, node, err);
     }

@@ -102,7 +102,10 @@ plait_status store_assign(store *self, int32_t index, const live_tensor *from, p
     copy->from_shapes = false;
     if (copy->dtype == PLAIT_STRING)
         take_text(copy);
-    return PLAIT_OK;
+    /* So that the second run need not allocate. */
+    return memory->spare.data
+               ? PLAIT_OK
+               : buffer_reserve(&memory->spare, filled.bytes, NULL, self->budget, err);
 }
 
 plait_status store_constant(store *self, int32_t index, const plait_tensor *constant,

@@ -257,9 +257,11 @@ static bool always_runs_in_core(plait_op op)
            op == PLAIT_OP_HASHTABLE_IMPORT || op == PLAIT_OP_HASHTABLE_SIZE;
 }
 
-/* A plugin can only overwrite a variable's elements. Strings need their text copied too. */
-static bool assignment_allocates(const draft_node *node)
+/* A plugin can only copy a variable's elements. It cannot resize it, or copy a string's text. */
+static bool access_allocates(const draft_node *node)
 {
+    if (node->node.op == PLAIT_OP_READ_VARIABLE)
+        return node->in[0]->dtype == PLAIT_STRING;
     return node->node.op == PLAIT_OP_ASSIGN_VARIABLE &&
            (node->in[0]->dtype != node->in[1]->dtype || node->in[1]->dtype == PLAIT_STRING ||
             !tensor_same_shape(node->in[0], node->in[1]));
@@ -288,7 +290,7 @@ static plait_status specialise_node(const specialiser *self, plait_error *err)
         PLAIT_TRY(op_check_arity(def, &node->node, err));
 
     const bool shaped = into->begin.shaped && into->end == into->begin.node;
-    if (assignment_allocates(node) || (!shaped && shape_needs_data(def, node))) {
+    if (access_allocates(node) || (!shaped && shape_needs_data(def, node))) {
         into->exit = def ? EXIT_SHAPE : EXIT_CORE;
         return PLAIT_OK;
     }

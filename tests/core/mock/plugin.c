@@ -1,0 +1,221 @@
+/* A backend that computes with the reference, and misbehaves as its settings say. It is built
+ * twice. "near" works within submit. "far" is like a GPU: it has estimates, and it puts off all
+ * work until wait, so that memory reused too early spoils its results. It logs what the core asks
+ * of it. */
+#include <plait/plugin.h>
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#ifndef MOCK_IS_FAR
+#define MOCK_IS_FAR 0
+#endif
+
+struct plait_device {
+    const plait_host *host;
+    const plait_plugin *reference;
+    plait_device *inner;
+};
+
+struct plait_program {
+    const plait_device *device;
+    const plait_partition *partition;
+    plait_program *inner;
+};
+
+struct plait_instance {
+    const plait_program *program;
+    plait_instance *inner;
+    const plait_run *run;
+};
+
+static long setting(const plait_device *device, const char *key)
+{
+    return strtol(device->host->setting(device->host, key), NULL, 10);
+}
+
+static void note(const plait_device *device, const char *event)
+{
+    device->host->log(device->host, PLAIT_LOG_WARNING, event);
+}
+
+static const plait_node *node_named_by(const plait_device *device, const char *key,
+                                       const plait_partition *partition)
+{
+    for (int32_t i = 0; i < partition->node_count; i++)
+        if ((long)partition->nodes[i]->op == setting(device, key))
+            return partition->nodes[i];
+    return NULL;
+}
+
+static plait_status open_device(const plait_host *host, plait_device **device,
+                                plait_device_info *info, plait_error *err)
+{
+    plait_device opened = { .host = host };
+    note(&opened, "open");
+    void *library = dlopen(BUILD_DIR "/lib/plait/reference.so", RTLD_NOW);
+    if (!library || setting(&opened, "unplugged"))
+        return plait_fail(err, PLAIT_UNAVAILABLE, "it is unplugged");
+    opened.reference = dlsym(library, "plait_plugin_v1");
+    PLAIT_TRY(opened.reference->open(host, &opened.inner, info, err));
+    if (MOCK_IS_FAR) {
+        info->transfer_bytes_per_second = 1e10;
+        info->round_trip_seconds = 20e-6;
+    }
+    if (!(*device = malloc(sizeof opened)))
+        return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
+    **device = opened;
+    return PLAIT_OK;
+}
+
+static void close_device(plait_device *device)
+{
+    device->reference->close(device->inner);
+    free(device);
+}
+
+static const char *validate(const plait_device *device, const plait_node *node)
+{
+    if ((long)node->op == setting(device, "decline"))
+        return "it was told to decline";
+    return device->reference->validate(device->inner, node);
+}
+
+static plait_status pack(void *device, void **object, plait_error *err)
+{
+    (void)err;
+    note(device, "pack");
+    *object = device;
+    return PLAIT_OK;
+}
+
+static void unpack(void *device)
+{
+    note(device, "unpack");
+}
+
+static plait_status share_constants(plait_device *device, const plait_partition *partition,
+                                    plait_error *err)
+{
+    for (int32_t i = 0; i < partition->tensor_count; i++) {
+        const plait_constant *constant = partition->tensors[i]->constant;
+        void *object;
+        if (!constant)
+            continue;
+        if (constant->dtype != partition->tensors[i]->dtype)
+            note(device, "stored form");
+        /* The reference has the same store, and keys it by id. */
+        const uint64_t key = ~constant->id;
+        const plait_recipe recipe = { sizeof recipe, &key, sizeof key, device, pack, unpack };
+        PLAIT_TRY(device->host->share(partition->weights, &recipe, &object, err));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status compile(plait_device *device, const plait_partition *partition,
+                            plait_program **program, plait_program_info *info, plait_error *err)
+{
+    note(device, "compile");
+    PLAIT_TRY(share_constants(device, partition, err));
+    if (node_named_by(device, "refuse", partition))
+        return plait_fail(err, PLAIT_UNSUPPORTED, "its compiler gave up");
+    plait_program compiled = { device, partition, NULL };
+    PLAIT_TRY(device->reference->compile(device->inner, partition, &compiled.inner, info, err));
+    if (!(*program = malloc(sizeof compiled)))
+        return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
+    **program = compiled;
+    return PLAIT_OK;
+}
+
+static void release(plait_program *program)
+{
+    program->device->reference->release(program->inner);
+    free(program);
+}
+
+static plait_status instantiate(const plait_program *program, plait_instance **instance,
+                                plait_error *err)
+{
+    if (!(*instance = calloc(1, sizeof **instance)))
+        return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
+    (*instance)->program = program;
+    return program->device->reference->instantiate(program->inner, &(*instance)->inner, err);
+}
+
+static void destroy(plait_instance *instance)
+{
+    instance->program->device->reference->destroy(instance->inner);
+    free(instance);
+}
+
+static void spoil(const plait_instance *instance, const char *key, float factor)
+{
+    const plait_partition *partition = instance->program->partition;
+    const plait_node *node = node_named_by(instance->program->device, key, partition);
+    const plait_tensor *result = node ? node->out[0] : NULL;
+    if (result && result->index <
+                      partition->input_count + partition->variable_count + partition->output_count)
+        for (size_t i = 0; i < plait_element_count(result); i++)
+            ((float *)instance->run->buffers[result->index])[i] *= factor;
+}
+
+static plait_status work(plait_instance *instance, plait_error *err)
+{
+    const plait_program *program = instance->program;
+    note(program->device, "work");
+    if (node_named_by(program->device, "fail", program->partition))
+        return plait_fail(err, PLAIT_DEVICE_ERROR, "it caught fire");
+    PLAIT_TRY(
+        program->device->reference->submit(program->inner, instance->inner, instance->run, err));
+    spoil(instance, "spoil", 1.001F);
+    if (program->partition->fp16)
+        spoil(instance, "spoil_in_fp16", 1.1F);
+    return PLAIT_OK;
+}
+
+static plait_status submit(const plait_program *program, plait_instance *instance,
+                           const plait_run *run, plait_error *err)
+{
+    instance->run = run;
+    if (!MOCK_IS_FAR)
+        return work(instance, err);
+    note(program->device, "submit");
+    return PLAIT_OK;
+}
+
+/* Far faster than any CPU, but for its launches. */
+static double estimate(const plait_device *device, const plait_node *node)
+{
+    (void)device;
+    (void)node;
+    return 5e-6;
+}
+
+static const plait_key keys[] = {
+    { "decline", "-1", "The code of an operator that the validator declines" },
+    { "refuse", "-1", "The code of an operator whose partition does not compile" },
+    { "fail", "-1", "The code of an operator whose partition fails to run" },
+    { "spoil", "-1", "The code of an operator whose float32 result is off by 0.1%" },
+    { "spoil_in_fp16", "-1", "The same, by 10%, and only in half precision" },
+    { "unplugged", "0", "1 makes the device unavailable" },
+    { NULL, NULL, NULL },
+};
+
+const plait_plugin plait_plugin_v1 = {
+    .size = sizeof(plait_plugin),
+    .abi_major = PLAIT_ABI_MAJOR,
+    .node_version = PLAIT_NODE_VERSION,
+    .name = MOCK_IS_FAR ? "far" : "near",
+    .open = open_device,
+    .close = close_device,
+    .validate = validate,
+    .compile = compile,
+    .release = release,
+    .submit = submit,
+    .wait = MOCK_IS_FAR ? work : NULL,
+    .instantiate = instantiate,
+    .destroy = destroy,
+    .estimate = MOCK_IS_FAR ? estimate : NULL,
+    .start_seconds = 0.1,
+    .keys = keys,
+};

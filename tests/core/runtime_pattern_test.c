@@ -1,0 +1,268 @@
+/* Each rewrite gives the reference's result for the graph as written, and near misses are left. */
+#include "tests/core/mock/probe.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+#define INPUT(g, ...) plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(__VA_ARGS__)))
+#define NOISE(g, ...) noise(g, TENSOR(PLAIT_F32, SHAPE(__VA_ARGS__)))
+#define RESHAPE(g, x, ...) OP(g, RESHAPE, x, INTEGERS(g, __VA_ARGS__))
+#define TRANSPOSE(g, x, ...) OP(g, TRANSPOSE, x, INTEGERS(g, __VA_ARGS__))
+#define PAIRS(g, rows, ...) \
+    plait_graph_constant(g, TENSOR(PLAIT_I32, SHAPE(rows, 2)), (int32_t[]){ __VA_ARGS__ })
+
+static int32_t reduce(plait_graph *g, plait_op op, int32_t x, int32_t axis)
+{
+    return APPLY(g, op, ATTRS(.keep_dims = true), F32, x, INTEGERS(g, axis));
+}
+
+static int32_t inverse_deviation(plait_graph *g, int32_t variance)
+{
+    return OP(g, RSQRT, OP(g, ADD, variance, number(g, 1e-3F)));
+}
+
+/* `axis` 2 is the last. The tensor is a cube, so that only the axis tells a near miss. */
+static int32_t tensorflow_norm(plait_graph *g, int axis)
+{
+    const int32_t x = INPUT(g, 6, 6, 6), mean = reduce(g, PLAIT_OP_MEAN, x, axis);
+    const int32_t variance = reduce(g, PLAIT_OP_MEAN, OP(g, SQUARED_DIFFERENCE, x, mean), axis);
+    const int32_t scale = OP(g, MUL, inverse_deviation(g, variance), NOISE(g, 6));
+    return OP(g, ADD, OP(g, MUL, x, scale), OP(g, SUB, NOISE(g, 6), OP(g, MUL, mean, scale)));
+}
+
+static int32_t keras_norm(plait_graph *g, int shows_mean)
+{
+    const int32_t x = INPUT(g, 3, 8), mean = reduce(g, PLAIT_OP_MEAN, x, -1),
+                  centred = OP(g, SUB, x, mean);
+    const int32_t spread = reduce(g, PLAIT_OP_MEAN, OP(g, SQUARED_DIFFERENCE, x, mean), -1);
+    const int32_t drift = OP(g, SQUARE, reduce(g, PLAIT_OP_MEAN, centred, -1));
+    const int32_t variance =
+        APPLY(g, PLAIT_OP_SUB, ATTRS(.activation = PLAIT_ACT_RELU), F32, spread, drift);
+    if (shows_mean)
+        plait_graph_output(g, mean);
+    return OP(g, MUL, centred, OP(g, MUL, inverse_deviation(g, variance), NOISE(g, 8)));
+}
+
+static int32_t torch_norm(plait_graph *g, int divisor)
+{
+    const int32_t x = INPUT(g, 2, 3, 7), share = number(g, 1.0F / (float)divisor);
+    const int32_t mean =
+        RESHAPE(g, OP(g, MUL, OP(g, SUM, x, INTEGERS(g, 2)), number(g, 1.0F / 7)), 2, 3, 1);
+    const int32_t centred = OP(g, SUB, x, mean);
+    const int32_t variance =
+        OP(g, MUL, reduce(g, PLAIT_OP_SUM, OP(g, MUL, centred, centred), 2), share);
+    const int32_t unit =
+        OP(g, DIV, OP(g, SUB, x, mean), OP(g, SQRT, OP(g, ADD, variance, number(g, 1e-5F))));
+    return OP(g, ADD, OP(g, MUL, NOISE(g, 1, 1, 7), unit), NOISE(g, 7));
+}
+
+/* With no kept axis, a row's value is spread down a column of this square. */
+static int32_t rms_norm(plait_graph *g, int keep_dims)
+{
+    const int32_t x = INPUT(g, 5, 5);
+    const int32_t square = APPLY(g, PLAIT_OP_MEAN, ATTRS(.keep_dims = keep_dims), F32,
+                                 OP(g, POW, x, number(g, 2)), INTEGERS(g, 1));
+    return OP(g, MUL, OP(g, MUL, x, inverse_deviation(g, square)), NOISE(g, 5));
+}
+
+static int32_t tanh_gelu(plait_graph *g, int millionths)
+{
+    const int32_t x = OP(g, NEG, INPUT(g, 2, 9));
+    const int32_t cube =
+        OP(g, MUL, number(g, (float)millionths * 1e-6F), OP(g, MUL, OP(g, MUL, x, x), x));
+    const int32_t curve = OP(g, TANH, OP(g, MUL, OP(g, ADD, cube, x), number(g, 0.79788456F)));
+    return OP(g, MUL, OP(g, MUL, x, number(g, 0.5F)), OP(g, ADD, curve, number(g, 1)));
+}
+
+static int32_t attention(plait_graph *g, int scale_follows_mask)
+{
+    const int32_t q = INPUT(g, 2, 3, 4), k = INPUT(g, 2, 5, 4), v = INPUT(g, 2, 5, 6),
+                  mask = INPUT(g, 2, 3, 5);
+    const int32_t scores = APPLY(g, PLAIT_OP_BATCH_MATMUL, ATTRS(.adjoint_y = true), F32, q, k);
+    const int32_t logits = scale_follows_mask ? OP(g, DIV, OP(g, ADD, scores, mask), number(g, 2))
+                                              : OP(g, ADD, mask, OP(g, DIV, scores, number(g, 2)));
+    return OP(g, BATCH_MATMUL, APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, logits), v);
+}
+
+static int32_t regrouped_attention(plait_graph *g, int unused)
+{
+    (void)unused;
+    const int32_t q = INPUT(g, 6, 3, 4), k = INPUT(g, 2, 3, 5, 4), v = INPUT(g, 6, 5, 2);
+    const int32_t scores = OP(g, BATCH_MATMUL, q, RESHAPE(g, TRANSPOSE(g, k, 0, 1, 3, 2), 6, 4, 5));
+    const int32_t logits = OP(g, ADD, RESHAPE(g, scores, 2, 3, 3, 5), NOISE(g, 2, 1, 1, 5));
+    return OP(g, BATCH_MATMUL,
+              RESHAPE(g, APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, logits), 6, 3, 5), v);
+}
+
+static int32_t dilated(plait_graph *g, int before)
+{
+    const int32_t block = INTEGERS(g, 2, 2);
+    const int32_t spread = OP(g, SPACE_TO_BATCH_ND, INPUT(g, 1, 7, 8, 3), block,
+                              PAIRS(g, 2, before, 5 - before, 2, 2));
+    const int32_t y = APPLY(g, PLAIT_OP_CONV_2D, ATTRS(.padding = PLAIT_PAD_VALID), F32, spread,
+                            NOISE(g, 4, 3, 3, 3), NOISE(g, 4));
+    return OP(g, BATCH_TO_SPACE_ND, y, block, PAIRS(g, 2, 0, 1, 0, 0));
+}
+
+static int32_t pool(plait_graph *g, int32_t channels_first)
+{
+    const int32_t y = APPLY(g, PLAIT_OP_MAX_POOL_2D, ATTRS(.filter_h = 2, .filter_w = 2), F32,
+                            TRANSPOSE(g, channels_first, 0, 2, 3, 1));
+    return TRANSPOSE(g, y, 0, 3, 1, 2);
+}
+
+static int32_t channels_first_residuals(plait_graph *g, int blocks)
+{
+    int32_t x = pool(g, INPUT(g, 1, 3, 4, 5));
+    for (int i = 0; i < blocks; i++)
+        x = OP(g, RELU, OP(g, ADD, OP(g, MUL, pool(g, x), NOISE(g, 3, 1, 1)), x));
+    return pool(g, OP(g, PAD, APPLY(g, PLAIT_OP_CONCATENATION, ATTRS(.axis = 1), F32, x, x),
+                      PAIRS(g, 4, 0, 0, 0, 0, 1, 0, 0, 2)));
+}
+
+static int32_t two_transposes(plait_graph *g, int inverse)
+{
+    const int32_t x = RESHAPE(g, TRANSPOSE(g, INPUT(g, 2, 3, 4), 1, 2, 0), 3, 1, 4, 2);
+    return inverse ? TRANSPOSE(g, x, 3, 0, 1, 2) : TRANSPOSE(g, x, 2, 1, 3, 0);
+}
+
+static int32_t short_axes(plait_graph *g, int unused)
+{
+    (void)unused;
+    return TRANSPOSE(g, INPUT(g, 1, 3, 1, 4), 1, 0, 3, 2);
+}
+
+static const struct pattern {
+    const char *why;
+    int32_t (*build)(plait_graph *g, int variant);
+    int variant;
+    const char *settings;
+    const char *steps; /* NULL: nothing is fused. */
+} patterns[] = {
+    { "as TensorFlow writes it", tensorflow_norm, 2, "", "LAYER_NORM" },
+    { "along another axis", tensorflow_norm, 1, "", NULL },
+    { "a rule names a member", tensorflow_norm, 2, "ops.RSQRT=far", NULL },
+    { "the backend takes only the members", tensorflow_norm, 2, "near.decline=" CODE_LAYER_NORM,
+      NULL },
+    { "one rule covers every member", tensorflow_norm, 2, "nodes.0-9=far", "LAYER_NORM" },
+    { "as Keras writes it", keras_norm, 0, "", "LAYER_NORM" },
+    { "an inner tensor is an output", keras_norm, 1, "", NULL },
+    { "as PyTorch writes it", torch_norm, 7, "", "LAYER_NORM" },
+    { "the unbiased variance", torch_norm, 6, "", NULL },
+    { "no mean", rms_norm, 1, "", "RMS_NORM" },
+    { "broadcast the wrong way", rms_norm, 0, "", NULL },
+    { "the tanh form", tanh_gelu, 44715, "", "NEG GELU" },
+    { "another cubic", tanh_gelu, 45000, "", NULL },
+    { "scaled and masked", attention, 0, "", "SDPA" },
+    { "the mask is scaled too", attention, 1, "", NULL },
+    { "heads regrouped, keys transposed", regrouped_attention, 0, "",
+      "RESHAPE RESHAPE SDPA RESHAPE" },
+    { "same padding", dilated, 2, "", "CONV_2D" },
+    { "lopsided padding", dilated, 1, "", "PAD CONV_2D" },
+    { "through residuals, a join and padding", channels_first_residuals, 2, "",
+      "TRANSPOSE MAX_POOL_2D MAX_POOL_2D MUL ADD RELU MAX_POOL_2D MUL ADD RELU CONCATENATION PAD "
+      "MAX_POOL_2D TRANSPOSE" },
+    { "inverses with a reshape between", two_transposes, 1, "", "RESHAPE" },
+    { "two become one", two_transposes, 0, "", "TRANSPOSE RESHAPE" },
+    { "only axes of size 1 move", short_axes, 0, "", "RESHAPE" },
+};
+
+static void list_steps(const cJSON *plan, char *text, size_t room)
+{
+    const cJSON *part;
+    cJSON_ArrayForEach(part, at(plan, "partitions"))
+        text_append(text, room, "%s%s", text[0] ? " " : "", column(part, "steps", "ops/0"));
+}
+
+START_TEST(rewrites_keep_the_result)
+{
+    const struct pattern *row = &patterns[_i];
+    plait_graph *g = plait_graph_new();
+    plait_graph_output(g, row->build(g, row->variant));
+    char settings[128], steps[512] = "";
+    (void)snprintf(settings, sizeof settings, "backends=near %s", row->settings);
+    plait_model *model;
+    ASSERT_OK(try_model(g, settings, &model, &err));
+    plait_session *rewritten = session_of(model), *plain = mock_session(g, "backends=reference");
+    const cJSON *plan = plan_of(rewritten);
+    list_steps(plan, steps, sizeof steps);
+    if (row->steps)
+        ck_assert_msg(strcmp(steps, row->steps) == 0, "%s: the steps are %s", row->why, steps);
+    else
+        ck_assert_msg(!strpbrk(column(plan, "nodes", "pattern"), "GNP"), "%s: the steps are %s",
+                      row->why, steps);
+    run_on_noise(rewritten);
+    run_on_noise(plain);
+    assert_same_outputs(rewritten, plain, 2e-5F);
+    ck_assert(cJSON_IsTrue(at(check_of(rewritten), "passed")));
+    plait_session_free(rewritten);
+    plait_session_free(plain);
+    plait_model_free(model);
+}
+END_TEST
+
+START_TEST(flex_erf_runs_only_within_a_gelu)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t x = INPUT(g, 3);
+    const int32_t curve = APPLY(g, PLAIT_OP_CUSTOM, ATTRS(.name = "FlexErf"), F32,
+                                OP(g, DIV, x, number(g, _i ? 2 : 1.4142135F)));
+    plait_graph_output(g,
+                       OP(g, MUL, OP(g, MUL, x, OP(g, ADD, curve, number(g, 1))), number(g, 0.5F)));
+    if (_i) {
+        ASSERT_FAILS(try_prepare(g, "backends=reference", &err), PLAIT_UNSUPPORTED, "FlexErf");
+        return;
+    }
+    plait_session *session = mock_session(g, "backends=reference");
+    (void)RUN(session, (float[]){ -1, 0, 2 });
+    assert_output_near(session, 0, 1e-6F, LIST(float, -0.15865525F, 0, 1.95449974F));
+    ck_assert_str_eq(column(plan_of(session), "nodes", "pattern"), "GELU GELU GELU GELU GELU");
+    plait_session_free(session);
+}
+END_TEST
+
+/* Axes have sizes 1 and 2 only, so that any two tensors broadcast and short axes are common. */
+START_TEST(random_transposes_keep_the_result)
+{
+    unsigned seed = (unsigned)_i;
+    plait_graph *g = plait_graph_new();
+    int32_t made[25];
+    made[0] = INPUT(g, 1, 2, 2, 1);
+    made[1] = INPUT(g, 2, 1, 2, 2);
+    made[2] = INPUT(g, 2, 2, 2, 2);
+    for (int i = 3; i < 25; i++) {
+        static const int32_t orders[][4] = {
+            { 0, 2, 3, 1 }, { 0, 3, 1, 2 }, { 1, 0, 2, 3 }, { 0, 1, 3, 2 }
+        };
+        const int32_t a = made[i - 1 - rand_r(&seed) % 2], b = made[i - 1 - rand_r(&seed) % 3];
+        const int kind = rand_r(&seed) % 8;
+        made[i] = kind < 4    ? OP(g, TRANSPOSE, a, integer_list(g, orders[kind], 4))
+                  : kind == 4 ? OP(g, SUB, a, b)
+                  : kind == 5 ? OP(g, MUL, a, NOISE(g, 2, 1))
+                  : kind == 6 ? OP(g, TANH, a)
+                              : reduce(g, PLAIT_OP_MEAN, a, i % 4);
+        if (i == 24 || rand_r(&seed) % 8 == 0)
+            plait_graph_output(g, made[i]);
+    }
+    plait_model *model;
+    ASSERT_OK(try_model(g, "backends=near", &model, &err));
+    plait_session *rewritten = session_of(model), *plain = mock_session(g, "backends=reference");
+    run_on_noise(rewritten);
+    run_on_noise(plain);
+    assert_same_outputs(rewritten, plain, 0);
+    ck_assert_int_gt(cJSON_GetArraySize(at(plan_of(rewritten), "nodes")), 21);
+    plait_session_free(rewritten);
+    plait_session_free(plain);
+    plait_model_free(model);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("runtime_pattern");
+    ADD_TABLE_TEST(suite, rewrites_keep_the_result, patterns);
+    add_test_rows(suite, flex_erf_runs_only_within_a_gelu, 2);
+    add_test_rows(suite, random_transposes_keep_the_result, 100);
+    return suite;
+}
