@@ -43,8 +43,8 @@ static plait_graph *graph_of(const node_case *row)
     return graph;
 }
 
-static plait_status run_case(const node_case *row, const char *assignments, plait_session **session,
-                             plait_error *err)
+plait_status run_node_case(const node_case *row, const char *assignments, plait_session **session,
+                           plait_error *err)
 {
     PLAIT_TRY(try_session(graph_of(row), assignments, session, err));
     if (row->in[0].data)
@@ -102,7 +102,7 @@ void assert_node_case(const node_case *row, const char *assignments)
 {
     plait_session *session;
     plait_error err = { 0 };
-    const plait_status status = run_case(row, assignments, &session, &err);
+    const plait_status status = run_node_case(row, assignments, &session, &err);
     if (row->refusal) {
         ck_assert_msg(status != PLAIT_OK, "%s: it was accepted", row->why);
         ck_assert_msg(strstr(err.message, row->refusal), "%s: the message is \"%s\"", row->why,

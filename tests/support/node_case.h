@@ -24,6 +24,27 @@ typedef struct case_operand {
     {                                                        \
         TENSOR(PLAIT_I32, shape), DATA(int32_t, __VA_ARGS__) \
     }
+#define LONGS(shape, ...)                                    \
+    {                                                        \
+        TENSOR(PLAIT_I64, shape), DATA(int64_t, __VA_ARGS__) \
+    }
+#define BOOLS(shape, ...)                                     \
+    {                                                         \
+        TENSOR(PLAIT_BOOL, shape), DATA(uint8_t, __VA_ARGS__) \
+    }
+#define INT8S(shape, quant, ...)                                  \
+    {                                                             \
+        TENSOR(PLAIT_I8, shape, quant), DATA(int8_t, __VA_ARGS__) \
+    }
+#define UINT8S(shape, quant, ...)                                  \
+    {                                                              \
+        TENSOR(PLAIT_U8, shape, quant), DATA(uint8_t, __VA_ARGS__) \
+    }
+#define INT16S(shape, quant, ...)                                   \
+    {                                                               \
+        TENSOR(PLAIT_I16, shape, quant), DATA(int16_t, __VA_ARGS__) \
+    }
+#define UNSCALED .quant = { 0 }
 #define SCALAR .rank = 0
 /* An input of zeros, or an output whose values are not checked. */
 #define BLANK(...)                    \
@@ -42,6 +63,10 @@ typedef struct node_case {
     const char *refusal; /* If not NULL, preparing or running must fail with these words. */
     int earlier_runs;    /* Runs on the same inputs before the one that is checked. */
 } node_case;
+
+/* Prepares and runs the node. The session is the caller's to free, whatever the status. */
+plait_status run_node_case(const node_case *row, const char *assignments, plait_session **session,
+                           plait_error *err);
 
 /* Floats must agree to five digits, and everything else exactly. */
 void assert_node_case(const node_case *row, const char *assignments);
