@@ -22,28 +22,31 @@
 #define GEMM_BYTE_A_DTYPE PLAIT_U8
 #define GEMM_WORD_CYCLES (VEC_LANES == 16 ? 0.75 : 0.5)
 
+#ifdef __AVX512F__
+#define DOT_BYTES "vpdpbusd"
+#else
+#define DOT_BYTES "%{vex%} vpdpbusd"
+#endif
+
 enum { GEMM_STRIDE_UNITS = 2 };
 
-/* Assembly, because compilers otherwise move the sums between registers and load B for each use. */
-INLINE vec multiply_add(gemm_kind kind, vec a, vec b, vec sum)
+/* Assembly, because compilers otherwise move the sums between registers and load B for each use.
+ * Words are fastest with a row's products first and then its additions. */
+INLINE void multiply_row(gemm_kind kind, int vectors, vec a, const vec *b, vec *sum)
 {
     if (kind == GEMM_FLOAT) {
-        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-        return sum;
+        UNROLLED_FOR (j, vectors)
+            __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum[j]) : "v"(a), "v"(b[j]));
+    } else if (kind == GEMM_BYTES) {
+        UNROLLED_FOR (j, vectors)
+            __asm__ volatile(DOT_BYTES " %2, %1, %0" : "+v"(sum[j]) : "v"(a), "v"(b[j]));
+    } else {
+        vec product[GEMM_MAX_VECTORS];
+        UNROLLED_FOR (j, vectors)
+            __asm__ volatile("vpmaddwd %2, %1, %0" : "=v"(product[j]) : "v"(a), "v"(b[j]));
+        UNROLLED_FOR (j, vectors)
+            __asm__ volatile("vpaddd %1, %0, %0" : "+v"(sum[j]) : "v"(product[j]));
     }
-    if (kind == GEMM_BYTES) {
-#ifdef __AVX512F__
-        __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-#else
-        __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
-#endif
-        return sum;
-    }
-    vec product;
-    __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-            : "+v"(sum), "=&v"(product)
-            : "v"(a), "v"(b));
-    return sum;
 }
 
 /* One unit of depth: the four bytes at `at` in each row of A. */
@@ -58,9 +61,7 @@ INLINE void gemm_step(gemm_kind kind, tile *t, const char *const *a, size_t at, 
     UNROLLED_FOR (i, t->rows) {
         float unit;
         memcpy(&unit, a[i] + at, sizeof unit);
-        const vec spread = vec_splat(unit);
-        UNROLLED_FOR (j, t->vectors)
-            t->sum[i][j] = multiply_add(kind, spread, weights[j], t->sum[i][j]);
+        multiply_row(kind, t->vectors, vec_splat(unit), weights, t->sum[i]);
     }
 }
 

@@ -6,16 +6,13 @@ bool filter_needs_row_sums(const filter *f, const conv *c)
            weights_have_zero_point(c);
 }
 
-/* Widening weights as they are loaded costs a little, which only a large layer repays. */
-static const gemm_kernels *kernels_for(const cpu_builder *builder, const cpu_isa *isa,
-                                       const conv *c)
+static const gemm_kernels *kernels_for(const cpu_isa *isa, const conv *c)
 {
     if (c->math == CONV_FLOAT)
         return isa->gemm_float;
     if (isa->gemm_bytes && c->x->dtype != PLAIT_I16)
         return isa->gemm_bytes;
-    const bool large = plait_element_count(c->w) > builder->device->l2_bytes / 8;
-    return large && !weights_have_zero_point(c) ? isa->gemm_words_compact : isa->gemm_words;
+    return weights_have_zero_point(c) ? isa->gemm_words : isa->gemm_words_compact;
 }
 
 static size_t spread_pixels(const conv *c, size_t spread)
@@ -34,7 +31,7 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
     const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
     const cpu_isa *isa = cpu_isa_for(builder->isa, n);
     f.plan = gemm_plan_of(
-        builder->device, isa, kernels_for(builder, isa, c), spread_pixels(c, spread), n,
+        builder->device, isa, kernels_for(isa, c), spread_pixels(c, spread), n,
         (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
     f.array_bytes = round_up(n, GEMM_MAX_LANES) * 4;
     f.pack_bytes =
