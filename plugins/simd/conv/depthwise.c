@@ -13,7 +13,7 @@ typedef enum method {
 typedef struct depthwise {
     conv conv;
     method method;
-    depthwise_kernel *kernel;
+    const depthwise_tiles *tiles;
     bool words;
     size_t lanes, spread, columns, taps;
     size_t array_bytes; /* The weights are followed by bias, scale and the bias's large part. */
@@ -94,88 +94,75 @@ static weight_layout layout_of(const depthwise *self)
                             self };
 }
 
-/* A dilated row is several ordinary ones, interleaved. Gives the part of a job for one of them. */
-static depthwise_job phase_of(const window_axis *across, int32_t phase, ptrdiff_t *first_column)
+/* A dilated row is several ordinary ones, interleaved. This is one of them, in columns. */
+typedef struct phase {
+    int64_t first, pixels, missing_before, missing_after;
+} phase;
+
+static phase phase_of(const window_axis *a, int32_t index)
 {
-    const int32_t step = across->dilation, start = phase - across->before;
-    const int32_t first = step == 1 ? 0 : (start % step + step) % step;
-    *first_column = first;
+    const int64_t step = a->dilation, first = index - a->before;
+    const int64_t pixels = step == 1 ? a->out : (a->out - index + step - 1) / step;
+    const int64_t beyond = first + ((pixels - 1) * a->stride + a->taps - 1) * step - (a->in - 1);
     if (step == 1)
-        return (depthwise_job){ .before = across->before,
-                                .columns = across->in,
-                                .pixels = (size_t)across->out };
-    return (depthwise_job){ .before = (first - start) / step,
-                            .columns = (across->in - first + step - 1) / step,
-                            .pixels = (size_t)(across->out - phase + step - 1) / (size_t)step };
+        return (phase){ first, pixels, -first, beyond };
+    return (phase){ first, pixels, (MAX(-first, 0) + step - 1) / step,
+                    (MAX(beyond, 0) + step - 1) / step };
 }
 
-static bool can_slide(const window_axis *across)
+static bool can_slide(const window_axis *a)
 {
-    if ((across->taps != 3 && across->taps != 5) || across->stride > 2 ||
-        (across->stride > 1 && across->dilation > 1) ||
-        across->dilation > MIN(across->out, across->in))
+    if ((a->taps != 3 && a->taps != 5) || a->stride > 2 || (a->stride > 1 && a->dilation > 1) ||
+        a->dilation > a->out)
         return false;
-    for (int32_t phase = 0; phase < across->dilation; phase++) {
-        ptrdiff_t first;
-        const depthwise_job job = phase_of(across, phase, &first);
-        if (job.before < 0 || job.before >= across->taps ||
-            ((ptrdiff_t)job.pixels - 1) * across->stride - job.before >= job.columns)
+    for (int32_t i = 0; i < a->dilation; i++)
+        if (MAX(phase_of(a, i).missing_before, phase_of(a, i).missing_after) > a->taps / 2)
             return false;
-    }
     return true;
 }
 
-/* One output row's work: its rows of taps, and a job that has all but the pixels filled in. */
-typedef struct row_work {
-    const depthwise_taps *rows;
-    size_t row_count;
-    depthwise_taps *taps;
-    depthwise_job job;
-} row_work;
+/* The tile is the smallest that needs no more tiles than the largest would. */
+static void run_job(const depthwise *self, const depthwise_job *job)
+{
+    const uint32_t tiles = (uint32_t)divide_up(job->pixels, DEPTHWISE_MAX_TILE);
+    (*self->tiles)[((uint32_t)job->pixels - 1) / tiles](job);
+}
 
-static void run_sliding(const depthwise *self, const row_work *work)
+static void run_sliding(const depthwise *self, const depthwise_job *whole)
 {
     const window_axis *across = &self->conv.across;
-    for (int32_t phase = 0; phase < across->dilation; phase++) {
-        ptrdiff_t first;
-        const depthwise_job part = phase_of(across, phase, &first);
-        depthwise_job job = work->job;
-        for (size_t i = 0; i < work->row_count; i++)
-            work->taps[i] = (depthwise_taps){ work->rows[i].in + first * (ptrdiff_t)job.in_stride,
-                                              work->rows[i].weights };
-        job.tap_rows = work->row_count;
-        job.before = part.before;
-        job.columns = part.columns;
-        job.pixels = part.pixels;
-        job.out += (size_t)phase * job.out_stride;
+    for (int32_t i = 0; i < across->dilation; i++) {
+        const phase part = phase_of(across, i);
+        depthwise_job job = *whole;
+        job.start = part.first * (ptrdiff_t)job.in_stride;
+        job.missing_before = part.missing_before;
+        job.missing_after = part.missing_after;
+        job.pixels = (size_t)part.pixels;
+        job.out += (size_t)i * job.out_stride;
         job.in_stride *= (size_t)across->dilation;
         job.out_stride *= (size_t)across->dilation;
-        self->kernel(&job);
+        run_job(self, &job);
     }
 }
 
 /* Runs `count` spreads from pixel `x` on, which all have the taps `inside`. */
-static void run_taps(const depthwise *self, const row_work *work, size_t x, size_t count,
+static void run_taps(const depthwise *self, depthwise_job job, size_t x, size_t count,
                      tap_range inside, int32_t before)
 {
-    const window_axis *across = &self->conv.across;
-    depthwise_job job = work->job;
-    for (size_t i = 0; i < work->row_count; i++)
-        for (int32_t tap = inside.first; tap < inside.end; tap++) {
-            const int64_t column =
-                (int64_t)x * across->stride + (int64_t)tap * across->dilation - before;
-            work->taps[job.tap_rows++] =
-                (depthwise_taps){ work->rows[i].in + (size_t)column * job.in_stride,
-                                  work->rows[i].weights + (size_t)tap * self->lanes };
-        }
+    const window_axis *a = &self->conv.across;
+    const int64_t column = (int64_t)x * a->stride + (int64_t)inside.first * a->dilation - before;
+    job.start = inside.first < inside.end ? column * (ptrdiff_t)job.in_stride : 0;
+    job.taps = (size_t)(inside.end - inside.first);
+    job.tap_stride = job.in_stride * (size_t)a->dilation;
+    job.weights += (size_t)inside.first * self->lanes * 4;
     job.pixels = count;
     job.out += x * job.out_stride;
-    job.in_stride *= self->spread * (size_t)across->stride;
+    job.in_stride *= self->spread * (size_t)a->stride;
     job.out_stride *= self->spread;
-    self->kernel(&job);
+    run_job(self, &job);
 }
 
-static void run_by_tap(const depthwise *self, const row_work *work)
+static void run_by_tap(const depthwise *self, const depthwise_job *whole)
 {
     const window_axis *a = &self->conv.across;
     const int64_t last_start = a->in - 1 - (int64_t)(a->taps - 1) * a->dilation + a->before;
@@ -184,107 +171,101 @@ static void run_by_tap(const depthwise *self, const row_work *work)
         end = inside.end - inside.first == a->taps
                   ? (int32_t)MIN(last_start / a->stride + 1, a->out)
                   : x + 1;
-        run_taps(self, work, (size_t)x, (size_t)(end - x), inside, a->before);
+        run_taps(self, *whole, (size_t)x, (size_t)(end - x), inside, a->before);
     }
 }
 
-static void run_spread(const depthwise *self, const row_work *work)
+static void run_spread(const depthwise *self, const depthwise_job *whole)
 {
     const size_t width = (size_t)self->conv.across.out;
     const tap_range all = { 0, self->conv.across.taps };
-    run_taps(self, work, 0, width / self->spread, all, 0);
+    run_taps(self, *whole, 0, width / self->spread, all, 0);
     if (width % self->spread)
-        run_taps(self, work, width - self->spread, 1, all, 0);
+        run_taps(self, *whole, width - self->spread, 1, all, 0);
 }
 
-/* Lists the rows of taps for one output row; `staged` is its first staged row, or NULL. */
-static size_t list_rows(const cpu_stage *stage, const cpu_task *task, size_t row,
-                        const char *staged, depthwise_taps *rows)
+/* Lists the input rows of some output rows of one image. `staged` holds them, or is NULL. */
+static void list_rows(const cpu_stage *stage, const cpu_task *task, cpu_range rows,
+                      const char *staged, const char **list)
 {
     const depthwise *self = stage->state;
     const window_axis *down = &self->conv.down;
-    const size_t image = (uint32_t)row / (uint32_t)down->out;
-    const float *weights = (const float *)cpu_data(task, &stage->in[WEIGHTS]);
-    int64_t y = (int64_t)(row - image * (size_t)down->out) * down->stride - down->before;
-    size_t count = 0;
-    for (size_t tap = 0; tap < (size_t)down->taps; tap++, y += down->dilation)
-        if (y >= 0 && y < down->in)
-            rows[count++] = (depthwise_taps){
-                staged ? staged + tap * (size_t)down->dilation * self->staging.row_bytes
-                       : cpu_row(task, stage->in, image * (size_t)down->in + (size_t)y),
-                weights + tap * (size_t)self->conv.across.taps * self->lanes
-            };
-    return count;
+    const size_t image = (uint32_t)rows.first / (uint32_t)down->out;
+    const size_t count = staging_rows(&self->staging, &self->conv, rows.end - rows.first);
+    int64_t y = (int64_t)(rows.first - image * (size_t)down->out) * down->stride - down->before;
+    for (size_t i = 0; i < count; i++, y += down->taps == 1 ? down->stride : 1)
+        list[i] = y < 0 || y >= down->in ? NULL
+                  : staged               ? staged + i * self->staging.row_bytes
+                           : cpu_row(task, stage->in, image * (size_t)down->in + (size_t)y);
 }
 
-static size_t tap_list_bytes(const depthwise *self)
+static size_t row_list_bytes(const depthwise *self)
 {
-    return round_up(2 * self->taps * sizeof(depthwise_taps), 64);
+    return round_up(staging_rows(&self->staging, &self->conv, self->chunk_rows) * sizeof(char *),
+                    64);
 }
 
 static void run_rows(const cpu_stage *stage, const cpu_task *task, cpu_range rows,
                      const char *staged)
 {
-    static void (*const methods[])(const depthwise *, const row_work *) = { run_sliding, run_by_tap,
-                                                                            run_spread };
+    static void (*const methods[])(const depthwise *,
+                                   const depthwise_job *) = { run_sliding, run_by_tap, run_spread };
     const depthwise *self = stage->state;
-    const float *arrays = (const float *)(cpu_data(task, &stage->in[WEIGHTS]) + weight_bytes(self));
+    const conv *c = &self->conv;
+    const char *weights = cpu_data(task, &stage->in[WEIGHTS]);
+    const float *arrays = (const float *)(weights + weight_bytes(self));
     cpu_finish finish = self->finish;
     finish.bias = arrays;
-    finish.scale = self->conv.math == CONV_QUANTISED ? arrays + self->array_bytes / 4 : NULL;
+    finish.scale = c->math == CONV_QUANTISED ? arrays + self->array_bytes / 4 : NULL;
     finish.real_bias = self->large_bias ? arrays + self->array_bytes / 2 : NULL;
-    depthwise_taps *lists = task->scratch;
-    row_work work = { lists,
-                      0,
-                      lists + self->taps,
-                      { .taps = lists + self->taps,
-                        .weight_stride = self->taps * self->lanes * 4,
-                        .channels = self->columns,
-                        .in_stride = self->staging.pixel_bytes,
-                        .out_stride = self->conv.filters * cpu_element_bytes(stage->out),
-                        .finish = &finish } };
-    for (size_t row = rows.first; row < rows.end; row++) {
-        work.row_count = list_rows(stage, task, row, staged, lists);
-        work.job.out = cpu_row(task, stage->out, row);
-        methods[self->method](self, &work);
-        if (staged)
-            staged += self->staging.row_step * self->staging.row_bytes;
-    }
+    list_rows(stage, task, rows, staged, task->scratch);
+    const depthwise_job job = { .in_rows = task->scratch,
+                                .row_step = self->staging.row_step,
+                                .tap_row_step = (size_t)c->down.dilation,
+                                .tap_rows = c->filter_height,
+                                .in_stride = self->staging.pixel_bytes,
+                                .weights = weights,
+                                .weight_row_stride = c->filter_width * self->lanes * 4,
+                                .weight_stride = self->taps * self->lanes * 4,
+                                .channels = self->columns,
+                                .out = cpu_row(task, stage->out, rows.first),
+                                .rows = rows.end - rows.first,
+                                .out_stride = c->filters * cpu_element_bytes(stage->out),
+                                .out_row_stride = stage->out->row_bytes,
+                                .finish = &finish };
+    methods[self->method](self, &job);
 }
 
 /* For dynamic range, staging leaves the floats that the quantised input stands for. */
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const depthwise *self = stage->state;
-    if (self->method != SPREAD) {
-        run_rows(stage, task, task->rows, NULL);
-        return;
-    }
-    char *staged = (char *)task->scratch + tap_list_bytes(self);
-    const bool dynamic = self->conv.math == CONV_DYNAMIC;
+    char *staged = self->method == SPREAD ? (char *)task->scratch + row_list_bytes(self) : NULL;
     for (cpu_range rows = task->rows; rows.first < rows.end;) {
         const cpu_range chunk = staging_next_rows(&self->conv, rows, self->chunk_rows);
-        const dynamic_quant quant =
-            dynamic ? staging_quant(task, &stage->in[RANGES], &self->conv, chunk.first, true)
-                    : (dynamic_quant){ 0 };
-        staging_fill(&self->staging, stage, task, chunk, dynamic ? &quant : NULL, staged);
+        if (self->conv.math == CONV_DYNAMIC) {
+            const dynamic_quant quant =
+                staging_quant(task, &stage->in[RANGES], &self->conv, chunk.first, true);
+            staging_fill(&self->staging, stage, task, chunk, &quant, staged);
+        } else if (staged) {
+            staging_fill(&self->staging, stage, task, chunk, NULL, staged);
+        }
         run_rows(stage, task, chunk, staged);
         rows.first = chunk.end;
     }
 }
 
+/* Where a row takes several passes, a chunk of rows is to stay in cache between them. */
 static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
 {
     depthwise *self = stage->state;
     self->finish = conv_finish(stage);
     self->staging = staging_of(builder, &self->conv, self->words ? PLAIT_I16 : PLAIT_F32);
-    stage->scratch_bytes = tap_list_bytes(self);
-    if (self->method == SPREAD) {
-        const size_t rows =
-            staging_rows_in(&self->staging, &self->conv, builder->device->l2_bytes / 4);
-        self->chunk_rows = MIN(MAX(rows, 4), stage->band_rows);
+    const size_t rows = staging_rows_in(&self->staging, &self->conv, builder->device->l2_bytes / 4);
+    self->chunk_rows = MIN(MAX(rows, 4), stage->band_rows);
+    stage->scratch_bytes = row_list_bytes(self);
+    if (self->method == SPREAD)
         stage->scratch_bytes += staging_bytes(&self->staging, &self->conv, self->chunk_rows);
-    }
     const weight_layout layout = layout_of(self);
     return weights_prepare(builder, &self->conv, &layout, &stage->in[WEIGHTS]);
 }
@@ -331,14 +312,14 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
                        .spread = choose_spread(c, builder->isa->lanes),
                        .taps = c->filter_height * c->filter_width };
     self.words = c->math == CONV_QUANTISED && (c->x->dtype == PLAIT_I16 || self.taps > 256);
-    self.kernel = self.words ? kernels->words : kernels->one;
+    self.tiles = self.words ? &kernels->words : &kernels->any;
     self.columns = c->filters * self.spread;
     self.array_bytes = round_up(self.columns, self.lanes) * 4;
     self.large_bias = has_large_bias(&self);
     const bool mostly_edges = c->across.out < 2 * c->across.taps && c->across.taps > 1;
     if (self.spread == 1 && c->math != CONV_DYNAMIC && !self.words && can_slide(&c->across)) {
         self.method = SLIDING;
-        self.kernel = (c->across.taps == 3 ? kernels->three : kernels->five)[c->across.stride - 1];
+        self.tiles = &kernels->sliding[c->across.taps == 5][c->across.stride - 1];
     } else if (self.spread > 1 || c->math == CONV_DYNAMIC || mostly_edges) {
         self.method = SPREAD;
     }

@@ -13,9 +13,14 @@ staging staging_of(const cpu_builder *builder, const conv *c, plait_dtype dtype)
                       width * pixel_bytes, c->down.taps == 1 ? 1 : (size_t)c->down.stride };
 }
 
+size_t staging_rows(const staging *s, const conv *c, size_t rows)
+{
+    return reach(&c->down, rows, s->row_step);
+}
+
 size_t staging_bytes(const staging *s, const conv *c, size_t rows)
 {
-    return round_up(reach(&c->down, rows, s->row_step) * s->row_bytes + CPU_SLACK_BYTES, 64);
+    return round_up(staging_rows(s, c, rows) * s->row_bytes + CPU_SLACK_BYTES, 64);
 }
 
 size_t staging_rows_in(const staging *s, const conv *c, size_t bytes)
@@ -51,7 +56,7 @@ void staging_fill(const staging *s, const cpu_stage *stage, const cpu_task *task
     int64_t y =
         (int64_t)(rows.first - image * (size_t)c->down.out) * c->down.stride - c->down.before;
     const int64_t step = c->down.taps == 1 ? c->down.stride : 1;
-    for (size_t n = reach(&c->down, rows.end - rows.first, s->row_step); n;
+    for (size_t n = staging_rows(s, c, rows.end - rows.first); n;
          n--, y += step, to += s->row_bytes) {
         if (y < 0 || y >= c->down.in) {
             memset(to, padding, s->row_bytes);

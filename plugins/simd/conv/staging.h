@@ -13,6 +13,8 @@ typedef struct staging {
 } staging;
 
 staging staging_of(const cpu_builder *builder, const conv *c, plait_dtype dtype);
+/* The rows and bytes that `rows` output rows need. */
+size_t staging_rows(const staging *s, const conv *c, size_t rows);
 size_t staging_bytes(const staging *s, const conv *c, size_t rows);
 /* The most output rows, from 1 up, whose input fits in `bytes`. */
 size_t staging_rows_in(const staging *s, const conv *c, size_t bytes);

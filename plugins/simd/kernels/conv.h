@@ -6,32 +6,36 @@
 #include "common/quant.h"
 #include "simd/gemm.h"
 
-/* One row of taps of a depthwise window: where its input begins, and its weights. */
-typedef struct depthwise_taps {
-    const char *in;
-    const float *weights; /* For each vector of channels, weight_stride apart: a vector a tap. */
-} depthwise_taps;
+enum { DEPTHWISE_MAX_TILE = 8 };
 
-/* A run of output pixels. Tap t of pixel x reads input column x * stride + t - before, unless that
- * is outside [0, columns). Every pixel has a tap inside. */
+/* A block of output pixels. Tap (ty, tx) of pixel (y, x) reads the input row
+ * in_rows[y * row_step + ty * tap_row_step], or nothing if that is NULL. */
 typedef struct depthwise_job {
-    const depthwise_taps *taps;
-    size_t tap_rows, weight_stride;
+    const char *const *in_rows;
+    size_t row_step, tap_row_step, tap_rows;
+    ptrdiff_t start;  /* Where in a row the first tap of the first pixel lies. */
+    size_t in_stride; /* From one column to the next. */
+    /* For a sliding kernel: how many columns of the first pixel's taps and of the last pixel's are
+     * outside the row, and so skipped. Neither is more than half the taps. */
+    ptrdiff_t missing_before, missing_after;
+    /* For the others, whose pixels are one column apart: the taps across, and their distance. */
+    size_t taps, tap_stride;
+
+    /* A vector for each tap; then the next row of taps, and the next vector of channels. */
+    const char *weights;
+    size_t weight_row_stride, weight_stride;
     size_t channels; /* At least a vector's worth. */
-    ptrdiff_t before, columns;
-    size_t in_stride;
     char *out;
-    size_t pixels, out_stride;
+    size_t rows, pixels, out_stride, out_row_stride;
     const cpu_finish *finish;
 } depthwise_job;
 
-typedef void depthwise_kernel(const depthwise_job *job);
+/* By the pixels in a tile, less one. The job must have at least as many. */
+typedef void (*const depthwise_tiles[DEPTHWISE_MAX_TILE])(const depthwise_job *job);
 
 typedef struct depthwise_kernels {
-    depthwise_kernel *three[2], *five[2]; /* By stride - 1. */
-    /* Rows of one tap, with a stride of one column and none outside. `words` reads int16, and has
-     * int32 weights and bias. */
-    depthwise_kernel *one, *words;
+    depthwise_tiles sliding[2][2]; /* For three and five taps across, and strides of 1 and 2. */
+    depthwise_tiles any, words;    /* `words` reads int16, and has int32 weights and bias. */
 } depthwise_kernels;
 
 enum { WINOGRAD_MAX_SIDE = 6 };

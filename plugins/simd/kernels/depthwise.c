@@ -4,115 +4,133 @@
 #include "simd/kernels/conv.h"
 #include "simd/kernels/finish.h"
 
-/* Constants once inlined. */
+/* Constants once inlined. A width of 0 is any. */
 typedef struct shape {
     int width, stride;
     bool words;
 } shape;
 
-INLINE vec multiply_add(shape s, const char *in, vec weight, vec sum)
+/* Column `column` of a tile. Three columns share a pointer, which x86 can address without adding.
+ */
+INLINE const char *column_at(const char **in, size_t stride, int column)
 {
-    if (s.words)
-        return (vec)((ivec)sum + ivec_load_i16(in) * (ivec)weight);
-    return vec_fma(vec_load(in), weight, sum);
+    if (column && column % 3 == 0)
+        ADVANCE(*in, 3 * stride);
+    return *in + column % 3 * stride;
 }
 
-/* Of the tile's input columns, only those in [first, end) exist. */
-INLINE void add_taps(shape s, tile *t, const char *in, size_t in_stride, const char *weights,
-                     ptrdiff_t first, ptrdiff_t end)
+INLINE void add_any_taps(shape s, tile *t, const depthwise_job *job, const char *row,
+                         const char *weights)
+{
+    for (size_t taps = job->taps; taps; taps--, row += job->tap_stride, weights += VEC_BYTES) {
+        const vec weight = vec_load(weights);
+        const char *in = row;
+        UNROLLED_FOR (i, t->rows) {
+            const char *from = column_at(&in, job->in_stride, i);
+            t->sum[i][0] = s.words ? (vec)((ivec)t->sum[i][0] + ivec_load_i16(from) * (ivec)weight)
+                                   : vec_fma(vec_load(from), weight, t->sum[i][0]);
+        }
+    }
+}
+
+INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, const char *weights,
+                             ptrdiff_t missing_before, ptrdiff_t missing_after)
 {
     vec w[5];
     UNROLLED_FOR (tap, s.width)
         w[tap] = vec_load(weights + (size_t)tap * VEC_BYTES);
-    const int last_start = (t->rows - 1) * s.stride;
-    UNROLLED_FOR (column, last_start + s.width) {
-        const bool inside =
-            (column >= s.width - 1 || column >= first) && (column <= last_start || column < end);
-        if (s.width == 1) {
-            t->sum[column][0] = multiply_add(s, in, w[0], t->sum[column][0]);
-        } else if (__builtin_expect(inside, true)) {
-            vec x = vec_load(in);
-            VEC_KEEP_IN_REGISTER(x);
-            UNROLLED_FOR (tap, s.width) {
-                const int start = column - tap;
-                if (start >= 0 && start <= last_start && start % s.stride == 0)
-                    t->sum[start / s.stride][0] = vec_fma(x, w[tap], t->sum[start / s.stride][0]);
-            }
+    const int last_start = (t->rows - 1) * s.stride, last = last_start + s.width - 1;
+    UNROLLED_FOR (column, last + 1) {
+        const char *from = column_at(&in, stride, column);
+        if ((column < s.width / 2 && column < missing_before) ||
+            (last - column < s.width / 2 && last - column < missing_after))
+            continue;
+        vec x = vec_load(from);
+        VEC_KEEP_IN_REGISTER(x);
+        UNROLLED_FOR (tap, s.width) {
+            const int start = column - tap;
+            if (start >= 0 && start <= last_start && start % s.stride == 0)
+                t->sum[start / s.stride][0] = vec_fma(x, w[tap], t->sum[start / s.stride][0]);
         }
-        ADVANCE(in, in_stride);
     }
 }
 
-INLINE void run_tile(shape s, int pixels, const depthwise_job *job, size_t x)
+INLINE void finish_tile(shape s, tile *t, const cpu_finish *finish, char *out, size_t stride)
 {
-    const cpu_finish finish = *job->finish;
-    const ptrdiff_t start = (ptrdiff_t)x * s.stride - job->before, end = job->columns - start;
-    const size_t in_stride = job->in_stride, last = job->channels - VEC_LANES;
-    const depthwise_taps *const taps = job->taps, *const taps_end = taps + job->tap_rows;
-    char *const out = job->out + x * job->out_stride;
+    if (!s.words && !finish->scale) {
+        tile_finish_float(t, finish, out, stride);
+        return;
+    }
+    if (s.words)
+        UNROLLED_FOR (i, t->rows)
+            t->sum[i][0] = vec_from_int((ivec)t->sum[i][0]);
+    else if (finish->real_bias)
+        UNROLLED_FOR (i, t->rows)
+            t->sum[i][0] += vec_load(finish->real_bias + t->column[0]);
+    tile_finish_quantised(t, finish, out, stride);
+}
+
+/* Every channel of one tile. */
+INLINE void run_tile(shape s, int pixels, const depthwise_job *job, const char *const *in_rows,
+                     size_t x, char *out)
+{
+    const size_t stride = job->in_stride, last = job->channels - VEC_LANES;
+    const ptrdiff_t start = job->start + (ptrdiff_t)(x * s.stride * stride);
+    const ptrdiff_t before = job->missing_before - (ptrdiff_t)x * s.stride;
+    const ptrdiff_t after = job->missing_after - (ptrdiff_t)(job->pixels - pixels - x) * s.stride;
+    const char *weights = job->weights;
     tile t;
     t.rows = pixels;
     t.vectors = 1;
-    for (size_t next = 0, weights = 0; next < last + VEC_LANES; next += VEC_LANES) {
+    for (size_t next = 0; next < job->channels; next += VEC_LANES, weights += job->weight_stride) {
         t.column[0] = MIN(next, last);
-        const ptrdiff_t at =
-            start * (ptrdiff_t)in_stride + (ptrdiff_t)t.column[0] * (s.words ? 2 : 4);
-        tile_begin(&t, finish.bias);
-        for (const depthwise_taps *row = taps; row < taps_end; row++)
-            add_taps(s, &t, row->in + at, in_stride, (const char *)row->weights + weights, -start,
-                     end);
-        weights += job->weight_stride;
-        if (s.words)
-            UNROLLED_FOR (i, pixels)
-                t.sum[i][0] = vec_from_int((ivec)t.sum[i][0]);
-        if (finish.real_bias)
-            UNROLLED_FOR (i, pixels)
-                t.sum[i][0] += vec_load(finish.real_bias + t.column[0]);
-        if (s.words || finish.scale)
-            tile_finish_quantised(&t, &finish, out, job->out_stride);
-        else
-            tile_finish_float(&t, &finish, out, job->out_stride);
-    }
-}
-
-/* Tiles of 8 and 7 cover most rows with little waste. The last steps back to end with the row. */
-INLINE void run_pixels(shape s, const depthwise_job *job)
-{
-    const size_t count = job->pixels;
-    size_t x = 0;
-    while (x < count) {
-        const size_t left = count - x;
-        if (left >= 8 && left > 7 * divide_up(left, 8)) {
-            run_tile(s, 8, job, x);
-            x += 8;
-        } else if (count >= 7 && left > 4) {
-            run_tile(s, 7, job, MIN(x, count - 7));
-            x += 7;
-        } else if (count >= 4 && left > 2) {
-            run_tile(s, 4, job, MIN(x, count - 4));
-            x += 4;
-        } else if (left >= 2) {
-            run_tile(s, 2, job, x);
-            x += 2;
-        } else {
-            run_tile(s, 1, job, x++);
+        const ptrdiff_t at = start + (ptrdiff_t)t.column[0] * (s.words ? 2 : 4);
+        UNROLLED_FOR (i, pixels)
+            t.sum[i][0] = vec_load((const float *)job->finish->bias + t.column[0]);
+        const char *const *row = in_rows, *row_weights = weights;
+        for (size_t left = job->tap_rows; left; left--, row += job->tap_row_step) {
+            if (__builtin_expect(*row != NULL, true)) {
+                if (s.width)
+                    add_sliding_taps(s, &t, *row + at, stride, row_weights, before, after);
+                else
+                    add_any_taps(s, &t, job, *row + at, row_weights);
+            }
+            row_weights += s.width ? (size_t)s.width * VEC_BYTES : job->weight_row_stride;
         }
+        finish_tile(s, &t, job->finish, out + x * job->out_stride, job->out_stride);
     }
 }
 
-#define DEPTHWISE(name, ...)                     \
-    static void name(const depthwise_job *job)   \
-    {                                            \
-        run_pixels((shape){ __VA_ARGS__ }, job); \
-    }
-DEPTHWISE(depthwise_3, 3, 1, false)
-DEPTHWISE(depthwise_3_by_2, 3, 2, false)
-DEPTHWISE(depthwise_5, 5, 1, false)
-DEPTHWISE(depthwise_5_by_2, 5, 2, false)
-DEPTHWISE(depthwise_1, 1, 1, false)
-DEPTHWISE(depthwise_words, 1, 1, true)
+/* The last tile of a row steps back to end with it. */
+INLINE void run_block(shape s, int pixels, const depthwise_job *job)
+{
+    for (size_t y = 0; y < job->rows; y++)
+        for (size_t x = 0; x < job->pixels; x += pixels)
+            run_tile(s, pixels, job, job->in_rows + y * job->row_step, MIN(x, job->pixels - pixels),
+                     job->out + y * job->out_row_stride);
+}
 
-const depthwise_kernels ISA_NAME(depthwise) = { { depthwise_3, depthwise_3_by_2 },
-                                                { depthwise_5, depthwise_5_by_2 },
-                                                depthwise_1,
-                                                depthwise_words };
+// clang-format off
+#define EACH_TILE(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) \
+                          X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
+#define DEFINE_TILE(pixels, name, ...)                     \
+    static void name##_##pixels(const depthwise_job *job)  \
+    {                                                      \
+        run_block((shape){ __VA_ARGS__ }, pixels, job);    \
+    }
+#define LIST_TILE(pixels, name) name##_##pixels,
+
+EACH_TILE(DEFINE_TILE, depthwise_3, 3, 1, false)
+EACH_TILE(DEFINE_TILE, depthwise_3_by_2, 3, 2, false)
+EACH_TILE(DEFINE_TILE, depthwise_5, 5, 1, false)
+EACH_TILE(DEFINE_TILE, depthwise_5_by_2, 5, 2, false)
+EACH_TILE(DEFINE_TILE, depthwise_any, 0, 1, false)
+EACH_TILE(DEFINE_TILE, depthwise_words, 0, 1, true)
+
+const depthwise_kernels ISA_NAME(depthwise) = {
+    { { { EACH_TILE(LIST_TILE, depthwise_3) }, { EACH_TILE(LIST_TILE, depthwise_3_by_2) } },
+      { { EACH_TILE(LIST_TILE, depthwise_5) }, { EACH_TILE(LIST_TILE, depthwise_5_by_2) } } },
+    { EACH_TILE(LIST_TILE, depthwise_any) },
+    { EACH_TILE(LIST_TILE, depthwise_words) },
+};
+// clang-format on

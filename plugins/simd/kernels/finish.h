@@ -5,7 +5,9 @@
 #include "simd/gemm.h"
 #include "simd/kernels/vec.h"
 
-enum { TILE_MAX_ROWS = 12 };
+#include <math.h>
+
+enum { TILE_MAX_ROWS = 8 };
 
 /* `rows` and `vectors` are constants once inlined. Integer sums are held as their bits. */
 typedef struct tile {
@@ -58,8 +60,13 @@ INLINE void tile_store(const tile *t, char *to, size_t stride)
 
 INLINE void tile_finish_float(tile *t, const cpu_finish *finish, char *to, size_t stride)
 {
-    if (finish->clamps)
-        tile_clamp(t, finish);
+    if (finish->clamps) {
+        FOR_TILE (t, i, j)
+            t->sum[i][j] = vec_max(vec_splat(finish->min), t->sum[i][j]);
+        if (finish->max < INFINITY)
+            FOR_TILE (t, i, j)
+                t->sum[i][j] = vec_min(vec_splat(finish->max), t->sum[i][j]);
+    }
     if (finish->slope)
         FOR_TILE (t, i, j) {
             const vec x = t->sum[i][j], slope = vec_load(finish->slope + t->column[j]);

@@ -24,16 +24,17 @@
 
 enum { VEC_BYTES = VEC_LANES * 4 };
 
+/* Compilers send a memcpy of a vector through the stack at times, but never this. */
+typedef vec loose_vec __attribute__((aligned(1), may_alias));
+
 INLINE vec vec_load(const void *from)
 {
-    vec value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const loose_vec *)from;
 }
 
 INLINE void vec_store(void *to, vec value)
 {
-    memcpy(to, &value, sizeof value);
+    *(loose_vec *)to = value;
 }
 
 INLINE ivec ivec_load(const void *from)
