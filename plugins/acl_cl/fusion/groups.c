@@ -200,6 +200,8 @@ static plait_status allocate(planner *p, plait_error *err)
         p->sites[s->depthwise] = p->sites[s->project] = s;
         if (s->expand >= 0)
             p->sites[s->expand] = s;
+        if (s->pad >= 0)
+            p->sites[s->pad] = s;
     }
     return PLAIT_OK;
 }

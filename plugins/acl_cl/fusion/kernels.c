@@ -61,6 +61,7 @@ static plait_status write_product(const author *a, plait_error *err)
     begin(a, &kw);
     if (p.kind == PROBLEM_BLOCK) {
         kw_cover(&kw, s->expand);
+        kw_cover(&kw, s->pad >= 0 ? s->pad : s->expand);
         kw_cover(&kw, s->depthwise);
         write_block(&kw, &p.parts, &entry->chosen);
     } else {
@@ -86,7 +87,8 @@ static plait_status write_group(const author *a, plait_error *err)
         op->write(&kw, a->leader);
     else
         write_formulas(&kw, a->group->result);
-    return end(a, &kw, "", s ? s->options[FUSE_NONE].kernels[0] : NULL, err);
+    const bool is_timed = s && s->depthwise == a->group->leader;
+    return end(a, &kw, "", is_timed ? s->options[FUSE_NONE].kernels[0] : NULL, err);
 }
 
 plait_status write_kernels(arena *pool, const fusion_input *input, kernel_list *list,

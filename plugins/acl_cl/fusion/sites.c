@@ -1,6 +1,7 @@
 #include "acl_cl/fusion/sites.h"
 
 #include "acl_cl/ops/op.h"
+#include "common/movement.h"
 
 /* What one more launch adds to a run, beyond the time of its kernel. */
 static const double LAUNCH_SECONDS = 2.5e-6;
@@ -10,6 +11,20 @@ enum { MAX_FUSED_TAPS = 25 };
 problem product_problem(const plait_node *node)
 {
     return (problem){ PROBLEM_PRODUCT, .parts.project = op_of(node->op)->product(node), 1 };
+}
+
+static pad_amounts amounts_of(const plait_node *pad)
+{
+    return pad_amounts_of(pad, constant_values(pad).of);
+}
+
+/* Makes a window slide over the input of a PAD, rather than over its result. */
+static void absorb_pad(window *shape, const plait_node *pad)
+{
+    shape->y.before += amounts_of(pad).before[1];
+    shape->x.before += amounts_of(pad).before[2];
+    shape->y.in = pad->in[0]->dim[1];
+    shape->x.in = pad->in[0]->dim[2];
 }
 
 problem site_problem(const plait_partition *partition, const site *s, fusion_depth depth)
@@ -23,6 +38,8 @@ problem site_problem(const plait_partition *partition, const site *s, fusion_dep
     if (depth == FUSE_BLOCK) {
         p.kind = PROBLEM_BLOCK;
         p.parts.expand = product_problem(partition->nodes[s->expand]).parts.project;
+        if (s->pad >= 0)
+            absorb_pad(&p.parts.window, partition->nodes[s->pad]);
     }
     return p;
 }
@@ -46,6 +63,14 @@ static bool is_fusable_depthwise(const plait_node *node)
     const int32_t *filter = node->in[1]->dim, channels = node->in[0]->dim[3];
     return filter[3] == channels && channels % KW_QUAD == 0 && node->in[1]->constant &&
            filter[1] * filter[2] <= MAX_FUSED_TAPS && !layer_of(node).dynamic;
+}
+
+static bool pads_only_pixels(const plait_node *node)
+{
+    if (node->op != PLAIT_OP_PAD)
+        return false;
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    return x->dim[0] == y->dim[0] && x->dim[3] == y->dim[3] && quant_zero(x, 0) == quant_zero(y, 0);
 }
 
 /* A fused node runs later than it stands, which is safe unless it reads state. */
@@ -116,6 +141,21 @@ fusion_depth site_choose(const site *s, fusion_depth wanted)
     return best;
 }
 
+/* `projects` marks the convolutions that already end a site. */
+static void find_expansion(const plait_node *const *nodes, const tensor_use *uses,
+                           const bool *projects, site *s)
+{
+    int32_t before = uses[nodes[s->depthwise]->in[0]->index].producer, pad = -1;
+    if (before >= 0 && pads_only_pixels(nodes[before]) && can_be_absorbed(nodes[before], uses)) {
+        pad = before;
+        before = uses[nodes[pad]->in[0]->index].producer;
+    }
+    const bool found = before >= 0 && !projects[before] && is_plain_convolution(nodes[before]) &&
+                       can_be_absorbed(nodes[before], uses);
+    s->expand = found ? before : -1;
+    s->pad = found ? pad : -1;
+}
+
 plait_status find_sites(book *known, const plait_partition *partition, const tensor_use *uses,
                         site_list *list, plait_error *err)
 {
@@ -127,15 +167,13 @@ plait_status find_sites(book *known, const plait_partition *partition, const ten
     for (int32_t i = 0; i < partition->node_count; i++) {
         if (!is_fusable_depthwise(nodes[i]) || !can_be_absorbed(nodes[i], uses))
             continue;
-        const int32_t before = uses[nodes[i]->in[0]->index].producer;
         const int32_t after = uses[nodes[i]->out[0]->index].last_reader;
-        if (!is_pointwise(nodes[after]) || nodes[after]->in[0] != nodes[i]->out[0])
+        if (!is_pointwise(nodes[after]) || nodes[after]->in[0] != nodes[i]->out[0] ||
+            !plait_element_count(nodes[after]->out[0]))
             continue;
-        const bool expands = before >= 0 && !projects[before] &&
-                             is_plain_convolution(nodes[before]) &&
-                             can_be_absorbed(nodes[before], uses);
         site *s = &list->sites[list->count++];
-        *s = (site){ .expand = expands ? before : -1, .depthwise = i, .project = after };
+        *s = (site){ .depthwise = i, .project = after };
+        find_expansion(nodes, uses, projects, s);
         projects[after] = true;
         PLAIT_TRY(list_options(known, partition, s, err));
         s->depth = site_choose(s, known->device->settings.fusion);

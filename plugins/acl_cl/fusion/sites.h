@@ -1,5 +1,5 @@
 /* The places where convolutions can share a kernel: a depthwise convolution whose only reader is a
- * pointwise one, perhaps with a convolution before it that has no other reader. */
+ * pointwise one, perhaps with a convolution, and then a PAD, before it that have no other reader. */
 #ifndef ACL_CL_SITES_H
 #define ACL_CL_SITES_H
 
@@ -13,7 +13,8 @@ typedef struct site_option {
 } site_option;
 
 typedef struct site {
-    int32_t expand, depthwise, project; /* Positions in the partition. `expand` may be -1. */
+    /* Positions in the partition. The first two may be -1. */
+    int32_t expand, pad, depthwise, project;
     site_option options[FUSE_FASTEST];
     fusion_depth depth;
 } site;
