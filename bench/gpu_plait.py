@@ -18,9 +18,9 @@ class Plait:
     def __init__(self, library: Library, path: Path, images: Array, settings: list[str]) -> None:
         self.library = library
         model = library.open_model(path, ["backends=acl_cl", "strict=true", *settings])
-        start = time.perf_counter()  # Opening the model has made the OpenCL context.
         self.session = library.make("session_new", model)
         library.c.plait_model_free(model)
+        start = time.perf_counter()  # The session has made the OpenCL context.
         library.set_input(self.session, 0, images)
         library.call("session_prepare", self.session)
         self.prepare_ms = (time.perf_counter() - start) * 1e3

@@ -14,7 +14,7 @@ static kw_value fill(kw_writer *kw, const plait_node *node, kw_place place)
 {
     if (node->op == PLAIT_OP_FILL)
         return kw_read(kw, node->in[1], kw_fixed(0), 1);
-    return kw_zero(kw, kw_type_of(place.tensor->dtype));
+    return stored_zero(kw, place.tensor);
 }
 
 const ocl_op ocl_fill = { OP_MOVE, NULL, fill, op_always };
