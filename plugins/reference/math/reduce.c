@@ -36,7 +36,7 @@ static double multiply_next_real_group(group_walk *walk)
     return product;
 }
 
-/* From the sum or the extreme of the stored values. The mean of nothing is 0. */
+/* From the sum or the extreme of the stored values. */
 static int32_t requantise(const plait_node *node, int64_t total, size_t members)
 {
     const plait_tensor *x = node->in[0], *y = node->out[0];
@@ -46,15 +46,16 @@ static int32_t requantise(const plait_node *node, int64_t total, size_t members)
     return quant_round((float)steps * factor, quant_output_of(y, PLAIT_ACT_NONE));
 }
 
+/* The mean of nothing is NaN or, for integers, 0. */
 static number finish(const plait_node *node, number total, size_t members)
 {
     if (quant_is(node->in[0]) || quant_is(node->out[0]))
         return (number){ .integer = requantise(node, total.integer, members) };
-    if (node->op != PLAIT_OP_MEAN || !members)
+    if (node->op != PLAIT_OP_MEAN)
         return total;
     if (dtype_is_float(node->out[0]->dtype))
         return (number){ .real = total.real / (double)members };
-    return (number){ .integer = total.integer / (int64_t)members };
+    return (number){ .integer = total.integer / (int64_t)MAX(members, 1) };
 }
 
 static plait_status run_reduce(const ref_call *call, plait_error *err)

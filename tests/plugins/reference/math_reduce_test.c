@@ -16,6 +16,8 @@ static const node_case rows[] = {
     { "an integer mean rounds towards 0 and does not overflow", PLAIT_OP_MEAN,
       .in = { INTS(SHAPE(2, 2), -3, -4, INT32_MAX, INT32_MAX), INTS(SCALAR, 1) },
       .out = { INTS(SHAPE(2), -3, INT32_MAX) } },
+    { "the mean of nothing", PLAIT_OP_MEAN, .in = { BLANK(PLAIT_F32, SHAPE(0)), INTS(SCALAR, 0) },
+      .out = { FLOATS(SCALAR, NAN) } },
     { "the product of nothing", PLAIT_OP_REDUCE_PROD,
       .in = { BLANK(PLAIT_F32, SHAPE(2, 0)), INTS(SCALAR, 1) }, .out = { FLOATS(SHAPE(2), 1, 1) } },
     { "the maximum of nothing", PLAIT_OP_REDUCE_MAX,
