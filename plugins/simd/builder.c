@@ -4,12 +4,14 @@
 #include "simd/kernels/conv.h"
 #include "simd/plan/plan.h"
 
-enum { BEING_LOWERED = INT32_MAX };
+enum { BEING_LOWERED = INT32_MAX, MOST_DELAY = 24 /* Bounds the recursion of cpu_read. */ };
 
 typedef struct tensor_use {
     int32_t producer, reader; /* Positions of nodes, or -1. */
     int32_t count;
-    bool shared; /* It has several readers, or is an output. */
+    bool shared;   /* It has several readers, or is an output. */
+    bool wanted;   /* A stage has asked for it. */
+    int32_t delay; /* The longest chain of deferred nodes that ends in it. */
     cpu_buffer *buffer;
     size_t first;
 } tensor_use;
@@ -77,7 +79,30 @@ bool cpu_is_lowered(const cpu_builder *builder, const plait_node *node)
 static bool is_computed(const cpu_builder *builder, const plait_tensor *tensor)
 {
     const tensor_use *use = use_of(builder, tensor);
-    return use->buffer || use->producer < 0;
+    return use->buffer || use->delay || use->producer < 0;
+}
+
+bool cpu_is_deferred(const cpu_builder *builder, const plait_tensor *tensor)
+{
+    const tensor_use *use = use_of(builder, tensor);
+    return use->delay && !use->buffer;
+}
+
+bool cpu_defer(cpu_builder *builder, const plait_node *node)
+{
+    tensor_use *use = use_of(builder, node->out[0]);
+    int32_t delay = 0;
+    for (int32_t i = 0; i < node->in_count; i++) {
+        const plait_tensor *in = node->in[i];
+        if (in && in->variable)
+            return false;
+        if (in && cpu_is_deferred(builder, in))
+            delay = MAX(delay, use_of(builder, in)->delay);
+    }
+    if (use->wanted || is_bound(builder, node->out[0]) || delay == MOST_DELAY)
+        return false;
+    use->delay = delay + 1;
+    return true;
 }
 
 bool cpu_ready(const cpu_builder *builder, const plait_tensor *tensor)
@@ -256,7 +281,8 @@ static plait_status convert(cpu_builder *builder, const plait_tensor *tensor, cp
 plait_status cpu_read(cpu_builder *builder, const plait_tensor *tensor, plait_dtype dtype,
                       size_t rows, cpu_port *port)
 {
-    const tensor_use *use = use_of(builder, tensor);
+    tensor_use *use = use_of(builder, tensor);
+    use->wanted = true;
     if (!use->buffer)
         PLAIT_TRY(use->producer < 0 ? own_buffer(builder, tensor)
                                     : lower_node(builder, node_at(builder, use->producer)));

@@ -88,6 +88,10 @@ bool cpu_ready(const cpu_builder *builder, const plait_tensor *tensor);
 bool cpu_is_lowered(const cpu_builder *builder, const plait_node *node);
 /* Counts `node` as part of the node being lowered, so that it is not lowered itself. */
 void cpu_absorb(cpu_builder *builder, const plait_node *node);
+/* If true, `lower` is to emit nothing: it is called again once a stage reads the node's one output,
+ * unless a reader has absorbed the node by then. A deferred tensor counts as ready. */
+bool cpu_defer(cpu_builder *builder, const plait_node *node);
+bool cpu_is_deferred(const cpu_builder *builder, const plait_tensor *tensor);
 
 /* A constant's elements in its tensor's type, for as long as the program lives. */
 plait_status cpu_constant(cpu_builder *builder, const plait_tensor *tensor, const void **data);

@@ -14,10 +14,10 @@ typedef struct cpu_range {
     size_t first, end;
 } cpu_range;
 
-/* The share of `count` items that falls to one of `parts`. */
-static inline cpu_range cpu_share(size_t count, size_t part, size_t parts)
+/* The share of `count` items that falls to one of `shares`. */
+static inline cpu_range cpu_share(size_t count, size_t part, size_t shares)
 {
-    return (cpu_range){ count * part / parts, count * (part + 1) / parts };
+    return (cpu_range){ count * part / shares, count * (part + 1) / shares };
 }
 
 /* How elements are stored. A quantised tensor inside a partition takes the form that its reader

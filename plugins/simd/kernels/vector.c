@@ -1,5 +1,9 @@
-#include "simd/kernels/vector.h"
+#include "simd/kernels/tables.h"
 
-#include "simd/kernels/vec.h"
-
-const vector_kernels ISA_NAME(vector) = { VEC_LANES };
+const vector_kernels ISA_NAME(vector) = {
+    .map_forms = ISA_NAME(map_forms),
+    .map_lanes = ISA_NAME(map_lanes),
+    .fold = ISA_NAME(fold),
+    .row = ISA_NAME(row),
+    .move = &ISA_NAME(move),
+};

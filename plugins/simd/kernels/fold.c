@@ -1,0 +1,192 @@
+/* Sums, products and extremes, for reductions and pools. Integers are held as their bits. */
+#include "simd/kernels/block.h"
+#include "simd/kernels/tables.h"
+
+enum { ONE_BITS = 0x3f800000, INFINITY_BITS = 0x7f800000 };
+#define SIGN_BIT 0x80000000U
+
+INLINE vec combine(fold_kind kind, vec total, vec next)
+{
+    switch (kind) {
+    case FOLD_SUM:
+        return total + next;
+    case FOLD_PRODUCT:
+        return total * next;
+    case FOLD_MAX:
+        return vec_max_strict(next, total);
+    case FOLD_MIN:
+        return vec_min_strict(next, total);
+    case FOLD_MAX_NUMBER:
+        return vec_max_number(next, total);
+    case FOLD_INT_SUM:
+        return (vec)((uvec)total + (uvec)next);
+    case FOLD_INT_MAX:
+        return (vec)ivec_max((ivec)total, (ivec)next);
+    case FOLD_INT_MIN:
+        return (vec)ivec_min((ivec)total, (ivec)next);
+    default:
+        return (vec)bvec_max((bvec)total, (bvec)next);
+    }
+}
+
+INLINE vec splat_bits(uint32_t bits)
+{
+    return (vec)ivec_splat((int32_t)bits);
+}
+
+/* Signed bytes are compared with their top bits turned over. */
+INLINE ivec byte_flip(fold_kind kind, plait_dtype dtype)
+{
+    return (ivec)splat_bits(kind == FOLD_BYTE_MAX && dtype == PLAIT_I8 ? 0x80808080U : 0);
+}
+
+INLINE size_t lane_bytes(fold_kind kind)
+{
+    return kind == FOLD_BYTE_MAX ? 1 : 4;
+}
+
+/* Combines `vectors` totals with the elements from `at` on. */
+INLINE void gather(fold_kind kind, vec *totals, int vectors, plait_dtype dtype, const char *from,
+                   size_t at)
+{
+    ivec next[BLOCK_VECTORS];
+    if (kind >= FOLD_INT_SUM && kind <= FOLD_INT_MIN)
+        block_load_ints(next, vectors, dtype, from, at);
+    else
+        UNROLLED_FOR (i, vectors)
+            next[i] = ivec_load(from + at * lane_bytes(kind) + i * VEC_BYTES);
+    UNROLLED_FOR (i, vectors)
+        totals[i] = combine(kind, totals[i], (vec)(next[i] ^ byte_flip(kind, dtype)));
+}
+
+INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
+{
+    return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
+}
+
+INLINE void fold_vectors(fold_kind kind, int vectors, const fold_job *job)
+{
+    const ivec flip = byte_flip(kind, job->dtype);
+    const char *from = job->from;
+    char *to = job->to;
+    for (size_t group = 0; group < job->groups; group++) {
+        FOR_PIECES (at, vectors * VEC_BYTES / lane_bytes(kind), job->columns) {
+            vec totals[BLOCK_VECTORS];
+            UNROLLED_FOR (i, vectors)
+                totals[i] = splat_bits(job->start);
+            for (size_t row = 0; row < job->rows; row++)
+                gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
+            UNROLLED_FOR (i, vectors)
+                vec_store(to + at * lane_bytes(kind) + i * VEC_BYTES,
+                          (vec)((ivec)totals[i] ^ flip));
+        }
+        from += job->group_stride;
+        to += job->columns * lane_bytes(kind);
+    }
+}
+
+/* Less than a vector of columns, and no slack. */
+INLINE void fold_narrow(fold_kind kind, const fold_job *job, size_t first, size_t end)
+{
+    const size_t bytes = job->columns * lane_bytes(kind);
+    for (size_t group = first; group < end; group++) {
+        const char *from = (const char *)job->from + group * job->group_stride;
+        vec total = splat_bits(job->start), next = { 0 };
+        for (size_t row = 0; row < job->rows; row++) {
+            memcpy(&next, row_of(job, from, row), plait_dtype_bytes(job->dtype, job->columns));
+            gather(kind, &total, 1, job->dtype, (const char *)&next, 0);
+        }
+        total = (vec)((ivec)total ^ byte_flip(kind, job->dtype));
+        memcpy((char *)job->to + group * bytes, &total, bytes);
+    }
+}
+
+INLINE void fold_columns(fold_kind kind, const fold_job *given)
+{
+    fold_job job = *given;
+    const size_t bytes = job.columns * lane_bytes(kind);
+    if (bytes >= BLOCK_VECTORS * VEC_BYTES) {
+        fold_vectors(kind, BLOCK_VECTORS, &job);
+        return;
+    }
+    /* The later groups are slack for the earlier ones. */
+    if (bytes < VEC_BYTES && !job.has_slack)
+        job.groups -= MIN(job.groups, (VEC_BYTES - 1) / bytes);
+    fold_vectors(kind, 1, &job);
+    fold_narrow(kind, &job, job.groups, given->groups);
+}
+
+/* One vector that holds all of a group. It may read on as far as `end`. */
+INLINE vec fold_run(fold_kind kind, const fold_job *job, const char *from, const char *end)
+{
+    const vec identity = splat_bits(ISA_NAME(fold)[kind].identity);
+    vec totals[BLOCK_VECTORS] = { identity, identity, identity, identity };
+    size_t at = 0;
+    for (; at + BLOCK_LANES <= job->rows; at += BLOCK_LANES)
+        gather(kind, totals, BLOCK_VECTORS, job->dtype, from, at);
+    if (at)
+        totals[0] =
+            combine(kind, combine(kind, totals[0], totals[1]), combine(kind, totals[2], totals[3]));
+    for (; at + VEC_LANES <= job->rows; at += VEC_LANES)
+        gather(kind, totals, 1, job->dtype, from, at);
+    if (at == job->rows)
+        return totals[0];
+
+    const char *rest = from + at * job->row_stride;
+    vec with_rest = totals[0], copy = { 0 };
+    if ((size_t)(end - rest) < VEC_BYTES)
+        rest = memcpy(&copy, rest, (size_t)(end - rest));
+    gather(kind, &with_rest, 1, job->dtype, rest, 0);
+    return vec_select(lanes_below(job->rows - at), with_rest, totals[0]);
+}
+
+/* A transposition turns the lanes of each group into one lane of each vector. */
+INLINE void fold_runs(fold_kind kind, const fold_job *given)
+{
+    const fold_job job = *given;
+    const char *from = job.from, *end = from + job.groups * job.group_stride;
+    vec totals[VEC_LANES] = { 0 };
+    for (size_t first = 0; first < job.groups; first += VEC_LANES) {
+        const size_t count = MIN(job.groups - first, VEC_LANES);
+        for (size_t i = 0; i < count; i++, from += job.group_stride)
+            totals[i] = fold_run(kind, &job, from, end);
+        vec_transpose(totals);
+        vec total = splat_bits(job.start);
+        UNROLLED_FOR (i, VEC_LANES)
+            total = combine(kind, total, totals[i]);
+        if (count == VEC_LANES)
+            vec_store((float *)job.to + first, total);
+        else
+            vec_store_first((float *)job.to + first, total, count);
+    }
+}
+
+#define KERNEL(name, loop, kind)          \
+    static void name(const fold_job *job) \
+    {                                     \
+        loop(kind, job);                  \
+    }
+#define KERNELS(name, kind) \
+    KERNEL(name##_of_columns, fold_columns, kind) KERNEL(name##_of_runs, fold_runs, kind)
+
+KERNELS(sum, FOLD_SUM)
+KERNELS(product, FOLD_PRODUCT)
+KERNELS(max, FOLD_MAX)
+KERNELS(min, FOLD_MIN)
+KERNELS(int_sum, FOLD_INT_SUM)
+KERNELS(int_max, FOLD_INT_MAX)
+KERNELS(int_min, FOLD_INT_MIN)
+KERNEL(max_number_of_columns, fold_columns, FOLD_MAX_NUMBER)
+KERNEL(byte_max_of_columns, fold_columns, FOLD_BYTE_MAX)
+
+const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT] = {
+    [FOLD_SUM] = { 0, sum_of_columns, sum_of_runs },
+    [FOLD_PRODUCT] = { ONE_BITS, product_of_columns, product_of_runs },
+    [FOLD_MAX] = { SIGN_BIT | INFINITY_BITS, max_of_columns, max_of_runs },
+    [FOLD_MIN] = { INFINITY_BITS, min_of_columns, min_of_runs },
+    [FOLD_MAX_NUMBER] = { SIGN_BIT | INFINITY_BITS, max_number_of_columns, NULL },
+    [FOLD_INT_SUM] = { 0, int_sum_of_columns, int_sum_of_runs },
+    [FOLD_INT_MAX] = { SIGN_BIT, int_max_of_columns, int_max_of_runs },
+    [FOLD_INT_MIN] = { INT32_MAX, int_min_of_columns, int_min_of_runs },
+    [FOLD_BYTE_MAX] = { 0, byte_max_of_columns, NULL },
+};

@@ -1,0 +1,130 @@
+/* The elementwise kernels that read and write any form, so that each is a single pass. */
+#include "simd/kernels/block.h"
+#include "simd/kernels/tables.h"
+
+/* A step's numbers as vectors, out of reach of the stores. */
+typedef struct numbers {
+    vec shift[2], k[3], min, max;
+    ivec zero;
+    bool rounds;
+    plait_dtype dtype;
+} numbers;
+
+INLINE numbers numbers_of(const map_step *step)
+{
+    return (numbers){ { vec_splat(step->shift[0]), vec_splat(step->shift[1]) },
+                      { vec_splat(step->k[0]), vec_splat(step->k[1]), vec_splat(step->k[2]) },
+                      vec_splat(step->min),
+                      vec_splat(step->max),
+                      ivec_splat(step->form.zero),
+                      step->rounds,
+                      step->form.dtype };
+}
+
+INLINE vec compute(map_code code, const numbers *n, vec a, vec b)
+{
+    if (code == MAP_BLEND) {
+        const vec blend = vec_fma(b - a, n->k[0], a);
+        return n->rounds ? vec_round(blend) + n->k[1] : blend;
+    }
+    a += n->shift[0];
+    b += n->shift[1];
+    if (code == MAP_SCALE)
+        return a * n->k[0];
+    if (code == MAP_SUM)
+        return vec_fma(a, n->k[0], vec_fma(b, n->k[1], n->k[2]));
+    const vec product = a * b * n->k[0];
+    return code == MAP_PRODUCT ? product : vec_select(a >= 0, a * n->k[1], product);
+}
+
+INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTORS])
+{
+    if (!n->rounds) {
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store((float *)to + at + i * VEC_LANES, vec_clamp(values[i], n->min, n->max));
+        return;
+    }
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        values[i] = vec_min(n->max, vec_max_number(values[i], n->min));
+    if (n->dtype == PLAIT_F32) {
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store((float *)to + at + i * VEC_LANES, vec_round(values[i]));
+        return;
+    }
+    ivec whole[BLOCK_VECTORS];
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        whole[i] = vec_to_int(values[i]) + n->zero;
+    block_store_ints(to, at, n->dtype, whole);
+}
+
+INLINE void run(map_code code, const map_step *step, const map_call *given)
+{
+    const map_call call = *given;
+    const numbers n = numbers_of(step);
+    const plait_dtype a_dtype = step->in[0], b_dtype = step->in[1];
+    FOR_PIECES (at, BLOCK_LANES, call.count) {
+        vec a[BLOCK_VECTORS], b[BLOCK_VECTORS] = { 0 };
+        block_load(a, a_dtype, call.from[0], at & call.moves[0]);
+        if (code != MAP_SCALE)
+            block_load(b, b_dtype, call.from[1], at & call.moves[1]);
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            a[i] = compute(code, &n, a[i], b[i]);
+        finish(&n, call.to, at, a);
+    }
+}
+
+#define KERNEL(name, code)                                       \
+    static void name(const map_step *step, const map_call *call) \
+    {                                                            \
+        run(code, step, call);                                   \
+    }
+
+KERNEL(scale, MAP_SCALE)
+KERNEL(sum, MAP_SUM)
+KERNEL(product, MAP_PRODUCT)
+KERNEL(rectify, MAP_RECTIFY)
+KERNEL(blend, MAP_BLEND)
+
+INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
+{
+    if (dtype != PLAIT_F32 && dtype != PLAIT_I16)
+        return (bvec)vec_load(from + at);
+    ivec whole[BLOCK_VECTORS];
+    block_load_ints(whole, BLOCK_VECTORS, dtype, from, at);
+    return bvec_of_bytes(whole);
+}
+
+INLINE void store_widened(char *to, size_t at, plait_dtype dtype, bvec bytes, int32_t bias)
+{
+    ivec whole[BLOCK_VECTORS];
+    block_load_ints(whole, BLOCK_VECTORS, PLAIT_I8, (const char *)&bytes, 0);
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        whole[i] += bias;
+    if (dtype == PLAIT_I16)
+        block_store_ints(to, at, PLAIT_I16, whole);
+    else
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store((float *)to + at + i * VEC_LANES, vec_from_int(whole[i]));
+}
+
+static void look_up(const map_step *step, const map_call *given)
+{
+    const map_call call = *given;
+    const plait_dtype in = step->in[0], out = step->form.dtype;
+    const int32_t bias = (int32_t)step->k[0];
+    byte_table table;
+    byte_table_load(&table, step->table);
+    FOR_PIECES (at, BLOCK_LANES, call.count) {
+        const bvec found =
+            bvec_look_up(&table, load_low_bytes(in, call.from[0], at & call.moves[0]));
+        if (out == PLAIT_F32 || out == PLAIT_I16)
+            store_widened(call.to, at, out, found, bias);
+        else
+            vec_store(call.to + at, (vec)found);
+    }
+}
+
+map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1] = {
+    [MAP_SCALE] = scale,     [MAP_SUM] = sum,     [MAP_PRODUCT] = product,
+    [MAP_RECTIFY] = rectify, [MAP_BLEND] = blend, [MAP_LOOK_UP] = look_up,
+};

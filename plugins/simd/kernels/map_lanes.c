@@ -1,0 +1,205 @@
+/* The elementwise kernels whose operands and results are all 32 bits wide. */
+#include "simd/kernels/tables.h"
+#include "simd/kernels/transcendental.h"
+
+/* A kernel that is an expression in the vectors a, b and c, and the bounds `min` and `max`. The
+ * compiler drops the loads of operands that it leaves out. */
+#define VECTOR(name, type, expression)                                                             \
+    static void name(const map_step *step, const map_call *given)                                  \
+    {                                                                                              \
+        const map_call call = *given;                                                              \
+        const vec min = vec_splat(step->min), max = vec_splat(step->max);                          \
+        FOR_PIECES (at, 2 * VEC_LANES, call.count) {                                               \
+            vec results[2];                                                                        \
+            UNROLLED_FOR (i, 2) {                                                                  \
+                const type a = (type)operand(&call, 0, at, i);                                     \
+                const type b = (type)operand(&call, 1, at, i), c = (type)operand(&call, 2, at, i); \
+                (void)b, (void)c, (void)min, (void)max;                                            \
+                results[i] = (vec)(expression);                                                    \
+            }                                                                                      \
+            UNROLLED_FOR (i, 2)                                                                    \
+                vec_store((float *)call.to + at + i * VEC_LANES, results[i]);                      \
+        }                                                                                          \
+    }
+
+/* One that is an expression in the numbers a and b. */
+#define SCALAR(name, type, expression)                                        \
+    static void name(const map_step *step, const map_call *call)              \
+    {                                                                         \
+        for (size_t i = 0; i < call->count; i++) {                            \
+            const type a = ((const type *)call->from[0])[i & call->moves[0]]; \
+            const type b = ((const type *)call->from[1])[i & call->moves[1]]; \
+            (void)b, (void)step;                                              \
+            ((type *)call->to)[i] = (type)(expression);                       \
+        }                                                                     \
+    }
+
+INLINE vec operand(const map_call *call, int which, size_t at, int vector)
+{
+    return vec_load((const float *)call->from[which] + (at & call->moves[which]) +
+                    vector * VEC_LANES);
+}
+
+INLINE vec truth(ivec mask)
+{
+    return (vec)(mask & (ivec)vec_splat(1));
+}
+
+/* The floats next to 2^31 are 128 apart, so the largest int32 needs a case of its own. */
+INLINE ivec truncated(vec x, vec min, vec max)
+{
+    const vec bounded = vec_clamp((vec)((ivec)x & (x == x)), min, max);
+    const ivec whole = __builtin_convertvector(vec_min(vec_splat(0x1.fffffep30F), bounded), ivec);
+    return whole | ((bounded >= 0x1p31F) & INT32_MAX);
+}
+
+static __attribute__((noinline)) vec far_sine(vec x, float turn)
+{
+    for (int i = 0; i < VEC_LANES; i++)
+        x[i] = turn != 0 ? cosf(x[i]) : sinf(x[i]);
+    return x;
+}
+
+INLINE vec any_sine(vec x, float turn)
+{
+    const ivec far = vec_abs(x) > SINE_REACH;
+    const vec near = vec_sine(x, turn);
+    return vec_any(far) ? vec_select(far, far_sine(x, turn), near) : near;
+}
+
+VECTOR(add, vec, vec_clamp(a + b, min, max))
+VECTOR(subtract, vec, vec_clamp(a - b, min, max))
+VECTOR(multiply, vec, vec_clamp((a * b), min, max))
+VECTOR(divide, vec, vec_clamp(a / b, min, max))
+VECTOR(multiply_add, vec, vec_clamp((a * b) + c, min, max))
+VECTOR(clamp, vec, vec_clamp(a, min, max))
+VECTOR(copy, vec, a)
+VECTOR(absolute, vec, vec_abs(a))
+VECTOR(negate, vec, -a)
+VECTOR(sign, vec, truth(a > 0) - truth(a < 0))
+VECTOR(round_down, vec, vec_floor(a))
+VECTOR(round_to_above, vec, -vec_floor(-a))
+VECTOR(round_to_even, vec, vec_round(a))
+VECTOR(root, vec, vec_sqrt(a))
+VECTOR(inverse_root, vec, 1 / vec_sqrt(a))
+VECTOR(exponential, vec, vec_exp(a))
+VECTOR(logarithm, vec, vec_log(a))
+VECTOR(sine, vec, any_sine(a, 0))
+VECTOR(cosine, vec, any_sine(a, 0.5F))
+VECTOR(hyperbolic_tangent, vec, vec_tanh(a))
+VECTOR(logistic, vec, vec_logistic(a))
+VECTOR(silu, vec, a / vec_inverse_logistic(a))
+VECTOR(elu, vec, vec_select(a < 0, vec_expm1(vec_max(vec_splat(-20), a)), a))
+VECTOR(gelu, vec, vec_gelu(a))
+VECTOR(gelu_by_tanh, vec, vec_gelu_by_tanh(a))
+VECTOR(hard_swish, vec, (a * vec_clamp((a + 3) * (1.0F / 6), vec_splat(0), vec_splat(1))))
+VECTOR(prelu, vec, vec_select(a >= 0, a, (a * b)))
+VECTOR(maximum, vec, vec_max_strict(a, b))
+VECTOR(minimum, vec, vec_min_strict(a, b))
+VECTOR(squared_difference, vec, (a - b) * (a - b))
+VECTOR(less, vec, truth(a < b))
+VECTOR(less_equal, vec, truth(a <= b))
+VECTOR(equal, vec, truth(a == b))
+VECTOR(not_equal, vec, truth(a != b))
+VECTOR(both, vec, truth((a != 0) & (b != 0)))
+VECTOR(either, vec, truth((a != 0) | (b != 0)))
+VECTOR(choose, vec, vec_select(a != 0, b, c))
+VECTOR(to_whole, vec, truncated(a, min, max))
+
+VECTOR(int_add, uvec, a + b)
+VECTOR(int_subtract, uvec, a - b)
+VECTOR(int_multiply, uvec, (a * b))
+VECTOR(int_maximum, ivec, ivec_max(a, b))
+VECTOR(int_minimum, ivec, ivec_min(a, b))
+VECTOR(int_xor, ivec, a ^ b)
+VECTOR(int_shift_right, ivec, a >> ivec_min(ivec_max(b, ivec_splat(0)), ivec_splat(31)))
+VECTOR(int_absolute, uvec, ivec_max((ivec)a, (ivec)-a))
+VECTOR(int_less, ivec, truth(a < b))
+VECTOR(int_less_equal, ivec, truth(a <= b))
+VECTOR(int_equal, ivec, truth(a == b))
+VECTOR(int_not_equal, ivec, truth(a != b))
+
+/* A remainder has the dividend's sign, but flooring gives it the divisor's. */
+static double floored(double remainder, double divisor)
+{
+    return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+/* A double holds the quotient of two int32 closely enough to round it either way. */
+static double quotient(const map_call *call, int32_t a, int32_t b)
+{
+    if (b)
+        return (double)a / b;
+    cpu_fault(call->task, "integer division by zero");
+    return 0;
+}
+
+SCALAR(power, float, powf(a, b))
+SCALAR(angle, float, atan2f(a, b))
+SCALAR(floor_divide, float, floor((double)a / b))
+SCALAR(floor_modulo, float, floored(fmodf(a, b), b))
+SCALAR(look_up_16, float, ((const int16_t *)step->table)[(int32_t)(a + step->k[0])])
+SCALAR(int_divide, int32_t, (int64_t)quotient(call, a, b))
+SCALAR(int_floor_divide, int32_t, (int64_t)floor(quotient(call, a, b)))
+SCALAR(int_floor_modulo, int32_t, a - (int64_t)floor(quotient(call, a, b)) * b)
+
+map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT] = {
+    [MAP_ADD] = add,
+    [MAP_SUBTRACT] = subtract,
+    [MAP_MULTIPLY] = multiply,
+    [MAP_DIVIDE] = divide,
+    [MAP_MULTIPLY_ADD] = multiply_add,
+    [MAP_CLAMP] = clamp,
+    [MAP_COPY] = copy,
+    [MAP_ABS] = absolute,
+    [MAP_NEGATE] = negate,
+    [MAP_SIGN] = sign,
+    [MAP_FLOOR] = round_down,
+    [MAP_CEIL] = round_to_above,
+    [MAP_ROUND] = round_to_even,
+    [MAP_SQRT] = root,
+    [MAP_RSQRT] = inverse_root,
+    [MAP_EXP] = exponential,
+    [MAP_LOG] = logarithm,
+    [MAP_SIN] = sine,
+    [MAP_COS] = cosine,
+    [MAP_TANH] = hyperbolic_tangent,
+    [MAP_LOGISTIC] = logistic,
+    [MAP_SILU] = silu,
+    [MAP_ELU] = elu,
+    [MAP_GELU] = gelu,
+    [MAP_GELU_BY_TANH] = gelu_by_tanh,
+    [MAP_HARD_SWISH] = hard_swish,
+    [MAP_PRELU] = prelu,
+    [MAP_MAXIMUM] = maximum,
+    [MAP_MINIMUM] = minimum,
+    [MAP_SQUARED_DIFFERENCE] = squared_difference,
+    [MAP_POW] = power,
+    [MAP_ATAN2] = angle,
+    [MAP_FLOOR_DIVIDE] = floor_divide,
+    [MAP_FLOOR_MODULO] = floor_modulo,
+    [MAP_LESS] = less,
+    [MAP_LESS_EQUAL] = less_equal,
+    [MAP_EQUAL] = equal,
+    [MAP_NOT_EQUAL] = not_equal,
+    [MAP_AND] = both,
+    [MAP_OR] = either,
+    [MAP_SELECT] = choose,
+    [MAP_LOOK_UP_16] = look_up_16,
+    [MAP_TRUNCATE] = to_whole,
+    [MAP_INT_ADD] = int_add,
+    [MAP_INT_SUBTRACT] = int_subtract,
+    [MAP_INT_MULTIPLY] = int_multiply,
+    [MAP_INT_DIVIDE] = int_divide,
+    [MAP_INT_FLOOR_DIVIDE] = int_floor_divide,
+    [MAP_INT_FLOOR_MODULO] = int_floor_modulo,
+    [MAP_INT_MAXIMUM] = int_maximum,
+    [MAP_INT_MINIMUM] = int_minimum,
+    [MAP_INT_XOR] = int_xor,
+    [MAP_INT_SHIFT_RIGHT] = int_shift_right,
+    [MAP_INT_ABS] = int_absolute,
+    [MAP_INT_LESS] = int_less,
+    [MAP_INT_LESS_EQUAL] = int_less_equal,
+    [MAP_INT_EQUAL] = int_equal,
+    [MAP_INT_NOT_EQUAL] = int_not_equal,
+};

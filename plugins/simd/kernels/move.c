@@ -1,0 +1,171 @@
+/* Strided copies, transpositions and gathers. */
+#include "simd/kernels/block.h"
+#include "simd/kernels/conv.h"
+#include "simd/kernels/tables.h"
+
+extern const conv_kernels ISA_NAME(conv);
+
+/* Calls `function` with a size that is a constant in the usual cases. */
+#define WITH_CONSTANT_SIZE(function, bytes, ...) \
+    do {                                         \
+        if ((bytes) == 4)                        \
+            function(4, __VA_ARGS__);            \
+        else if ((bytes) == 1)                   \
+            function(1, __VA_ARGS__);            \
+        else if ((bytes) == 2)                   \
+            function(2, __VA_ARGS__);            \
+        else if ((bytes) == 8)                   \
+            function(8, __VA_ARGS__);            \
+        else                                     \
+            function(bytes, __VA_ARGS__);        \
+    } while (0)
+
+INLINE void copy_line(size_t bytes, char *to, size_t to_stride, const char *from, ptrdiff_t stride,
+                      size_t count)
+{
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + (ptrdiff_t)i * stride, bytes);
+}
+
+/* Short rows are filled a column at a time, in blocks that stay in cache. */
+INLINE void copy_elements(size_t bytes, grid g)
+{
+    enum { SHORT = 8, BLOCK = 128 };
+    for (size_t row = 0; g.columns >= SHORT && row < g.rows; row++)
+        copy_line(bytes, g.to + row * g.to_stride, bytes, g.from + (ptrdiff_t)row * g.row_stride,
+                  g.column_stride, g.columns);
+    for (size_t row = 0; g.columns < SHORT && row < g.rows; row += BLOCK)
+        for (size_t column = 0; column < g.columns; column++)
+            copy_line(bytes, g.to + row * g.to_stride + column * bytes, g.to_stride,
+                      g.from + (ptrdiff_t)row * g.row_stride + (ptrdiff_t)column * g.column_stride,
+                      g.row_stride, MIN(BLOCK, g.rows - row));
+}
+
+/* The bytes of an element of 1, 2 or 4, repeated. */
+INLINE ivec repeated(const char *element, size_t bytes)
+{
+    uint16_t half;
+    uint32_t word;
+    if (bytes == 4)
+        memcpy(&word, element, sizeof word);
+    else if (bytes == 2)
+        memcpy(&half, element, sizeof half), word = half * 0x10001U;
+    else
+        word = (uint8_t)*element * 0x1010101U;
+    return ivec_splat((int32_t)word);
+}
+
+INLINE void spread(size_t piece, grid g)
+{
+    for (size_t row = 0; row < g.rows; row++) {
+        const ivec value = repeated(g.from + (ptrdiff_t)row * g.row_stride, g.element_bytes);
+        FOR_PIECES (at, piece, g.columns * g.element_bytes)
+            memcpy(g.to + row * g.to_stride + at, &value, piece);
+    }
+}
+
+INLINE void transpose_block(size_t bytes, char *to, size_t to_stride, const char *from,
+                            ptrdiff_t stride)
+{
+    vec block[VEC_LANES];
+    UNROLLED_FOR (i, VEC_LANES)
+        block[i] = bytes == 4   ? vec_load(from + i * stride)
+                   : bytes == 2 ? (vec)ivec_load_i16(from + i * stride)
+                                : (vec)ivec_load_u8(from + i * stride);
+    vec_transpose(block);
+    UNROLLED_FOR (i, VEC_LANES) {
+        if (bytes == 4)
+            vec_store(to + i * to_stride, block[i]);
+        else if (bytes == 2)
+            ivec_store_16(to + i * to_stride, (ivec)block[i]);
+        else
+            ivec_store_8(to + i * to_stride, (ivec)block[i]);
+    }
+}
+
+/* A strip of rows uses up whole cache lines of the source. */
+INLINE void transpose(size_t bytes, grid g)
+{
+    const size_t strip = MIN(64 / bytes, g.rows);
+    FOR_PIECES (first, strip, g.rows)
+        FOR_PIECES (column, VEC_LANES, g.columns)
+            FOR_PIECES (row, VEC_LANES, strip)
+                transpose_block(
+                    bytes, g.to + (first + row) * g.to_stride + column * bytes, g.to_stride,
+                    g.from + (first + row) * bytes + (ptrdiff_t)column * g.column_stride,
+                    g.column_stride);
+}
+
+static void copy_grid(const grid *job)
+{
+    const grid g = *job;
+    const size_t bytes = g.element_bytes, row_bytes = g.columns * bytes;
+    const bool fits_lane = bytes == 1 || bytes == 2 || bytes == 4;
+    const bool turns = g.row_stride == (ptrdiff_t)bytes && MIN(g.rows, g.columns) >= VEC_LANES;
+    if (g.column_stride == (ptrdiff_t)bytes && g.row_stride >= 0 && row_bytes >= 8)
+        ISA_NAME(conv).copy_rows(g.to, g.to_stride, g.from, (size_t)g.row_stride, g.rows,
+                                 row_bytes);
+    else if (!g.column_stride && fits_lane && row_bytes >= VEC_BYTES)
+        spread(VEC_BYTES, g);
+    else if (!g.column_stride && fits_lane && row_bytes >= 8)
+        spread(8, g);
+    else if (turns && bytes == 4)
+        transpose(4, g);
+    else if (turns && bytes == 2)
+        transpose(2, g);
+    else if (turns && bytes == 1)
+        transpose(1, g);
+    else
+        WITH_CONSTANT_SIZE(copy_elements, bytes, g);
+}
+
+INLINE void pick_pieces(size_t piece, char *to, const char *from, const int32_t *indices,
+                        size_t count, size_t bytes)
+{
+    for (size_t i = 0; i < count; i++, to += bytes)
+        FOR_PIECES (at, piece, bytes)
+            memcpy(to + at, from + (size_t)indices[i] * bytes + at, piece);
+}
+
+INLINE void pick_whole(size_t bytes, char *to, const char *from, const int32_t *indices,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * bytes, from + (size_t)indices[i] * bytes, bytes);
+}
+
+static void pick(void *to, const void *from, const int32_t *indices, size_t count, size_t bytes)
+{
+    if (bytes >= VEC_BYTES && bytes <= 256)
+        pick_pieces(VEC_BYTES, to, from, indices, count, bytes);
+    else if (bytes > 8 && bytes < VEC_BYTES)
+        pick_pieces(8, to, from, indices, count, bytes);
+    else if (bytes == 3)
+        pick_whole(3, to, from, indices, count);
+    else
+        WITH_CONSTANT_SIZE(pick_whole, bytes, to, from, indices, count);
+}
+
+INLINE void blend_channels(float *to, const float *from, const blend_source *sources, size_t pixels,
+                           size_t channels, size_t covered)
+{
+    for (size_t x = 0; x < pixels; x++, to += channels) {
+        const float *low = from + sources[x].low, *high = from + sources[x].high;
+        const vec weight = vec_splat(sources[x].weight);
+        FOR_PIECES (at, VEC_LANES, covered) {
+            const vec first = vec_load(low + at);
+            vec_store(to + at, vec_fma(vec_load(high + at) - first, weight, first));
+        }
+    }
+}
+
+static void blend_pixels(float *to, const float *from, const blend_source *sources, size_t pixels,
+                         size_t channels)
+{
+    if (channels <= VEC_LANES)
+        blend_channels(to, from, sources, pixels, channels, VEC_LANES);
+    else
+        blend_channels(to, from, sources, pixels, channels, channels);
+}
+
+const move_kernels ISA_NAME(move) = { copy_grid, pick, blend_pixels };

@@ -1,0 +1,111 @@
+/* Softmaxes and norms. */
+#include "simd/kernels/row.h"
+
+#include "simd/kernels/tables.h"
+
+/* The sum of x - centre, or of its squares. */
+INLINE float row_sum(const float *row, size_t length, float centre, bool squares)
+{
+    vec sum[BLOCK_VECTORS] = { 0 };
+    size_t at = 0;
+    for (; at + BLOCK_LANES <= length; at += BLOCK_LANES)
+        UNROLLED_FOR (i, BLOCK_VECTORS) {
+            const vec x = vec_load(row + at + i * VEC_LANES) - centre;
+            sum[i] = squares ? vec_fma(x, x, sum[i]) : sum[i] + x;
+        }
+    for (; at < length; at += VEC_LANES) {
+        const bool whole = at + VEC_LANES <= length;
+        const vec x =
+            (whole ? vec_load(row + at) : load_rest(row, length, vec_splat(centre))) - centre;
+        sum[0] = squares ? vec_fma(x, x, sum[0]) : sum[0] + x;
+    }
+    return vec_total((sum[0] + sum[1]) + (sum[2] + sum[3]));
+}
+
+/* y = ((x - centre) * factor + offset) * gamma + beta */
+typedef struct rescaling {
+    float centre, factor, offset;
+    const float *gamma, *beta;
+} rescaling;
+
+INLINE vec load_part(const float *from, size_t count)
+{
+    return count == VEC_LANES ? vec_load(from) : vec_load_first(from, count);
+}
+
+INLINE vec rescaled(const rescaling *how, const float *from, size_t at, size_t count)
+{
+    vec y = vec_fma(load_part(from + at, count) - how->centre, vec_splat(how->factor),
+                    vec_splat(how->offset));
+    if (how->gamma)
+        y *= load_part(how->gamma + at, count);
+    return how->beta ? y + load_part(how->beta + at, count) : y;
+}
+
+/* It works in place. */
+INLINE void row_rescale(float *to, const float *from, size_t length, rescaling how)
+{
+    const size_t rest = length % VEC_LANES, whole = length - rest;
+    for (size_t at = 0; at < whole; at += VEC_LANES)
+        vec_store(to + at, rescaled(&how, from, at, VEC_LANES));
+    if (rest)
+        vec_store_first(to + whole, rescaled(&how, from, whole, rest), rest);
+}
+
+/* Each pass covers a few rows, so that one row's latency hides behind another's work. */
+enum { BATCH = 4 };
+
+INLINE void softmax_batch(const row_job *job, float *to, const float *from, size_t rows, bool log)
+{
+    const size_t length = job->length;
+    const float sign = job->factor < 0 ? -1 : 1, slope = job->factor * (float)M_LOG2E;
+    float top[BATCH], sum[BATCH];
+    for (size_t r = 0; r < rows; r++)
+        top[r] = sign * row_greatest(from + r * length, length, sign);
+    for (size_t r = 0; r < rows; r++)
+        sum[r] = row_exp2(to + r * length, from + r * length, length, top[r], slope);
+    for (size_t r = 0; r < rows; r++) {
+        float *y = to + r * length;
+        if (log)
+            row_rescale(y, from + r * length, length, (rescaling){ top[r], 1, -logf(sum[r]) });
+        else
+            row_rescale(y, y, length, (rescaling){ .factor = 1 / sum[r] });
+    }
+}
+
+INLINE void norm_batch(const row_job *job, float *to, const float *from, size_t rows, row_kind kind)
+{
+    const size_t length = job->length;
+    const float share = 1 / (float)length;
+    float mean[BATCH] = { 0 }, spread[BATCH];
+    for (size_t r = 0; kind == ROW_LAYER_NORM && r < rows; r++)
+        mean[r] = row_sum(from + r * length, length, 0, false) / (float)length;
+    for (size_t r = 0; r < rows; r++) {
+        const float squares = row_sum(from + r * length, length, mean[r], true);
+        spread[r] = kind == ROW_L2_NORM ? MAX(job->factor, sqrtf(squares))
+                                        : sqrtf(squares * share + job->factor);
+    }
+    for (size_t r = 0; r < rows; r++)
+        row_rescale(to + r * length, from + r * length, length,
+                    (rescaling){ mean[r], 1 / spread[r], 0, job->gamma, job->beta });
+}
+
+#define KERNEL(name, batch, variant)                                            \
+    static void name(const row_job *given)                                      \
+    {                                                                           \
+        const row_job job = *given;                                             \
+        for (size_t row = 0; row < job.rows; row += BATCH)                      \
+            batch(&job, job.to + row * job.length, job.from + row * job.length, \
+                  MIN(BATCH, job.rows - row), variant);                         \
+    }
+
+KERNEL(softmax, softmax_batch, false)
+KERNEL(log_softmax, softmax_batch, true)
+KERNEL(layer_norm, norm_batch, ROW_LAYER_NORM)
+KERNEL(rms_norm, norm_batch, ROW_RMS_NORM)
+KERNEL(l2_norm, norm_batch, ROW_L2_NORM)
+
+row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT] = {
+    [ROW_SOFTMAX] = softmax,   [ROW_LOG_SOFTMAX] = log_softmax, [ROW_LAYER_NORM] = layer_norm,
+    [ROW_RMS_NORM] = rms_norm, [ROW_L2_NORM] = l2_norm,
+};

@@ -1,0 +1,14 @@
+/* The parts of vector_kernels, each defined in the file of its name. */
+#ifndef SIMD_KERNELS_TABLES_H
+#define SIMD_KERNELS_TABLES_H
+
+#include "simd/kernels/vec.h"
+#include "simd/kernels/vector.h"
+
+extern map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1];
+extern map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT];
+extern const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT];
+extern row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT];
+extern const move_kernels ISA_NAME(move);
+
+#endif

@@ -1,0 +1,137 @@
+/* Elementary functions on vectors. Each polynomial is a minimax fit on the interval that its
+ * argument is reduced to. NaN gives NaN, and a result under about 2^-125 may be 0. */
+#ifndef SIMD_KERNELS_TRANSCENDENTAL_H
+#define SIMD_KERNELS_TRANSCENDENTAL_H
+
+#include "simd/kernels/block.h"
+
+#include <math.h>
+
+/* Adding this leaves a number rounded to a whole one, which is then in the lowest bits. */
+#define ROUNDER 0x1.8p23F
+#define LN2_HIGH 0x1.62e430p-1F
+#define LN2_LOW (-0x1.05c610p-29F)
+
+/* The coefficients run from the highest power down. */
+INLINE vec polynomial(vec x, const float *coefficients, int count)
+{
+    vec sum = vec_splat(coefficients[0]);
+    UNROLLED_FOR (i, count - 1)
+        sum = vec_fma(sum, x, vec_splat(coefficients[i + 1]));
+    return sum;
+}
+
+#define POLYNOMIAL(x, ...) \
+    polynomial(x, (const float[]){ __VA_ARGS__ }, (int)COUNT_OF(((const float[]){ __VA_ARGS__ })))
+
+/* From ROUNDER plus a biased exponent. An exponent of 0 gives 0. */
+INLINE vec power_of_rounded(vec rounded)
+{
+    return (vec)((uvec)rounded << 23);
+}
+
+/* Splits x into n ln 2 + r. Returns r, and sets `power` to 2^(n + bias - 127). */
+INLINE vec reduce_for_exp(vec x, float bias, vec *power)
+{
+    const vec rounded = vec_fma(x, vec_splat((float)M_LOG2E), vec_splat(ROUNDER + bias));
+    const vec n = rounded - (ROUNDER + bias);
+    *power = power_of_rounded(rounded);
+    return vec_fma(n, vec_splat(-LN2_LOW), vec_fma(n, vec_splat(-LN2_HIGH), x));
+}
+
+/* It scales half the power by twice the fraction, since 2^128 is no float. */
+INLINE vec vec_exp(vec x)
+{
+    vec half;
+    const vec r = reduce_for_exp(vec_clamp(x, vec_splat(-87.5F), vec_splat(89)), 126, &half);
+    return half * POLYNOMIAL(r, 0.01658062824F, 0.0837958604F, 0.333352714F, 0.999983012F,
+                             1.999999404F, 2);
+}
+
+/* 2^x for x up to 127. */
+INLINE vec vec_exp2(vec x)
+{
+    const vec bounded = vec_max(vec_splat(-127), x), rounded = bounded + (ROUNDER + 127);
+    const vec r = bounded - (rounded - (ROUNDER + 127));
+    return power_of_rounded(rounded) * POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F,
+                                                  0.240222424F, 0.693147004F, 1);
+}
+
+/* exp(x) - 1 for x from -80 to 80. */
+INLINE vec vec_expm1(vec x)
+{
+    vec power;
+    const vec r = reduce_for_exp(x, 127, &power);
+    const vec rest =
+        POLYNOMIAL(r, 0.00139464391F, 0.00836657733F, 0.0416662805F, 0.166665435F, 0.5F);
+    return vec_fma(power, vec_fma(r * r, rest, r), power - 1);
+}
+
+/* 1 + exp(-x). Rounding x / ln 2 costs up to |x| ulp, but only of a logistic that is tiny. */
+INLINE vec vec_inverse_logistic(vec x)
+{
+    const vec exponent = vec_clamp(x * -(float)M_LOG2E, vec_splat(-127), vec_splat(128));
+    const vec rounded = exponent + (ROUNDER + 127), r = exponent - (rounded - (ROUNDER + 127));
+    const vec fraction =
+        POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1);
+    return vec_fma(power_of_rounded(rounded), fraction, vec_splat(1));
+}
+
+INLINE vec vec_logistic(vec x)
+{
+    return 1 / vec_inverse_logistic(x);
+}
+
+INLINE vec vec_tanh(vec x)
+{
+    const vec grown = vec_expm1(vec_clamp(x + x, vec_splat(-20), vec_splat(20)));
+    return grown / (grown + 2);
+}
+
+/* The polynomial is the binary logarithm of the normal distribution's tail, to within 2e-7 of the
+ * tail itself. Past 6.5 the tail is under 1e-10. */
+INLINE vec vec_gelu(vec x)
+{
+    const vec distance = vec_min(vec_splat(6.5F), vec_abs(x));
+    const vec tail = vec_exp2(POLYNOMIAL(distance, -3.86199559e-07F, 6.89265653e-06F,
+                                         -1.61870503e-05F, -0.000582461129F, 0.00768073602F,
+                                         -0.052937001F, -0.45906198F, -1.15112269F, -0.999999642F));
+    return vec_fma(-distance, tail, vec_max((vec){ 0 }, x));
+}
+
+/* (1 + tanh(u)) / 2 is the logistic of 2u. */
+INLINE vec vec_gelu_by_tanh(vec x)
+{
+    const float slope = (float)(2 * M_2_SQRTPI * M_SQRT1_2);
+    return x / vec_inverse_logistic(x * POLYNOMIAL(x * x, 0.044715F * slope, slope));
+}
+
+/* Splits x into 2^n (1 + r), with r within a third of 0. */
+INLINE vec vec_log(vec x)
+{
+    const uvec exponent = ((uvec)x - bits_of_float(2.0F / 3)) & 0xff800000U;
+    const vec r = (vec)((uvec)x - exponent) - 1, n = vec_from_int((ivec)exponent >> 23);
+    const vec rest = POLYNOMIAL(r, 0.143742025F, -0.153727248F, 0.139209032F, -0.164193541F,
+                                0.200160608F, -0.250075996F, 0.333331048F, -0.499999404F);
+    const vec usual = vec_fma(n, vec_splat(LN2_HIGH), vec_fma(r * r, rest, r));
+    const vec unusual = vec_select(x == 0, vec_splat(-INFINITY), (vec)((ivec)x | (x < 0)));
+    return vec_select((x > 0) & (x < INFINITY), usual, unusual);
+}
+
+/* Up to here, three floats hold enough of pi. */
+#define SINE_REACH 1e5F
+
+/* sin(x + turn * pi), where `turn` is 0 or a half. */
+INLINE vec vec_sine(vec x, float turn)
+{
+    const vec rounded = vec_fma(x, vec_splat((float)M_1_PI), vec_splat(turn)) + ROUNDER;
+    const vec n = rounded - ROUNDER - turn;
+    vec r = vec_fma(n, vec_splat(-0x1.921fb6p1F), x);
+    r = vec_fma(n, vec_splat(0x1.777a5cp-24F), r);
+    r = vec_fma(n, vec_splat(0x1.ee59dap-49F), r);
+    const vec rest =
+        POLYNOMIAL(r * r, 2.60607408e-06F, -0.000198099166F, 0.008333073F, -0.166666597F);
+    return (vec)((uvec)vec_fma(r * r * r, rest, r) ^ ((uvec)rounded << 31));
+}
+
+#endif

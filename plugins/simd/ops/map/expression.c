@@ -1,0 +1,234 @@
+/* Making values. Pairs of steps become one, and what a single byte decides becomes a table. */
+#include "simd/ops/map/expression.h"
+
+#include "common/formula.h"
+
+static void *allocate(expression *e, size_t count, size_t bytes)
+{
+    void *memory = arena_alloc(e->builder->temporary, count, bytes);
+    if (!memory)
+        e->status = out_of_memory(e->builder->err);
+    return memory;
+}
+
+static map_value *new_value(expression *e, value_kind kind, const plait_tensor *like)
+{
+    map_value *value = e->status == PLAIT_OK ? allocate(e, 1, sizeof *value) : NULL;
+    if (!value) {
+        e->spare = (map_value){ .kind = VALUE_CONSTANT };
+        return &e->spare;
+    }
+    value->kind = kind;
+    value->dtype = like ? like->dtype : PLAIT_F32;
+    value->zero = like && quant_is(like) ? quant_zero(like, 0) : 0;
+    *(e->last ? &e->last->next : &e->first) = value;
+    e->last = value;
+    e->count++;
+    return value;
+}
+
+static bool start_samples(expression *e, map_value *value, map_value *byte)
+{
+    value->samples = allocate(e, BYTE_VALUES, sizeof(float));
+    value->byte = value->samples ? byte : NULL;
+    return value->samples;
+}
+
+/* An 8-bit value that no other decides can be the index of a table. */
+static map_value *as_index(expression *e, map_value *value)
+{
+    if (cpu_is_byte(value->dtype) && start_samples(e, value, value))
+        for (int32_t i = 0; i < BYTE_VALUES; i++)
+            value->samples[i] = (float)(value_lowest(value) + i);
+    return value;
+}
+
+map_value *expression_integer(expression *e, int32_t constant)
+{
+    map_value *value = new_value(e, VALUE_CONSTANT, &(plait_tensor){ .dtype = PLAIT_I32 });
+    value->bits = (uint32_t)constant;
+    return value;
+}
+
+map_value *expression_real(expression *e, float constant)
+{
+    map_value *value = new_value(e, VALUE_CONSTANT, NULL);
+    value->bits = bits_of_float(constant);
+    return value;
+}
+
+static map_value *scalar_of(expression *e, const plait_tensor *tensor)
+{
+    union {
+        float real;
+        int32_t integer;
+        int16_t word;
+        int8_t signed_byte;
+        uint8_t byte;
+    } x;
+    e->builder->device->host->decode(tensor, 0, 1, &x);
+    if (tensor->dtype == PLAIT_F32 || tensor->dtype == PLAIT_I32)
+        return tensor->dtype == PLAIT_F32 ? expression_real(e, x.real)
+                                          : expression_integer(e, x.integer);
+    const int32_t byte = tensor->dtype == PLAIT_I8 ? x.signed_byte : x.byte;
+    const int32_t zero = quant_is(tensor) ? quant_zero(tensor, 0) : 0;
+    return expression_real(e, (float)((tensor->dtype == PLAIT_I16 ? x.word : byte) - zero));
+}
+
+map_value *expression_input(expression *e, const cpu_source *source)
+{
+    const plait_tensor *tensor = source->tensor;
+    if (tensor->constant && !tensor->variable && plait_element_count(tensor) == 1)
+        return scalar_of(e, tensor);
+    map_value *value = new_value(e, VALUE_INPUT, tensor);
+    if ((value->source = allocate(e, 1, sizeof *source)))
+        *value->source = *source;
+    return as_index(e, value);
+}
+
+/* The one byte that decides all of a step's operands, or NULL. */
+static map_value *deciding_byte(const map_value *value)
+{
+    map_value *byte = NULL;
+    for (int i = 0; i < MAP_OPERANDS && value->in[i]; i++) {
+        if (value->in[i]->kind == VALUE_CONSTANT)
+            continue;
+        if (!value->in[i]->byte || (byte && byte != value->in[i]->byte))
+            return NULL;
+        byte = value->in[i]->byte;
+    }
+    return value->step.code < MAP_LOOK_UP_16 && value->dtype != PLAIT_I32 ? byte : NULL;
+}
+
+/* Runs the step's own kernel on its operands' samples. */
+static void sample(const expression *e, map_value *value)
+{
+    float constants[MAP_OPERANDS][MAP_BLOCK];
+    map_call call = { .to = (char *)value->samples, .count = BYTE_VALUES };
+    for (int i = 0; i < MAP_OPERANDS; i++) {
+        const map_value *in = value->in[i] ? value->in[i] : value->in[0];
+        for (int lane = 0; !in->samples && lane < MAP_BLOCK; lane++)
+            constants[i][lane] = float_from_bits(in->bits);
+        call.from[i] = (const char *)(in->samples ? in->samples : constants[i]);
+        call.moves[i] = in->samples ? SIZE_MAX : 0;
+    }
+    map_kernel_of(e->builder->isa->vector, value->step.code)(&value->step, &call);
+}
+
+static map_value *as_table(map_value *value)
+{
+    value->step = cpu_step_of(MAP_LOOK_UP);
+    value->in[0] = value->byte;
+    value->in[1] = value->in[2] = NULL;
+    return value;
+}
+
+/* A table costs about as much as two steps. */
+static map_value *tabulate(expression *e, map_value *value)
+{
+    map_value *byte = deciding_byte(value);
+    if (!byte || !start_samples(e, value, byte))
+        return as_index(e, value);
+    sample(e, value);
+    for (int i = 0; cpu_is_byte(value->dtype) && i < MAP_OPERANDS; i++)
+        if (value->in[i] && value->in[i] != byte && value->in[i]->kind != VALUE_CONSTANT)
+            return as_table(value);
+    return value;
+}
+
+static bool is_unclamped(const map_value *value, map_code code)
+{
+    return value->kind == VALUE_STEP && value->step.code == code && isinf(value->step.min) &&
+           isinf(value->step.max);
+}
+
+static void fuse_pair(map_value *value)
+{
+    for (int i = 0; i < 2; i++) {
+        map_value *inner = value->in[i], *other = value->in[!i];
+        if (value->step.code == MAP_ADD && is_unclamped(inner, MAP_MULTIPLY)) {
+            value->step.code = MAP_MULTIPLY_ADD;
+            memcpy(value->in, (map_value *[]){ inner->in[0], inner->in[1], other },
+                   sizeof value->in);
+        } else if (is_unclamped(value, MAP_MULTIPLY) && is_unclamped(inner, MAP_LOGISTIC) &&
+                   inner->in[0] == other) {
+            value->step.code = MAP_SILU;
+            memcpy(value->in, (map_value *[]){ other, NULL, NULL }, sizeof value->in);
+        }
+    }
+}
+
+map_value *expression_step(expression *e, map_step step, const plait_tensor *like, map_value *a,
+                           map_value *b, map_value *c)
+{
+    map_value *in[MAP_OPERANDS] = { a, b, c };
+    for (int i = 0; i < MAP_OPERANDS && in[i]; i++) {
+        const bool narrow = in[i]->kind == VALUE_INPUT && plait_dtype_bytes(in[i]->dtype, 1) < 4;
+        if (narrow && step.code > MAP_LAST_ANY_FORM)
+            in[i] = expression_step(e, cpu_step_of(MAP_SCALE), NULL, in[i], NULL, NULL);
+        step.in[i] = in[i]->dtype == PLAIT_I32 ? PLAIT_I32 : PLAIT_F32;
+    }
+    map_value *value = new_value(e, VALUE_STEP, like);
+    if (e->status != PLAIT_OK)
+        return value;
+    value->step = step;
+    memcpy(value->in, in, sizeof in);
+    fuse_pair(value);
+    return tabulate(e, value);
+}
+
+static int32_t centred_formula(const plait_node *node, int32_t x)
+{
+    return formula_quantised(node, x + quant_zero(node->in[0], 0)) - quant_zero(node->out[0], 0);
+}
+
+enum { WORD_VALUES = 1 << 16 };
+
+static plait_status fill_words(cpu_builder *builder, const void *node, void *memory)
+{
+    (void)builder;
+    for (int32_t i = 0; i < WORD_VALUES; i++)
+        ((int16_t *)memory)[i] = (int16_t)formula_quantised(node, INT16_MIN + i);
+    return PLAIT_OK;
+}
+
+/* Nodes that compute the same share a table. */
+static map_value *word_formula(expression *e, const plait_node *node, map_value *x)
+{
+    const plait_tensor *in = node->in[0], *y = node->out[0];
+    const struct {
+        char tag[8];
+        int32_t op, approximate, zeros[2];
+        float alpha, scales[2];
+    } key = { "formula",
+              (int32_t)node->op,
+              node->attrs->approximate,
+              { quant_zero(in, 0), quant_zero(y, 0) },
+              node->attrs->alpha,
+              { quant_scale(in, 0), quant_scale(y, 0) } };
+    const cpu_packing packing = { &key, sizeof key, WORD_VALUES * sizeof(int16_t), fill_words,
+                                  node };
+    const void *table;
+    if (e->status != PLAIT_OK || (e->status = cpu_pack(e->builder, &packing, &table)) != PLAIT_OK)
+        return x;
+    map_step step = cpu_step_of(MAP_LOOK_UP_16),
+             centre = cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE);
+    step.table = table;
+    step.k[0] = (float)(quant_zero(in, 0) - INT16_MIN);
+    centre.shift[0] = (float)-quant_zero(y, 0);
+    return expression_step(e, centre, y, expression_step(e, step, NULL, x, NULL, NULL), NULL, NULL);
+}
+
+map_value *expression_formula(expression *e, const plait_node *node, map_value *x)
+{
+    if (x->kind == VALUE_CONSTANT)
+        return expression_real(e, (float)centred_formula(node, (int32_t)float_from_bits(x->bits)));
+    if (x->dtype == PLAIT_I16)
+        return word_formula(e, node, x);
+    map_value *value = new_value(e, VALUE_STEP, node->out[0]);
+    if (e->status != PLAIT_OK || !start_samples(e, value, x->byte))
+        return value;
+    for (int i = 0; i < BYTE_VALUES; i++)
+        value->samples[i] = (float)centred_formula(node, (int32_t)x->samples[i]);
+    return as_table(value);
+}

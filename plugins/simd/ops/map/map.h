@@ -1,0 +1,42 @@
+/* The stage that runs an expression. Its scratch holds a `fetched` and a chunk for each input, then
+ * chunks for the values in flight. */
+#ifndef SIMD_OPS_MAP_MAP_H
+#define SIMD_OPS_MAP_MAP_H
+
+#include "simd/ops/map/expression.h"
+
+typedef struct map_operand {
+    value_kind kind;
+    size_t place; /* An input's position, or the index of a chunk. */
+    const uint32_t *constant;
+} map_operand;
+
+typedef struct map_instruction {
+    map_kernel *kernel;
+    map_step step;
+    map_operand in[MAP_OPERANDS];
+    size_t place;
+    const map_value *value; /* Until `prepare` is done. */
+} map_instruction;
+
+/* An input as it is for the present chunk. */
+typedef struct fetched {
+    const char *origin, *data;
+    size_t moves;
+    ptrdiff_t held_from; /* The input's own chunk repeats a run, from this element on. */
+    size_t held_phase, held_count;
+} fetched;
+
+typedef struct map {
+    const vector_kernels *kernels;
+    view *inputs;
+    map_instruction *instructions; /* The last writes the output. */
+    size_t count;
+    size_t chunk; /* In elements. The last of a task may be up to a block longer. */
+    size_t chunk_bytes, first_chunk;
+    bool whole; /* One pass reads everything in place, so no chunks are needed. */
+} map;
+
+void map_run(const cpu_stage *stage, const cpu_task *task);
+
+#endif

@@ -1,0 +1,193 @@
+/* Turning the values that an expression's result needs into a stage's ports and instructions. */
+#include "simd/ops/map/map.h"
+
+/* A few chunks of this many floats fit the first-level cache beside the data that streams by. */
+enum { CHUNK = 1024, LONGEST_PERIOD = 2048 };
+
+/* For one vector; 0 stands for the 1.5 of a step that only waits on its loads and stores. */
+static const uint8_t step_cycles[MAP_CODE_COUNT] = {
+    [MAP_SCALE] = 2,
+    [MAP_SUM] = 3,
+    [MAP_PRODUCT] = 3,
+    [MAP_RECTIFY] = 4,
+    [MAP_LOOK_UP] = 4,
+    [MAP_DIVIDE] = 4,
+    [MAP_SQRT] = 5,
+    [MAP_RSQRT] = 9,
+    [MAP_EXP] = 6,
+    [MAP_LOG] = 8,
+    [MAP_SIN] = 8,
+    [MAP_COS] = 8,
+    [MAP_TANH] = 8,
+    [MAP_LOGISTIC] = 6,
+    [MAP_SILU] = 6,
+    [MAP_ELU] = 7,
+    [MAP_GELU] = 10,
+    [MAP_GELU_BY_TANH] = 8,
+    [MAP_POW] = 200,
+    [MAP_ATAN2] = 250,
+    [MAP_FLOOR_DIVIDE] = 40,
+    [MAP_FLOOR_MODULO] = 200,
+    [MAP_LOOK_UP_16] = 16,
+    [MAP_INT_DIVIDE] = 40,
+    [MAP_INT_FLOOR_DIVIDE] = 40,
+    [MAP_INT_FLOOR_MODULO] = 40,
+};
+
+/* Indexed by the low byte of the operand as it is stored. */
+static plait_status make_table(cpu_builder *builder, map_instruction *it)
+{
+    const map_value *value = it->value;
+    const int32_t first = value_lowest(value->byte) - (int32_t)it->step.shift[0];
+    const int32_t bias =
+        cpu_is_byte(it->step.form.dtype) ? -it->step.form.zero : value_lowest(value) - INT8_MIN;
+    uint8_t *table;
+    ARENA_NEW(builder->arena, table, BYTE_VALUES, builder->err);
+    for (int32_t i = 0; i < BYTE_VALUES; i++)
+        table[(uint8_t)(first + i)] = (uint8_t)((int32_t)value->samples[i] - bias);
+    it->step.table = table;
+    it->step.k[0] = (float)bias;
+    return PLAIT_OK;
+}
+
+static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
+{
+    const map *self = stage->state;
+    self->instructions[self->count - 1].step.form = stage->out->buffer->form;
+    for (map_instruction *it = self->instructions; it < self->instructions + self->count; it++) {
+        for (int i = 0; i < MAP_OPERANDS; i++)
+            if (it->in[i].kind == VALUE_INPUT) {
+                const cpu_form form = stage->in[it->in[i].place].buffer->form;
+                it->step.in[i] = form.dtype;
+                it->step.shift[i] -= (float)form.zero;
+            }
+        if (it->step.code == MAP_LOOK_UP)
+            PLAIT_TRY(make_table(builder, it));
+    }
+    return PLAIT_OK;
+}
+
+/* Only some kernels can store in a narrow form, and only a step can store at all. */
+static map_value *storable(expression *e, map_value *result, const plait_tensor *y)
+{
+    const bool computed = result->kind == VALUE_STEP;
+    if (plait_dtype_bytes(y->dtype, 1) == 4)
+        return computed ? result : expression_step(e, cpu_step_of(MAP_COPY), y, result, NULL, NULL);
+    if (computed && result->step.code <= MAP_LAST_ANY_FORM)
+        return result;
+    return expression_step(e, cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE), y, result, NULL, NULL);
+}
+
+/* Also counts the values of each kind that are read at all. */
+static void add_reader(map_value *value, size_t *counts)
+{
+    if (value->readers++)
+        return;
+    counts[value->kind]++;
+    for (int i = 0; i < MAP_OPERANDS && value->in[i]; i++)
+        add_reader(value->in[i], counts);
+}
+
+/* A chunk that is a multiple of a broadcast's period can use one copy of it throughout. */
+static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value *value,
+                              size_t place)
+{
+    map *self = stage->state;
+    const view *v = &value->source->over;
+    const size_t run = v->dim[v->rank - 1];
+    const bool periodic = v->rank > 1 && v->stride[v->rank - 2] == 0 && run <= LONGEST_PERIOD;
+    if (periodic)
+        self->chunk = MAX(CHUNK / run, 1) * run;
+    else if (v->rank > 1)
+        stage->cycles +=
+            (double)view_count(v) * (1 / (double)builder->isa->lanes + 3 / (double)run);
+    self->whole &= v->rank == 1 && (v->stride[0] == 0 || v->stride[0] == 1);
+    self->inputs[place] = *v;
+    value->place = place;
+    return cpu_read_source(builder, value->source, CPU_ANY_FORM, stage->rows, &stage->in[place]);
+}
+
+static plait_status operand_of(cpu_builder *builder, const map_value *value, map_operand *operand)
+{
+    uint32_t *block = NULL;
+    if (value->kind == VALUE_CONSTANT)
+        ARENA_NEW(builder->arena, block, MAP_BLOCK, builder->err);
+    for (int i = 0; block && i < MAP_BLOCK; i++)
+        block[i] = value->bits;
+    *operand = (map_operand){ value->kind, value->place, block };
+    return PLAIT_OK;
+}
+
+/* The first chunk that holds no value with readers left. An instruction's own operands count. */
+static size_t free_place(const map *self, size_t first)
+{
+    size_t place = first;
+    for (size_t i = 0; i < self->count;) {
+        const bool taken =
+            self->instructions[i].place == place && self->instructions[i].value->readers;
+        place += taken;
+        i = taken ? 0 : i + 1;
+    }
+    return place;
+}
+
+static plait_status add_instruction(cpu_builder *builder, cpu_stage *stage, map_value *value)
+{
+    map *self = stage->state;
+    value->place = free_place(self, (size_t)stage->in_count);
+    map_instruction *it = &self->instructions[self->count++];
+    *it = (map_instruction){ map_kernel_of(self->kernels, value->step.code), value->step,
+                             .place = value->place, .value = value };
+    for (int i = 0; i < MAP_OPERANDS; i++) {
+        it->in[i] = it->in[0];
+        if (value->in[i]) {
+            PLAIT_TRY(operand_of(builder, value->in[i], &it->in[i]));
+            value->in[i]->readers--;
+        }
+    }
+    const double cycles = MAX(step_cycles[value->step.code], 1.5);
+    stage->cycles +=
+        cycles * (double)plait_element_count(stage->node->out[0]) / (double)builder->isa->lanes;
+    return PLAIT_OK;
+}
+
+static void lay_out_scratch(cpu_stage *stage)
+{
+    map *self = stage->state;
+    size_t places = 0;
+    for (size_t i = 0; i < self->count; i++)
+        places = MAX(places, self->instructions[i].place + 1);
+    const size_t longest = self->whole ? 0 : MIN(self->chunk, stage->out->count);
+    self->chunk_bytes = round_up(longest + MAP_BLOCK, 16) * sizeof(float);
+    self->first_chunk = round_up((size_t)stage->in_count * sizeof(fetched), 64);
+    stage->scratch_bytes = self->first_chunk + places * self->chunk_bytes;
+}
+
+plait_status expression_emit(expression *e, const plait_node *node, map_value *result)
+{
+    static const cpu_stage_type type = { "map", sizeof(map), prepare, map_run, NULL };
+    cpu_builder *builder = e->builder;
+    result = storable(e, result, node->out[0]);
+    PLAIT_TRY(e->status);
+    size_t counts[VALUE_CONSTANT + 1] = { 0 }, inputs = 0;
+    add_reader(result, counts);
+
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, (int32_t)counts[VALUE_INPUT], 1, &stage));
+    map *self = stage->state;
+    *self =
+        (map){ .kernels = builder->isa->vector, .chunk = CHUNK, .whole = counts[VALUE_STEP] == 1 };
+    ARENA_NEW(builder->arena, self->inputs, counts[VALUE_INPUT], builder->err);
+    ARENA_NEW(builder->arena, self->instructions, counts[VALUE_STEP], builder->err);
+    stage->rows = cpu_natural_rows(node->out[0]);
+    stage->splits_itself = true;
+    for (map_value *value = e->first; value; value = value->next) {
+        if (value->readers && value->kind == VALUE_INPUT)
+            PLAIT_TRY(add_input(builder, stage, value, inputs++));
+        if (value->readers && value->kind == VALUE_STEP)
+            PLAIT_TRY(add_instruction(builder, stage, value));
+    }
+    PLAIT_TRY(cpu_write(builder, node->out[0], true, stage->rows, stage->out));
+    lay_out_scratch(stage);
+    return cpu_emit(builder, stage);
+}

@@ -1,0 +1,123 @@
+/* Copying a strided view to dense memory, as a series of two-dimensional grids. */
+#include "simd/ops/move/source.h"
+
+/* A grid's columns lie along the last axis and its rows along `axis`. */
+typedef struct slab {
+    int axis;
+    size_t length; /* The positions from one row to the next. */
+} slab;
+
+/* A transposition takes its rows along the axis that is dense in the source. Any other copy skips
+ * axes that are too short to repay a call. */
+static slab slab_of(const view *v)
+{
+    const int last = v->rank - 1;
+    slab s = { last - 1, v->dim[last] };
+    if (v->stride[last] != 0 && v->stride[last] != 1)
+        for (slab turned = s; turned.axis >= 0; turned.length *= v->dim[turned.axis--])
+            if (v->stride[turned.axis] == 1)
+                return turned;
+    while (s.axis > 0 && v->dim[s.axis] < 8 && s.length * v->dim[s.axis] <= 128)
+        s.length *= v->dim[s.axis--];
+    return s;
+}
+
+size_t cpu_copy_grain(const view *v)
+{
+    const slab s = slab_of(v);
+    return s.axis >= 0 && v->stride[s.axis] == 1 ? s.length : 1;
+}
+
+/* Copies one grid for each position of the axes between its rows and its columns. */
+static void copy_slab(const vector_kernels *kernels, const view *v, int axis, grid g)
+{
+    if (++axis >= v->rank - 1) {
+        kernels->move->copy_grid(&g);
+        return;
+    }
+    size_t step = g.element_bytes;
+    for (int inner = axis + 1; inner < v->rank; inner++)
+        step *= v->dim[inner];
+    for (size_t i = 0; i < v->dim[axis]; i++) {
+        grid part = g;
+        part.to += i * step;
+        part.from += (ptrdiff_t)(i * g.element_bytes) * v->stride[axis];
+        copy_slab(kernels, v, axis, part);
+    }
+}
+
+void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_bytes, char *to,
+                   const char *origin, cpu_range positions)
+{
+    const int last = v->rank - 1;
+    const ptrdiff_t bytes = (ptrdiff_t)element_bytes;
+    const slab s = slab_of(v);
+    for (size_t at = positions.first; at < positions.end;) {
+        size_t index[VIEW_MAX_RANK];
+        const size_t left = positions.end - at;
+        grid g = { .to = to + (at - positions.first) * element_bytes,
+                   .from = origin + cpu_locate(v, at, index) * bytes,
+                   .rows = 1,
+                   .element_bytes = element_bytes,
+                   .to_stride = s.length * element_bytes,
+                   .column_stride = v->stride[last] * bytes };
+        g.columns = MIN(v->dim[last] - index[last], left);
+        if (s.axis < 0 || left < s.length || at % s.length) {
+            kernels->move->copy_grid(&g);
+            at += g.columns;
+            continue;
+        }
+        g.rows = MIN(v->dim[s.axis] - index[s.axis], left / s.length);
+        g.row_stride = v->stride[s.axis] * bytes;
+        copy_slab(kernels, v, s.axis, g);
+        at += g.rows * s.length;
+    }
+}
+
+typedef struct rearrange {
+    const vector_kernels *kernels;
+    view over;
+    size_t grain;
+} rearrange;
+
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const rearrange *self = stage->state;
+    const size_t bytes = cpu_element_bytes(stage->out);
+    const cpu_range mine = cpu_task_elements(stage, task, self->grain);
+    char *to = (char *)cpu_origin(task, stage->out) + mine.first * bytes;
+    cpu_copy_view(self->kernels, &self->over, bytes, to, cpu_origin(task, stage->in), mine);
+}
+
+static double cycles_per_element(const cpu_builder *builder, const rearrange *self, size_t bytes)
+{
+    const int last = self->over.rank - 1;
+    if (self->over.stride[last] != 0 && self->over.stride[last] != 1)
+        return self->grain > 1 ? 0.7 : 1.5;
+    return (double)bytes / (2.0 * (double)builder->isa->lanes) + 3 / (double)self->over.dim[last];
+}
+
+plait_status cpu_emit_view(cpu_builder *builder, const plait_node *node, cpu_source source,
+                           const plait_tensor *y)
+{
+    static const cpu_stage_type type = { "rearrange", sizeof(rearrange), .run = run };
+    source.over = view_merged(&source.over);
+    cpu_trace(builder, &source, NULL, NULL);
+    if (source.over.rank == 1 && source.over.stride[0] == 1)
+        return cpu_alias(builder, y, source.tensor, (size_t)source.over.offset);
+
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
+    rearrange *self = stage->state;
+    *self = (rearrange){ builder->isa->vector, source.over, cpu_copy_grain(&source.over) };
+    const size_t count = plait_element_count(y), rows = cpu_natural_rows(y);
+    stage->rows = count / rows % self->grain ? count / self->grain : rows;
+    if (self->grain > 1)
+        stage->row_grain = divide_up(16 * self->grain, count / stage->rows);
+    stage->splits_itself = true;
+    stage->cycles =
+        (double)count * cycles_per_element(builder, self, plait_dtype_bytes(y->dtype, 1));
+    PLAIT_TRY(cpu_read_source(builder, &source, y->dtype, stage->rows, stage->in));
+    PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
+    return cpu_emit(builder, stage);
+}

@@ -1,0 +1,90 @@
+/* CONCATENATION and PACK. */
+#include "common/movement.h"
+#include "simd/ops/scale.h"
+
+/* The output is `lines` lines, each one line of every input in turn. */
+typedef struct join {
+    const move_kernels *kernels;
+    size_t lines;
+} join;
+
+static const char *validate(const plait_node *node)
+{
+    return cpu_is_plain(node->out[0]->dtype) ? NULL : CPU_NOT_PLAIN;
+}
+
+/* Copies one of some shares of the columns of some of a task's lines. */
+static void copy_lines(const cpu_stage *stage, const cpu_task *task, cpu_range lines, size_t part,
+                       size_t shares)
+{
+    const join *self = stage->state;
+    const size_t bytes = cpu_element_bytes(stage->out);
+    const size_t line_bytes = stage->out->count / self->lines * bytes;
+    char *to = cpu_row(task, stage->out, task->rows.first) + lines.first * line_bytes;
+    for (const cpu_port *in = stage->in; in < stage->out; in++) {
+        const size_t length = (uint32_t)in->count / (uint32_t)self->lines;
+        const cpu_range columns =
+            shares > 1 ? cpu_share(length, part, shares) : (cpu_range){ 0, length };
+        if (columns.first < columns.end)
+            self->kernels->copy_grid(&(grid){ to + columns.first * bytes,
+                                              cpu_row(task, in, task->rows.first) +
+                                                  (lines.first * length + columns.first) * bytes,
+                                              lines.end - lines.first, columns.end - columns.first,
+                                              bytes, line_bytes, (ptrdiff_t)(length * bytes),
+                                              (ptrdiff_t)bytes });
+        to += length * bytes;
+    }
+}
+
+/* Every input passes over a block of lines while that is in the first-level cache. */
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    enum { BLOCK_ELEMENTS = 4096 };
+    const join *self = stage->state;
+    const size_t lines = (task->rows.end - task->rows.first) * (self->lines / stage->rows);
+    if (lines < 4 * task->parts) {
+        copy_lines(stage, task, (cpu_range){ 0, lines }, task->part, task->parts);
+        return;
+    }
+    const cpu_range mine = cpu_share(lines, task->part, task->parts);
+    const size_t block = divide_up(BLOCK_ELEMENTS, stage->out->count / self->lines);
+    for (size_t line = mine.first; line < mine.end; line += block)
+        copy_lines(stage, task, (cpu_range){ line, MIN(line + block, mine.end) }, 0, 1);
+}
+
+/* Gives x on the scale of the output. */
+static plait_status requantised(cpu_builder *builder, const plait_node *node,
+                                const plait_tensor **x)
+{
+    const plait_tensor *given = *x, *y = node->out[0];
+    if (!cpu_has_one_scale(given) || !cpu_has_one_scale(y) || !plait_element_count(given) ||
+        (quant_scale(given, 0) == quant_scale(y, 0) && quant_zero(given, 0) == quant_zero(y, 0)))
+        return PLAIT_OK;
+    plait_tensor like = *given;
+    like.quant = y->quant;
+    PLAIT_TRY(cpu_temporary(builder, &like, x));
+    const cpu_scaling scaling = { .factor = quant_mean_factor(given, y, 1) };
+    return cpu_emit_scale(builder, node, given, scaling, *x);
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "join", sizeof(join), .run = run };
+    const plait_tensor *y = node->out[0];
+    const size_t lines = parts_of(node, NULL).rows;
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, node->in_count, 1, &stage));
+    *(join *)stage->state = (join){ builder->isa->vector->move, lines };
+    stage->rows = MIN(lines, cpu_natural_rows(y));
+    stage->splits_itself = true;
+    stage->cycles = (double)plait_tensor_bytes(y) / 16 + 2 * (double)lines * node->in_count;
+    for (int32_t i = 0; i < node->in_count; i++) {
+        const plait_tensor *x = node->in[i];
+        PLAIT_TRY(requantised(builder, node, &x));
+        PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, &stage->in[i]));
+    }
+    PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+const cpu_op cpu_join = { validate, lower };

@@ -1,0 +1,179 @@
+/* PAD, PADV2 and MIRROR_PAD. */
+#include "base/operand.h"
+#include "common/movement.h"
+#include "simd/conv/fuse.h"
+#include "simd/ops/ops.h"
+
+/* Sizes count steps along the axis, and a step is so many elements of the input and the output. */
+typedef struct pad_axis {
+    size_t in, before, out;
+    size_t in_step, out_step;
+} pad_axis;
+
+/* The input is `items` blocks, each with `rank` axes of which the first and the last are padded. */
+typedef struct pad {
+    const move_kernels *kernels;
+    size_t items, bytes;
+    int rank;
+    pad_axis axis[PLAIT_MAX_RANK];
+    bool mirrors, repeats_edge;
+    int64_t zero[2]; /* Room for any element. */
+} pad;
+
+/* Some neighbouring blocks of one axis, and the steps along it to write. */
+typedef struct pad_part {
+    const pad_axis *axis;
+    size_t items;
+    cpu_range steps;
+    char *to;
+    const char *from, *value;
+} pad_part;
+
+static const char *validate(const plait_node *node)
+{
+    if (!constant_values(node).of[1])
+        return CPU_NOT_CONSTANT;
+    if (!plait_element_count(node->in[0]))
+        return "empty tensors are not implemented";
+    return cpu_is_plain(node->in[0]->dtype) ? NULL : CPU_NOT_PLAIN;
+}
+
+static void pad_steps(const pad *self, pad_part part);
+
+/* Writes `count` steps from `step` on, from the input's steps from `source` on. */
+static void copy_steps(const pad *self, const pad_part *part, size_t step, size_t source,
+                       size_t count)
+{
+    const pad_axis *a = part->axis;
+    const size_t in_bytes = a->in_step * self->bytes, out_bytes = a->out_step * self->bytes;
+    char *to = part->to + step * out_bytes;
+    const char *from = part->from + source * in_bytes;
+    if (a == &self->axis[self->rank - 1]) {
+        self->kernels->copy_grid(&(grid){ to, from, part->items, count * a->in_step, self->bytes,
+                                          a->out * out_bytes, (ptrdiff_t)(a->in * in_bytes),
+                                          (ptrdiff_t)self->bytes });
+        return;
+    }
+    for (size_t i = 0; i < part->items; i++)
+        pad_steps(self, (pad_part){ a + 1,
+                                    count,
+                                    { 0, a[1].out },
+                                    to + i * a->out * out_bytes,
+                                    from + i * a->in * in_bytes,
+                                    part->value });
+}
+
+static void pad_margin(const pad *self, const pad_part *part, cpu_range steps)
+{
+    const pad_axis *a = part->axis;
+    const size_t out_bytes = a->out_step * self->bytes, edge = !self->repeats_edge;
+    if (steps.first >= steps.end)
+        return;
+    grid margin = { part->to + steps.first * out_bytes,
+                    part->value,
+                    part->items,
+                    (steps.end - steps.first) * a->out_step,
+                    self->bytes,
+                    a->out * out_bytes,
+                    0,
+                    0 };
+    size_t source = steps.first < a->before ? a->before - steps.first - 1 + edge
+                                            : 2 * a->in + a->before - steps.first - 1 - edge;
+    if (self->mirrors && a->out_step > 1) {
+        for (size_t step = steps.first; step < steps.end; step++)
+            copy_steps(self, part, step, source--, 1);
+        return;
+    }
+    if (self->mirrors) {
+        margin.from = part->from + source * self->bytes;
+        margin.row_stride = (ptrdiff_t)(a->in * self->bytes);
+        margin.column_stride = -(ptrdiff_t)self->bytes;
+    }
+    self->kernels->copy_grid(&margin);
+}
+
+static void pad_steps(const pad *self, pad_part part)
+{
+    const pad_axis *a = part.axis;
+    const size_t first = CLAMP(a->before, part.steps.first, part.steps.end);
+    const size_t end = CLAMP(a->before + a->in, first, part.steps.end);
+    pad_margin(self, &part, (cpu_range){ part.steps.first, first });
+    if (first < end)
+        copy_steps(self, &part, first, first - a->before, end - first);
+    pad_margin(self, &part, (cpu_range){ end, part.steps.end });
+}
+
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const pad *self = stage->state;
+    const pad_axis *a = self->axis;
+    const size_t items = (task->rows.end - task->rows.first) * (self->items / stage->rows);
+    const bool few = items < 4 * task->parts;
+    const cpu_range mine =
+        few ? (cpu_range){ 0, items } : cpu_share(items, task->part, task->parts);
+    char *to = cpu_row(task, stage->out, task->rows.first);
+    const char *from = cpu_row(task, stage->in, task->rows.first);
+    pad_steps(self, (pad_part){ .axis = a,
+                                .items = mine.end - mine.first,
+                                .steps = few ? cpu_share(a->out, task->part, task->parts)
+                                             : (cpu_range){ 0, a->out },
+                                .to = to + mine.first * a->out * a->out_step * self->bytes,
+                                .from = from + mine.first * a->in * a->in_step * self->bytes,
+                                .value = stage->in[1].buffer ? cpu_data(task, &stage->in[1])
+                                                             : (const char *)self->zero });
+}
+
+static void describe_axes(pad *self, const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    const pad_amounts amounts = pad_amounts_of(node, constant_values(node).of);
+    int first = 0, end = x->rank;
+    while (x->dim[first] == y->dim[first])
+        first++;
+    while (x->dim[end - 1] == y->dim[end - 1])
+        end--;
+    self->items = elements_between(x, 0, first);
+    for (int axis = first; axis < end; axis++)
+        self->axis[self->rank++] =
+            (pad_axis){ (size_t)x->dim[axis], (size_t)amounts.before[axis], (size_t)y->dim[axis],
+                        elements_between(x, axis + 1, x->rank),
+                        elements_between(y, axis + 1, y->rank) };
+}
+
+static bool is_taken(cpu_builder *builder, const plait_node *node)
+{
+    const plait_node *reader = cpu_sole_reader(builder, node->out[0]);
+    if (node->op != PLAIT_OP_PAD || !reader)
+        return false;
+    return cpu_op_of(reader) == &cpu_pool ? cpu_defer(builder, node)
+                                          : cpu_conv_takes_pad(builder, node);
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "pad", sizeof(pad), .run = run };
+    const plait_tensor *x = node->in[0], *value = plait_optional(node, 2), *y = node->out[0];
+    if (is_taken(builder, node))
+        return PLAIT_OK;
+    if (same_shape(x, y))
+        return cpu_alias(builder, y, x, 0);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
+    pad *self = stage->state;
+    *self = (pad){ .kernels = builder->isa->vector->move,
+                   .bytes = plait_dtype_bytes(x->dtype, 1),
+                   .mirrors = node->op == PLAIT_OP_MIRROR_PAD,
+                   .repeats_edge = node->attrs->mode,
+                   .zero = { dtype_is_float(y->dtype) ? 0 : quant_zero(y, 0) } };
+    describe_axes(self, node);
+    stage->rows = MIN(self->items, cpu_natural_rows(y));
+    stage->splits_itself = true;
+    stage->cycles = (double)plait_tensor_bytes(y) / 12 + 4 * (double)self->items;
+    if (value)
+        PLAIT_TRY(cpu_read(builder, value, value->dtype, 0, &stage->in[1]));
+    PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
+    PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+const cpu_op cpu_pad = { validate, lower };

@@ -1,0 +1,77 @@
+/* Operators whose outputs are views of one input, and the assignment of a variable. */
+#include "common/movement.h"
+#include "simd/ops/map/expression.h"
+
+static const char *validate_bytes(const plait_node *node)
+{
+    const plait_tensor *y = node->out_count ? node->out[0] : node->in[1];
+    return cpu_is_plain(node->in[0]->dtype) && cpu_is_plain(y->dtype) ? NULL : CPU_NOT_PLAIN;
+}
+
+static const char *validate_view(const plait_node *node)
+{
+    return constant_values(node).complete ? validate_bytes(node) : CPU_NOT_CONSTANT;
+}
+
+/* A reader can look through a movement only if the same bytes mean the same steps on both sides. */
+static bool keeps_meaning(const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    return x->dtype == y->dtype && quant_is(x) == quant_is(y) &&
+           quant_zero(x, 0) == quant_zero(y, 0);
+}
+
+static plait_status lower_reshape(cpu_builder *builder, const plait_node *node)
+{
+    if (movement_is_copy(node->op) && keeps_meaning(node) && cpu_defer(builder, node))
+        return PLAIT_OK;
+    return cpu_alias(builder, node->out[0], node->in[0], 0);
+}
+
+static plait_status lower_rearrange(cpu_builder *builder, const plait_node *node)
+{
+    const cpu_source source = { node->in[0], movement_source(node, constant_values(node).of) };
+    bool emitted = false;
+    if (keeps_meaning(node) && cpu_defer(builder, node))
+        return PLAIT_OK;
+    if (keeps_meaning(node))
+        PLAIT_TRY(cpu_map_through(builder, node, &source, &emitted));
+    return emitted ? PLAIT_OK : cpu_emit_view(builder, node, source, node->out[0]);
+}
+
+static plait_status lower_split(cpu_builder *builder, const plait_node *node)
+{
+    const parts all = parts_of(node, constant_values(node).of);
+    size_t start = 0;
+    for (int32_t i = 0; i < all.count; i++) {
+        const cpu_source part = { all.whole, parts_view(&all, i, start) };
+        PLAIT_TRY(cpu_emit_view(builder, node, part, all.part[i]));
+        start += part.over.dim[1];
+    }
+    return PLAIT_OK;
+}
+
+/* The value may be the variable itself. */
+static void run_assign(const cpu_stage *stage, const cpu_task *task)
+{
+    memmove(cpu_data(task, stage->out), cpu_data(task, stage->in), stage->out->row_bytes);
+}
+
+/* With no rows it joins no band, and so cannot overtake an earlier reader of the variable. */
+static plait_status lower_assign(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "assign", 0, .run = run_assign };
+    const plait_tensor *variable = node->in[0], *value = node->in[1];
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
+    stage->rows = 1;
+    stage->cycles = (double)plait_tensor_bytes(value) / 16;
+    PLAIT_TRY(cpu_read(builder, value, value->dtype, 0, stage->in));
+    PLAIT_TRY(cpu_read(builder, variable, variable->dtype, 0, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+const cpu_op cpu_reshape = { validate_bytes, lower_reshape };
+const cpu_op cpu_rearrange = { validate_view, lower_rearrange };
+const cpu_op cpu_split = { validate_view, lower_split };
+const cpu_op cpu_assign = { validate_bytes, lower_assign };

@@ -1,0 +1,49 @@
+/* Reading a tensor through the data movements that made it, so that they need no copy. */
+#ifndef SIMD_OPS_MOVE_SOURCE_H
+#define SIMD_OPS_MOVE_SOURCE_H
+
+#include "common/view.h"
+#include "simd/ops/ops.h"
+
+typedef struct cpu_source {
+    const plait_tensor *tensor;
+    view over; /* Merged. */
+} cpu_source;
+
+cpu_source cpu_source_whole(const plait_tensor *tensor);
+
+/* The view whose position i is position outer[i] of `inner`; false if no strides describe it. */
+bool cpu_compose(const view *outer, const view *inner, view *composed);
+
+/* Moves `source` to the input of the deferred movement that gives its tensor, and returns that
+ * node. Returns NULL if there is no such node or no such view. */
+const plait_node *cpu_step_back(const cpu_builder *builder, cpu_source *source);
+
+/* Goes back to the furthest view that `suits`, or the furthest of all if that is NULL, and absorbs
+ * the nodes on the way. */
+typedef bool cpu_view_test(const view *v, const void *context);
+void cpu_trace(cpu_builder *builder, cpu_source *source, cpu_view_test *suits, const void *context);
+
+/* As cpu_read. The port has `rows` if each of that many rows of the view keeps to its own. */
+plait_status cpu_read_source(cpu_builder *builder, const cpu_source *source, plait_dtype dtype,
+                             size_t rows, cpu_port *port);
+/* Where element 0 of such a port would be, as seen from the task's rows. */
+const char *cpu_origin(const cpu_task *task, const cpu_port *port);
+
+/* The elements that fall to a task of a stage that splits itself, cut at multiples of `grain`. */
+cpu_range cpu_task_elements(const cpu_stage *stage, const cpu_task *task, size_t grain);
+
+/* The element that a position reads, and the position's index along each axis. */
+ptrdiff_t cpu_locate(const view *v, size_t position, size_t index[VIEW_MAX_RANK]);
+
+/* Copies some positions of a merged view to dense memory. */
+void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_bytes, char *to,
+                   const char *origin, cpu_range positions);
+/* The positions that cpu_copy_view wants whole multiples of. */
+size_t cpu_copy_grain(const view *v);
+
+/* Makes `y` the elements of a source, with no copy if they lie side by side. */
+plait_status cpu_emit_view(cpu_builder *builder, const plait_node *node, cpu_source source,
+                           const plait_tensor *y);
+
+#endif

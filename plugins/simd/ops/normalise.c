@@ -1,0 +1,170 @@
+/* The softmaxes, and the norms along the last axis. */
+#include "simd/ops/move/source.h"
+#include "simd/ops/scale.h"
+
+enum { X, GAMMA, BETA };
+
+typedef struct normalise {
+    const vector_kernels *kernels;
+    row_kind kind;
+    size_t length;
+    float factor;
+    /* For an 8-bit softmax. */
+    uint32_t *table;
+    map_step finish;
+} normalise;
+
+static const struct {
+    row_kind kind;
+    double cycles; /* For one vector. */
+} variants[PLAIT_OP_COUNT] = {
+    [PLAIT_OP_SOFTMAX] = { ROW_SOFTMAX, 7 },
+    [PLAIT_OP_LOG_SOFTMAX] = { ROW_LOG_SOFTMAX, 7 },
+    [PLAIT_OP_LAYER_NORM] = { ROW_LAYER_NORM, 4 },
+    [PLAIT_OP_RMS_NORM] = { ROW_RMS_NORM, 3 },
+    [PLAIT_OP_L2_NORMALIZATION] = { ROW_L2_NORM, 3 },
+};
+
+/* A row of the stage may hold several rows of the operator. */
+static size_t rows_in(const cpu_stage *stage, const cpu_task *task)
+{
+    const normalise *self = stage->state;
+    return (task->rows.end - task->rows.first) * (stage->out->count / stage->rows / self->length);
+}
+
+static const float *coefficients(const cpu_task *task, const cpu_port *port)
+{
+    return port->buffer ? (const float *)cpu_data(task, port) : NULL;
+}
+
+static void run_real(const cpu_stage *stage, const cpu_task *task)
+{
+    const normalise *self = stage->state;
+    self->kernels->row[self->kind](
+        &(row_job){ (float *)cpu_row(task, stage->out, task->rows.first),
+                    (const float *)cpu_row(task, stage->in, task->rows.first), rows_in(stage, task),
+                    self->length, self->factor, coefficients(task, &stage->in[GAMMA]),
+                    coefficients(task, &stage->in[BETA]) });
+}
+
+/* Gives each byte's entry of the table, and returns their sum. */
+static uint64_t weigh_bytes(const normalise *self, plait_dtype dtype, const uint8_t *x,
+                            uint32_t *weights)
+{
+    const bool falls = self->factor < 0;
+    const fold_kernels *fold = &self->kernels->fold[falls ? FOLD_INT_MIN : FOLD_INT_MAX];
+    const size_t length = self->length;
+    int32_t top;
+    fold->runs(&(fold_job){ &top, x, dtype, 1, length, 1, length, 1, .start = fold->identity });
+    uint64_t sum = 0;
+    for (size_t i = 0; i < length; i++)
+        sum += weights[i] = self->table[(uint8_t)(falls ? x[i] - top : top - x[i])];
+    return sum;
+}
+
+static void run_bytes(const cpu_stage *stage, const cpu_task *task)
+{
+    const normalise *self = stage->state;
+    const uint8_t *from = (const uint8_t *)cpu_row(task, stage->in, task->rows.first);
+    char *to = cpu_row(task, stage->out, task->rows.first);
+    map_step finish = self->finish;
+    finish.form = stage->out->buffer->form;
+    for (size_t at = 0, end = rows_in(stage, task) * self->length; at < end; at += self->length) {
+        const uint64_t sum =
+            weigh_bytes(self, stage->in->buffer->form.dtype, from + at, task->scratch);
+        finish.k[0] = self->finish.k[0] / (float)(int64_t)sum;
+        cpu_apply(self->kernels, &finish, to + at * cpu_element_bytes(stage->out), task->scratch,
+                  NULL, self->length);
+    }
+}
+
+static float factor_of(const plait_node *node)
+{
+    if (node->op == PLAIT_OP_SOFTMAX)
+        return node->attrs->beta;
+    if (node->op == PLAIT_OP_LOG_SOFTMAX)
+        return 1;
+    return node->op == PLAIT_OP_L2_NORMALIZATION ? 1e-6F : node->attrs->epsilon;
+}
+
+static plait_status new_stage(cpu_builder *builder, const cpu_stage_type *type,
+                              const plait_node *node, cpu_stage **stage)
+{
+    const plait_tensor *x = node->in[X];
+    PLAIT_TRY(cpu_stage_new(builder, type, node, 3, 1, stage));
+    normalise *self = (*stage)->state;
+    *self = (normalise){ builder->isa->vector, variants[node->op].kind,
+                         x->rank ? (size_t)x->dim[x->rank - 1] : 1, .factor = factor_of(node) };
+    const size_t rows = plait_element_count(x) / self->length;
+    const double vectors = (double)divide_up(self->length, builder->isa->lanes);
+    (*stage)->rows = cpu_natural_rows(x);
+    (*stage)->cycles = (double)rows * (vectors * variants[node->op].cycles + 25);
+    return PLAIT_OK;
+}
+
+static plait_status lower_bytes(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "softmax", sizeof(normalise), .run = run_bytes };
+    const plait_tensor *x = node->in[X], *y = node->out[0];
+    cpu_stage *stage;
+    PLAIT_TRY(new_stage(builder, &type, node, &stage));
+    normalise *self = stage->state;
+    ARENA_NEW(builder->arena, self->table, UINT8_MAX + 1, builder->err);
+    quant_softmax_table(node, self->table);
+    self->finish = cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE);
+    self->finish.in[0] = PLAIT_I32;
+    self->finish.k[0] = quant_inverse_scale(y, 0);
+    stage->cycles *= 3;
+    stage->scratch_bytes = self->length * sizeof(uint32_t);
+    PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
+    PLAIT_TRY(cpu_write(builder, y, true, stage->rows, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+/* Gamma or beta, which may be one value for all channels. */
+static plait_status read_coefficients(cpu_builder *builder, cpu_stage *stage, int32_t input)
+{
+    const size_t length = ((const normalise *)stage->state)->length;
+    const plait_tensor *given = plait_optional(stage->node, input), *real;
+    if (!given)
+        return PLAIT_OK;
+    PLAIT_TRY(cpu_real_input(builder, stage->node, given, &real));
+    if (plait_element_count(given) != length) {
+        const cpu_source repeated = { real, { 1, { length }, { 0 }, 0 } };
+        const plait_tensor shape = { .name = given->name, .rank = 1, .dim = { (int32_t)length } };
+        PLAIT_TRY(cpu_temporary_of(builder, &shape, PLAIT_F32, &real));
+        PLAIT_TRY(cpu_emit_view(builder, stage->node, repeated, real));
+    }
+    return cpu_read(builder, real, PLAIT_F32, 0, &stage->in[input]);
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type types[] = { { "softmax", sizeof(normalise), .run = run_real },
+                                            { "norm", sizeof(normalise), .run = run_real } };
+    if (node->op == PLAIT_OP_SOFTMAX && cpu_is_byte(node->in[X]->dtype))
+        return lower_bytes(builder, node);
+    const plait_tensor *x, *y;
+    cpu_stage *stage;
+    PLAIT_TRY(new_stage(builder, &types[variants[node->op].kind > ROW_LOG_SOFTMAX], node, &stage));
+    PLAIT_TRY(read_coefficients(builder, stage, GAMMA));
+    PLAIT_TRY(read_coefficients(builder, stage, BETA));
+    PLAIT_TRY(cpu_real_input(builder, node, node->in[X], &x));
+    PLAIT_TRY(cpu_read(builder, x, PLAIT_F32, stage->rows, stage->in));
+    PLAIT_TRY(cpu_real_output(builder, node, &y));
+    PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
+    PLAIT_TRY(cpu_emit(builder, stage));
+    return cpu_finish_output(builder, node, y);
+}
+
+static const char *validate(const plait_node *node)
+{
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && !cpu_is_real(node->in[i]))
+            return CPU_NOT_REAL;
+    if (!activation_is_clamp(node->attrs->activation))
+        return "only a clamp can be fused";
+    return cpu_is_real(node->out[0]) ? NULL : CPU_NOT_REAL;
+}
+
+const cpu_op cpu_normalise = { validate, lower };

@@ -1,0 +1,50 @@
+/* The operators of this folder, and what several of them ask of a tensor. */
+#ifndef SIMD_OPS_OPS_H
+#define SIMD_OPS_OPS_H
+
+#include "common/quant.h"
+#include "simd/builder.h"
+#include "simd/kernels/vector.h"
+
+extern const cpu_op cpu_elementwise;
+extern const cpu_op cpu_reshape, cpu_rearrange, cpu_split, cpu_assign, cpu_join, cpu_pad;
+extern const cpu_op cpu_gather, cpu_hashtable_lookup;
+extern const cpu_op cpu_pool, cpu_resize_bilinear, cpu_resize_nearest;
+extern const cpu_op cpu_reduce, cpu_normalise;
+
+static inline bool cpu_has_one_scale(const plait_tensor *tensor)
+{
+    return quant_is(tensor) && tensor->quant.count == 1;
+}
+
+static inline bool cpu_is_real(const plait_tensor *tensor)
+{
+    return tensor->dtype == PLAIT_F32 || cpu_has_one_scale(tensor);
+}
+
+static inline bool cpu_is_byte(plait_dtype dtype)
+{
+    return dtype == PLAIT_I8 || dtype == PLAIT_U8;
+}
+
+/* Whether each element is whole bytes that stand for themselves. */
+static inline bool cpu_is_plain(plait_dtype dtype)
+{
+    return dtype < PLAIT_STRING;
+}
+
+#define CPU_NOT_REAL "only float32, and integers with one scale, are implemented"
+#define CPU_NOT_PLAIN "strings and packed types are not implemented"
+#define CPU_NOT_CONSTANT "its sizes and axes must be constants"
+
+/* A dense tensor of one type and shape, for use between the stages of one node. */
+static inline plait_status cpu_temporary_of(cpu_builder *builder, const plait_tensor *shape,
+                                            plait_dtype dtype, const plait_tensor **tensor)
+{
+    plait_tensor like = *shape;
+    like.dtype = dtype;
+    like.quant.count = 0;
+    return cpu_temporary(builder, &like, tensor);
+}
+
+#endif

@@ -1,0 +1,197 @@
+/* Sums, means, products and extremes. Each pass removes one run of neighbouring axes. */
+#include "simd/ops/reduce.h"
+
+#include "base/operand.h"
+#include "common/movement.h"
+
+/* Narrow rows are first folded several side by side, as about this many columns. */
+enum { WIDE = 128, LEAST_BANDED = 4096 };
+
+typedef struct pass {
+    const vector_kernels *kernels;
+    fold_kind kind;
+    axis_split shape;
+    size_t abreast; /* How many rows go side by side, or 0. */
+    uint32_t start;
+} pass;
+
+static const struct {
+    fold_kind real, integer;
+} kinds[PLAIT_OP_COUNT] = {
+    [PLAIT_OP_SUM] = { FOLD_SUM, FOLD_INT_SUM },
+    [PLAIT_OP_MEAN] = { FOLD_SUM, FOLD_INT_SUM },
+    [PLAIT_OP_REDUCE_PROD] = { FOLD_PRODUCT },
+    [PLAIT_OP_REDUCE_MAX] = { FOLD_MAX, FOLD_INT_MAX },
+    [PLAIT_OP_REDUCE_MIN] = { FOLD_MIN, FOLD_INT_MIN },
+    [PLAIT_OP_REDUCE_ANY] = { .integer = FOLD_INT_MAX },
+    [PLAIT_OP_REDUCE_ALL] = { .integer = FOLD_INT_MIN },
+};
+
+static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
+{
+    pass *self = stage->state;
+    const size_t inner = self->shape.inner, abreast = WIDE / inner;
+    self->kernels = builder->isa->vector;
+    self->start = self->kernels->fold[self->kind].identity;
+    if (self->kind == FOLD_INT_SUM)
+        self->start -= (uint32_t)self->shape.length * (uint32_t)stage->in->buffer->form.zero;
+    if (inner > 1 && inner < 4 * builder->isa->lanes && self->shape.length >= 4 * abreast)
+        self->abreast = abreast;
+    stage->scratch_bytes = sizeof(float) * 2 * WIDE;
+    return PLAIT_OK;
+}
+
+/* The rows that are left over join the partial results as they are. */
+static void fold_abreast(const pass *self, const fold_job *job, float *partial)
+{
+    const fold_kernels *fold = &self->kernels->fold[self->kind];
+    const size_t rest = job->rows % self->abreast;
+    fold_job wide = *job, last = *job;
+    wide.to = partial;
+    wide.start = fold->identity;
+    wide.rows /= self->abreast;
+    wide.columns *= self->abreast;
+    wide.row_stride *= self->abreast;
+    fold->columns(&wide);
+    if (rest) {
+        wide.to = partial + wide.columns;
+        wide.from = (const char *)job->from + wide.rows * wide.row_stride;
+        wide.rows = 1;
+        wide.columns = rest * job->columns;
+        fold->columns(&wide);
+    }
+    last.from = partial;
+    last.dtype = PLAIT_I32;
+    last.rows = self->abreast + rest;
+    last.row_stride = job->columns * sizeof(float);
+    fold->columns(&last);
+}
+
+/* A part takes some of the groups or, if those are few and wide, some columns of each. */
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const pass *self = stage->state;
+    const size_t inner = self->shape.inner, bytes = cpu_element_bytes(stage->in);
+    cpu_range groups = { 0,
+                         (task->rows.end - task->rows.first) * (self->shape.outer / stage->rows) };
+    cpu_range columns = { 0, inner };
+    cpu_range *shared =
+        groups.end < 4 * task->parts && inner >= WIDE * task->parts ? &columns : &groups;
+    *shared = cpu_share(shared->end, task->part, task->parts);
+    const bool at_once = shared == &groups && !self->abreast;
+    fold_job job = { .dtype = stage->in->buffer->form.dtype,
+                     .groups = at_once ? groups.end - groups.first : 1,
+                     .rows = self->shape.length,
+                     .columns = columns.end - columns.first,
+                     .group_stride = self->shape.length * inner * bytes,
+                     .row_stride = inner * bytes,
+                     .start = self->start };
+    const fold_kernels *fold = &self->kernels->fold[self->kind];
+    for (size_t group = groups.first; group < groups.end; group += job.groups) {
+        job.to =
+            (float *)cpu_row(task, stage->out, task->rows.first) + group * inner + columns.first;
+        job.from = cpu_row(task, stage->in, task->rows.first) + group * job.group_stride +
+                   columns.first * bytes;
+        if (self->abreast)
+            fold_abreast(self, &job, task->scratch);
+        else
+            (inner == 1 ? fold->runs : fold->columns)(&job);
+    }
+}
+
+static plait_status emit_pass(cpu_builder *builder, const plait_node *node, pass how,
+                              const plait_tensor *x, const plait_tensor *y)
+{
+    static const cpu_stage_type type = { "reduce", sizeof(pass), prepare, run, NULL };
+    const size_t natural = cpu_natural_rows(x);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
+    *(pass *)stage->state = how;
+    stage->rows = how.shape.outer % natural ? how.shape.outer : natural;
+    stage->splits_itself = true;
+    stage->cycles =
+        (double)plait_element_count(x) / (double)builder->isa->lanes + 8 * (double)how.shape.outer;
+    /* A sum can take off the zero point of any form. An extreme keeps the tensor's own. */
+    const plait_dtype dtype = how.kind == FOLD_INT_SUM ? CPU_ANY_FORM : x->dtype;
+    PLAIT_TRY(cpu_read(builder, x, dtype, stage->rows, stage->in));
+    PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+/* Takes the last run of axes out of `axes` and `shape`. A large image is first reduced within each
+ * row, which can be done band by band as the rows are made. */
+static axis_split take_run(plait_tensor *shape, unsigned *axes)
+{
+    int end = shape->rank;
+    while (end > 0 && !(*axes >> (end - 1) & 1))
+        end--;
+    const bool banded = shape->rank == 4 && end > 2 && shape->dim[2] >= 4 &&
+                        plait_element_count(shape) >= LEAST_BANDED;
+    int first = end;
+    while (first > (banded ? 2 : 0) && (*axes >> (first - 1) & 1 || shape->dim[first - 1] == 1))
+        first--;
+    const axis_split split = { elements_between(shape, 0, first),
+                               elements_between(shape, first, end),
+                               elements_between(shape, end, shape->rank) };
+    *axes &= (1U << first) - 1;
+    for (int axis = first; axis < end; axis++)
+        shape->dim[axis] = 1;
+    return split;
+}
+
+static cpu_scaling scaling_of(const plait_node *node, plait_op op, const plait_tensor *x,
+                              const plait_tensor *y)
+{
+    const size_t members =
+        op == PLAIT_OP_MEAN ? plait_element_count(x) / plait_element_count(y) : 1;
+    if (!quant_is(x))
+        return (cpu_scaling){ 0, 1 / (float)members, node->attrs->activation };
+    const int32_t zero = kinds[op].integer == FOLD_INT_SUM ? 0 : quant_zero(x, 0);
+    return (cpu_scaling){ (float)-zero, quant_mean_factor(x, y, members), node->attrs->activation };
+}
+
+plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,
+                                const plait_tensor *x, unsigned axes, const plait_tensor *y)
+{
+    const plait_dtype wide = x->dtype == PLAIT_F32 ? PLAIT_F32 : PLAIT_I32;
+    const bool scales = op == PLAIT_OP_MEAN || y->dtype != wide;
+    const plait_tensor *from = x;
+    plait_tensor shape = *x;
+    for (int axis = 0; axis < x->rank; axis++)
+        axes &= ~((unsigned)(x->dim[axis] == 1) << axis);
+    do {
+        const pass how = { .kind = wide == PLAIT_F32 ? kinds[op].real : kinds[op].integer,
+                           .shape = take_run(&shape, &axes) };
+        const plait_tensor *to = y;
+        if (axes || scales)
+            PLAIT_TRY(cpu_temporary_of(builder, &shape, wide, &to));
+        PLAIT_TRY(emit_pass(builder, node, how, from, to));
+        from = to;
+    } while (axes);
+    return scales ? cpu_emit_scale(builder, node, from, scaling_of(node, op, x, y), y) : PLAIT_OK;
+}
+
+static const char *validate(const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    if (!constant_values(node).complete)
+        return CPU_NOT_CONSTANT;
+    if (x->dtype == PLAIT_F32 || x->dtype == PLAIT_BOOL)
+        return NULL;
+    if (!kinds[node->op].integer)
+        return "products of integers are not implemented";
+    if (x->dtype == PLAIT_I32 && node->op != PLAIT_OP_MEAN)
+        return NULL;
+    if (!cpu_has_one_scale(x) || !cpu_has_one_scale(y))
+        return CPU_NOT_REAL;
+    return cpu_sum_fits(x, plait_element_count(x) / plait_element_count(y)) ? NULL
+                                                                            : CPU_SUM_TOO_LONG;
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    const unsigned axes = reduction_of(node, constant_values(node).of).axes;
+    return cpu_emit_reduction(builder, node, node->op, node->in[0], axes, node->out[0]);
+}
+
+const cpu_op cpu_reduce = { validate, lower };

@@ -1,0 +1,210 @@
+/* AVX2 and AVX-512 for plugins/simd/kernels/block.h. */
+#ifndef X86_VEC_MATH_ISA_H
+#define X86_VEC_MATH_ISA_H
+
+#include "simd/kernels/vec.h"
+
+typedef uint8_t bvec __attribute__((vector_size(VEC_BYTES)));
+
+INLINE vec vec_sqrt(vec value)
+{
+    return MM(sqrt_ps)(value);
+}
+
+/* NaN in either gives NaN. */
+INLINE vec vec_max_strict(vec a, vec b)
+{
+    return (vec)((ivec)vec_max(a, b) | (a != a));
+}
+
+INLINE vec vec_min_strict(vec a, vec b)
+{
+    return (vec)((ivec)vec_min(a, b) | (a != a));
+}
+
+INLINE ivec ivec_max(ivec a, ivec b)
+{
+    return (ivec)MM(max_epi32)((native_ivec)a, (native_ivec)b);
+}
+
+INLINE ivec ivec_min(ivec a, ivec b)
+{
+    return (ivec)MM(min_epi32)((native_ivec)a, (native_ivec)b);
+}
+
+INLINE bvec bvec_max(bvec a, bvec b)
+{
+    return (bvec)MM(max_epu8)((native_ivec)a, (native_ivec)b);
+}
+
+/* Within each 128 bits, the low bytes of four values from each vector in turn. */
+INLINE native_ivec interleaved_low_bytes(const ivec values[4])
+{
+    const native_ivec low = MM(set1_epi16)(0xff);
+    const native_ivec first = MM(packs_epi32)((native_ivec)values[0], (native_ivec)values[1]);
+    const native_ivec second = MM(packs_epi32)((native_ivec)values[2], (native_ivec)values[3]);
+    return MM(packus_epi16)(first & low, second & low);
+}
+
+#ifdef __AVX512F__
+
+INLINE vec vec_floor(vec value)
+{
+    return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+/* Whether a comparison holds in any lane. */
+INLINE bool vec_any(ivec mask)
+{
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+}
+
+/* The sum and the greatest of the lanes. */
+INLINE float vec_total(vec value)
+{
+    return _mm512_reduce_add_ps(value);
+}
+
+INLINE float vec_greatest(vec value)
+{
+    return _mm512_reduce_max_ps(value);
+}
+
+/* These touch only `count` floats, from 0 to a vector's worth. The other lanes load as 0. */
+INLINE vec vec_load_first(const float *from, size_t count)
+{
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+}
+
+INLINE void vec_store_first(float *to, vec value, size_t count)
+{
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
+}
+
+/* The low bytes of four vectors, and the low halves of two, whose values fit an int16. */
+INLINE bvec bvec_of_bytes(const ivec values[4])
+{
+    const ivec order = { 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15 };
+    return (bvec)_mm512_permutexvar_epi32((__m512i)order, interleaved_low_bytes(values));
+}
+
+INLINE bvec bvec_of_words(const ivec values[2])
+{
+    const __m512i order = { 0, 2, 4, 6, 1, 3, 5, 7 };
+    const __m512i words = _mm512_packs_epi32((__m512i)values[0], (__m512i)values[1]);
+    return (bvec)_mm512_permutexvar_epi64(order, words);
+}
+
+/* A table of 256 bytes, as bvec_look_up wants it. */
+typedef struct byte_table {
+    __m512i part[4];
+} byte_table;
+
+INLINE void byte_table_load(byte_table *table, const uint8_t *entries)
+{
+    UNROLLED_FOR (i, 4)
+        table->part[i] = _mm512_loadu_si512(entries + 64 * i);
+}
+
+/* For each 16-bit lane, the entry that its high byte names, as a low byte with any high one. */
+INLINE __m512i look_up_high_bytes(const byte_table *table, __m512i words)
+{
+    const __m512i pair = _mm512_srli_epi16(words, 9);
+    const __m512i lower = _mm512_permutex2var_epi16(table->part[0], pair, table->part[1]);
+    const __m512i upper = _mm512_permutex2var_epi16(table->part[2], pair, table->part[3]);
+    const __m512i both = _mm512_mask_blend_epi16(_mm512_movepi16_mask(words), lower, upper);
+    const __mmask32 odd = _mm512_test_epi16_mask(words, _mm512_set1_epi16(0x100));
+    return _mm512_mask_srli_epi16(both, odd, both, 8);
+}
+
+INLINE bvec bvec_look_up(const byte_table *table, bvec index)
+{
+    const __m512i low = look_up_high_bytes(table, _mm512_slli_epi16((__m512i)index, 8));
+    const __m512i high = look_up_high_bytes(table, (__m512i)index);
+    return (bvec)((low & _mm512_set1_epi16(0xff)) | _mm512_slli_epi16(high, 8));
+}
+
+#else
+
+INLINE vec vec_floor(vec value)
+{
+    return _mm256_floor_ps(value);
+}
+
+INLINE bool vec_any(ivec mask)
+{
+    return _mm256_movemask_ps((vec)mask) != 0;
+}
+
+INLINE float vec_total(vec value)
+{
+    const __m128 four = _mm256_castps256_ps128(value) + _mm256_extractf128_ps(value, 1);
+    const __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+INLINE float vec_greatest(vec value)
+{
+    const __m128 four = _mm_max_ps(_mm256_castps256_ps128(value), _mm256_extractf128_ps(value, 1));
+    const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_max_ss(two, _mm_movehdup_ps(two))[0];
+}
+
+INLINE __m256i first_lanes(size_t count)
+{
+    return (__m256i)((ivec){ 0, 1, 2, 3, 4, 5, 6, 7 } < (int32_t)count);
+}
+
+INLINE vec vec_load_first(const float *from, size_t count)
+{
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
+
+INLINE void vec_store_first(float *to, vec value, size_t count)
+{
+    _mm256_maskstore_ps(to, first_lanes(count), value);
+}
+
+INLINE bvec bvec_of_bytes(const ivec values[4])
+{
+    const ivec order = { 0, 4, 1, 5, 2, 6, 3, 7 };
+    return (bvec)_mm256_permutevar8x32_epi32(interleaved_low_bytes(values), (__m256i)order);
+}
+
+INLINE bvec bvec_of_words(const ivec values[2])
+{
+    const __m256i words = _mm256_packs_epi32((__m256i)values[0], (__m256i)values[1]);
+    return (bvec)_mm256_permute4x64_epi64(words, 0xd8);
+}
+
+/* Each half is eight rows of 16 entries, and a row holds how it differs from the one before. */
+typedef struct byte_table {
+    __m256i change[16];
+} byte_table;
+
+INLINE void byte_table_load(byte_table *table, const uint8_t *entries)
+{
+    UNROLLED_FOR (i, 16) {
+        const __m128i *row = (const __m128i *)entries + i;
+        const __m128i before = i % 8 ? _mm_loadu_si128(row - 1) : _mm_setzero_si128();
+        table->change[i] = _mm256_broadcastsi128_si256(_mm_loadu_si128(row) ^ before);
+    }
+}
+
+/* A shuffle gives 0 for a negative index, so the changes add up as far as the index's own row. */
+INLINE bvec bvec_look_up(const byte_table *table, bvec index)
+{
+    bvec within = index & 0x7f;
+    __m256i lower = { 0 }, upper = { 0 };
+    UNROLLED_FOR (i, 8) {
+        lower ^= _mm256_shuffle_epi8(table->change[i], (__m256i)within);
+        upper ^= _mm256_shuffle_epi8(table->change[i + 8], (__m256i)within);
+        within -= 16;
+        VEC_KEEP_IN_REGISTER(within);
+    }
+    return (bvec)_mm256_blendv_epi8(lower, upper, (__m256i)index);
+}
+
+#endif
+
+#endif
