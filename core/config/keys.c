@@ -219,7 +219,7 @@ const config_key config_keys[] = {
     { KEY(max_nodes, "1000000", parse_number), .least = 1, .most = INT32_MAX / 2 },
     { KEY(max_nesting, "32", parse_number), .least = 1, .most = 256 },
     { KEY(max_image_pixels, "256M", parse_size), .least = 1, .most = INT64_MAX },
-    { NULL },
+    { 0 },
 };
 // clang-format on
 
