@@ -7,8 +7,10 @@ enum { OFFSET_BYTES = 4, VTABLE_HEADER_BYTES = 4, VTABLE_ENTRY_BYTES = 2 };
 uint64_t fb_load_unsigned(const uint8_t *from, size_t width)
 {
     uint64_t value = 0;
-    for (size_t i = 0; i < width; i++)
-        value |= (uint64_t)from[i] << (8 * i);
+    if (width == 4) /* With a constant size, the usual case is one load. */
+        memcpy(&value, from, 4);
+    else
+        memcpy(&value, from, width);
     return value;
 }
 

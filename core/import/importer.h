@@ -14,6 +14,8 @@ typedef struct importer {
     /* A FlatBuffer can name one table any number of times, so a small file could describe a vast
      * model. Each file adds to this in step with its size; allocations and loops spend it. */
     uint64_t allowance;
+    int32_t *zeros; /* The zero points of every tensor whose zero points are all 0. */
+    size_t zero_count;
 } importer;
 
 /* What has been made of one entry of Model.buffers, so that tensors can share it. */

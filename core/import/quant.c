@@ -20,6 +20,23 @@ bool import_same_quant(const plait_quant *a, const plait_quant *b)
            same_items(a->zero_point, b->zero_point, a->count * sizeof *a->zero_point);
 }
 
+static bool all_zero(fb_vector stored)
+{
+    const size_t bytes = (size_t)stored.count * stored.width;
+    return !bytes || (!stored.data[0] && !memcmp(stored.data, stored.data + 1, bytes - 1));
+}
+
+static plait_status share_zeros(importer *self, plait_quant *quant)
+{
+    PLAIT_TRY(import_spend(self, quant->count));
+    if (quant->count > self->zero_count) {
+        IMPORT_NEW(self, self->zeros, quant->count);
+        self->zero_count = quant->count;
+    }
+    quant->zero_point = self->zeros;
+    return PLAIT_OK;
+}
+
 /* One stored zero point serves every scale, and none means 0. */
 static plait_status read_zero_points(model_file *file, fb_vector stored, bool is_signed,
                                      plait_quant *quant)
@@ -27,10 +44,12 @@ static plait_status read_zero_points(model_file *file, fb_vector stored, bool is
     if (stored.count > 1 && (size_t)stored.count != quant->count)
         return BAD_MODEL(file->err, "it has %zu scales but %d zero points", quant->count,
                          stored.count);
+    if (all_zero(stored))
+        return share_zeros(file->importer, quant);
     int32_t *zero_points;
     IMPORT_NEW(file->importer, zero_points, quant->count);
     quant->zero_point = zero_points;
-    for (int32_t i = 0; stored.count && (size_t)i < quant->count; i++) {
+    for (int32_t i = 0; (size_t)i < quant->count; i++) {
         const int32_t at = MIN(i, stored.count - 1);
         const int64_t value =
             is_signed ? fb_signed_at(stored, at) : (int64_t)fb_unsigned_at(stored, at);
