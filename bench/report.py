@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from bench.results import Entry, Heat, Results
 
@@ -26,12 +26,12 @@ class Column:
         value = self.value(heat)
         return "-" if value is None else self.spell(value)
 
-    def mean(self, heats: list[Heat]) -> str:
+    def summary(self, heats: list[Heat], average: Callable[[list[float]], float]) -> str:
         values = [value for value in map(self.value, heats) if value]
         if not self.averaged or not values:
             return ""
         part = f" ({len(values)} of {len(heats)})" if len(values) < len(heats) else ""
-        return f"**{self.spell(geometric_mean(values))}**{part}"
+        return f"**{self.spell(average(values))}**{part}"
 
 
 def figure(engine: str, name: str, unit: str, size: float) -> Column:
@@ -74,7 +74,8 @@ def table(title: str, heats: list[Heat], columns: list[Column]) -> str:
     rows = [
         ["Model", *(column.title for column in columns)],
         *([heat.model, *(column.cell(heat) for column in columns)] for heat in heats),
-        ["Geometric mean", *(column.mean(heats) for column in columns)],
+        ["Geometric mean", *(column.summary(heats, geometric_mean) for column in columns)],
+        ["Median", *(column.summary(heats, median) for column in columns)],
     ]
     first, *rest = (max(map(len, cells)) for cells in zip(*rows, strict=True))
     rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in rest)])
