@@ -51,6 +51,7 @@ void fuzz_run(plait_model *model)
 
 void fuzz_write(const char *path, const void *data, size_t bytes)
 {
+    (void)remove(path); /* Truncating a file instead makes ext4 flush it on close. */
     FILE *file = fopen(path, "wb");
     if (!file || fwrite(data, 1, bytes, file) != bytes || fclose(file) != 0)
         abort();
