@@ -1,0 +1,1 @@
+$(BUILD)/tests/core/import_memory_test: TEST_LIBS += -Wl,--wrap=calloc
