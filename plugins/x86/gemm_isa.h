@@ -30,22 +30,54 @@
 
 enum { GEMM_STRIDE_UNITS = 2 };
 
+/* Holds a value in the register of that number. A tile that fills the register file spills
+ * otherwise, in ways that change with the compiler and with any edit. */
+INLINE vec pinned(int number, vec value)
+{
+    // clang-format off
+#define PIN(n) case n: { register vec held __asm__("xmm" #n) = value; \
+                         __asm__ volatile("" : "+v"(held)); return held; }
+    switch (number) {
+    PIN(0) PIN(1) PIN(2) PIN(3) PIN(4) PIN(5) PIN(6) PIN(7) PIN(8) PIN(9) PIN(10) PIN(11) PIN(12)
+    PIN(13) PIN(14)
+#if VEC_REGISTERS == 32
+    PIN(15) PIN(16) PIN(17) PIN(18) PIN(19) PIN(20) PIN(21) PIN(22) PIN(23) PIN(24) PIN(25) PIN(26)
+    PIN(27)
+#endif
+    default: return value;
+    }
+    // clang-format on
+}
+
+INLINE bool fills_registers(const tile *t)
+{
+    return 4 * t->rows * t->vectors >= 3 * VEC_REGISTERS;
+}
+
+INLINE void gemm_settle(tile *t)
+{
+    if (fills_registers(t))
+        FOR_TILE (t, i, j)
+            t->sum[i][j] = pinned(i * t->vectors + j, t->sum[i][j]);
+}
+
 /* Assembly, because compilers otherwise move the sums between registers and load B for each use.
  * Words are fastest with a row's products first and then its additions. */
-INLINE void multiply_row(gemm_kind kind, int vectors, vec a, const vec *b, vec *sum)
+INLINE void multiply_row(gemm_kind kind, tile *t, int i, vec a, const vec *b)
 {
+    const int vectors = t->vectors;
     if (kind == GEMM_FLOAT) {
         UNROLLED_FOR (j, vectors)
-            __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum[j]) : "v"(a), "v"(b[j]));
+            __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));
     } else if (kind == GEMM_BYTES) {
         UNROLLED_FOR (j, vectors)
-            __asm__ volatile(DOT_BYTES " %2, %1, %0" : "+v"(sum[j]) : "v"(a), "v"(b[j]));
+            __asm__ volatile(DOT_BYTES " %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));
     } else {
         vec product[GEMM_MAX_VECTORS];
         UNROLLED_FOR (j, vectors)
             __asm__ volatile("vpmaddwd %2, %1, %0" : "=v"(product[j]) : "v"(a), "v"(b[j]));
         UNROLLED_FOR (j, vectors)
-            __asm__ volatile("vpaddd %1, %0, %0" : "+v"(sum[j]) : "v"(product[j]));
+            __asm__ volatile("vpaddd %1, %0, %0" : "+v"(t->sum[i][j]) : "v"(product[j]));
     }
 }
 
@@ -53,16 +85,19 @@ INLINE void multiply_row(gemm_kind kind, int vectors, vec a, const vec *b, vec *
 INLINE void gemm_step(gemm_kind kind, tile *t, const char *const *a, size_t at, const char *b)
 {
     vec weights[GEMM_MAX_VECTORS];
+    gemm_settle(t);
     UNROLLED_FOR (j, t->vectors) {
         const void *from = b + j * gemm_unit_bytes(kind);
         weights[j] =
             kind == GEMM_WORDS_COMPACT ? (vec)MM(cvtepi8_epi16)(LOAD_HALF(from)) : vec_load(from);
+ if (fills_registers(t)) weights[j] = pinned(t->rows * t->vectors + j, weights[j]);
     }
     UNROLLED_FOR (i, t->rows) {
         float unit;
         memcpy(&unit, a[i] + at, sizeof unit);
-        multiply_row(kind, t->vectors, vec_splat(unit), weights, t->sum[i]);
+        multiply_row(kind, t, i, vec_splat(unit), weights);
     }
+    gemm_settle(t);
 }
 
 /* GEMM_STRIDE_UNITS units. */

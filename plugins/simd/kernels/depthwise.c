@@ -79,9 +79,7 @@ INLINE void run_tile(shape s, int pixels, const depthwise_job *job, const char *
     const ptrdiff_t before = job->missing_before - (ptrdiff_t)x * s.stride;
     const ptrdiff_t after = job->missing_after - (ptrdiff_t)(job->pixels - pixels - x) * s.stride;
     const char *weights = job->weights;
-    tile t;
-    t.rows = pixels;
-    t.vectors = 1;
+    DECLARE_TILE(t, pixels, 1);
     for (size_t next = 0; next < job->channels; next += VEC_LANES, weights += job->weight_stride) {
         t.column[0] = MIN(next, last);
         const ptrdiff_t at = start + (ptrdiff_t)t.column[0] * (s.words ? 2 : 4);

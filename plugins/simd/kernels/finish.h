@@ -12,9 +12,15 @@ enum { TILE_MAX_ROWS = 8 };
 /* `rows` and `vectors` are constants once inlined. Integer sums are held as their bits. */
 typedef struct tile {
     int rows, vectors;
-    size_t column[GEMM_MAX_VECTORS];
-    vec sum[TILE_MAX_ROWS][GEMM_MAX_VECTORS];
+    size_t *column;
+    vec (*sum)[GEMM_MAX_VECTORS];
 } tile;
+
+/* The arrays lie apart from the counts, so that the compiler knows those when it unrolls. */
+#define DECLARE_TILE(t, rows, vectors)            \
+    size_t t##_column[GEMM_MAX_VECTORS];          \
+    vec t##_sum[TILE_MAX_ROWS][GEMM_MAX_VECTORS]; \
+    tile t = { rows, vectors, t##_column, t##_sum }
 
 #define FOR_TILE(t, i, j)          \
     UNROLLED_FOR (j, (t)->vectors) \

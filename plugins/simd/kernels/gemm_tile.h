@@ -67,31 +67,38 @@ INLINE void add_row_terms(tile *t, const gemm_job *job, size_t row)
     }
 }
 
-INLINE void finish_integers(tile *t, const gemm_job *job, size_t row, char *to)
+/* One vector at a time, since the factors would not fit in registers beside the sums. */
+INLINE void finish_dynamic(tile *t, const gemm_job *job, size_t row, char *to)
 {
     const cpu_finish *finish = job->finish;
-    if (finish->scale) {
+    UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (j, t->vectors) {
+            const size_t column = t->column[j];
+            const vec scale = vec_load(finish->scale + column) * job->row_scale[row + i];
+            const vec y = vec_from_int((ivec)t->sum[i][j]) * scale + vec_load(finish->real_bias + column);
+            vec_store((float *)to + column, vec_clamp(y, vec_splat(finish->min), vec_splat(finish->max)));
+        }
+        ADVANCE(to, job->c_stride);
+    }
+}
+
+INLINE void finish_integers(tile *t, const gemm_job *job, size_t row, char *to)
+{
+    if (job->finish->real_bias) {
+        finish_dynamic(t, job, row, to);
+    } else if (job->finish->scale) {
         FOR_TILE (t, i, j)
             t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
-        if (!finish->real_bias) {
-            tile_finish_quantised(t, finish, to, job->c_stride);
-            return;
-        }
-        tile_scale(t, finish->scale);
-        FOR_TILE (t, i, j)
-            t->sum[i][j] = vec_fma(t->sum[i][j], vec_splat(job->row_scale[row + i]),
-                                   vec_load(finish->real_bias + t->column[j]));
-        tile_clamp(t, finish);
+        tile_finish_quantised(t, job->finish, to, job->c_stride);
+    } else {
+        tile_store(t, to, job->c_stride);
     }
-    tile_store(t, to, job->c_stride);
 }
 
 INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, const gemm_job *job,
                   const void *panel, size_t column, size_t row, size_t tiles)
 {
-    tile t;
-    t.rows = rows;
-    t.vectors = vectors;
+    DECLARE_TILE(t, rows, vectors);
     UNROLLED_FOR (j, vectors)
         t.column[j] = column + (size_t)j * VEC_LANES;
     t.column[vectors - 1] = MIN(t.column[vectors - 1], plan->n - VEC_LANES);

@@ -143,9 +143,7 @@ INLINE void output(int size, bool words, const char *sums, size_t stride, cpu_ra
                    const cpu_finish *shared, char *out, size_t pixel_stride, size_t row_stride)
 {
     const cpu_finish finish = *shared;
-    tile t;
-    t.rows = size;
-    t.vectors = 1;
+    DECLARE_TILE(t, size, 1);
     for (size_t next = channels.first; next < channels.end; next += VEC_LANES) {
         t.column[0] = MIN(next, channels.end - VEC_LANES);
         vec half[4][WINOGRAD_MAX_SIDE], in[WINOGRAD_MAX_SIDE], line[4];
