@@ -90,7 +90,8 @@ INLINE void gemm_step(gemm_kind kind, tile *t, const char *const *a, size_t at, 
         const void *from = b + j * gemm_unit_bytes(kind);
         weights[j] =
             kind == GEMM_WORDS_COMPACT ? (vec)MM(cvtepi8_epi16)(LOAD_HALF(from)) : vec_load(from);
- if (fills_registers(t)) weights[j] = pinned(t->rows * t->vectors + j, weights[j]);
+        if (fills_registers(t) && (kind == GEMM_WORDS || kind == GEMM_WORDS_COMPACT))
+            weights[j] = pinned(t->rows * t->vectors + j, weights[j]);
     }
     UNROLLED_FOR (i, t->rows) {
         float unit;
