@@ -1,96 +1,10 @@
-/* Preparing and running: moving data between a session's ports and its frame. */
-#include "api/objects.h"
+/* Preparing and running a session. */
+#include "api/exchange.h"
 
 #include "base/clock.h"
 #include "base/float_mode.h"
 
 #include <signal.h>
-
-static bool is_aligned(const port *self)
-{
-    return (uintptr_t)self->bound % dtype_alignment(self->tensor.dtype) == 0;
-}
-
-static bool overlaps_any(const port *self, const port *others, size_t count)
-{
-    const uintptr_t start = (uintptr_t)self->bound;
-    for (const port *other = others; other < others + count; other++) {
-        const uintptr_t other_start = (uintptr_t)(other->bound ? other->bound : other->own.data);
-        const size_t other_bytes = other->bound ? other->bound_bytes : other->own.bytes;
-        if (other != self && start < other_start + other_bytes &&
-            other_start < start + self->bound_bytes)
-            return true;
-    }
-    return false;
-}
-
-/* Plugins write straight into an output's buffer, unless they could not do so safely. */
-static void lend_outputs(entry_point *self)
-{
-    const int32_t *tensors = self->frame->routine->out.at;
-    cell *cells = self->frame->tensors.cells;
-    for (size_t i = 0; i < self->output_count; i++)
-        cells[tensors[i]].lent = NULL;
-    for (size_t i = 0; i < self->output_count; i++) {
-        const port *output = &self->outputs[i];
-        if (!output->bound || tensors[i] < (int32_t)self->input_count || !is_aligned(output) ||
-            overlaps_any(output, self->inputs, self->input_count) ||
-            overlaps_any(output, self->outputs, self->output_count))
-            continue;
-        cells[tensors[i]].lent = output->bound;
-        cells[tensors[i]].lent_bytes = output->bound_bytes;
-    }
-    self->rebound = false;
-}
-
-static plait_status check_room(const port *output, plait_error *err)
-{
-    const plait_tensor *tensor = &output->tensor;
-    if (!output->bound || output->bound_bytes >= plait_tensor_bytes(tensor))
-        return PLAIT_OK;
-    return plait_fail(err, PLAIT_BAD_ARGUMENT,
-                      "output '%.200s' is %s %s, which takes %zu bytes, but its buffer has %zu",
-                      output->name, plait_dtype_name(tensor->dtype),
-                      dims_to_text(tensor->rank, tensor->dim).text, plait_tensor_bytes(tensor),
-                      output->bound_bytes);
-}
-
-static void take_shape(port *output, const live_tensor *live)
-{
-    output->tensor.rank = live->rank;
-    memcpy(output->tensor.dim, live->dim, sizeof live->dim);
-}
-
-static plait_status shape_inputs(entry_point *self, plait_error *err)
-{
-    for (size_t i = 0; i < self->input_count; i++) {
-        const port *input = &self->inputs[i];
-        if (input->tensor.dtype == PLAIT_RESOURCE)
-            return plait_fail(err, PLAIT_UNSUPPORTED, "input '%.200s' is a resource", input->name);
-        self->frame->tensors.live[self->frame->routine->in.at[i]] = live_like(&input->tensor);
-    }
-    return PLAIT_OK;
-}
-
-/* Outputs that the first stage does not give keep their shapes until a run. */
-static void shape_outputs(entry_point *self, const stage *first)
-{
-    const routine *run = self->frame->routine;
-    live_tensor *live = self->frame->tensors.live;
-    for (size_t i = 0; i < self->output_count; i++)
-        if (run->out.at[i] >= run->in.count)
-            live[run->out.at[i]] = (live_tensor){ .rank = RANK_UNSET };
-    for (int32_t i = 0; i < first->export_count; i++)
-        live[first->exports[i]->origin] = live_like(&first->exports[i]->tensor);
-    for (size_t i = 0; i < self->output_count; i++) {
-        const int32_t tensor = run->out.at[i];
-        if (first->draft.exit == EXIT_RETURN && run->tensors[tensor].fixed)
-            live[tensor] = live_like(run->tensors[tensor].fixed);
-        if (live[tensor].rank != RANK_UNSET)
-            take_shape(&self->outputs[i], &live[tensor]);
-        self->outputs[i].result = NULL;
-    }
-}
 
 static bool was_resized(const entry_point *self, const ir_module *module)
 {
@@ -128,64 +42,12 @@ static plait_status prepare(plait_session *session, plait_error *err)
         return PLAIT_OK;
     runner *first;
     PLAIT_TRY(machine_start(&session->machine, self->frame->routine->graph, err));
-    PLAIT_TRY(shape_inputs(self, err));
-    lend_outputs(self);
+    PLAIT_TRY(exchange_shape_inputs(self, err));
+    exchange_lend_outputs(self);
     if (frame_prepare(&session->machine, self->frame, &first, err))
         return blame_shapes(self, &session->model->module, err);
-    shape_outputs(self, first->stage);
+    exchange_shape_outputs(self, first->stage);
     self->prepared = true;
-    return PLAIT_OK;
-}
-
-static plait_status pass_inputs(plait_session *session, bool *copied, plait_error *err)
-{
-    entry_point *self = session->entry;
-    store *tensors = &self->frame->tensors;
-    for (size_t i = 0; i < self->input_count; i++) {
-        port *input = &self->inputs[i];
-        const int32_t tensor = self->frame->routine->in.at[i];
-        if (!input->bound)
-            PLAIT_TRY(port_own_buffer(session, input, err));
-        tensors->live[tensor].data = input->bound ? input->bound : input->own.data;
-        if (!is_aligned(input)) {
-            PLAIT_TRY(store_reserve(tensors, tensor, tensors->live[tensor], NULL, err));
-            memcpy(tensors->live[tensor].data, input->bound, input->bound_bytes);
-            *copied = true;
-        }
-    }
-    return PLAIT_OK;
-}
-
-static void return_changed_inputs(plait_session *session, bool *copied)
-{
-    const entry_point *self = session->entry;
-    for (size_t i = 0; i < self->input_count; i++) {
-        const int32_t state = self->frame->routine->changed_in[i];
-        const port *input = &self->inputs[i];
-        if (state == NO_STATE)
-            continue;
-        memcpy(input->bound ? input->bound : input->own.data,
-               session->machine.states.live[state].data, plait_tensor_bytes(&input->tensor));
-        *copied = true;
-    }
-}
-
-static plait_status collect_outputs(plait_session *session, bool *copied, plait_error *err)
-{
-    entry_point *self = session->entry;
-    for (size_t i = 0; i < self->output_count; i++) {
-        port *output = &self->outputs[i];
-        const live_tensor *live;
-        PLAIT_TRY(frame_fetch(&session->machine, self->frame, self->frame->routine->out.at[i],
-                              &live, err));
-        take_shape(output, live);
-        PLAIT_TRY(check_room(output, err));
-        output->result = output->bound ? output->bound : live->data;
-        if (output->result != live->data) {
-            memmove(output->bound, live->data, live_bytes(live));
-            *copied = true;
-        }
-    }
     return PLAIT_OK;
 }
 
@@ -201,14 +63,14 @@ static plait_status run_in_full(plait_session *session, plait_error *err)
     PLAIT_TRY(prepare(session, err));
     /* A mistake that is known already must not cost the model's state a step. */
     for (size_t i = 0; i < self->output_count && is_one_stage(self->frame); i++)
-        PLAIT_TRY(check_room(&self->outputs[i], err));
-    PLAIT_TRY(pass_inputs(session, &copied, err));
+        PLAIT_TRY(exchange_check_room(&self->outputs[i], err));
+    PLAIT_TRY(exchange_pass_inputs(session, &copied, err));
     if (self->rebound)
-        lend_outputs(self);
+        exchange_lend_outputs(self);
     if (frame_run(&session->machine, self->frame, err))
         return blame_shapes(self, &session->model->module, err);
-    return_changed_inputs(session, &copied);
-    PLAIT_TRY(collect_outputs(session, &copied, err));
+    exchange_return_changed_inputs(session, &copied);
+    PLAIT_TRY(exchange_collect_outputs(session, &copied, err));
     if (!copied && is_one_stage(self->frame))
         session->steady = self->frame->runners[0];
     return PLAIT_OK;

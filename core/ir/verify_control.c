@@ -139,7 +139,8 @@ static plait_status measure(const ir_module *module, int32_t index, uint64_t all
     const ir_graph *graph = &module->graphs[index];
     int32_t below = 0;
     levels[index] = VISITING;
-    for (const ir_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (int32_t n = 0; n < graph->node_count; n++) {
+        const ir_node *node = &graph->nodes[n];
         for (int32_t i = 0; i < ir_subgraph_count(node->op); i++) {
             const int32_t callee = node->attrs.subgraph[i];
             if (levels[callee] == VISITING)

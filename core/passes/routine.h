@@ -31,6 +31,7 @@ typedef struct routine_node {
     ir_list in, out, intermediate; /* Of the routine's tensors. */
 } routine_node;
 
+/* Its first tensors are its inputs, in order. */
 typedef struct routine {
     int32_t graph, tensor_count, node_count;
     routine_tensor *tensors;
@@ -70,6 +71,14 @@ typedef struct lowering {
  */
 plait_status lower_module(lowering *self, const ir_module *module, const config *settings,
                           plait_error *err);
+
+/* Also sets each tensor's last_use. */
+void routine_remove_dead_nodes(routine *self);
+
+static inline bool routine_holds_handle(const routine *self, int32_t tensor)
+{
+    return self->tensors[tensor].declared->dtype == PLAIT_RESOURCE;
+}
 
 /* Whether `op` changes its input in place. */
 bool op_changes_input(plait_op op, int32_t input);

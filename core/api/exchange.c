@@ -1,0 +1,137 @@
+#include "api/exchange.h"
+
+static bool is_aligned(const port *self)
+{
+    return (uintptr_t)self->bound % dtype_alignment(self->tensor.dtype) == 0;
+}
+
+static bool overlaps_any(const port *self, const port *others, size_t count)
+{
+    const uintptr_t start = (uintptr_t)self->bound;
+    for (const port *other = others; other < others + count; other++) {
+        const uintptr_t other_start = (uintptr_t)(other->bound ? other->bound : other->own.data);
+        const size_t other_bytes = other->bound ? other->bound_bytes : other->own.bytes;
+        if (other != self && start < other_start + other_bytes &&
+            other_start < start + self->bound_bytes)
+            return true;
+    }
+    return false;
+}
+
+void exchange_lend_outputs(entry_point *self)
+{
+    const int32_t *tensors = self->frame->routine->out.at;
+    cell *cells = self->frame->tensors.cells;
+    for (size_t i = 0; i < self->output_count; i++)
+        cells[tensors[i]].lent = NULL;
+    for (size_t i = 0; i < self->output_count; i++) {
+        const port *output = &self->outputs[i];
+        if (!output->bound || tensors[i] < (int32_t)self->input_count || !is_aligned(output) ||
+            overlaps_any(output, self->inputs, self->input_count) ||
+            overlaps_any(output, self->outputs, self->output_count))
+            continue;
+        cells[tensors[i]].lent = output->bound;
+        cells[tensors[i]].lent_bytes = output->bound_bytes;
+    }
+    self->rebound = false;
+}
+
+plait_status exchange_check_room(const port *output, plait_error *err)
+{
+    const plait_tensor *tensor = &output->tensor;
+    if (!output->bound || output->bound_bytes >= plait_tensor_bytes(tensor))
+        return PLAIT_OK;
+    return plait_fail(err, PLAIT_BAD_ARGUMENT,
+                      "output '%.200s' is %s %s, which takes %zu bytes, but its buffer has %zu",
+                      output->name, plait_dtype_name(tensor->dtype),
+                      dims_to_text(tensor->rank, tensor->dim).text, plait_tensor_bytes(tensor),
+                      output->bound_bytes);
+}
+
+static void take_shape(port *output, const live_tensor *live)
+{
+    output->tensor.rank = live->rank;
+    memcpy(output->tensor.dim, live->dim, sizeof live->dim);
+}
+
+plait_status exchange_shape_inputs(entry_point *self, plait_error *err)
+{
+    for (size_t i = 0; i < self->input_count; i++) {
+        const port *input = &self->inputs[i];
+        if (input->tensor.dtype == PLAIT_RESOURCE)
+            return plait_fail(err, PLAIT_UNSUPPORTED, "input '%.200s' is a resource", input->name);
+        self->frame->tensors.live[self->frame->routine->in.at[i]] = live_like(&input->tensor);
+    }
+    return PLAIT_OK;
+}
+
+void exchange_shape_outputs(entry_point *self, const stage *first)
+{
+    const routine *run = self->frame->routine;
+    live_tensor *live = self->frame->tensors.live;
+    for (size_t i = 0; i < self->output_count; i++)
+        if (run->out.at[i] >= run->in.count)
+            live[run->out.at[i]] = (live_tensor){ .rank = RANK_UNSET };
+    for (int32_t i = 0; i < first->export_count; i++)
+        live[first->exports[i]->origin] = live_like(&first->exports[i]->tensor);
+    for (size_t i = 0; i < self->output_count; i++) {
+        const int32_t tensor = run->out.at[i];
+        if (first->draft.exit == EXIT_RETURN && run->tensors[tensor].fixed)
+            live[tensor] = live_like(run->tensors[tensor].fixed);
+        if (live[tensor].rank != RANK_UNSET)
+            take_shape(&self->outputs[i], &live[tensor]);
+        self->outputs[i].result = NULL;
+    }
+}
+
+plait_status exchange_pass_inputs(plait_session *session, bool *copied, plait_error *err)
+{
+    entry_point *self = session->entry;
+    store *tensors = &self->frame->tensors;
+    for (size_t i = 0; i < self->input_count; i++) {
+        port *input = &self->inputs[i];
+        const int32_t tensor = self->frame->routine->in.at[i];
+        if (!input->bound)
+            PLAIT_TRY(port_own_buffer(session, input, err));
+        tensors->live[tensor].data = input->bound ? input->bound : input->own.data;
+        if (!is_aligned(input)) {
+            PLAIT_TRY(store_reserve(tensors, tensor, tensors->live[tensor], NULL, err));
+            memcpy(tensors->live[tensor].data, input->bound, input->bound_bytes);
+            *copied = true;
+        }
+    }
+    return PLAIT_OK;
+}
+
+void exchange_return_changed_inputs(plait_session *session, bool *copied)
+{
+    const entry_point *self = session->entry;
+    for (size_t i = 0; i < self->input_count; i++) {
+        const int32_t state = self->frame->routine->changed_in[i];
+        const port *input = &self->inputs[i];
+        if (state == NO_STATE)
+            continue;
+        memcpy(input->bound ? input->bound : input->own.data,
+               session->machine.states.live[state].data, plait_tensor_bytes(&input->tensor));
+        *copied = true;
+    }
+}
+
+plait_status exchange_collect_outputs(plait_session *session, bool *copied, plait_error *err)
+{
+    entry_point *self = session->entry;
+    for (size_t i = 0; i < self->output_count; i++) {
+        port *output = &self->outputs[i];
+        const live_tensor *live;
+        PLAIT_TRY(frame_fetch(&session->machine, self->frame, self->frame->routine->out.at[i],
+                              &live, err));
+        take_shape(output, live);
+        PLAIT_TRY(exchange_check_room(output, err));
+        output->result = output->bound ? output->bound : live->data;
+        if (output->result != live->data) {
+            memmove(output->bound, live->data, live_bytes(live));
+            *copied = true;
+        }
+    }
+    return PLAIT_OK;
+}
