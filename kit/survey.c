@@ -109,32 +109,46 @@ void kit_survey_free(kit_survey *survey)
     free(survey);
 }
 
+typedef struct type_sets {
+    uint32_t taken, in_part;
+} type_sets;
+
+static type_sets types_of(const answer *answers)
+{
+    type_sets sets = { 0 };
+    for (kit_type type = 0; type < KIT_TYPE_COUNT; type++) {
+        sets.taken |= (uint32_t)(answers[type].taken > 0) << type;
+        sets.in_part |= (uint32_t)(answers[type].taken && answers[type].reason_count) << type;
+    }
+    return sets;
+}
+
 uint32_t kit_survey_types(const kit_survey *survey, size_t column, plait_op op)
 {
-    uint32_t types = 0;
     for (const row *each = survey->rows; each < survey->rows + survey->row_count; each++)
-        for (kit_type type = 0; each->generator->op == op && type < KIT_TYPE_COUNT; type++)
-            types |= (uint32_t)(each->answers[column][type].taken > 0) << type;
-    return types;
+        if (each->generator->op == op)
+            return types_of(each->answers[column]).taken;
+    return 0;
 }
 
-static bool matches_first_column(const row *self, size_t column)
+static void print_names(uint32_t types, uint32_t starred, FILE *file)
 {
     for (kit_type type = 0; type < KIT_TYPE_COUNT; type++)
-        if (self->answers[column][type].taken != self->answers[0][type].taken)
-            return false;
-    return column > 0;
+        if (types >> type & 1U)
+            fprintf(file, " %s%s%s", kit_type_name(type), starred >> type & 1U ? "\\*" : "",
+                    types >> type > 1 ? "," : "");
 }
 
-static void print_cell(const answer *answers, FILE *file)
+static void print_cell(const row *self, size_t column, FILE *file)
 {
-    const char *separator = "";
-    for (kit_type type = 0; type < KIT_TYPE_COUNT; type++) {
-        if (!answers[type].taken)
-            continue;
-        fprintf(file, "%s %s%s", separator, kit_type_name(type),
-                answers[type].reason_count ? "\\*" : "");
-        separator = ",";
+    const type_sets own = types_of(self->answers[column]);
+    const uint32_t missing = types_of(self->answers[0]).taken & ~own.taken;
+    const bool shorter = __builtin_popcount(missing) < __builtin_popcount(own.taken);
+    if (column > 0 && shorter && (!own.in_part || own.in_part == own.taken)) {
+        fprintf(file, " all%s%s", own.in_part ? "\\*" : "", missing ? " but" : "");
+        print_names(missing, 0, file);
+    } else {
+        print_names(own.taken, own.in_part, file);
     }
     fprintf(file, " |");
 }
@@ -149,12 +163,8 @@ void kit_survey_print_types(const kit_survey *survey, FILE *file)
         fprintf(file, "---|");
     for (const row *each = survey->rows; each < survey->rows + survey->row_count; each++) {
         fprintf(file, "\n| %s |", kit_generator_name(each->generator));
-        for (size_t c = 0; c < survey->column_count; c++) {
-            if (matches_first_column(each, c))
-                fprintf(file, " all |");
-            else
-                print_cell(each->answers[c], file);
-        }
+        for (size_t c = 0; c < survey->column_count; c++)
+            print_cell(each, c, file);
     }
     fprintf(file, "\n");
 }

@@ -38,7 +38,7 @@ static void depthwise(kit_graph *graph)
 {
     kit_shape image = kit_image_shape(graph);
     const int32_t multiplier = KIT_PICK(graph, 1, 1, 1, 1, 1, 2, 3, 8);
-    image.dim[3] = MAX(image.dim[3] * KIT_PICK(graph, 1, 1, 3) / multiplier, 1);
+    image.dim[3] = (image.dim[3] * KIT_PICK(graph, 1, 1, 3) + multiplier - 1) / multiplier;
     kit_tensor *x = kit_input(graph, image);
     kit_depthwise(graph, x, dilated_window(graph), multiplier);
 }

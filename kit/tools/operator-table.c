@@ -1,7 +1,7 @@
 /* Writes docs/operators.md. */
 #include "kit/survey.h"
 
-enum { COLUMNS = 3, SAMPLES = 18 };
+enum { COLUMNS = 3, SAMPLES = 150 };
 
 static const char introduction[] =
     "# Operators\n"
