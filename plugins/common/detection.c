@@ -13,6 +13,7 @@ typedef struct detector {
     const plait_node *node;
     void *const *in;
     void *const *out;
+    const float *best_scores;
     size_t box_count, class_count;
     box *boxes;
     candidate *candidates; /* Room for the best so far, and then one for each box. */
@@ -138,8 +139,12 @@ static void report(const detector *d, size_t slot, candidate found)
 static size_t detect_across_classes(const detector *d)
 {
     const size_t per_box = (size_t)d->node->attrs->max_classes_per_detection;
-    for (size_t i = 0; i < d->box_count; i++)
-        d->candidates[i] = (candidate){ (int32_t)i, 0, best_score(d, i) };
+    for (size_t i = 0; i < d->box_count; i++) {
+        const float score = d->best_scores ? d->best_scores[i] : best_score(d, i);
+        d->candidates[i] = (candidate){ (int32_t)i, 0, score };
+        if (score >= d->node->attrs->score_threshold)
+            d->boxes[i] = decode_box(d, i);
+    }
     const size_t count = choose(d, d->candidates, d->node->attrs->max_detections);
     for (size_t i = 0; i < count; i++) {
         for (size_t label = 0; label < d->class_count; label++)
@@ -155,6 +160,8 @@ static size_t detect_across_classes(const detector *d)
 static size_t detect_within_classes(const detector *d)
 {
     const plait_attrs *a = d->node->attrs;
+    for (size_t i = 0; i < d->box_count; i++)
+        d->boxes[i] = decode_box(d, i);
     size_t count = 0;
     for (size_t label = 0; label < d->class_count; label++) {
         candidate *fresh = d->candidates + count;
@@ -169,15 +176,15 @@ static size_t detect_within_classes(const detector *d)
     return count;
 }
 
-void detection_run(const plait_node *node, void *const *in, void *const *out, void *scratch_memory)
+void detection_run(const plait_node *node, void *const *in, void *const *out,
+                   const float *best_scores, void *scratch_memory)
 {
     detector d = detector_of(node, &(scratch){ scratch_memory, 0 });
     d.in = in;
     d.out = out;
+    d.best_scores = best_scores;
     for (int i = 0; i < OUT_COUNT; i++)
         memset(out[i], 0, plait_tensor_bytes(node->out[i]));
-    for (size_t i = 0; i < d.box_count; i++)
-        d.boxes[i] = decode_box(&d, i);
     const size_t count =
         node->attrs->regular_nms ? detect_within_classes(&d) : detect_across_classes(&d);
     *(float *)out[OUT_COUNT] = (float)count;

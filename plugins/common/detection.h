@@ -7,7 +7,10 @@
 
 size_t detection_scratch_bytes(const plait_node *node);
 
-/* `in` and `out` hold each operand's elements in its tensor's type. Unused results are 0. */
-void detection_run(const plait_node *node, void *const *in, void *const *out, void *scratch_memory);
+/* `in` and `out` hold each operand's elements in its tensor's type. Unused results are 0. A
+ * backend that has found the best class score of each box, as a real number, passes them in
+ * `best_scores`, which is otherwise NULL. */
+void detection_run(const plait_node *node, void *const *in, void *const *out,
+                   const float *best_scores, void *scratch_memory);
 
 #endif

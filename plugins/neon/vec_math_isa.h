@@ -47,6 +47,11 @@ INLINE bool vec_any(ivec mask)
     return vminvq_s32(mask) != 0;
 }
 
+INLINE size_t vec_first_set(ivec mask)
+{
+    return (size_t)__builtin_ctzll(vget_lane_u64(vreinterpret_u64_s16(vmovn_s32(mask)), 0)) / 16;
+}
+
 INLINE float vec_total(vec value)
 {
     return vaddvq_f32(value);

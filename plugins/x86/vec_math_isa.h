@@ -59,6 +59,12 @@ INLINE bool vec_any(ivec mask)
     return _mm512_movepi32_mask((__m512i)mask) != 0;
 }
 
+/* The first lane in which it holds, given that there is one. */
+INLINE size_t vec_first_set(ivec mask)
+{
+    return (size_t)__builtin_ctz(_mm512_movepi32_mask((__m512i)mask));
+}
+
 /* The sum and the greatest of the lanes. */
 INLINE float vec_total(vec value)
 {
@@ -134,6 +140,11 @@ INLINE vec vec_floor(vec value)
 INLINE bool vec_any(ivec mask)
 {
     return _mm256_movemask_ps((vec)mask) != 0;
+}
+
+INLINE size_t vec_first_set(ivec mask)
+{
+    return (size_t)__builtin_ctz((unsigned)_mm256_movemask_ps((vec)mask));
 }
 
 INLINE float vec_total(vec value)

@@ -45,7 +45,7 @@ static plait_status run_nms(const ref_call *call, plait_error *err)
 static plait_status run_postprocess(const ref_call *call, plait_error *err)
 {
     (void)err;
-    detection_run(call->node, call->in, call->out, call->scratch);
+    detection_run(call->node, call->in, call->out, NULL, call->scratch);
     return PLAIT_OK;
 }
 

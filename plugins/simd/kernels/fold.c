@@ -144,7 +144,8 @@ INLINE vec fold_run(fold_kind kind, const fold_job *job, const char *from, const
 INLINE void fold_runs(fold_kind kind, const fold_job *given)
 {
     const fold_job job = *given;
-    const char *from = job.from, *end = from + job.groups * job.group_stride;
+    const char *from = job.from,
+               *end = from + (job.groups - 1) * job.group_stride + job.rows * job.row_stride;
     vec totals[VEC_LANES] = { 0 };
     for (size_t first = 0; first < job.groups; first += VEC_LANES) {
         const size_t count = MIN(job.groups - first, VEC_LANES);
@@ -176,7 +177,7 @@ KERNELS(min, FOLD_MIN)
 KERNELS(int_sum, FOLD_INT_SUM)
 KERNELS(int_max, FOLD_INT_MAX)
 KERNELS(int_min, FOLD_INT_MIN)
-KERNEL(max_number_of_columns, fold_columns, FOLD_MAX_NUMBER)
+KERNELS(max_number, FOLD_MAX_NUMBER)
 KERNEL(byte_max_of_columns, fold_columns, FOLD_BYTE_MAX)
 
 const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT] = {
@@ -184,7 +185,7 @@ const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT] = {
     [FOLD_PRODUCT] = { ONE_BITS, product_of_columns, product_of_runs },
     [FOLD_MAX] = { SIGN_BIT | INFINITY_BITS, max_of_columns, max_of_runs },
     [FOLD_MIN] = { INFINITY_BITS, min_of_columns, min_of_runs },
-    [FOLD_MAX_NUMBER] = { SIGN_BIT | INFINITY_BITS, max_number_of_columns, NULL },
+    [FOLD_MAX_NUMBER] = { SIGN_BIT | INFINITY_BITS, max_number_of_columns, max_number_of_runs },
     [FOLD_INT_SUM] = { 0, int_sum_of_columns, int_sum_of_runs },
     [FOLD_INT_MAX] = { SIGN_BIT, int_max_of_columns, int_max_of_runs },
     [FOLD_INT_MIN] = { INT32_MAX, int_min_of_columns, int_min_of_runs },

@@ -50,6 +50,7 @@ typedef enum map_code {
     MAP_MAXIMUM,
     MAP_MINIMUM,
     MAP_SQUARED_DIFFERENCE,
+    MAP_HYPOT,
     MAP_POW,
     MAP_ATAN2,
     MAP_FLOOR_DIVIDE,

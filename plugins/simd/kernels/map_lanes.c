@@ -67,6 +67,15 @@ INLINE vec any_sine(vec x, float turn)
     return vec_any(far) ? vec_select(far, far_sine(x, turn), near) : near;
 }
 
+/* Scaling by a power of two keeps the squares from overflowing or vanishing. */
+INLINE vec hypotenuse(vec a, vec b)
+{
+    const vec size = vec_abs(a) + vec_abs(b);
+    const ivec shift = ((size < 0x1p-60F) & (70 << 23)) - ((size > 0x1p60F) & (70 << 23));
+    const vec scale = (vec)((ivec)vec_splat(1) + shift), x = a * scale, y = b * scale;
+    return vec_sqrt(vec_fma(x, x, y * y)) * (vec)((ivec)vec_splat(1) - shift);
+}
+
 VECTOR(add, vec, vec_clamp(a + b, min, max))
 VECTOR(subtract, vec, vec_clamp(a - b, min, max))
 VECTOR(multiply, vec, vec_clamp((a * b), min, max))
@@ -97,6 +106,7 @@ VECTOR(prelu, vec, vec_select(a >= 0, a, (a * b)))
 VECTOR(maximum, vec, vec_max_strict(a, b))
 VECTOR(minimum, vec, vec_min_strict(a, b))
 VECTOR(squared_difference, vec, (a - b) * (a - b))
+VECTOR(magnitude, vec, hypotenuse(a, b))
 VECTOR(less, vec, truth(a < b))
 VECTOR(less_equal, vec, truth(a <= b))
 VECTOR(equal, vec, truth(a == b))
@@ -174,6 +184,7 @@ map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT] = {
     [MAP_MAXIMUM] = maximum,
     [MAP_MINIMUM] = minimum,
     [MAP_SQUARED_DIFFERENCE] = squared_difference,
+    [MAP_HYPOT] = magnitude,
     [MAP_POW] = power,
     [MAP_ATAN2] = angle,
     [MAP_FLOOR_DIVIDE] = floor_divide,

@@ -6,4 +6,7 @@ const vector_kernels ISA_NAME(vector) = {
     .fold = ISA_NAME(fold),
     .row = ISA_NAME(row),
     .move = &ISA_NAME(move),
+    .product = &ISA_NAME(product),
+    .signal = &ISA_NAME(signal),
+    .rank = &ISA_NAME(rank),
 };

@@ -2,6 +2,7 @@
 #ifndef SIMD_KERNELS_VECTOR_H
 #define SIMD_KERNELS_VECTOR_H
 
+#include "base/recurrent_layout.h"
 #include "simd/kernels/map.h"
 
 typedef enum fold_kind {
@@ -35,7 +36,7 @@ typedef struct fold_job {
 typedef struct fold_kernels {
     uint32_t identity;
     void (*columns)(const fold_job *job);
-    /* For dense groups of one column. It does not serve bytes. */
+    /* For groups of one column, whose rows are dense. It does not serve bytes. */
     void (*runs)(const fold_job *job);
 } fold_kernels;
 
@@ -82,11 +83,86 @@ typedef enum row_kind {
 
 typedef void row_kernel(const row_job *job);
 
+/* Attention scores, as [keys][vectors of queries]. They become exp(score * scale + mask), less each
+ * query's greatest, and `inverses` gets the inverse of each query's sum. */
+typedef struct score_job {
+    float *scores, *inverses;
+    size_t keys, vectors;
+    float scale;
+    const float *mask;
+    ptrdiff_t mask_step; /* In floats, from one key's to the next. */
+    bool mask_varies;    /* It is laid out like the scores, rather than one value for each key. */
+} score_job;
+
+/* y = x M, where M is [depth][columns] and has one stride of 1. Strides count floats. */
+typedef struct vector_product {
+    float *y;
+    const float *x, *matrix;
+    size_t depth, columns;
+    ptrdiff_t depth_stride, column_stride;
+} vector_product;
+
+typedef struct product_kernels {
+    void (*weigh_scores)(const score_job *job);
+    /* Multiplies each of [rows][vectors] by the factors for its columns. */
+    void (*scale_columns)(float *values, const float *factors, size_t rows, size_t vectors);
+    void (*times_matrix)(const vector_product *job);
+} product_kernels;
+
+/* One step of an LSTM on real values. Every array has slack that may be written too. */
+typedef struct cell_job {
+    const float *from_input[GATE_COUNT], *from_hidden[GATE_COUNT]; /* No input gate: NULL. */
+    const float *peephole[GATE_COUNT];                             /* Or NULL. */
+    float *cell, *hidden;
+    size_t count;
+    float cell_limit;
+    /* If not 0, the LSTM is an integer one, whose values are rounded at each stage. */
+    float cell_step, hidden_step;
+} cell_job;
+
+/* Fourier transforms of a vector's worth of signals at once, each in its own lane. */
+typedef struct fourier_plan {
+    size_t count;          /* Of complex numbers; a power of two. */
+    const float *roots;    /* Real and imaginary parts of exp(-i pi k / count), for k to `count`. */
+    const uint32_t *order; /* Where `transform` leaves each frequency. */
+} fourier_plan;
+
+typedef struct signal_kernels {
+    void (*step_cell)(const cell_job *job);
+    /* In place, on [count][real, imaginary] vectors. */
+    void (*transform)(const fourier_plan *plan, float *values);
+    /* From that transform of a real signal's pairs to its count + 1 frequencies, whose vectors are
+     * `pitch` floats apart. */
+    void (*untangle)(const fourier_plan *plan, const float *values, float *real, float *imaginary,
+                     size_t pitch);
+} signal_kernels;
+
+/* A key is an int32 that ranks as its element does. */
+typedef struct key_rule {
+    plait_dtype dtype;
+    bool reversed;
+    int32_t nan_key;
+} key_rule;
+
+typedef struct rank_kernels {
+    /* `to` has slack that may be written. */
+    void (*keys)(const key_rule *rule, int32_t *to, const void *from, size_t count);
+    /* The position of the first key above `floor`, or `count`. The keys have slack. */
+    size_t (*first_above)(const int32_t *keys, size_t count, int32_t floor);
+    /* For each of at least a vector of columns, the first row with the highest key. A NaN in the
+     * first row wins. */
+    void (*best_rows)(const key_rule *rule, int32_t *to, const void *from, size_t rows,
+                      size_t stride, size_t columns);
+} rank_kernels;
+
 typedef struct vector_kernels {
     map_kernel *const *map_forms, *const *map_lanes;
     const fold_kernels *fold; /* By fold_kind. */
     row_kernel *const *row;   /* By row_kind. */
     const move_kernels *move;
+    const product_kernels *product;
+    const signal_kernels *signal;
+    const rank_kernels *rank;
 } vector_kernels;
 
 static inline map_kernel *map_kernel_of(const vector_kernels *kernels, map_code code)

@@ -144,10 +144,12 @@ static cpu_scaling scaling_of(const plait_node *node, plait_op op, const plait_t
 {
     const size_t members =
         op == PLAIT_OP_MEAN ? plait_element_count(x) / plait_element_count(y) : 1;
+    const bool pools = node->op == PLAIT_OP_AVERAGE_POOL_2D;
+    const plait_activation activation = pools ? node->attrs->activation : PLAIT_ACT_NONE;
     if (!quant_is(x))
-        return (cpu_scaling){ 0, 1 / (float)members, node->attrs->activation };
+        return (cpu_scaling){ 0, 1 / (float)members, activation };
     const int32_t zero = kinds[op].integer == FOLD_INT_SUM ? 0 : quant_zero(x, 0);
-    return (cpu_scaling){ (float)-zero, quant_mean_factor(x, y, members), node->attrs->activation };
+    return (cpu_scaling){ (float)-zero, quant_mean_factor(x, y, members), activation };
 }
 
 plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,

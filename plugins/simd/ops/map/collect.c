@@ -142,7 +142,7 @@ static plait_status emit(collection *c, map_value *result)
     for (map_value *value = c->e.first; value; value = value->next)
         if (value->kind == VALUE_INPUT)
             cpu_trace(builder, value->source, is_cheap, NULL);
-    return expression_emit(&c->e, c->member[0], result);
+    return expression_emit(&c->e, c->member[0], result, c->member[0]->out[0]);
 }
 
 /* `source` is what a root that is a movement reads. */

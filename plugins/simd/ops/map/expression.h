@@ -63,7 +63,8 @@ map_value *expression_node(expression *e, const plait_node *node, map_value *con
 enum { MAP_MOST_NODE_INPUTS = 32 };
 
 /* stage.c */
-plait_status expression_emit(expression *e, const plait_node *node, map_value *result);
+plait_status expression_emit(expression *e, const plait_node *node, map_value *result,
+                             const plait_tensor *y);
 
 /* collect.c. Emits a movement together with the deferred elementwise nodes that it reads, if there
  * are any and that needs no transposition. */

@@ -146,8 +146,7 @@ static plait_status add_instruction(cpu_builder *builder, cpu_stage *stage, map_
         }
     }
     const double cycles = MAX(step_cycles[value->step.code], 1.5);
-    stage->cycles +=
-        cycles * (double)plait_element_count(stage->node->out[0]) / (double)builder->isa->lanes;
+    stage->cycles += cycles * (double)stage->out->count / (double)builder->isa->lanes;
     return PLAIT_OK;
 }
 
@@ -163,11 +162,12 @@ static void lay_out_scratch(cpu_stage *stage)
     stage->scratch_bytes = self->first_chunk + places * self->chunk_bytes;
 }
 
-plait_status expression_emit(expression *e, const plait_node *node, map_value *result)
+plait_status expression_emit(expression *e, const plait_node *node, map_value *result,
+                             const plait_tensor *y)
 {
     static const cpu_stage_type type = { "map", sizeof(map), prepare, map_run, NULL };
     cpu_builder *builder = e->builder;
-    result = storable(e, result, node->out[0]);
+    result = storable(e, result, y);
     PLAIT_TRY(e->status);
     size_t counts[VALUE_CONSTANT + 1] = { 0 }, inputs = 0;
     add_reader(result, counts);
@@ -179,15 +179,15 @@ plait_status expression_emit(expression *e, const plait_node *node, map_value *r
         (map){ .kernels = builder->isa->vector, .chunk = CHUNK, .whole = counts[VALUE_STEP] == 1 };
     ARENA_NEW(builder->arena, self->inputs, counts[VALUE_INPUT], builder->err);
     ARENA_NEW(builder->arena, self->instructions, counts[VALUE_STEP], builder->err);
-    stage->rows = cpu_natural_rows(node->out[0]);
+    stage->rows = cpu_natural_rows(y);
     stage->splits_itself = true;
+    PLAIT_TRY(cpu_write(builder, y, true, stage->rows, stage->out));
     for (map_value *value = e->first; value; value = value->next) {
         if (value->readers && value->kind == VALUE_INPUT)
             PLAIT_TRY(add_input(builder, stage, value, inputs++));
         if (value->readers && value->kind == VALUE_STEP)
             PLAIT_TRY(add_instruction(builder, stage, value));
     }
-    PLAIT_TRY(cpu_write(builder, node->out[0], true, stage->rows, stage->out));
     lay_out_scratch(stage);
     return cpu_emit(builder, stage);
 }

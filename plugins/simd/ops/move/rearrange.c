@@ -13,17 +13,9 @@ static const char *validate_view(const plait_node *node)
     return constant_values(node).complete ? validate_bytes(node) : CPU_NOT_CONSTANT;
 }
 
-/* A reader can look through a movement only if the same bytes mean the same steps on both sides. */
-static bool keeps_meaning(const plait_node *node)
-{
-    const plait_tensor *x = node->in[0], *y = node->out[0];
-    return x->dtype == y->dtype && quant_is(x) == quant_is(y) &&
-           quant_zero(x, 0) == quant_zero(y, 0);
-}
-
 static plait_status lower_reshape(cpu_builder *builder, const plait_node *node)
 {
-    if (movement_is_copy(node->op) && keeps_meaning(node) && cpu_defer(builder, node))
+    if (movement_is_copy(node->op) && cpu_keeps_meaning(node) && cpu_defer(builder, node))
         return PLAIT_OK;
     return cpu_alias(builder, node->out[0], node->in[0], 0);
 }
@@ -32,9 +24,9 @@ static plait_status lower_rearrange(cpu_builder *builder, const plait_node *node
 {
     const cpu_source source = { node->in[0], movement_source(node, constant_values(node).of) };
     bool emitted = false;
-    if (keeps_meaning(node) && cpu_defer(builder, node))
+    if (cpu_keeps_meaning(node) && cpu_defer(builder, node))
         return PLAIT_OK;
-    if (keeps_meaning(node))
+    if (cpu_keeps_meaning(node))
         PLAIT_TRY(cpu_map_through(builder, node, &source, &emitted));
     return emitted ? PLAIT_OK : cpu_emit_view(builder, node, source, node->out[0]);
 }

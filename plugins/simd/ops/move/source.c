@@ -1,8 +1,16 @@
 #include "simd/ops/move/source.h"
 
+#include "base/operand.h"
 #include "common/movement.h"
 
 #include <stdlib.h>
+
+bool cpu_keeps_meaning(const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    return x->dtype == y->dtype && quant_is(x) == quant_is(y) &&
+           quant_zero(x, 0) == quant_zero(y, 0);
+}
 
 cpu_source cpu_source_whole(const plait_tensor *tensor)
 {
@@ -89,6 +97,36 @@ void cpu_trace(cpu_builder *builder, cpu_source *source, cpu_view_test *suits, c
     for (cpu_source ahead = *source; cpu_step_back(builder, &ahead);)
         while (source->tensor != ahead.tensor && (!suits || suits(&ahead.over, context)))
             cpu_absorb(builder, cpu_step_back(builder, source));
+}
+
+/* Where each element of a transposition's input lands. */
+static view transposed_back(const plait_node *node)
+{
+    const view whole = view_whole(node->out[0]);
+    view back = whole;
+    for (int axis = 0; axis < whole.rank; axis++) {
+        const int64_t entry = index_at(node->in[1], node->in[1]->constant->data, (size_t)axis);
+        back.dim[axis_from_start(entry, whole.rank)] = whole.dim[axis];
+        back.stride[axis_from_start(entry, whole.rank)] = whole.stride[axis];
+    }
+    return back;
+}
+
+void cpu_trace_forward(cpu_builder *builder, cpu_source *target, cpu_view_test *suits,
+                       const void *context)
+{
+    const plait_node *node;
+    while ((node = cpu_sole_reader(builder, target->tensor)) && node->in[0] == target->tensor) {
+        const bool turns = node->op == PLAIT_OP_TRANSPOSE;
+        if ((!turns && !movement_is_copy(node->op)) || !cpu_keeps_meaning(node))
+            return;
+        const view landing = turns ? transposed_back(node) : view_whole(node->out[0]);
+        cpu_source ahead = { .tensor = node->out[0] };
+        if (!cpu_compose(&target->over, &landing, &ahead.over) || !suits(&ahead.over, context))
+            return;
+        cpu_absorb(builder, node);
+        *target = ahead;
+    }
 }
 
 static bool keeps_rows(const cpu_source *source, size_t rows)

@@ -10,6 +10,9 @@ typedef struct cpu_source {
     view over; /* Merged. */
 } cpu_source;
 
+/* A reader can look through a movement only if the same bytes mean the same steps on both sides. */
+bool cpu_keeps_meaning(const plait_node *node);
+
 cpu_source cpu_source_whole(const plait_tensor *tensor);
 
 /* The view whose position i is position outer[i] of `inner`; false if no strides describe it. */
@@ -23,6 +26,11 @@ const plait_node *cpu_step_back(const cpu_builder *builder, cpu_source *source);
  * the nodes on the way. */
 typedef bool cpu_view_test(const view *v, const void *context);
 void cpu_trace(cpu_builder *builder, cpu_source *source, cpu_view_test *suits, const void *context);
+
+/* The other way: `target` says where a result's positions lie in its tensor, and goes on through
+ * the reshapes and transpositions that alone read it, as far as `suits`, absorbing them. */
+void cpu_trace_forward(cpu_builder *builder, cpu_source *target, cpu_view_test *suits,
+                       const void *context);
 
 /* As cpu_read. The port has `rows` if each of that many rows of the view keeps to its own. */
 plait_status cpu_read_source(cpu_builder *builder, const cpu_source *source, plait_dtype dtype,

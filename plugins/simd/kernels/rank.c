@@ -1,0 +1,56 @@
+/* Ranking elements of any type by their keys. */
+#include "simd/kernels/block.h"
+#include "simd/kernels/tables.h"
+
+/* A float's magnitude ranks as its bits do, and its two zeros get the same key. */
+INLINE ivec keys_at(key_rule rule, const char *from, size_t at)
+{
+    const int32_t flip = rule.reversed ? -1 : 0;
+    ivec whole;
+    if (rule.dtype != PLAIT_F32) {
+        block_load_ints(&whole, 1, rule.dtype, from, at);
+        return whole ^ flip;
+    }
+    const vec x = vec_load(from + at * 4);
+    const ivec sign = (ivec)x >> 31, key = ((ivec)vec_abs(x) ^ sign) - sign;
+    return (ivec)vec_select(x == x, (vec)(key ^ flip), (vec)ivec_splat(rule.nan_key));
+}
+
+static void keys(const key_rule *given, int32_t *to, const void *from, size_t count)
+{
+    const key_rule rule = *given;
+    vec padded = { 0 };
+    if (count < VEC_LANES)
+        from = memcpy(&padded, from, plait_dtype_bytes(rule.dtype, count));
+    FOR_PIECES (at, VEC_LANES, count)
+        vec_store(to + at, (vec)keys_at(rule, from, at));
+}
+
+static size_t first_above(const int32_t *values, size_t count, int32_t floor)
+{
+    for (size_t at = 0; at < count; at += VEC_LANES) {
+        const ivec above = ivec_load(values + at) > floor;
+        if (vec_any(above))
+            return MIN(at + vec_first_set(above), count);
+    }
+    return count;
+}
+
+static void best_rows(const key_rule *given, int32_t *to, const void *from, size_t rows,
+                      size_t stride, size_t columns)
+{
+    const key_rule rule = { given->dtype, given->reversed, INT32_MIN };
+    const key_rule first_rule = { given->dtype, given->reversed, INT32_MAX };
+    FOR_PIECES (at, VEC_LANES, columns) {
+        ivec best = keys_at(first_rule, from, at), best_row = { 0 }, position = { 0 };
+        for (size_t row = 1; row < rows; row++) {
+            const ivec key = keys_at(rule, (const char *)from + row * stride, at);
+            position += 1;
+            best_row = ivec_max(best_row, position & (key > best));
+            best = ivec_max(best, key);
+        }
+        vec_store(to + at, (vec)best_row);
+    }
+}
+
+const rank_kernels ISA_NAME(rank) = { keys, first_above, best_rows };

@@ -1,0 +1,112 @@
+/* Operators that are a few elementwise steps on views and reductions: INSTANCE_NORM and ROPE. */
+#include "base/operand.h"
+#include "simd/ops/map/expression.h"
+#include "simd/ops/reduce.h"
+
+static map_value *viewed(expression *e, const plait_tensor *tensor, view over)
+{
+    return expression_input(e, &(cpu_source){ tensor, view_merged(&over) });
+}
+
+static map_value *stretched(expression *e, const plait_tensor *tensor, const plait_tensor *shape)
+{
+    return viewed(e, tensor, view_stretched(tensor, shape));
+}
+
+/* Gamma or beta, in whatever shape it has. */
+static map_value *per_channel(expression *e, const plait_tensor *tensor, const plait_tensor *shape)
+{
+    const plait_tensor flat = { .rank = 1, .dim = { (int32_t)plait_element_count(tensor) } };
+    return viewed(e, tensor, view_stretched(&flat, shape));
+}
+
+static map_value *apply(expression *e, map_code code, map_value *a, map_value *b)
+{
+    return expression_step(e, cpu_step_of(code), NULL, a, b, NULL);
+}
+
+/* The mean of each channel of each image. */
+static plait_status emit_mean(cpu_builder *builder, const plait_node *node, const plait_tensor *x,
+                              const plait_tensor **mean)
+{
+    plait_tensor shape = *x;
+    for (int axis = 1; axis < x->rank - 1; axis++)
+        shape.dim[axis] = 1;
+    PLAIT_TRY(cpu_temporary(builder, &shape, mean));
+    return cpu_emit_reduction(builder, node, PLAIT_OP_MEAN, x, (1U << (x->rank - 1)) - 2, *mean);
+}
+
+/* Gives gamma over the standard deviation. */
+static plait_status emit_gain(cpu_builder *builder, const plait_node *node,
+                              const plait_tensor *mean, const plait_tensor **gain)
+{
+    const plait_tensor *x = node->in[0], *gamma = plait_optional(node, 1), *squares, *variance;
+    expression e = { .builder = builder };
+    PLAIT_TRY(cpu_temporary(builder, x, &squares));
+    map_value *square =
+        apply(&e, MAP_SQUARED_DIFFERENCE, stretched(&e, x, x), stretched(&e, mean, x));
+    PLAIT_TRY(expression_emit(&e, node, square, squares));
+    PLAIT_TRY(emit_mean(builder, node, squares, &variance));
+
+    e = (expression){ .builder = builder };
+    map_value *spread = apply(&e, MAP_ADD, stretched(&e, variance, mean),
+                              expression_real(&e, node->attrs->epsilon));
+    map_value *result = apply(&e, MAP_RSQRT, spread, NULL);
+    if (gamma)
+        result = apply(&e, MAP_MULTIPLY, result, per_channel(&e, gamma, mean));
+    PLAIT_TRY(cpu_temporary(builder, mean, gain));
+    return expression_emit(&e, node, result, *gain);
+}
+
+static plait_status lower_instance_norm(cpu_builder *builder, const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *beta = plait_optional(node, 2), *y = node->out[0], *mean,
+                       *gain;
+    PLAIT_TRY(emit_mean(builder, node, x, &mean));
+    PLAIT_TRY(emit_gain(builder, node, mean, &gain));
+    expression e = { .builder = builder };
+    map_value *centred = apply(&e, MAP_SUBTRACT, stretched(&e, x, x), stretched(&e, mean, x));
+    map_value *scaled = apply(&e, MAP_MULTIPLY, centred, stretched(&e, gain, x));
+    map_value *shift = beta ? per_channel(&e, beta, x) : expression_real(&e, 0);
+    const map_step last = cpu_step_into(MAP_ADD, y, node->attrs->activation);
+    return expression_emit(&e, node, expression_step(&e, last, y, scaled, shift, NULL), y);
+}
+
+static const char *validate(const plait_node *node)
+{
+    bool real = node->out[0]->dtype == PLAIT_F32;
+    for (int32_t i = 0; i < node->in_count; i++)
+        real &= !node->in[i] || node->in[i]->dtype == PLAIT_F32;
+    return real && activation_is_clamp(node->attrs->activation)
+               ? NULL
+               : "only float32, with at most a clamp, is implemented";
+}
+
+/* y = x cos + sign partner sin, where the partner is x with the two of each pair swapped, and the
+ * sign is -1 for the first of a pair. */
+static plait_status lower_rope(cpu_builder *builder, const plait_node *node)
+{
+    static const float signs[] = { -1, 1 };
+    static const plait_constant stored = { sizeof stored, signs, sizeof signs, PLAIT_F32,
+                                           .id = UINT64_MAX };
+    const plait_tensor *x = node->in[0], *sign;
+    PLAIT_TRY(cpu_temporary(builder, &(plait_tensor){ .dtype = PLAIT_F32, .rank = 1, .dim = { 2 } },
+                            &sign));
+    ((plait_tensor *)sign)->constant = &stored;
+
+    const size_t apart = node->attrs->mode ? 1 : axis_split_of(x, -1).length / 2;
+    const size_t pairs = plait_element_count(x) / (2 * apart);
+    const ptrdiff_t step = (ptrdiff_t)apart;
+    expression e = { .builder = builder };
+    map_value *partner =
+        viewed(&e, x, (view){ 3, { pairs, 2, apart }, { 2 * step, -step, 1 }, step });
+    map_value *turned = apply(&e, MAP_MULTIPLY, partner,
+                              viewed(&e, sign, (view){ 3, { pairs, 2, apart }, { 0, 1, 0 }, 0 }));
+    map_value *straight =
+        apply(&e, MAP_MULTIPLY, stretched(&e, x, x), stretched(&e, node->in[2], x));
+    map_value *across = apply(&e, MAP_MULTIPLY, turned, stretched(&e, node->in[1], x));
+    return expression_emit(&e, node, apply(&e, MAP_ADD, straight, across), node->out[0]);
+}
+
+const cpu_op cpu_instance_norm = { validate, lower_instance_norm };
+const cpu_op cpu_rope = { validate, lower_rope };

@@ -1,0 +1,205 @@
+/* BATCH_MATMUL. A constant right side is packed once, and any other by each thread that needs it.
+ */
+#include "common/matmul.h"
+#include "simd/ops/product/linear.h"
+#include "simd/ops/scale.h"
+
+enum { X, W, FEW_ROWS = 2 };
+
+typedef struct batch_matmul {
+    linear linear;
+    matrices x, w, y; /* As [rows][depth], [columns][depth] and [rows][columns]. */
+    size_t batches, packed_bytes;
+    bool unpacked; /* Too few rows to repay packing. */
+} batch_matmul;
+
+static void run_unpacked(const batch_matmul *self, matrix x, matrix w, matrix y,
+                         const cpu_task *task, size_t shares)
+{
+    const cpu_range columns = cpu_share(w.rows, shares > 1 ? task->part : 0, shares);
+    w = matrix_transposed(matrix_rows(w, columns.first, columns.end - columns.first));
+    matrix_copy(self->linear.kernels, task->scratch, x.columns, x);
+    for (size_t row = 0; row < x.rows && w.columns; row++)
+        matrix_times_row(self->linear.kernels, (float *)matrix_rows(y, row, 1).data + columns.first,
+                         (const float *)task->scratch + row * x.columns, w);
+}
+
+/* Threads take whole products if that is about even, and otherwise share each. */
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const batch_matmul *self = stage->state;
+    const linear *l = &self->linear;
+    const bool even = self->batches % task->parts == 0 || self->batches >= 4 * task->parts;
+    const cpu_range mine =
+        even ? cpu_share(self->batches, task->part, task->parts) : (cpu_range){ 0, self->batches };
+    const size_t shares = even ? 1 : task->parts;
+    char *own = (char *)task->scratch + linear_scratch_bytes(l);
+    const char *held = NULL;
+    for (size_t batch = mine.first; batch < mine.end; batch++) {
+        const matrix x = matrices_at(&self->x, task, &stage->in[X], batch);
+        const matrix y = matrices_at(&self->y, task, stage->out, batch);
+        if (l->packed) {
+            size_t index[VIEW_MAX_RANK];
+            const size_t which =
+                (size_t)cpu_locate(&self->w.starts, batch, index) / (l->plan.n * l->depth);
+            linear_run(l, (const char *)l->packed + which * self->packed_bytes, x, y, task->part,
+                       shares, task->scratch);
+            continue;
+        }
+        const matrix w = matrices_at(&self->w, task, &stage->in[W], batch);
+        if (self->unpacked) {
+            run_unpacked(self, x, w, y, task, shares);
+            continue;
+        }
+        if (w.data != held)
+            linear_pack(l, &w, 1, own, task->scratch);
+        held = w.data;
+        linear_run(l, own, x, y, task->part, shares, task->scratch);
+    }
+}
+
+static plait_status fill(cpu_builder *builder, const void *context, void *memory)
+{
+    const cpu_stage *stage = context;
+    const batch_matmul *self = stage->state;
+    const plait_tensor *tensor = stage->node->in[W];
+    const plait_host *host = builder->device->host;
+    const bool decodes = tensor->constant->dtype != tensor->dtype;
+    matrix w = self->w.each;
+    const size_t size = w.rows * w.columns, bytes = plait_dtype_bytes(tensor->dtype, size);
+    arena pool = { 0 };
+    char *scratch =
+        arena_alloc(&pool, linear_scratch_bytes(&self->linear) + (decodes ? bytes : 0), 1);
+    if (!scratch)
+        return out_of_memory(builder->err);
+    for (size_t i = 0; i < plait_element_count(tensor) / size; i++) {
+        char *decoded = scratch + linear_scratch_bytes(&self->linear);
+        if (decodes)
+            host->decode(tensor, i * size, size, decoded);
+        w.data = decodes ? decoded : (const char *)tensor->constant->data + i * bytes;
+        linear_pack(&self->linear, &w, 1, (char *)memory + i * self->packed_bytes, scratch);
+    }
+    arena_release(&pool);
+    host->evict(host, tensor->constant);
+    return PLAIT_OK;
+}
+
+static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
+{
+    batch_matmul *self = stage->state;
+    linear *l = &self->linear;
+    const plait_tensor *w = stage->node->in[W];
+    stage->scratch_bytes = linear_scratch_bytes(l);
+    if (stage->in[W].buffer) {
+        stage->scratch_bytes += self->unpacked ? 0 : self->packed_bytes;
+        return PLAIT_OK;
+    }
+    const struct {
+        char tag[8];
+        uint64_t facts[7];
+    } key = { "batched",
+              { w->constant->id, l->plan.n, l->depth, l->plan.panel_vectors, l->dynamic,
+                (uint64_t)self->w.each.form.zero, stage->node->attrs->adjoint_y } };
+    const size_t count = plait_element_count(w) / (l->plan.n * l->depth);
+    return cpu_pack(builder,
+                    &(cpu_packing){ &key, sizeof key, count * self->packed_bytes, fill, stage },
+                    &l->packed);
+}
+
+static plait_status set_finish(cpu_builder *builder, const plait_node *node, linear *l)
+{
+    const plait_tensor *x = node->in[X], *w = node->in[W], *y = node->out[0];
+    l->finish.form = cpu_form_of(y, y->dtype);
+    if (w->dtype == PLAIT_F32)
+        return PLAIT_OK;
+    float *scales, *zeros;
+    ARENA_NEW(builder->arena, scales, l->plan.n + GEMM_MAX_LANES, builder->err);
+    ARENA_NEW(builder->arena, zeros, l->dynamic ? l->plan.n + GEMM_MAX_LANES : 0, builder->err);
+    for (size_t i = 0; i < l->plan.n; i++)
+        scales[i] = l->dynamic ? quant_scale(w, i) : quant_product_factor(x, w, i, y);
+    const map_step bounds = cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE);
+    l->finish.scale = scales;
+    l->finish.real_bias = l->dynamic ? zeros : NULL;
+    l->finish.min = bounds.min;
+    l->finish.max = bounds.max;
+    return PLAIT_OK;
+}
+
+/* The result's batch axes, then an operand's last two. */
+static plait_tensor batched_shape(const plait_node *node, int input)
+{
+    const plait_tensor *operand = node->in[input];
+    plait_tensor shape = *node->out[0];
+    for (int i = 1; i <= 2; i++)
+        shape.dim[shape.rank - i] = operand->dim[operand->rank - i];
+    return shape;
+}
+
+/* Products that share one W, and whose rows follow on evenly, are a single taller one. */
+static void stack_batches(batch_matmul *self)
+{
+    matrices *sides[] = { &self->x, &self->y };
+    bool stacks = self->w.starts.rank == 1 && self->w.starts.stride[0] == 0;
+    for (int i = 0; i < 2; i++) {
+        const matrix *m = &sides[i]->each;
+        stacks &=
+            sides[i]->starts.rank == 1 &&
+            (m->rows == 1 || sides[i]->starts.stride[0] == (ptrdiff_t)m->rows * m->row_stride);
+    }
+    for (int i = 0; stacks && i < 2; i++) {
+        sides[i]->each.row_stride = sides[i]->starts.stride[0] / (ptrdiff_t)sides[i]->each.rows;
+        sides[i]->each.rows *= self->batches;
+    }
+    self->batches = stacks ? 1 : self->batches;
+}
+
+static plait_status connect(cpu_builder *builder, cpu_stage *stage)
+{
+    batch_matmul *self = stage->state;
+    const plait_node *node = stage->node;
+    const plait_tensor x_shape = batched_shape(node, X), w_shape = batched_shape(node, W);
+    PLAIT_TRY(matrices_read(builder, node->in[X], &x_shape, &self->x, &stage->in[X]));
+    if (node->in[W]->constant && !node->in[W]->variable)
+        self->w = matrices_of(node->in[W], &w_shape);
+    else
+        PLAIT_TRY(matrices_read(builder, node->in[W], &w_shape, &self->w, &stage->in[W]));
+    if (node->attrs->adjoint_x)
+        self->x.each = matrix_transposed(self->x.each);
+    if (!node->attrs->adjoint_y)
+        self->w.each = matrix_transposed(self->w.each);
+    return matrices_write(builder, node->out[0], &self->y, stage->out);
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "batch_matmul", sizeof(batch_matmul), prepare, run, NULL };
+    const matmul_shape shape = matmul_shape_of(node);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
+    PLAIT_TRY(connect(builder, stage));
+    batch_matmul *self = stage->state;
+    linear *l = &self->linear;
+    self->batches = shape.batches;
+    stack_batches(self);
+    const size_t rows = self->x.each.rows;
+    *l = linear_of(builder, node, node->in[X], node->in[W], rows, shape.columns, shape.depth);
+    self->w.each.form = linear_weight_form(l, node->in[W]);
+    self->packed_bytes = gemm_packed_bytes(&l->plan);
+    self->unpacked = node->in[W]->dtype == PLAIT_F32 && rows <= FEW_ROWS;
+    stage->rows = 1;
+    stage->splits_itself = true;
+    stage->cycles =
+        (double)self->batches * (gemm_cycles(&l->plan, rows) + (double)self->packed_bytes / 16);
+    stage->weight_bytes = stage->in[W].buffer ? 0 : self->packed_bytes;
+    PLAIT_TRY(set_finish(builder, node, l));
+    return cpu_emit(builder, stage);
+}
+
+static const char *validate(const plait_node *node)
+{
+    if (!cpu_is_real(node->in[X]) || !cpu_is_real(node->out[0]))
+        return CPU_NOT_REAL;
+    return linear_refusal(node->in[X], node->in[W], matmul_shape_of(node).depth);
+}
+
+const cpu_op cpu_batch_matmul = { validate, lower };

@@ -1,0 +1,98 @@
+#include "simd/ops/product/matrices.h"
+
+#include "base/operand.h"
+
+/* The stride of `count` positions that are `step` apart, or false if they have no single one. */
+static bool stride_of(const view *v, size_t count, size_t step, ptrdiff_t *stride)
+{
+    view line;
+    if (!cpu_compose(&(view){ 1, { count }, { (ptrdiff_t)step }, 0 }, v, &line))
+        return false;
+    *stride = line.stride[0];
+    return line.rank == 1 && *stride >= 0;
+}
+
+/* `all` comes with its rows and columns. */
+static bool split_view(const view *v, matrices *all)
+{
+    matrix *m = &all->each;
+    const size_t size = m->rows * m->columns;
+    const view axes = { 3,
+                        { view_count(v) / size, m->rows, m->columns },
+                        { (ptrdiff_t)size, (ptrdiff_t)m->columns, 1 },
+                        0 };
+    view batch_axis = axes;
+    batch_axis.rank = 1;
+    return cpu_compose(&axes, v, &all->starts) && cpu_compose(&batch_axis, v, &all->starts) &&
+           stride_of(v, m->rows, m->columns, &m->row_stride) &&
+           stride_of(v, m->columns, 1, &m->column_stride);
+}
+
+/* An axis of one element has a stride of 1 that says nothing. */
+static bool is_readable(const view *v, const void *context)
+{
+    matrices all = *(const matrices *)context;
+    const matrix *m = &all.each;
+    return split_view(v, &all) &&
+           ((m->column_stride == 1 && m->columns > 1) || (m->row_stride == 1 && m->rows > 1));
+}
+
+static bool is_writable(const view *v, const void *context)
+{
+    matrices all = *(const matrices *)context;
+    return split_view(v, &all) && all.each.column_stride == 1;
+}
+
+matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape)
+{
+    const axis_split sizes = axis_split_of(shape, -2);
+    const view stretched = view_stretched(tensor, shape);
+    matrices all = { .each = { NULL, cpu_form_of(tensor, tensor->dtype), sizes.length,
+                               sizes.inner } };
+    (void)split_view(&stretched, &all);
+    return all;
+}
+
+plait_status matrices_read(cpu_builder *builder, const plait_tensor *tensor,
+                           const plait_tensor *shape, matrices *all, cpu_port *port)
+{
+    const view stretched = view_stretched(tensor, shape);
+    cpu_source source = { tensor, view_merged(&stretched) };
+    *all = matrices_of(tensor, shape);
+    cpu_trace(builder, &source, is_readable, all);
+    (void)split_view(&source.over, all);
+    return cpu_read(builder, source.tensor, tensor->dtype, 0, port);
+}
+
+plait_status matrices_write(cpu_builder *builder, const plait_tensor *tensor, matrices *all,
+                            cpu_port *port)
+{
+    cpu_source target = cpu_source_whole(tensor);
+    *all = matrices_of(tensor, tensor);
+    cpu_trace_forward(builder, &target, is_writable, all);
+    (void)split_view(&target.over, all);
+    return cpu_write(builder, target.tensor, false, 0, port);
+}
+
+matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *port, size_t batch)
+{
+    size_t index[VIEW_MAX_RANK];
+    matrix m = all->each;
+    m.data =
+        cpu_data(task, port) + cpu_locate(&all->starts, batch, index) * matrix_element_bytes(&m);
+    return m;
+}
+
+void matrix_copy(const vector_kernels *kernels, void *to, size_t pitch, matrix from)
+{
+    const ptrdiff_t bytes = matrix_element_bytes(&from);
+    kernels->move->copy_grid(&(grid){ to, from.data, from.rows, from.columns, (size_t)bytes,
+                                      pitch * (size_t)bytes, from.row_stride * bytes,
+                                      from.column_stride * bytes });
+}
+
+void matrix_times_row(const vector_kernels *kernels, float *y, const float *x, matrix m)
+{
+    kernels->product->times_matrix(&(vector_product){ y, x, (const float *)m.data, m.rows,
+                                                      m.columns, m.row_stride, m.column_stride });
+}

@@ -1,0 +1,53 @@
+/* A batch of matrices, read or written in place through the movements around it. */
+#ifndef SIMD_OPS_PRODUCT_MATRICES_H
+#define SIMD_OPS_PRODUCT_MATRICES_H
+
+#include "simd/ops/move/source.h"
+
+/* Strides count elements. */
+typedef struct matrix {
+    const char *data;
+    cpu_form form;
+    size_t rows, columns;
+    ptrdiff_t row_stride, column_stride;
+} matrix;
+
+typedef struct matrices {
+    matrix each; /* With no data. */
+    view starts;
+} matrices;
+
+/* `tensor` stretched to `shape`, whose last two axes are the matrices'. */
+matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape);
+/* The same, with a port on it or on what it was moved from. One stride is 1 or, if stretched, 0. */
+plait_status matrices_read(cpu_builder *builder, const plait_tensor *tensor,
+                           const plait_tensor *shape, matrices *all, cpu_port *port);
+/* A result with a column stride of 1, or what it is moved to. */
+plait_status matrices_write(cpu_builder *builder, const plait_tensor *tensor, matrices *all,
+                            cpu_port *port);
+
+matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *port, size_t batch);
+
+static inline matrix matrix_transposed(matrix m)
+{
+    return (matrix){ m.data, m.form, m.columns, m.rows, m.column_stride, m.row_stride };
+}
+
+static inline ptrdiff_t matrix_element_bytes(const matrix *m)
+{
+    return (ptrdiff_t)plait_dtype_bytes(m->form.dtype, 1);
+}
+
+static inline matrix matrix_rows(matrix m, size_t first, size_t count)
+{
+    m.data += (ptrdiff_t)first * m.row_stride * matrix_element_bytes(&m);
+    m.rows = count;
+    return m;
+}
+
+/* Copies to rows that are dense and `pitch` elements apart. */
+void matrix_copy(const vector_kernels *kernels, void *to, size_t pitch, matrix from);
+/* y = x M, in float32. */
+void matrix_times_row(const vector_kernels *kernels, float *y, const float *x, matrix m);
+
+#endif

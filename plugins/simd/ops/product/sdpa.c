@@ -1,0 +1,190 @@
+/* SDPA, one panel of queries at a time, with the queries along the lanes.
+ *
+ * The scores K Q^T are then already packed for the second product, V^T P. No lane is wasted on an
+ * odd head size, the softmax never works across lanes, and its division waits for the result. */
+#include "base/operand.h"
+#include "common/scratch.h"
+#include "simd/gemm.h"
+#include "simd/ops/product/matrices.h"
+
+enum { Q, K, V, MASK, PORT_COUNT };
+
+typedef struct sdpa {
+    const vector_kernels *kernels;
+    matrices in[PORT_COUNT], y;
+    size_t queries, keys, depth, width;
+    size_t panel, panels; /* The queries in a panel, and the panels of one head. */
+    gemm_plan scores, mix;
+    float scale;
+} sdpa;
+
+typedef struct workspace {
+    float *queries, *scores, *mask, *mixed, *inverses, *keys, *values;
+} workspace;
+
+/* Whether the mask differs from one query to the next. */
+static bool mask_varies(const sdpa *self)
+{
+    return self->in[MASK].each.row_stride && self->queries > 1;
+}
+
+static workspace carve(const sdpa *self, scratch *block)
+{
+    const size_t copied = self->panel > 1 ? self->keys : 0;
+    workspace w;
+    w.queries = SCRATCH_TAKE(block, float, self->depth * self->panel);
+    w.scores = SCRATCH_TAKE(block, float, self->keys * self->panel);
+    w.mask =
+        SCRATCH_TAKE(block, float, mask_varies(self) || !copied ? self->keys * self->panel : 0);
+    w.mixed = SCRATCH_TAKE(block, float, self->width * self->panel);
+    w.inverses = SCRATCH_TAKE(block, float, self->panel);
+    w.keys = SCRATCH_TAKE(block, float, copied * self->depth);
+    w.values = SCRATCH_TAKE(block, float, copied * self->width);
+    return w;
+}
+
+static matrix operand(const cpu_stage *stage, const cpu_task *task, int input, size_t head)
+{
+    static const float nothing = 0;
+    const sdpa *self = stage->state;
+    if (!stage->in[input].buffer)
+        return (matrix){ (const char *)&nothing, .rows = self->queries, .columns = self->keys };
+    return matrices_at(&self->in[input], task, &stage->in[input], head);
+}
+
+static void multiply(const gemm_plan *plan, const float *a, size_t rows, const float *panel,
+                     float *c)
+{
+    gemm_run(plan, &(gemm_job){ .m = rows,
+                                .a = a,
+                                .a_stride = plan->units * sizeof(float),
+                                .packed = panel,
+                                .c = c,
+                                .c_stride = plan->n * sizeof(float),
+                                .finish = &(cpu_finish){ 0 } });
+}
+
+/* The lanes of a last panel that has too few queries hold leftovers, and are dropped. */
+static void attend_panel(const sdpa *self, const workspace *w, matrix q, matrix mask, matrix y)
+{
+    const size_t vectors = self->scores.vectors;
+    score_job job = { w->scores,          w->inverses,
+                      self->keys,         vectors,
+                      self->scale,        (const float *)mask.data,
+                      mask.column_stride, mask_varies(self) };
+    if (job.mask_varies) {
+        matrix_copy(self->kernels, w->mask, self->panel, matrix_transposed(mask));
+        job.mask = w->mask;
+        job.mask_step = (ptrdiff_t)self->panel;
+    }
+    matrix_copy(self->kernels, w->queries, self->panel, matrix_transposed(q));
+    multiply(&self->scores, w->keys, self->keys, w->queries, w->scores);
+    self->kernels->product->weigh_scores(&job);
+    multiply(&self->mix, w->values, self->width, w->scores, w->mixed);
+    self->kernels->product->scale_columns(w->mixed, w->inverses, self->width, vectors);
+    matrix_copy(
+        self->kernels, (char *)y.data, (size_t)y.row_stride,
+        (matrix){ (const char *)w->mixed, y.form, y.rows, y.columns, 1, (ptrdiff_t)self->panel });
+}
+
+/* With too few queries to fill a vector, each goes through the keys and values where they lie. */
+static void attend_one(const sdpa *self, const workspace *w, const matrix *in, matrix y)
+{
+    matrix_copy(self->kernels, w->queries, 0, in[Q]);
+    matrix_times_row(self->kernels, w->mask, w->queries, matrix_transposed(in[K]));
+    const float *mask = (const float *)in[MASK].data;
+    for (size_t key = 0; key < self->keys; key++)
+        w->mask[key] = w->mask[key] * self->scale + mask[(ptrdiff_t)key * in[MASK].column_stride];
+    self->kernels->row[ROW_SOFTMAX](&(row_job){ w->scores, w->mask, 1, self->keys, .factor = 1 });
+    matrix_times_row(self->kernels, (float *)y.data, w->scores, in[V]);
+}
+
+/* A row of the stage is one panel of one head. */
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const sdpa *self = stage->state;
+    const workspace w = carve(self, &(scratch){ task->scratch, 0 });
+    for (size_t row = task->rows.first; row < task->rows.end; row++) {
+        const size_t head = row / self->panels, first = row % self->panels * self->panel;
+        const size_t count = MIN(self->panel, self->queries - first);
+        const matrix y = matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count);
+        const matrix in[] = { matrix_rows(operand(stage, task, Q, head), first, count),
+                              operand(stage, task, K, head), operand(stage, task, V, head),
+                              matrix_rows(operand(stage, task, MASK, head), first, count) };
+        if (self->panel == 1) {
+            attend_one(self, &w, in, y);
+            continue;
+        }
+        if (!first || row == task->rows.first) {
+            matrix_copy(self->kernels, w.keys, self->depth, in[K]);
+            matrix_copy(self->kernels, w.values, self->keys, matrix_transposed(in[V]));
+        }
+        attend_panel(self, &w, in[Q], in[MASK], y);
+    }
+}
+
+static gemm_plan panel_plan(const cpu_builder *builder, size_t vectors, size_t rows, size_t depth)
+{
+    gemm_plan plan = gemm_plan_float(builder->device, rows, vectors * builder->isa->lanes, depth);
+    plan.panel_vectors = vectors;
+    plan.block_rows = rows;
+    return plan;
+}
+
+/* Takes the cheapest width of panel, and returns the cycles for one head. */
+static double choose_panel(const cpu_builder *builder, sdpa *self)
+{
+    const size_t lanes = builder->isa->lanes;
+    const double keys = (double)self->keys, sizes = (double)(self->depth + self->width);
+    double least = (double)self->queries * (keys * (sizes / (double)lanes + 5) + 150);
+    self->panel = 1;
+    for (size_t vectors = 1; vectors <= GEMM_MAX_VECTORS; vectors++) {
+        const gemm_plan scores = panel_plan(builder, vectors, self->keys, self->depth);
+        const gemm_plan mix = panel_plan(builder, vectors, self->width, self->keys);
+        const double each = gemm_cycles(&scores, self->keys) + gemm_cycles(&mix, self->width) +
+                            (double)vectors * (6 * keys + 4 * sizes);
+        const double cycles = (double)divide_up(self->queries, scores.n) * each + keys * sizes / 3;
+        if (cycles < least && scores.kernels->strip[vectors - 1][0]) {
+            least = cycles;
+            self->panel = scores.n;
+            self->scores = scores;
+            self->mix = mix;
+        }
+    }
+    self->panels = divide_up(self->queries, self->panel);
+    return least;
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "attention", sizeof(sdpa), .run = run };
+    const axis_split q = axis_split_of(node->in[Q], -2), v = axis_split_of(node->in[V], -2);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, PORT_COUNT, 1, &stage));
+    sdpa *self = stage->state;
+    *self = (sdpa){ builder->isa->vector, .queries = q.length, .keys = v.length,
+                    .depth = q.inner,     .width = v.inner,    .scale = node->attrs->scale };
+    plait_tensor scores = *node->in[Q];
+    scores.dim[scores.rank - 1] = (int32_t)self->keys;
+    for (int i = 0; i < PORT_COUNT && plait_optional(node, i); i++)
+        PLAIT_TRY(matrices_read(builder, node->in[i], i == MASK ? &scores : node->in[i],
+                                &self->in[i], &stage->in[i]));
+    PLAIT_TRY(matrices_write(builder, node->out[0], &self->y, stage->out));
+    stage->cycles = (double)q.outer * choose_panel(builder, self);
+    stage->rows = q.outer * self->panels;
+    scratch block = { 0 };
+    (void)carve(self, &block);
+    stage->scratch_bytes = block.used;
+    return cpu_emit(builder, stage);
+}
+
+static const char *validate(const plait_node *node)
+{
+    const size_t keys = axis_split_of(node->in[V], -2).length;
+    if (!plait_element_count(node->in[Q]) || !keys)
+        return "empty tensors are not implemented";
+    return axis_split_of(node->in[Q], -1).outer <= INT32_MAX / keys ? NULL
+                                                                    : "it has over 2^31 scores";
+}
+
+const cpu_op cpu_sdpa = { validate, lower };
