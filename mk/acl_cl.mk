@@ -9,6 +9,18 @@ $(PLUGIN_DIR)/acl_cl.so: $(call objects,$(call sources,plugins/acl_cl))
 # Drivers start threads that outlive their contexts, so the ICD loader must never be unloaded.
 $(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -lOpenCL -pthread -Wl,-z,nodelete
 all: $(PLUGIN_DIR)/acl_cl.so
+
+ACL_CL_TESTS := $(BUILD)/tests/plugins/acl_cl
+$(patsubst %,$(ACL_CL_TESTS)/%_test,driver fusion values): \
+	$(call objects,tests/plugins/acl_cl/networks.c)
+$(ACL_CL_TESTS)/driver_test: $(call objects,tests/plugins/acl_cl/driver.c)
+$(ACL_CL_TESTS)/driver_test: TEST_LIBS := -rdynamic
+$(ACL_CL_TESTS)/writer_test: $(call objects,$(call sources,plugins/acl_cl/writer))
+
+OCLGRIND_CASES ?= '*/float32/[01]' '*/int8/2'
+.PHONY: test-oclgrind
+test-oclgrind: all kit $(ACL_CL_TESTS)/fusion_test ## Look for races and bad accesses in acl_cl's kernels
+	tests/plugins/acl_cl/oclgrind.sh $(BUILD) $(OCLGRIND_CASES)
 else
 .PHONY: without-opencl
 without-opencl:

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -16,6 +17,8 @@
 static const char ENTRY_PATTERN[] = "????????????????.plait-cache*";
 static const uint64_t FORMAT = 0x31637469616c70; /* "plaitc1" */
 enum { NAME_BYTES = 40, DISK_BLOCK = 4096 };
+/* Each write lists the folder, which takes a few milliseconds at this many. */
+enum { MAX_ENTRIES = 4096 };
 
 /* A file is this, the value and then the key, which tells apart entries whose names collide. */
 typedef struct header {
@@ -45,14 +48,6 @@ static bool path_of(const cache *store, uint64_t name, const char *suffix, char 
     return store->folder && *store->folder &&
            (unsigned)snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".plait-cache%s", store->folder,
                               name, suffix) < PATH_MAX;
-}
-
-bool cache_default_folder(char *path, size_t room)
-{
-    const char *base = secure_getenv("XDG_CACHE_HOME"), *below = "plait";
-    if (!base || *base != '/')
-        base = secure_getenv("HOME"), below = ".cache/plait";
-    return base && *base == '/' && (size_t)snprintf(path, room, "%s/%s", base, below) < room;
 }
 
 /* Entries hold machine code, so only the user's own and the administrator's are believed. */
@@ -149,7 +144,7 @@ static bool trim(const cache *store, uint64_t allowed)
         qsort(entries, count, sizeof *entries, newest_first);
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
-        if ((total += entries[i].bytes) > allowed)
+        if ((total += entries[i].bytes) > allowed || i + 1 >= MAX_ENTRIES)
             (void)unlinkat(dirfd(folder), entries[i].name, 0);
     free(entries);
     (void)closedir(folder);

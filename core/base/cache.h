@@ -5,7 +5,6 @@
 #ifndef BASE_CACHE_H
 #define BASE_CACHE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,9 +13,6 @@ typedef struct cache {
     const char *owner;  /* Keeps one user's keys apart from another's, such as a plugin's name. */
     uint64_t max_bytes; /* For the whole folder. The entries unused for longest go first. */
 } cache;
-
-/* $XDG_CACHE_HOME/plait, or else $HOME/.cache/plait. False if neither is an absolute path. */
-bool cache_default_folder(char *path, size_t room);
 
 /* The value, for the caller to free(), or NULL. */
 void *cache_read(const cache *store, const void *key, size_t key_bytes, size_t *bytes);

@@ -3,110 +3,134 @@
 #include "acl_cl/writer/value.h"
 #include "common/quant.h"
 
-/* Columns that are transposed together: a cache line of floats. */
-enum { BAND = 16 };
+/* A matrix is transposed in bands of columns a cache line wide, and uploaded in pieces that stay in
+ * the CPU's cache. A band's runs have an odd length in lines, so that they do not share a set. */
+enum { BAND = 16, LONGEST_RUN = 256, RUN_STRIDE = LONGEST_RUN + BAND, PIECE_BYTES = 1 << 20 };
 
 typedef struct upload {
     const plait_device *device;
     const kw_constant *constant;
     arena scratch;
-    const void *data;
-    size_t bytes;
+    cl_mem buffer;
 } upload;
 
-/* Some whole columns of a matrix as they are stored, and where they go. */
+/* Some depths of some columns as they are stored, and the piece that they go to. */
 typedef struct band {
     const plait_tensor *tensor;
-    const void *values;
-    size_t first, count, depth, line;
-    void *packed;
+    size_t first_column, columns, depths, line;
+    void *piece;
+    union {
+        float reals[BAND][RUN_STRIDE];
+        uint8_t bytes[BAND][RUN_STRIDE * sizeof(float)];
+    } runs;
 } band;
 
 static void pack_floats(const band *b)
 {
-    const float *from = b->values;
-    float *to = (float *)b->packed + b->first;
-    for (size_t k = 0; k < b->depth; k++, to += b->line)
-        for (size_t column = 0; column < b->count; column++)
-            to[column] = from[column * b->depth + k];
+    float *to = (float *)b->piece + b->first_column;
+    for (size_t k = 0; k < b->depths; k++, to += b->line)
+        for (size_t column = 0; column < b->columns; column++)
+            to[column] = b->runs.reals[column][k];
 }
 
 static void pack_halves(const band *b)
 {
-    const float *from = b->values;
-    uint16_t *to = (uint16_t *)b->packed + b->first;
-    for (size_t k = 0; k < b->depth; k++, to += b->line)
-        for (size_t column = 0; column < b->count; column++)
-            to[column] = half_from_float(from[column * b->depth + k]);
+    uint16_t *to = (uint16_t *)b->piece + b->first_column;
+    for (size_t k = 0; k < b->depths; k++, to += b->line)
+        for (size_t column = 0; column < b->columns; column++)
+            to[column] = half_from_float(b->runs.reals[column][k]);
 }
 
 static void pack_integers(const band *b)
 {
-    const uint8_t *from = b->values;
-    const bool is_signed = b->tensor->dtype == PLAIT_I8;
-    for (size_t column = 0; column < b->count; column++) {
-        const int32_t zero = quant_zero(b->tensor, b->first + column);
-        int16_t *to = (int16_t *)b->packed + b->first + column;
-        for (size_t k = 0; k < b->depth; k++, from++)
-            to[k * b->line] = (int16_t)((is_signed ? (int8_t)*from : *from) - zero);
+    const int flip = b->tensor->dtype == PLAIT_I8 ? -INT8_MIN : 0; /* Makes a byte unsigned. */
+    int32_t zeros[BAND];
+    for (size_t column = 0; column < b->columns; column++)
+        zeros[column] = quant_zero(b->tensor, b->first_column + column) + flip;
+    int16_t *to = (int16_t *)b->piece + b->first_column;
+    for (size_t k = 0; k < b->depths; k++, to += b->line)
+        for (size_t column = 0; column < b->columns; column++)
+            to[column] = (int16_t)((b->runs.bytes[column][k] ^ flip) - zeros[column]);
+}
+
+static void pack_piece(const upload *job, band *b, size_t first_depth)
+{
+    const size_t columns = job->constant->columns, depth = plait_element_count(b->tensor) / columns;
+    void (*const pack_reals)(const band *) = job->constant->half ? pack_halves : pack_floats;
+    for (b->first_column = 0; b->first_column < columns; b->first_column += BAND) {
+        b->columns = MIN(columns - b->first_column, (size_t)BAND);
+        for (size_t i = 0; i < b->columns; i++)
+            job->device->host->decode(b->tensor, (b->first_column + i) * depth + first_depth,
+                                      b->depths, b->runs.bytes[i]);
+        (b->tensor->dtype == PLAIT_F32 ? pack_reals : pack_integers)(b);
     }
 }
 
-static plait_status pack_matrix(upload *job, plait_error *err)
+static plait_status create(upload *job, size_t bytes, plait_error *err)
+{
+    cl_int code;
+    job->buffer = clCreateBuffer(job->device->context, CL_MEM_READ_ONLY, bytes, NULL, &code);
+    return ocl_check(code, "create a buffer for constants", err);
+}
+
+static plait_status write_at(const upload *job, size_t offset, const void *data, size_t bytes,
+                             plait_error *err)
+{
+    return ocl_check(clEnqueueWriteBuffer(job->device->queue, job->buffer, CL_TRUE, offset, bytes,
+                                          data, 0, NULL, NULL),
+                     "upload constants", err);
+}
+
+static plait_status upload_matrix(upload *job, plait_error *err)
 {
     const kw_constant *constant = job->constant;
-    const plait_tensor *tensor = constant->tensor;
-    const bool is_float = tensor->dtype == PLAIT_F32;
-    band b = { tensor, .depth = plait_element_count(tensor) / constant->columns,
-               .line = round_up(constant->columns, KW_QUAD) };
-    job->bytes = (b.depth * b.line + KW_QUAD) * (is_float && !constant->half ? 4 : 2);
-    job->data = b.packed = arena_alloc(&job->scratch, job->bytes, 1);
-    void *values = arena_alloc(&job->scratch, MIN(constant->columns, (size_t)BAND),
-                               plait_dtype_bytes(tensor->dtype, b.depth));
-    if (!b.packed || !values)
+    const size_t depth = plait_element_count(constant->tensor) / constant->columns;
+    const size_t item_bytes = constant->tensor->dtype == PLAIT_F32 && !constant->half ? 4 : 2;
+    const size_t line = round_up(constant->columns, KW_QUAD), line_bytes = line * item_bytes;
+    const size_t lines = MIN(CLAMP(PIECE_BYTES / line_bytes, BAND, LONGEST_RUN), depth);
+    const size_t spare_bytes = KW_QUAD * item_bytes;
+    band *b;
+    ARENA_NEW(&job->scratch, b, 1, err);
+    b->tensor = constant->tensor;
+    b->line = line;
+    if (!(b->piece = arena_alloc(&job->scratch, lines * line_bytes + spare_bytes, 1)))
         return out_of_memory(err);
-    void (*const pack_real)(const band *) = constant->half ? pack_halves : pack_floats;
-    for (b.values = values; b.first < constant->columns; b.first += b.count) {
-        b.count = MIN(constant->columns - b.first, (size_t)BAND);
-        job->device->host->decode(tensor, b.first * b.depth, b.count * b.depth, values);
-        (is_float ? pack_real : pack_integers)(&b);
+    PLAIT_TRY(create(job, depth * line_bytes + spare_bytes, err));
+    for (size_t first = 0; first < depth; first += lines) {
+        b->depths = MIN(depth - first, lines);
+        pack_piece(job, b, first);
+        PLAIT_TRY(
+            write_at(job, first * line_bytes, b->piece, b->depths * line_bytes + spare_bytes, err));
     }
     return PLAIT_OK;
 }
 
-static plait_status prepare_data(upload *job, plait_error *err)
+static plait_status upload_whole(upload *job, plait_error *err)
 {
-    const kw_constant *constant = job->constant;
-    const plait_tensor *tensor = constant->tensor;
-    if (constant->columns)
-        return pack_matrix(job, err);
-    job->bytes = tensor ? plait_tensor_bytes(tensor) : constant->table_bytes;
-    job->data = tensor ? tensor->constant->data : constant->table;
-    if (!tensor || tensor->constant->dtype == tensor->dtype)
-        return PLAIT_OK;
-    char *decoded;
-    ARENA_NEW(&job->scratch, decoded, job->bytes, err);
-    job->device->host->decode(tensor, 0, plait_element_count(tensor), decoded);
-    job->data = decoded;
-    return PLAIT_OK;
+    const plait_tensor *tensor = job->constant->tensor;
+    const size_t bytes = tensor ? plait_tensor_bytes(tensor) : job->constant->table_bytes;
+    const void *data = tensor ? tensor->constant->data : job->constant->table;
+    if (tensor && tensor->constant->dtype != tensor->dtype) {
+        char *decoded;
+        ARENA_NEW(&job->scratch, decoded, bytes, err);
+        job->device->host->decode(tensor, 0, plait_element_count(tensor), decoded);
+        data = decoded;
+    }
+    PLAIT_TRY(create(job, bytes, err));
+    return write_at(job, 0, data, bytes, err);
 }
 
 static plait_status make_buffer(void *context, void **object, plait_error *err)
 {
     upload *job = context;
-    const plait_device *device = job->device;
-    PLAIT_TRY(prepare_data(job, err));
-    cl_int code;
-    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_ONLY, job->bytes, NULL, &code);
-    PLAIT_TRY(ocl_check(code, "create a buffer for constants", err));
-    code = clEnqueueWriteBuffer(device->queue, buffer, CL_TRUE, 0, job->bytes, job->data, 0, NULL,
-                                NULL);
-    if (code != CL_SUCCESS)
-        ocl_release_buffer(buffer);
-    else if (job->constant->tensor)
-        device->host->evict(device->host, job->constant->tensor->constant);
-    *object = buffer;
-    return ocl_check(code, "upload constants", err);
+    const plait_host *host = job->device->host;
+    const plait_status status = (job->constant->columns ? upload_matrix : upload_whole)(job, err);
+    if (status != PLAIT_OK && job->buffer)
+        ocl_release_buffer(job->buffer);
+    if (job->constant->tensor)
+        host->evict(host, job->constant->tensor->constant);
+    *object = job->buffer;
+    return status;
 }
 
 /* Packed integers depend on their zero points, which tensors that share a constant need not. */

@@ -36,17 +36,34 @@ static const char *validate(const plait_node *node)
         if (node->in[i] && node->in[i]->dtype != PLAIT_F32)
             return "only float32 is implemented";
     const pass p = pass_of(node);
-    if (operand(&p, p.at.gate[GATE_CELL].norm))
-        return "layer normalisation is not implemented";
     const plait_tensor *cell = operand(&p, p.at.cell);
     return operand(&p, p.at.hidden)->variable && (!cell || cell->variable)
                ? NULL
                : "the state must be a variable";
 }
 
+/* Each sequence has a row of cells for each gate's sums, and one for the cells' outputs. */
+enum { CELL_OUTPUTS = GATE_COUNT, WORKSPACE_ROWS };
+
 static size_t workspace(const plait_node *node)
 {
-    return sequence_shape_of(node->in[0], node->attrs->time_major).batches * pass_of(node).cells;
+    const size_t sequences = sequence_shape_of(node->in[0], node->attrs->time_major).batches;
+    return sequences * WORKSPACE_ROWS * pass_of(node).cells;
+}
+
+static kw_index workspace_row(const pass *p, int row)
+{
+    return kw_shift(kw_scale(p->group.id, WORKSPACE_ROWS), row);
+}
+
+static kw_value kept(kw_writer *kw, const pass *p, int row, kw_index cell)
+{
+    return kw_load(kw, kw->workspace, kw_join(kw, workspace_row(p, row), p->cells, cell), 1);
+}
+
+static void keep(kw_writer *kw, const pass *p, int row, kw_index cell, kw_value value)
+{
+    kw_store(kw, kw->workspace, kw_join(kw, workspace_row(p, row), p->cells, cell), value);
 }
 
 /* Adds one row of `matrix` times one row of `vectors`. */
@@ -61,20 +78,59 @@ static void add_product(kw_writer *kw, kw_value sum, const plait_tensor *matrix,
     kw_end(kw);
 }
 
-static kw_value begin_sum(kw_writer *kw, const plait_tensor *bias, kw_index at)
+static kw_value plus_bias(kw_writer *kw, kw_value sum, const plait_tensor *bias, kw_index at)
 {
-    return kw_mutable(kw, bias ? kw_read(kw, bias, at, 1) : kw_zero(kw, KW_FLOAT), 1);
+    return bias ? KW_APPLY(kw, KW_FLOAT, "$0 + $1", sum, kw_read(kw, bias, at, 1)) : sum;
 }
 
-static kw_value gate(kw_writer *kw, const pass *p, int which, kw_index cell, kw_value state)
+static kw_index state_position(kw_writer *kw, const pass *p, kw_index cell)
 {
-    const gate_layout *at = &p->at.gate[which];
-    kw_value sum = begin_sum(kw, operand(p, at->bias), cell);
+    return kw_join(kw, p->group.id, p->cells, cell);
+}
+
+static bool has_gate(const pass *p, int gate)
+{
+    return operand(p, p->at.gate[gate].weights);
+}
+
+static void sum_gate(kw_writer *kw, const pass *p, int gate, kw_index cell)
+{
+    const gate_layout *at = &p->at.gate[gate];
+    kw_value sum = kw_mutable(kw, kw_zero(kw, KW_FLOAT), 1);
     add_product(kw, sum, operand(p, at->weights), cell, operand(p, p->at.x), p->row);
     add_product(kw, sum, operand(p, at->recurrent), cell, operand(p, p->at.hidden), p->group.id);
-    if (operand(p, at->peephole))
+    if (operand(p, at->peephole)) {
+        const kw_value state = kw_load(kw, operand(p, p->at.cell), state_position(kw, p, cell), 1);
         sum = kw_multiply_add(kw, kw_read(kw, operand(p, at->peephole), cell, 1), state, sum);
-    if (which == GATE_CELL)
+    }
+    keep(kw, p, gate, cell, sum);
+}
+
+/* The mean over the cells of a formula of a gate's sum, $0, and of `given`, $1. */
+static kw_value gate_mean(kw_writer *kw, const pass *p, int gate, const char *formula,
+                          kw_value given)
+{
+    const kw_value total = kw_mutable(kw, kw_zero(kw, KW_FLOAT), 1);
+    const kw_value sum = kept(kw, p, gate, kw_for(kw, p->cells, UNROLL));
+    kw_assign(
+        kw, total,
+        KW_APPLY(kw, KW_FLOAT, "$0 + $1", total, KW_APPLY(kw, KW_FLOAT, formula, sum, given)));
+    kw_end(kw);
+    return KW_APPLY(kw, KW_FLOAT, "$0 / $1", total, kw_float(kw, (float)p->cells));
+}
+
+static kw_value gate_value(kw_writer *kw, const pass *p, int gate, kw_index cell)
+{
+    const plait_tensor *norm = operand(p, p->at.gate[gate].norm);
+    kw_value sum = kept(kw, p, gate, cell);
+    if (norm) {
+        const kw_value mean = gate_mean(kw, p, gate, "$0", sum);
+        const kw_value variance = gate_mean(kw, p, gate, "($0 - $1) * ($0 - $1)", mean);
+        sum = KW_APPLY(kw, KW_FLOAT, "($0 - $1) * rsqrt($2 + 1e-8f) * $3", sum, mean, variance,
+                       kw_read(kw, norm, cell, 1));
+    }
+    sum = plus_bias(kw, sum, operand(p, p->at.gate[gate].bias), cell);
+    if (gate == GATE_CELL)
         return activate(kw, sum, p->node->attrs->activation);
     return KW_APPLY(kw, KW_FLOAT, LOGISTIC, sum);
 }
@@ -84,49 +140,63 @@ static kw_value clip(kw_writer *kw, kw_value value, float limit)
     return limit > 0 ? clamp_to(kw, value, (float_range){ -limit, limit }) : value;
 }
 
-/* Updates one cell's state, and gives its output. */
-static kw_value step_cell(kw_writer *kw, const pass *p, kw_index cell)
+/* The phases of a step, each for one cell or output. */
+
+static void sum_first_gates(kw_writer *kw, const pass *p, kw_index cell)
+{
+    for (int gate = GATE_INPUT; gate <= GATE_CELL; gate++)
+        if (has_gate(p, gate))
+            sum_gate(kw, p, gate, cell);
+}
+
+/* The output gate looks at the new state. */
+static void update_state(kw_writer *kw, const pass *p, kw_index cell)
 {
     const plait_tensor *states = operand(p, p->at.cell);
-    if (!states)
-        return gate(kw, p, GATE_CELL, cell, kw_zero(kw, KW_FLOAT));
-    const kw_index at = kw_join(kw, p->group.id, p->cells, cell);
-    const kw_value old = kw_load(kw, states, at, 1), forget = gate(kw, p, GATE_FORGET, cell, old);
-    const kw_value admit = operand(p, p->at.gate[GATE_INPUT].weights)
-                               ? gate(kw, p, GATE_INPUT, cell, old)
-                               : KW_APPLY(kw, KW_FLOAT, "1 - $0", forget);
-    const kw_value candidate = gate(kw, p, GATE_CELL, cell, old);
-    const kw_value mixed =
-        KW_APPLY(kw, KW_FLOAT, "$0 * $1 + $2 * $3", forget, old, admit, candidate);
-    const kw_value state = clip(kw, mixed, p->node->attrs->cell_clip);
-    kw_store(kw, states, at, state);
-    const kw_value emit = gate(kw, p, GATE_OUTPUT, cell, state);
-    return KW_APPLY(kw, KW_FLOAT, "$0 * $1", emit, activate(kw, state, p->node->attrs->activation));
+    const kw_index at = state_position(kw, p, cell);
+    const kw_value forget = gate_value(kw, p, GATE_FORGET, cell);
+    const kw_value admit = has_gate(p, GATE_INPUT) ? gate_value(kw, p, GATE_INPUT, cell)
+                                                   : KW_APPLY(kw, KW_FLOAT, "1 - $0", forget);
+    const kw_value candidate = gate_value(kw, p, GATE_CELL, cell);
+    const kw_value state = KW_APPLY(kw, KW_FLOAT, "$0 * $1 + $2 * $3", forget,
+                                    kw_load(kw, states, at, 1), admit, candidate);
+    kw_store(kw, states, at, clip(kw, state, p->node->attrs->cell_clip));
+    sum_gate(kw, p, GATE_OUTPUT, cell);
 }
 
-static kw_value project(kw_writer *kw, const pass *p, kw_index output)
+static void output_cell(kw_writer *kw, const pass *p, kw_index cell)
 {
-    const plait_tensor *projection = operand(p, p->at.projection);
-    if (!projection)
-        return kw_load(kw, kw->workspace, kw_join(kw, p->group.id, p->cells, output), 1);
-    const kw_value sum = begin_sum(kw, operand(p, p->at.projection_bias), output);
-    add_product(kw, sum, projection, output, kw->workspace, p->group.id);
-    return clip(kw, sum, p->node->attrs->projection_clip);
+    const plait_tensor *states = operand(p, p->at.cell);
+    kw_value output = gate_value(kw, p, states ? GATE_OUTPUT : GATE_CELL, cell);
+    if (states) {
+        const kw_value state = kw_load(kw, states, state_position(kw, p, cell), 1);
+        output = KW_APPLY(kw, KW_FLOAT, "$0 * $1", output,
+                          activate(kw, state, p->node->attrs->activation));
+    }
+    keep(kw, p, CELL_OUTPUTS, cell, output);
 }
 
-/* The cells' outputs wait in the workspace until every cell has read the old hidden state. */
-static void write_step(kw_writer *kw, const pass *p)
+static kw_value projected(kw_writer *kw, const pass *p, kw_index output)
 {
-    const kw_index cell = kw_for_share(kw, p->cells, p->group.member, p->group.size);
-    const kw_value value = step_cell(kw, p, cell);
-    kw_store(kw, kw->workspace, kw_join(kw, p->group.id, p->cells, cell), value);
-    kw_end(kw);
-    kw_global_barrier(kw);
+    const kw_value sum = kw_mutable(kw, kw_zero(kw, KW_FLOAT), 1);
+    add_product(kw, sum, operand(p, p->at.projection), output, kw->workspace,
+                workspace_row(p, CELL_OUTPUTS));
+    return clip(kw, plus_bias(kw, sum, operand(p, p->at.projection_bias), output),
+                p->node->attrs->projection_clip);
+}
 
-    const kw_index output = kw_for_share(kw, p->outputs, p->group.member, p->group.size);
-    const kw_value hidden = project(kw, p, output);
+static void update_hidden(kw_writer *kw, const pass *p, kw_index output)
+{
+    const kw_value hidden =
+        operand(p, p->at.projection) ? projected(kw, p, output) : kept(kw, p, CELL_OUTPUTS, output);
     kw_store(kw, operand(p, p->at.hidden), kw_join(kw, p->group.id, p->outputs, output), hidden);
     kw_store(kw, p->node->out[0], kw_join(kw, p->row, p->outputs, output), hidden);
+}
+
+static void write_phase(kw_writer *kw, const pass *p, size_t count,
+                        void (*phase)(kw_writer *, const pass *, kw_index))
+{
+    phase(kw, p, kw_for_share(kw, count, p->group.member, p->group.size));
     kw_end(kw);
     kw_global_barrier(kw);
 }
@@ -139,7 +209,11 @@ static void write_recurrent(kw_writer *kw, const plait_node *node)
     p.group = kw_groups(kw, shape.batches, MIN(p.cells, most));
     const kw_index step = kw_for(kw, shape.steps, 1);
     p.row = kw_join(kw, step, shape.step_stride, kw_scale(p.group.id, (int64_t)shape.batch_stride));
-    write_step(kw, &p);
+    write_phase(kw, &p, p.cells, sum_first_gates);
+    if (operand(&p, p.at.cell))
+        write_phase(kw, &p, p.cells, update_state);
+    write_phase(kw, &p, p.cells, output_cell);
+    write_phase(kw, &p, p.outputs, update_hidden);
     kw_end(kw);
 }
 

@@ -93,7 +93,8 @@ static void keep_fastest(void *context, const choice *option)
 static void estimate(const book *known, book_entry *entry)
 {
     choice fastest = { .cycles = INFINITY };
-    problem_choices(&entry->problem, &known->limits, (chooser){ keep_fastest, &fastest });
+    problem_choices(&entry->problem, &known->limits,
+                    (chooser){ keep_fastest, &fastest, &fastest.cycles });
     entry->best.tiling = fastest.tiling;
     entry->best.seconds = fastest.cycles / known->device->cycles_per_second;
 }

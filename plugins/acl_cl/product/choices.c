@@ -85,7 +85,8 @@ static void vary_group(const search *s, tiling t)
     while (advance(&t.down, DOWN))
         while (advance(&t.across, ACROSS)) {
             if (!covers_closely(s->p->rows, t.rows * t.down) ||
-                !covers_closely(product_column_quads(s->p), t.quads * t.across))
+                !covers_closely(product_column_quads(s->p), t.quads * t.across) ||
+                tiled_least_cycles(s->p, &t, s->limits) > *s->to.ceiling)
                 continue;
             while (advance(&t.slices, SLICES))
                 if (group_fits(s, &t) && group_is_ample(s, &t))

@@ -13,6 +13,7 @@ typedef struct choice {
 typedef struct chooser {
     void (*consider)(void *context, const choice *option);
     void *context;
+    const double *ceiling; /* Choices that are sure to take more cycles may be left out. */
 } chooser;
 
 /* `left_loads` is how many loads it takes to read one quad of the left matrix, prologue included.

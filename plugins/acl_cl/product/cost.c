@@ -23,21 +23,21 @@ typedef struct demand {
 
 static double cycles_of(demand d, const kw_limits *limits)
 {
-    const double per_unit = ceil(d.groups / (double)limits->units);
-    const double room = fmin(fmin(UNIT_REGISTERS / (d.registers * d.items), UNIT_ITEMS / d.items),
-                             UNIT_LOCAL_BYTES / fmax(d.local_bytes, 8 << 10));
-    const double waves = ceil(per_unit / fmax(floor(room), 1));
+    const size_t groups = divide_up((size_t)d.groups, limits->units);
+    const double by_items = MIN(UNIT_REGISTERS / d.registers, UNIT_ITEMS) / d.items;
+    const double room = MIN(by_items, UNIT_LOCAL_BYTES / MAX(d.local_bytes, 8 << 10));
+    const double per_unit = (double)groups, waves = (double)divide_up(groups, MAX((size_t)room, 1));
     const double issue = per_unit * d.instructions / ISSUE_WIDTH, cache = per_unit * d.cache_cycles;
     const double traffic = per_unit * d.bytes / BYTES_PER_CYCLE, waiting = waves * d.path;
-    const double available = fmin((double)limits->registers, UNIT_REGISTERS / d.items);
-    const double spills = fmax(d.registers / available, 1);
+    const double available = MIN((double)limits->registers, UNIT_REGISTERS / d.items);
+    const double spills = MAX(d.registers / available, 1);
     return sqrt(issue * issue + cache * cache + traffic * traffic + waiting * waiting) * spills *
            spills;
 }
 
 static double bundles(size_t items)
 {
-    return ceil((double)items / LANES);
+    return (double)divide_up(items, (size_t)LANES);
 }
 
 static double step_instructions(size_t rows, size_t quads)
@@ -58,8 +58,24 @@ static void add_finish(demand *d, const tiling *t, const kw_limits *limits)
     const double shared = (double)worker_finish_quads(t, limits);
     d->instructions += 7 * all;
     d->cache_cycles += 2 * GLOBAL_LOAD * all;
-    d->local_bytes = fmax(d->local_bytes, shared * KW_QUAD_BYTES);
+    d->local_bytes = MAX(d->local_bytes, shared * KW_QUAD_BYTES);
     d->path += held * d->items / shared * (LATENCY / 2 + 10 * (double)t->slices);
+}
+
+static size_t tiled_groups(const product *p, const tiling *t)
+{
+    return p->batches * divide_up(p->rows, t->rows * t->down) *
+           divide_up(product_column_quads(p), t->quads * t->across);
+}
+
+double tiled_least_cycles(const product *p, const tiling *t, const kw_limits *limits)
+{
+    const double rows = (double)(t->rows * t->down),
+                 columns = (double)(t->quads * t->across * KW_QUAD);
+    const double issue = rows * columns / LANES / ISSUE_WIDTH;
+    const double traffic = (rows + columns) * sizeof(float) / BYTES_PER_CYCLE;
+    return (double)(divide_up(tiled_groups(p, t), limits->units) * p->depth) *
+           sqrt(issue * issue + traffic * traffic);
 }
 
 double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const kw_limits *limits)
@@ -78,8 +94,7 @@ double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const 
                          loads * (t->buffers || left > 1 || p->taps > 1 ? ADDRESSING : 1);
     const double local = t->buffers ? steps * own * LOCAL_LOAD + staged * GLOBAL_LOAD : 0;
     demand d = {
-        .groups = (double)(p->batches * divide_up(p->rows, rows) *
-                           divide_up(product_column_quads(p), quads)),
+        .groups = (double)tiled_groups(p, t),
         .items = (double)items,
         .registers =
             KW_QUAD * ((double)(t->rows * t->quads) + own + (t->buffers ? staged : 0)) + 20,

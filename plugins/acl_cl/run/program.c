@@ -2,10 +2,6 @@
 
 #include "acl_cl/device/constants.h"
 
-/* A GPU's kernels are built as this many programs at most, so that threads can share the work.
- * PoCL takes long to start each program, so other devices get one. */
-enum { GPU_UNITS = 16 };
-
 /* The first launch with the same code, which is the one whose function gets built. */
 static size_t original_of(const kernel_list *list, size_t index)
 {
@@ -30,42 +26,36 @@ static plait_status name_function(plait_program *program, size_t index, plait_er
     return program->steps[index].source ? PLAIT_OK : out_of_memory(err);
 }
 
-/* Fills in the launches and the steps, and deals the distinct functions out among the units. */
-static plait_status list_launches(plait_program *program, const build_unit *units,
-                                  size_t unit_count, bool *is_original, plait_error *err)
+static plait_status list_launches(plait_program *program, plait_error *err)
 {
     const kernel_list *list = &program->kernels;
-    for (size_t i = 0, distinct = 0; i < list->count; i++) {
+    ARENA_NEW(&program->pool, program->launches, list->count, err);
+    ARENA_NEW(&program->pool, program->steps, list->count, err);
+    for (size_t i = 0; i < list->count; i++) {
         const written_kernel *kernel = &list->kernels[i];
         const size_t original = original_of(list, i);
-        program->launches[i] = program->launches[original];
-        program->launches[i].kernel = kernel;
+        program->launches[i] =
+            (launch){ kernel, program->launches[original].function, original == i };
         program->steps[i] =
             (plait_step){ sizeof(plait_step), kernel->label, (int32_t)kernel->code.node_count,
                           kernel->code.nodes, program->steps[original].source };
-        is_original[i] = original == i;
-        if (is_original[i]) {
-            program->launches[i].unit = &units[distinct++ % unit_count];
+        if (original == i)
             PLAIT_TRY(name_function(program, i, err));
-        }
     }
     return PLAIT_OK;
 }
 
-static plait_status join_sources(plait_program *program, const bool *is_original, build_unit *unit,
-                                 plait_error *err)
+/* NULL if memory runs out. */
+static const char *join_sources(const plait_program *program, arena *pool)
 {
     size_t bytes = 1;
     for (size_t i = 0; i < program->kernels.count; i++)
-        if (is_original[i] && program->launches[i].unit == unit)
-            bytes += strlen(program->steps[i].source);
-    char *end;
-    ARENA_NEW(&program->pool, end, bytes, err);
-    unit->source = end;
-    for (size_t i = 0; i < program->kernels.count; i++)
-        if (is_original[i] && program->launches[i].unit == unit)
+        bytes += program->launches[i].is_original ? strlen(program->steps[i].source) : 0;
+    char *source = arena_alloc(pool, bytes, 1), *end = source;
+    for (size_t i = 0; source && i < program->kernels.count; i++)
+        if (program->launches[i].is_original)
             end = stpcpy(end, program->steps[i].source);
-    return PLAIT_OK;
+    return source;
 }
 
 static plait_status check_group_size(const plait_program *program, const launch *step,
@@ -74,7 +64,7 @@ static plait_status check_group_size(const plait_program *program, const launch 
     arena scratch = { 0 };
     cl_kernel kernel;
     size_t most = 0;
-    PLAIT_TRY(ocl_new_kernel(&scratch, step->unit->program, step->function, &kernel, err));
+    PLAIT_TRY(ocl_new_kernel(&scratch, program->built, step->function, &kernel, err));
     const cl_int code = clGetKernelWorkGroupInfo(
         kernel, program->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
     arena_release(&scratch);
@@ -85,22 +75,19 @@ static plait_status check_group_size(const plait_program *program, const launch 
     return PLAIT_OK;
 }
 
+/* Drivers take long to start on a program and build only one at a time, so there is just one. */
 static plait_status build_kernels(plait_program *program, bool use_cache, plait_error *err)
 {
     const plait_device *device = program->device;
-    const size_t count = program->kernels.count, most_units = device->is_gpu ? GPU_UNITS : 1;
-    build_unit *units;
-    bool *is_original;
-    ARENA_NEW(&program->pool, units, most_units, err);
-    ARENA_NEW(&program->pool, is_original, count, err);
-    PLAIT_TRY(list_launches(program, units, most_units, is_original, err));
-    size_t unit_count = 0;
-    for (size_t i = 0; i < count && unit_count < most_units; i++)
-        if (is_original[i])
-            PLAIT_TRY(join_sources(program, is_original, &units[unit_count++], err));
-    PLAIT_TRY(build_programs(device, &program->pool, units, unit_count, use_cache, err));
-    for (size_t i = 0; i < count && !device->honours_group_size; i++)
-        if (is_original[i])
+    arena scratch = { 0 };
+    const char *source = join_sources(program, &scratch);
+    const plait_status status =
+        source ? build_program(device, &program->pool, source, use_cache, &program->built, err)
+               : out_of_memory(err);
+    arena_release(&scratch);
+    PLAIT_TRY(status);
+    for (size_t i = 0; i < program->kernels.count && !device->honours_group_size; i++)
+        if (program->launches[i].is_original)
             PLAIT_TRY(check_group_size(program, &program->launches[i], err));
     return PLAIT_OK;
 }
@@ -129,9 +116,9 @@ static plait_status fill(plait_program *program, const fusion_input *input, bool
             return plait_fail(err, PLAIT_UNSUPPORTED,
                               "a tensor of %zu bytes is more than the device allows in one buffer",
                               program->slots.bytes[i]);
-    ARENA_NEW(pool, program->launches, program->kernels.count, err);
-    ARENA_NEW(pool, program->steps, program->kernels.count, err);
-    PLAIT_TRY(build_kernels(program, use_cache, err));
+    PLAIT_TRY(list_launches(program, err));
+    if (program->kernels.count)
+        PLAIT_TRY(build_kernels(program, use_cache, err));
     for (size_t i = 0; i < program->kernels.count; i++)
         PLAIT_TRY(upload_constants(program, &program->launches[i], err));
     return PLAIT_OK;

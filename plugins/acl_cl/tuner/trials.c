@@ -64,12 +64,12 @@ plait_status trials_begin(book *known, book_entry *entry, plait_error *err)
 {
     ARENA_NEW(&known->pool, entry->trials, 1, err);
     collector c = { entry->trials, INFINITY };
-    problem_choices(&entry->problem, &known->limits, (chooser){ find_least, &c.cutoff });
+    problem_choices(&entry->problem, &known->limits, (chooser){ find_least, &c.cutoff, &c.cutoff });
     c.cutoff *= HOPELESS;
-    problem_choices(&entry->problem, &known->limits, (chooser){ collect, &c });
+    problem_choices(&entry->problem, &known->limits, (chooser){ collect, &c, &c.cutoff });
     ARENA_NEW(&known->pool, c.search->candidates, c.search->count, err);
     c.search->count = 0;
-    problem_choices(&entry->problem, &known->limits, (chooser){ collect, &c });
+    problem_choices(&entry->problem, &known->limits, (chooser){ collect, &c, &c.cutoff });
     return PLAIT_OK;
 }
 

@@ -1,0 +1,18 @@
+/* A layer between the plugin and the real OpenCL loader, which counts calls and makes them fail.
+ * The test program exports OpenCL's functions itself, so the plugin binds to these. */
+#ifndef ACL_CL_TEST_DRIVER_H
+#define ACL_CL_TEST_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct test_driver {
+    int calls, failing_call; /* Counted from 1. At 0, none fails. */
+    int live_objects, source_programs;
+    bool spoils_source, refuses_binaries;
+    size_t kernel_group_size; /* If not 0, the most work-items that any kernel can run. */
+} test_driver;
+
+extern test_driver driver;
+
+#endif

@@ -1,0 +1,126 @@
+/* What the plugin asks of a driver, and what it does when the driver lets it down. They run on a
+ * CPU device, where a context is cheap. */
+#include "plugins/acl_cl/driver.h"
+#include "plugins/acl_cl/networks.h"
+#include "support/scratch.h"
+
+#include <plait/inspect.h>
+#include <stdio.h>
+
+static void one_convolution(plait_graph *graph)
+{
+    const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(1, 16, 16, 4)));
+    plait_graph_output(graph, convolve(graph, x, 4, 8, 1, 1));
+}
+
+/* Each test has a cache of its own. */
+static const char *with_cache(const char *more)
+{
+    static char assignments[1024];
+    (void)snprintf(assignments, sizeof assignments,
+                   "backends=acl_cl acl_cl.device=cpu cache_dir=%s %s", scratch_folder(), more);
+    return assignments;
+}
+
+/* Returns the plan. */
+static const char *check_network(network *build, const char *settings)
+{
+    plait_session *session;
+    ASSERT_OK(try_network(build, with_cache(settings), &session, &err));
+    assert_matches_reference(build, session, 2e-5F);
+    const char *plan = plan_of(session);
+    plait_session_free(session);
+    ck_assert_int_eq(driver.live_objects, 0);
+    return plan;
+}
+
+static void assert_clean_failure(plait_status status, const plait_error *err)
+{
+    if (status != PLAIT_OK)
+        ASSERT_CONTAINS(err->message, "OpenCL");
+}
+
+/* True if the failing call was reached. */
+static bool run_with_failing_call(int call)
+{
+    driver = (test_driver){ .failing_call = call };
+    plait_error cause;
+    plait_session *session;
+    const char *settings = with_cache("strict=true");
+    assert_clean_failure(try_network(one_convolution, settings, &session, &cause), &cause);
+    if (session) {
+        void *input;
+        ASSERT_OK(plait_session_input_buffer(session, 0, &input, &err));
+        plait_session_profile(session, true);
+        assert_clean_failure(plait_session_run(session, &cause), &cause);
+        driver.failing_call = 0;
+    }
+    const bool reached = driver.calls >= call;
+    if (session)
+        assert_matches_reference(one_convolution, session, 2e-5F);
+    plait_session_free(session);
+    ck_assert_msg(!driver.live_objects, "failing call %d leaks %d objects", call,
+                  driver.live_objects);
+    return reached;
+}
+
+START_TEST(each_call_can_fail)
+{
+    int call = 1;
+    while (run_with_failing_call(call))
+        call++;
+    ck_assert_int_gt(call, 40);
+}
+END_TEST
+
+START_TEST(a_kernel_that_does_not_build_goes_to_the_next_backend)
+{
+    driver.spoils_source = true;
+    const char *plan = check_network(one_convolution, "");
+    ASSERT_CONTAINS(plan, "a kernel failed to build");
+    ASSERT_CONTAINS(plan, "nonsense");
+}
+END_TEST
+
+START_TEST(work_groups_shrink_to_what_the_built_kernels_allow)
+{
+    driver.kernel_group_size = 16;
+    check_network(one_convolution, "strict=true acl_cl.work_group_size=64");
+    ck_assert_int_gt(driver.source_programs, 1);
+}
+END_TEST
+
+START_TEST(a_cached_binary_is_used_until_the_driver_refuses_it)
+{
+    check_network(one_convolution, "strict=true");
+    check_network(one_convolution, "strict=true");
+    ck_assert_int_eq(driver.source_programs, 1);
+    driver.refuses_binaries = true;
+    check_network(one_convolution, "strict=true");
+    ck_assert_int_eq(driver.source_programs, 2);
+}
+END_TEST
+
+START_TEST(tuned_choices_are_used_from_then_on)
+{
+    const char *tuned = check_network(inverted_residual, "strict=true acl_cl.tune_seconds=3");
+    const int programs = driver.source_programs;
+    ck_assert_int_gt(programs, 1);
+    const char *later = check_network(inverted_residual, "strict=true");
+    ck_assert_str_eq(strstr(later, "\"partitions\""), strstr(tuned, "\"partitions\""));
+    ck_assert_int_eq(driver.source_programs, programs);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = opencl_suite("acl_cl driver", "cpu");
+    if (!suite)
+        return NULL;
+    ADD_TEST(suite, each_call_can_fail);
+    ADD_TEST(suite, a_kernel_that_does_not_build_goes_to_the_next_backend);
+    ADD_TEST(suite, work_groups_shrink_to_what_the_built_kernels_allow);
+    ADD_TEST(suite, a_cached_binary_is_used_until_the_driver_refuses_it);
+    ADD_TEST(suite, tuned_choices_are_used_from_then_on);
+    return suite;
+}

@@ -1,0 +1,153 @@
+/* How many kernels a graph becomes, and that they compute it. */
+#include "plugins/acl_cl/networks.h"
+
+#include <stdio.h>
+
+#define REAL TENSOR(PLAIT_F32)
+
+static int32_t image(plait_graph *graph, int32_t side, int32_t channels)
+{
+    return plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(1, side, side, channels)));
+}
+
+static int32_t pad_pixels(plait_graph *graph, int32_t x)
+{
+    const int32_t amounts = plait_graph_constant(graph, TENSOR(PLAIT_I32, SHAPE(4, 2)),
+                                                 (int32_t[]){ 0, 0, 1, 2, 2, 0, 0, 0 });
+    return APPLY(graph, PLAIT_OP_PAD, NULL, REAL, x, amounts);
+}
+
+static void surrounded_convolution(plait_graph *graph)
+{
+    const int32_t offsets = random_constant(graph, TENSOR(PLAIT_F32, SHAPE(3)));
+    const int32_t centred = APPLY(graph, PLAIT_OP_SUB, NULL, REAL, image(graph, 6, 3), offsets);
+    const int32_t y = convolve(graph, pad_pixels(graph, centred), 3, 6, 3, 2);
+    const int32_t gate = APPLY(graph, PLAIT_OP_TANH, NULL, REAL, y);
+    plait_graph_output(graph, gate);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_MUL, NULL, REAL, y, gate));
+}
+
+static void squeeze_and_excite(plait_graph *graph)
+{
+    const int32_t x = image(graph, 9, 8);
+    const int32_t axes =
+        plait_graph_constant(graph, TENSOR(PLAIT_I32, SHAPE(2)), (int32_t[]){ 1, 2 });
+    const int32_t mean =
+        APPLY(graph, PLAIT_OP_MEAN, &(plait_attrs){ .keep_dims = true }, REAL, x, axes);
+    const int32_t gate = APPLY(graph, PLAIT_OP_LOGISTIC, NULL, REAL, mean);
+    const int32_t scaled = APPLY(graph, PLAIT_OP_MUL, NULL, REAL, x, gate);
+    plait_graph_output(graph, convolve(graph, scaled, 8, 8, 1, 1));
+}
+
+static void padded_block(plait_graph *graph)
+{
+    const int32_t expanded = pad_pixels(graph, convolve(graph, image(graph, 10, 3), 3, 16, 3, 1));
+    plait_graph_output(graph, convolve(graph, convolve(graph, expanded, 0, 16, 5, 2), 16, 7, 1, 1));
+}
+
+static void block_with_a_watched_middle(plait_graph *graph)
+{
+    const int32_t expanded = convolve(graph, image(graph, 6, 4), 4, 16, 1, 1);
+    plait_graph_output(graph, expanded);
+    plait_graph_output(graph, convolve(graph, convolve(graph, expanded, 0, 16, 3, 1), 16, 4, 1, 1));
+}
+
+static void long_chain(plait_graph *graph)
+{
+    int32_t x = image(graph, 2, 4);
+    for (int i = 0; i < 150; i++)
+        x = APPLY(graph, PLAIT_OP_MAXIMUM, NULL, REAL, APPLY(graph, PLAIT_OP_NEG, NULL, REAL, x),
+                  random_constant(graph, TENSOR(PLAIT_F32, SHAPE(4))));
+    plait_graph_output(graph, x);
+}
+
+/* Few pixels and a long sum, many pixels and a short one, and ragged in every direction. */
+static void three_shapes(plait_graph *graph)
+{
+    plait_graph_output(graph, convolve(graph, image(graph, 3, 100), 100, 20, 3, 1));
+    plait_graph_output(graph, convolve(graph, image(graph, 37, 8), 8, 72, 1, 1));
+    plait_graph_output(graph, convolve(graph, image(graph, 11, 7), 7, 33, 3, 2));
+}
+
+static void wide_stack(plait_graph *graph)
+{
+    const int32_t wide = convolve(graph, image(graph, 16, 4), 4, 32, 1, 1);
+    plait_graph_output(graph, convolve(graph, wide, 32, 8, 3, 1));
+}
+
+static const struct fusion_case {
+    const char *why;
+    network *build;
+    const char *settings;
+    int most_kernels, least_kernels;
+} cases[] = {
+    { "a prologue, a branching epilogue and two outputs", surrounded_convolution, "", 1, 1 },
+    { "a broadcast product joins the convolution after it", squeeze_and_excite, LARGE_GPU, 2, 2 },
+    { "a whole block", inverted_residual, LARGE_GPU " acl_cl.fusion=block", 1, 1 },
+    { "a block through a PAD, with a stride", padded_block, LARGE_GPU " acl_cl.fusion=block", 1,
+      1 },
+    { "no block without local memory", inverted_residual, NO_LOCAL_MEMORY " acl_cl.fusion=block", 2,
+      2 },
+    { "fusion turned off", inverted_residual, SMALL_GPU " acl_cl.fusion=none", 3, 3 },
+    { "no block whose middle is an output", block_with_a_watched_middle,
+      LARGE_GPU " acl_cl.fusion=block", 2, 2 },
+    { "more operands than a kernel has arguments", long_chain, "", 12, 2 },
+    { "tilings for a large device", three_shapes, LARGE_GPU, 3, 3 },
+    { "tilings within small limits", three_shapes, SMALL_GPU, 3, 3 },
+};
+
+START_TEST(fuses_and_matches_the_reference)
+{
+    const struct fusion_case *c = &cases[_i];
+    char settings[256];
+    (void)snprintf(settings, sizeof settings, ON_ACL_CL "%s", c->settings);
+    plait_session *session;
+    ASSERT_OK(try_network(c->build, settings, &session, &err));
+    const int kernels = kernel_count(session);
+    ck_assert_msg(kernels >= c->least_kernels && kernels <= c->most_kernels, "%s: %d kernels",
+                  c->why, kernels);
+    assert_matches_reference(c->build, session, 2e-5F);
+    plait_session_free(session);
+}
+END_TEST
+
+START_TEST(half_precision_stores_halves_and_sums_floats)
+{
+    plait_session *session;
+    ASSERT_OK(try_network(wide_stack, ON_ACL_CL "precision=fp16", &session, &err));
+    const char *plan = plan_of(session);
+    ASSERT_CONTAINS(plan, "global half *restrict");
+    ASSERT_CONTAINS(plan, "float4 sums");
+    assert_matches_reference(wide_stack, session, 1e-2F);
+    plait_session_free(session);
+}
+END_TEST
+
+static void hostile_names(plait_graph *graph)
+{
+    const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(4), .name = "%s*/ marker"));
+    plait_graph_output(graph,
+                       APPLY(graph, PLAIT_OP_ABS, NULL, TENSOR(PLAIT_F32, .name = "$0 marker"), x));
+}
+
+START_TEST(names_stay_out_of_kernels)
+{
+    plait_session *session;
+    ASSERT_OK(try_network(hostile_names, ON_ACL_CL, &session, &err));
+    const char *source = strstr(plan_of(session), "#pragma OPENCL");
+    ck_assert_ptr_nonnull(source);
+    ck_assert_ptr_null(memmem(source, strcspn(source, "\""), "marker", strlen("marker")));
+    plait_session_free(session);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = opencl_suite("acl_cl fusion", "auto");
+    if (!suite)
+        return NULL;
+    ADD_TABLE_TEST(suite, fuses_and_matches_the_reference, cases);
+    ADD_TEST(suite, half_precision_stores_halves_and_sums_floats);
+    ADD_TEST(suite, names_stay_out_of_kernels);
+    return suite;
+}

@@ -1,0 +1,9 @@
+#include "plugins/acl_cl/devices.h"
+#include "support/plugin_suite.h"
+
+Suite *test_suite(void)
+{
+    static const char *const configurations[] = { LARGE_GPU, NO_LOCAL_MEMORY, NULL };
+    return plugin_suite(&(plugin_tests){
+        .name = "acl_cl", .configurations = configurations, .seeds = 3, .thinning = 131 });
+}
