@@ -95,7 +95,7 @@ static plait_status read_tolerances(job *work, const char *folder, const cJSON *
         return plait_fail(err, PLAIT_BAD_INPUT, "case.json is not a JSON object");
     *list = json_get(facts, "tolerance");
     const size_t count = plait_session_output_count(work->session);
-    if (*list && (!cJSON_IsArray(*list) || json_count(facts, "tolerance") != count))
+    if (*list && (!cJSON_IsArray(*list) || json_get_count(facts, "tolerance") != count))
         return plait_fail(err, PLAIT_BAD_INPUT,
                           "'tolerance' in case.json must be a list with an entry for each of the "
                           "model's %s",
@@ -119,8 +119,8 @@ static plait_status check_no_more(arena *pool, const char *folder, const char *s
 
 static tolerance stated_tolerance(const cJSON *entry)
 {
-    return (tolerance){ json_number(entry, "atol"), json_number(entry, "rtol"),
-                        json_size(entry, "rows"), json_size(entry, "columns") };
+    return (tolerance){ json_get_number(entry, "atol"), json_get_number(entry, "rtol"),
+                        json_get_size(entry, "rows"), json_get_size(entry, "columns") };
 }
 
 static plait_status compare_outputs(job *work, const char *folder, plait_error *err)

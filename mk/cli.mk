@@ -34,3 +34,9 @@ $(BUILD)/tests/cli/split_test: $(call objects,cli/tune/split.c cli/show/json.c c
 $(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ -lm -o $@
+
+$(BUILD)/obj/tests/fuzz/npy_fuzz.o $(BUILD)/obj/tests/fuzz/media_fuzz.o: INCLUDES += -Icli
+$(BUILD)/fuzz/npy_fuzz: $(call objects,$(call sources,cli/data) cli/show/text.c)
+$(BUILD)/fuzz/media_fuzz: TEST_LIBS += -lpng -ljpeg -lzip
+$(BUILD)/fuzz/media_fuzz: $(call objects,$(CLI_MEDIA_SOURCES) cli/image/resize.c \
+	cli/labels/parse.c cli/show/json.c cli/show/text.c)

@@ -45,8 +45,8 @@ static size_t list_available(const cJSON *report, cJSON **available)
     size_t count = 0;
     for (int reference = 1; reference >= 0; reference--) {
         for (cJSON *backend = json_get(report, "backends")->child; backend; backend = backend->next)
-            if (json_flag(backend, "available") &&
-                (strcmp(json_string(backend, "name"), "reference") == 0) == reference)
+            if (json_get_flag(backend, "available") &&
+                (strcmp(json_get_string(backend, "name"), "reference") == 0) == reference)
                 available[count++] = backend;
     }
     return count;
@@ -55,12 +55,12 @@ static size_t list_available(const cJSON *report, cJSON **available)
 static plait_status survey_operators(job *work, cJSON *report, kit_survey **survey,
                                      plait_error *err)
 {
-    cJSON **available = NEW(work->pool, cJSON *, json_count(report, "backends"));
+    cJSON **available = NEW(work->pool, cJSON *, json_get_count(report, "backends"));
     const size_t count = list_available(report, available);
     kit_column *columns = NEW(work->pool, kit_column, count);
     for (size_t i = 0; i < count; i++)
-        columns[i] = (kit_column){ printable(work->pool, json_string(available[i], "name")),
-                                   json_string(available[i], "path") };
+        columns[i] = (kit_column){ printable(work->pool, json_get_string(available[i], "name")),
+                                   json_get_string(available[i], "path") };
     PLAIT_TRY(kit_survey_new(columns, count, job_assignments(work),
                              work->given->operators ? THOROUGH_SAMPLES : QUICK_SAMPLES, survey,
                              err));
@@ -72,23 +72,23 @@ static plait_status survey_operators(job *work, cJSON *report, kit_survey **surv
 static void show_backend(const job *work, const cJSON *backend, FILE *stream)
 {
     arena *pool = work->pool;
-    const char *name = json_string(backend, "name");
-    if (json_flag(backend, "available"))
-        print_line(stream, "%s: %s%s", name, json_string(backend, "device"),
-                   json_flag(backend, "automatic") ? "" : " (used only when named)");
+    const char *name = json_get_string(backend, "name");
+    if (json_get_flag(backend, "available"))
+        print_line(stream, "%s: %s%s", name, json_get_string(backend, "device"),
+                   json_get_flag(backend, "automatic") ? "" : " (used only when named)");
     else
         print_message(stream, FORMAT(pool, "%s: unavailable: ", name),
-                      json_string(backend, "reason"));
-    print_line(stream, "  %s", json_string(backend, "path"));
+                      json_get_string(backend, "reason"));
+    print_line(stream, "  %s", json_get_string(backend, "path"));
     JSON_FOR (key, json_get(backend, "keys"))
         print_wrapped(stream,
-                      FORMAT(pool, "  %s.%s = %s  ", name, json_string(key, "name"),
-                             json_string(key, "default")),
-                      json_string(key, "help"));
-    if (json_count(backend, "operators"))
+                      FORMAT(pool, "  %s.%s = %s  ", name, json_get_string(key, "name"),
+                             json_get_string(key, "default")),
+                      json_get_string(key, "help"));
+    if (json_get_count(backend, "operators"))
         print_wrapped(
             stream,
-            FORMAT(pool, "  %s: ", counted(pool, json_count(backend, "operators"), "operator")),
+            FORMAT(pool, "  %s: ", counted(pool, json_get_count(backend, "operators"), "operator")),
             json_joined(pool, json_get(backend, "operators"), " "));
 }
 
@@ -106,7 +106,7 @@ static plait_status run(job *work, plait_error *err)
     cJSON *report;
     kit_survey *survey;
     PLAIT_TRY(job_report_backends(work, &report, err));
-    if (!json_count(report, "backends"))
+    if (!json_get_count(report, "backends"))
         return plait_fail(err, PLAIT_UNAVAILABLE,
                           "no plugin was found, on plugin_path or in plait/ beside the library");
     const plait_status surveyed = survey_operators(work, report, &survey, err);

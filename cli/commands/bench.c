@@ -61,41 +61,42 @@ static plait_status run_steadily(job *work, cJSON *report, plait_error *err)
 
 static void add_placement(cJSON *report, const cJSON *plan)
 {
-    cJSON_AddNumberToObject(report, "arena_bytes", json_number(plan, "arena_bytes"));
-    cJSON_AddNumberToObject(report, "macs", json_number(plan, "macs"));
-    cJSON_AddNumberToObject(report, "threads", json_number(plan, "threads"));
+    cJSON_AddNumberToObject(report, "arena_bytes", json_get_number(plan, "arena_bytes"));
+    cJSON_AddNumberToObject(report, "macs", json_get_number(plan, "macs"));
+    cJSON_AddNumberToObject(report, "threads", json_get_number(plan, "threads"));
     cJSON *kernels = cJSON_AddObjectToObject(report, "kernels");
     JSON_FOR (partition, json_get(plan, "partitions"))
-        json_accumulate(kernels, json_string(partition, "backend"),
-                        json_number(partition, "kernels"));
+        json_accumulate(kernels, json_get_string(partition, "backend"),
+                        json_get_number(partition, "kernels"));
 }
 
 static const char *time_of(arena *pool, const cJSON *report, const char *key)
 {
-    return milliseconds_text(pool, json_number(report, key));
+    return milliseconds_text(pool, json_get_number(report, key));
 }
 
 static void show(const job *work, const cJSON *report, FILE *stream)
 {
     arena *pool = work->pool;
-    const double gmacs = json_number(report, "macs") / json_number(report, "median_ms") * 1e-6;
+    const double gmacs =
+        json_get_number(report, "macs") / json_get_number(report, "median_ms") * 1e-6;
     table rows = table_new(pool, "lrl");
     if (json_get(report, "profile")) {
         plan_print_profile(pool, json_get(report, "profile"), stream);
         fputc('\n', stream);
     }
-    table_heading(&rows, FORMAT(pool, "%s, %s", counted(pool, json_size(report, "runs"), "run"),
-                                counted(pool, json_size(report, "threads"), "thread")));
+    table_heading(&rows, FORMAT(pool, "%s, %s", counted(pool, json_get_size(report, "runs"), "run"),
+                                counted(pool, json_get_size(report, "threads"), "thread")));
     TABLE_ROW(&rows, "load", time_of(pool, report, "load_ms"));
     TABLE_ROW(&rows, "first run", time_of(pool, report, "first_ms"));
     TABLE_ROW(&rows, "fastest", time_of(pool, report, "min_ms"));
     TABLE_ROW(&rows, "median", time_of(pool, report, "median_ms"),
               gmacs > 0 ? FORMAT(pool, "%.1f GMAC/s", gmacs) : "");
     TABLE_ROW(&rows, "p99", time_of(pool, report, "p99_ms"));
-    TABLE_ROW(&rows, "peak memory", bytes_text(pool, json_number(report, "peak_rss_kb") * 1024),
+    TABLE_ROW(&rows, "peak memory", bytes_text(pool, json_get_number(report, "peak_rss_kb") * 1024),
               FORMAT(pool, "idle %s, arena %s",
-                     bytes_text(pool, json_number(report, "idle_rss_kb") * 1024),
-                     bytes_text(pool, json_number(report, "arena_bytes"))));
+                     bytes_text(pool, json_get_number(report, "idle_rss_kb") * 1024),
+                     bytes_text(pool, json_get_number(report, "arena_bytes"))));
     JSON_FOR (kernels, json_get(report, "kernels"))
         TABLE_ROW(&rows, FORMAT(pool, "kernels on %s", kernels->string),
                   FORMAT(pool, "%d", kernels->valueint));

@@ -7,7 +7,7 @@ enum { MAX_LISTED_FAULTS = 20, NAME_WIDTH = 48, NODES_WIDTH = 24 };
 
 static bool has_verdict(const cJSON *step, const char *verdict)
 {
-    return strcmp(json_string(step, "verdict"), verdict) == 0;
+    return strcmp(json_get_string(step, "verdict"), verdict) == 0;
 }
 
 static bool is_fault(const cJSON *step)
@@ -27,7 +27,7 @@ static size_t count_verdict(const cJSON *report, const char *verdict)
 static void add_rules(arena *pool, cJSON *report)
 {
     for (cJSON *step = json_get(report, "steps")->child; step; step = step->next)
-        if (is_fault(step) && json_count(step, "nodes"))
+        if (is_fault(step) && json_get_count(step, "nodes"))
             cJSON_AddStringToObject(step, "rule",
                                     FORMAT(pool, "%s = %s", nodes_text(pool, step, step),
                                            has_verdict(step, "fp16") ? "fp32" : "reference"));
@@ -37,42 +37,42 @@ static const char *figure(arena *pool, const cJSON *difference, const char *key,
 {
     if (!cJSON_IsNumber(json_get(difference, key)))
         return "NaN or infinite";
-    return FORMAT(pool, "%.*g", digits, json_number(difference, key));
+    return FORMAT(pool, "%.*g", digits, json_get_number(difference, key));
 }
 
 static void print_first_fault(arena *pool, const cJSON *step, FILE *stream)
 {
     print_line(stream, "The first wrong step is %s on %s, at node%s %s (%s).",
-               json_string(step, "name"), json_string(step, "backend"),
-               json_count(step, "nodes") == 1 ? "" : "s", nodes_text(pool, step, step),
+               json_get_string(step, "name"), json_get_string(step, "backend"),
+               json_get_count(step, "nodes") == 1 ? "" : "s", nodes_text(pool, step, step),
                census_text(pool, json_get(step, "ops")));
-    if (json_size(step, "wrong_elements")) {
+    if (json_get_size(step, "wrong_elements")) {
         print_line(stream, "  Element %zu of '%s' is %s, and the reference gives %s.",
-                   json_size(step, "element"),
-                   shortened(pool, json_string(step, "tensor"), NAME_WIDTH),
+                   json_get_size(step, "element"),
+                   shortened(pool, json_get_string(step, "tensor"), NAME_WIDTH),
                    figure(pool, step, "got", 7), figure(pool, step, "want", 7));
         print_line(stream, "  The error is %s, where %s is allowed; %zu of %s are that far off.",
                    figure(pool, step, "error", 3), figure(pool, step, "tolerance", 3),
-                   json_size(step, "wrong_elements"),
-                   counted(pool, json_size(step, "elements"), "element"));
+                   json_get_size(step, "wrong_elements"),
+                   counted(pool, json_get_size(step, "elements"), "element"));
     }
     if (has_verdict(step, "fp16"))
         print_line(stream, "  Half precision spoils it: in fp32 it is right.");
-    if (*json_string(step, "note"))
-        print_message(stream, "  ", json_string(step, "note"));
+    if (*json_get_string(step, "note"))
+        print_message(stream, "  ", json_get_string(step, "note"));
     fputc('\n', stream);
 }
 
 static void add_step(table *rows, const cJSON *step)
 {
     arena *pool = rows->pool;
-    const bool compared = json_size(step, "elements") > 0;
+    const bool compared = json_get_size(step, "elements") > 0;
     TABLE_ROW(rows, abridged(pool, nodes_text(pool, step, step), NODES_WIDTH),
-              json_string(step, "backend"), json_string(step, "verdict"),
+              json_get_string(step, "backend"), json_get_string(step, "verdict"),
               compared ? figure(pool, step, "error", 3) : "",
               compared ? figure(pool, step, "tolerance", 3) : "",
               abridged(pool, census_text(pool, json_get(step, "ops")), NAME_WIDTH),
-              json_string(step, "note"));
+              json_get_string(step, "note"));
 }
 
 /* A skipped step of another backend is listed too, since nothing vouches for it. */
@@ -84,7 +84,7 @@ static void print_steps(const job *work, const cJSON *report, FILE *stream)
     TABLE_ROW(&rows, "nodes", "backend", "verdict", "error", "allowed", "operators");
     JSON_FOR (step, json_get(report, "steps")) {
         const bool notable =
-            !has_verdict(step, "ok") && strcmp(json_string(step, "backend"), "reference") != 0;
+            !has_verdict(step, "ok") && strcmp(json_get_string(step, "backend"), "reference") != 0;
         if ((every_step || notable) && (++count <= MAX_LISTED_FAULTS || every_step))
             add_step(&rows, step);
     }
@@ -99,8 +99,8 @@ static void print_drift(arena *pool, const cJSON *report, FILE *stream)
 {
     table rows = table_new(pool, "ll");
     JSON_FOR (output, json_get(report, "outputs"))
-        if (json_size(output, "elements"))
-            TABLE_ROW(&rows, shortened(pool, json_string(output, "name"), NAME_WIDTH),
+        if (json_get_size(output, "elements"))
+            TABLE_ROW(&rows, shortened(pool, json_get_string(output, "name"), NAME_WIDTH),
                       figure(pool, output, "error", 3));
     if (!rows.first)
         return;
@@ -113,12 +113,12 @@ static void print_rules(arena *pool, const cJSON *report, FILE *stream)
 {
     cJSON *seen = json_own(pool, cJSON_CreateObject());
     JSON_FOR (step, json_get(report, "steps")) {
-        const char *rule = json_string(step, "rule");
+        const char *rule = json_get_string(step, "rule");
         if (!*rule || json_get(seen, rule))
             continue;
         if (!seen->child)
             fprintf(stream, "; Put this in the file that --config names.\n[nodes]\nmodel = %s\n",
-                    json_string(report, "hash"));
+                    json_get_string(report, "hash"));
         cJSON_AddNullToObject(seen, rule);
         print_line(stream, "%s", rule);
     }
@@ -156,7 +156,7 @@ static plait_status run(job *work, plait_error *err)
     PLAIT_TRY(json_take(work->pool, text, &report, err));
     add_rules(work->pool, report);
     job_print(work, report, show);
-    work->failed = !json_flag(report, "passed");
+    work->failed = !json_get_flag(report, "passed");
     return PLAIT_OK;
 }
 

@@ -6,7 +6,7 @@ enum { NAME_WIDTH = 60 };
 
 static const char *quantisation_text(arena *pool, const cJSON *tensor)
 {
-    const size_t count = json_count(tensor, "scale");
+    const size_t count = json_get_count(tensor, "scale");
     if (count != 1)
         return count ? counted(pool, count, "scale") : "";
     return FORMAT(pool, "scale %s, zero point %s", json_joined(pool, json_get(tensor, "scale"), ""),
@@ -18,7 +18,7 @@ static void add_tensors(table *rows, const char *role, const cJSON *tensors)
     arena *pool = rows->pool;
     JSON_FOR (tensor, tensors) {
         const char *open_axes = json_joined(pool, json_get(tensor, "open_dims"), ", ");
-        TABLE_ROW(rows, role, shortened(pool, json_string(tensor, "name"), NAME_WIDTH),
+        TABLE_ROW(rows, role, shortened(pool, json_get_string(tensor, "name"), NAME_WIDTH),
                   described_type(pool, tensor), quantisation_text(pool, tensor),
                   *open_axes ? FORMAT(pool, "resizable along axis %s", open_axes) : "");
     }
@@ -38,8 +38,8 @@ static void print_operators(arena *pool, const cJSON *report, FILE *stream)
     table_heading(&rows, "");
     table_heading(&rows, "Operators");
     JSON_FOR (entry, json_get(report, "operators"))
-        TABLE_ROW(&rows, json_string(entry, "op"), FORMAT(pool, "%zu", json_size(entry, "count")),
-                  macs_text(pool, entry));
+        TABLE_ROW(&rows, json_get_string(entry, "op"),
+                  FORMAT(pool, "%zu", json_get_size(entry, "count")), macs_text(pool, entry));
     table_print(&rows, stream);
 }
 
@@ -47,7 +47,8 @@ static void print_metadata(arena *pool, const cJSON *report, FILE *stream)
 {
     table rows = table_new(pool, "lr");
     JSON_FOR (entry, json_get(report, "metadata"))
-        TABLE_ROW(&rows, json_string(entry, "name"), bytes_text(pool, json_number(entry, "bytes")));
+        TABLE_ROW(&rows, json_get_string(entry, "name"),
+                  bytes_text(pool, json_get_number(entry, "bytes")));
     if (rows.first)
         fputs("\nMetadata\n", stream);
     table_print(&rows, stream);
@@ -56,17 +57,18 @@ static void print_metadata(arena *pool, const cJSON *report, FILE *stream)
 static void show(const job *work, const cJSON *report, FILE *stream)
 {
     arena *pool = work->pool;
-    print_line(stream, "%s: %s, %s, hash %s", work->model_path, json_string(report, "format"),
-               bytes_text(pool, json_number(report, "file_bytes")), json_string(report, "hash"));
+    print_line(stream, "%s: %s, %s, hash %s", work->model_path, json_get_string(report, "format"),
+               bytes_text(pool, json_get_number(report, "file_bytes")),
+               json_get_string(report, "hash"));
     print_line(stream, "%s in %s, %s of constants%s",
-               counted(pool, json_size(report, "nodes"), "operator"),
-               counted(pool, json_size(report, "subgraphs"), "subgraph"),
-               bytes_text(pool, json_number(report, "constant_bytes")),
+               counted(pool, json_get_size(report, "nodes"), "operator"),
+               counted(pool, json_get_size(report, "subgraphs"), "subgraph"),
+               bytes_text(pool, json_get_number(report, "constant_bytes")),
                clause(pool, macs_text(pool, report)));
     table rows = table_new(pool, "lllll");
     add_interface(&rows, "Main subgraph", report);
     JSON_FOR (signature, json_get(report, "signatures"))
-        add_interface(&rows, FORMAT(pool, "Signature '%s'", json_string(signature, "key")),
+        add_interface(&rows, FORMAT(pool, "Signature '%s'", json_get_string(signature, "key")),
                       signature);
     table_print(&rows, stream);
     print_operators(pool, report, stream);

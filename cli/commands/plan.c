@@ -6,7 +6,7 @@
 static bool has_pending_nodes(const cJSON *plan)
 {
     JSON_FOR (node, json_get(plan, "nodes"))
-        if (json_flag(node, "pending"))
+        if (json_get_flag(node, "pending"))
             return true;
     return false;
 }
@@ -37,7 +37,7 @@ static plait_status write_kernels(job *work, const cJSON *plan, plait_error *err
     JSON_FOR (partition, json_get(plan, "partitions")) {
         size_t step_index = 0;
         JSON_FOR (step, json_get(partition, "steps")) {
-            const char *source = json_string(step, "source");
+            const char *source = json_get_string(step, "source");
             const char *path = FORMAT(work->pool, "%s/partition%zu_step%03zu.cl", folder,
                                       partition_index, step_index++);
             if (*source)

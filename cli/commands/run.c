@@ -102,30 +102,31 @@ static plait_status write_outputs(const job *work, cJSON *report, plait_error *e
 
 static const char *values_text(arena *pool, const cJSON *output)
 {
-    const size_t not_finite = json_size(output, "not_finite");
+    const size_t not_finite = json_get_size(output, "not_finite");
     const char *text = "";
     if (json_get(output, "values"))
         text = json_joined(pool, json_get(output, "values"), ", ");
     else if (json_get(output, "min"))
-        text = FORMAT(pool, "min %.6g, max %.6g, mean %.6g", json_number(output, "min"),
-                      json_number(output, "max"), json_number(output, "mean"));
+        text = FORMAT(pool, "min %.6g, max %.6g, mean %.6g", json_get_number(output, "min"),
+                      json_get_number(output, "max"), json_get_number(output, "mean"));
     return not_finite ? FORMAT(pool, "%s (%zu NaN or infinite)", text, not_finite) : text;
 }
 
 static void add_top(table *rows, const cJSON *top)
 {
     arena *pool = rows->pool;
-    const bool batch = json_first(top) && json_size(top->child->prev, "row") > 0;
+    const bool batch = json_first(top) && json_get_size(top->child->prev, "row") > 0;
     JSON_FOR (item, top) {
         const bool starts_row =
-            item == top->child || json_size(item, "row") != json_size(item->prev, "row");
+            item == top->child || json_get_size(item, "row") != json_get_size(item->prev, "row");
         const bool share = json_get(item, "share") != NULL;
         if (starts_row && batch)
-            table_heading(rows, FORMAT(pool, "Top classes of row %zu", json_size(item, "row")));
+            table_heading(rows, FORMAT(pool, "Top classes of row %zu", json_get_size(item, "row")));
         else if (starts_row)
             table_heading(rows, share ? "Top classes, by share of the output" : "Top classes");
-        TABLE_ROW(rows, FORMAT(pool, "%.4f", json_number(item, share ? "share" : "score")),
-                  FORMAT(pool, "%zu", json_size(item, "index")), json_string(item, "label"));
+        TABLE_ROW(rows, FORMAT(pool, "%.4f", json_get_number(item, share ? "share" : "score")),
+                  FORMAT(pool, "%zu", json_get_size(item, "index")),
+                  json_get_string(item, "label"));
     }
 }
 
@@ -135,13 +136,13 @@ static void show(const job *work, const cJSON *report, FILE *stream)
     table rows = table_new(pool, "llll");
     table_heading(&rows, "Inputs");
     JSON_FOR (entry, json_get(report, "inputs"))
-        TABLE_ROW(&rows, shortened(pool, json_string(entry, "name"), NAME_WIDTH),
-                  described_type(pool, entry), json_string(entry, "origin"));
+        TABLE_ROW(&rows, shortened(pool, json_get_string(entry, "name"), NAME_WIDTH),
+                  described_type(pool, entry), json_get_string(entry, "origin"));
     table_heading(&rows, FORMAT(pool, "Outputs, after %s",
-                                milliseconds_text(pool, json_number(report, "run_ms"))));
+                                milliseconds_text(pool, json_get_number(report, "run_ms"))));
     JSON_FOR (entry, json_get(report, "outputs")) {
-        const char *file = json_string(entry, "file");
-        TABLE_ROW(&rows, shortened(pool, json_string(entry, "name"), NAME_WIDTH),
+        const char *file = json_get_string(entry, "file");
+        TABLE_ROW(&rows, shortened(pool, json_get_string(entry, "name"), NAME_WIDTH),
                   described_type(pool, entry),
                   FORMAT(pool, "%s%s%s", values_text(pool, entry), *file ? " -> " : "", file));
     }

@@ -70,9 +70,9 @@ static void show(const job *work, const cJSON *report, FILE *stream)
 {
     if (work->given->plugin)
         print_line(stream, "The plugin declined %s, as it may.",
-                   counted(work->pool, json_size(report, "declined"), "graph"));
-    print_line(stream, "%zu passed, %zu failed", json_size(report, "passed"),
-               json_size(report, "failed"));
+                   counted(work->pool, json_get_size(report, "declined"), "graph"));
+    print_line(stream, "%zu passed, %zu failed", json_get_size(report, "passed"),
+               json_get_size(report, "failed"));
 }
 
 static plait_status run(job *work, plait_error *err)
@@ -81,7 +81,7 @@ static plait_status run(job *work, plait_error *err)
     tally results = { .given = work->given,
                       .failures = cJSON_AddArrayToObject(report, "failures") };
     PLAIT_TRY((work->given->plugin ? test_plugin : test_folders)(work, &results, err));
-    const size_t failed = json_count(report, "failures");
+    const size_t failed = json_get_count(report, "failures");
     cJSON_AddNumberToObject(report, "passed", (double)results.passed);
     cJSON_AddNumberToObject(report, "failed", (double)failed);
     cJSON_AddNumberToObject(report, "declined", (double)results.declined);

@@ -27,10 +27,10 @@ static cJSON *describe(const tuner *search, const trial *best)
 static void show(const job *work, const cJSON *report, FILE *stream)
 {
     JSON_FOR (entry, json_get(report, "trials"))
-        if (json_flag(entry, "chosen"))
-            print_line(stream, "Wrote %s: %s, %s a run", json_string(report, "file"),
-                       json_string(entry, "label"),
-                       milliseconds_text(work->pool, json_number(entry, "median_ms")));
+        if (json_get_flag(entry, "chosen"))
+            print_line(stream, "Wrote %s: %s, %s a run", json_get_string(report, "file"),
+                       json_get_string(entry, "label"),
+                       milliseconds_text(work->pool, json_get_number(entry, "median_ms")));
 }
 
 static plait_status run(job *work, plait_error *err)

@@ -78,7 +78,7 @@ plait_status normalisation_choose(const job *work, size_t input_index, size_t ch
         suits(chosen, channels) && (!byte || fills_byte(chosen, channels, lowest)))
         return PLAIT_OK;
     if (byte || (!quantised && !is_float(tensor->dtype)))
-        *chosen = (normalisation){ uniform(-lowest), uniform(1), .scale = 1 };
+        *chosen = (normalisation){ uniform(fabs(lowest)), uniform(1), .scale = 1 };
     else
         chosen->mean = chosen->std = uniform(HALF_RANGE);
     chosen->source = FORMAT(work->pool, "the default for %s", plait_dtype_name(tensor->dtype));

@@ -60,30 +60,30 @@ cJSON *json_get(const cJSON *object, const char *key)
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-const char *json_string(const cJSON *object, const char *key)
+const char *json_get_string(const cJSON *object, const char *key)
 {
     const char *text = cJSON_GetStringValue(json_get(object, key));
     return text ? text : "";
 }
 
-double json_number(const cJSON *object, const char *key)
+double json_get_number(const cJSON *object, const char *key)
 {
     const cJSON *member = json_get(object, key);
     return cJSON_IsNumber(member) ? member->valuedouble : 0;
 }
 
-size_t json_size(const cJSON *object, const char *key)
+size_t json_get_size(const cJSON *object, const char *key)
 {
-    const double number = json_number(object, key);
+    const double number = json_get_number(object, key);
     return number > 0 && number < (double)PTRDIFF_MAX ? (size_t)number : 0;
 }
 
-bool json_flag(const cJSON *object, const char *key)
+bool json_get_flag(const cJSON *object, const char *key)
 {
     return cJSON_IsTrue(json_get(object, key));
 }
 
-size_t json_count(const cJSON *object, const char *key)
+size_t json_get_count(const cJSON *object, const char *key)
 {
     return (size_t)cJSON_GetArraySize(json_get(object, key));
 }

@@ -7,7 +7,7 @@
 #include <cjson/cJSON.h>
 
 #define JSON_FOR(item, list) \
-    for (const cJSON *item = json_first(list); (item); (item) = (item)->next)
+    for (const cJSON *(item) = json_first(list); (item); (item) = (item)->next)
 
 /* From here on cJSON allocates through must(), so building a report needs no checks. */
 void json_setup(void);
@@ -25,11 +25,11 @@ cJSON *json_ensure(cJSON *object, const char *key, cJSON *(*create)(void));
 
 /* A member that is missing, or of another type, reads as NULL, "", 0 or false. */
 cJSON *json_get(const cJSON *object, const char *key);
-const char *json_string(const cJSON *object, const char *key);
-double json_number(const cJSON *object, const char *key);
-size_t json_size(const cJSON *object, const char *key);
-bool json_flag(const cJSON *object, const char *key);
-size_t json_count(const cJSON *object, const char *key);
+const char *json_get_string(const cJSON *object, const char *key);
+double json_get_number(const cJSON *object, const char *key);
+size_t json_get_size(const cJSON *object, const char *key);
+bool json_get_flag(const cJSON *object, const char *key);
+size_t json_get_count(const cJSON *object, const char *key);
 const cJSON *json_first(const cJSON *list);
 
 /* A list's strings and numbers with `separator` between them. */

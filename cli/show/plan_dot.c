@@ -21,11 +21,12 @@ static const char *escaped(arena *pool, const char *text)
 
 static void print_node(arena *pool, const cJSON *node, FILE *stream)
 {
-    const size_t index = json_size(node, "index");
+    const size_t index = json_get_size(node, "index");
     fprintf(stream, "  n%zu [label=\"%zu %s\\n%s\", tooltip=\"%s: %s\"%s];\n", index, index,
-            escaped(pool, json_string(node, "op")), described_type(pool, node),
-            escaped(pool, json_string(node, "name")), escaped(pool, json_string(node, "reason")),
-            *json_string(node, "backend") ? "" : ", style=dashed");
+            escaped(pool, json_get_string(node, "op")), described_type(pool, node),
+            escaped(pool, json_get_string(node, "name")),
+            escaped(pool, json_get_string(node, "reason")),
+            *json_get_string(node, "backend") ? "" : ", style=dashed");
 }
 
 /* An edge between partitions is bold. */
@@ -37,7 +38,7 @@ static void print_edges(const cJSON *const *nodes, size_t count, const cJSON *no
         const cJSON *source = json_get(nodes[from->valueint], "partition");
         const bool crosses =
             cJSON_IsNumber(source) && !cJSON_Compare(source, json_get(node, "partition"), true);
-        fprintf(stream, "  n%d -> n%zu%s;\n", from->valueint, json_size(node, "index"),
+        fprintf(stream, "  n%d -> n%zu%s;\n", from->valueint, json_get_size(node, "index"),
                 crosses ? " [style=bold]" : "");
     }
 }
@@ -49,15 +50,15 @@ static void print_clusters(arena *pool, const cJSON *plan, FILE *stream)
     size_t index = 0;
     for (const cJSON *partition = json_first(partitions); partition;
          partition = partition->next, index++) {
-        const char *backend = json_string(partition, "backend");
-        if (json_size(partition, "subgraph") != json_size(partitions->child, "subgraph"))
+        const char *backend = json_get_string(partition, "backend");
+        if (json_get_size(partition, "subgraph") != json_get_size(partitions->child, "subgraph"))
             continue;
         if (!json_get(order, backend))
             cJSON_AddNumberToObject(order, backend, cJSON_GetArraySize(order));
         fprintf(stream, "  subgraph cluster_%zu {\n    label=\"partition %zu on %s\"; ", index,
                 index, escaped(pool, backend));
         fprintf(stream, "style=filled; color=\"%s\";\n   ",
-                colours[json_size(order, backend) % COUNT_OF(colours)]);
+                colours[json_get_size(order, backend) % COUNT_OF(colours)]);
         JSON_FOR (position, json_get(partition, "nodes"))
             fprintf(stream, " n%d;", position->valueint);
         fputs("\n  }\n", stream);
@@ -67,7 +68,7 @@ static void print_clusters(arena *pool, const cJSON *plan, FILE *stream)
 void plan_print_dot(arena *pool, const cJSON *plan, FILE *stream)
 {
     const cJSON **nodes = json_items(pool, json_get(plan, "nodes"));
-    const size_t count = json_count(plan, "nodes");
+    const size_t count = json_get_count(plan, "nodes");
     fputs("digraph plan {\n  fontname=sans;\n"
           "  node [shape=box, style=filled, fillcolor=white, fontname=sans, fontsize=10];\n",
           stream);

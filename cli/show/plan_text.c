@@ -21,13 +21,13 @@ static const char *end_name(arena *pool, const cJSON *partition)
 /* Each transfer is listed under the partition that receives it, or that hands it to the caller. */
 static cJSON **transfers_by_partition(const plan_view *view)
 {
-    const size_t count = json_count(view->plan, "partitions");
+    const size_t count = json_get_count(view->plan, "partitions");
     cJSON **lists = NEW(view->pool, cJSON *, count);
     for (size_t i = 0; i < count; i++)
         lists[i] = json_own(view->pool, cJSON_CreateArray());
     JSON_FOR (transfer, json_get(view->plan, "transfers")) {
         const size_t at =
-            json_size(transfer, cJSON_IsNumber(json_get(transfer, "to")) ? "to" : "from");
+            json_get_size(transfer, cJSON_IsNumber(json_get(transfer, "to")) ? "to" : "from");
         if (at < count)
             cJSON_AddItemToArray(lists[at], cJSON_CreateObjectReference(transfer->child));
     }
@@ -42,9 +42,9 @@ static void add_transfers(const plan_view *view, const cJSON *transfers, bool in
             continue;
         table_heading(rows, FORMAT(pool, "  %s %s: '%s', %s, %s", incoming ? "from" : "to",
                                    end_name(pool, json_get(transfer, incoming ? "from" : "to")),
-                                   shortened(pool, json_string(transfer, "tensor"), NAME_WIDTH),
-                                   bytes_text(pool, json_number(transfer, "bytes")),
-                                   json_flag(transfer, "copied") ? "copied" : "shared"));
+                                   shortened(pool, json_get_string(transfer, "tensor"), NAME_WIDTH),
+                                   bytes_text(pool, json_get_number(transfer, "bytes")),
+                                   json_get_flag(transfer, "copied") ? "copied" : "shared"));
     }
 }
 
@@ -56,7 +56,7 @@ static const char *result_type(const plan_view *view, const cJSON *partition, co
         last = !last || position->valueint > last->valueint ? position : last;
     const cJSON *first_partition = json_first(json_get(view->plan, "partitions"));
     if (!last || (size_t)last->valueint >= view->node_count ||
-        json_size(partition, "subgraph") != json_size(first_partition, "subgraph"))
+        json_get_size(partition, "subgraph") != json_get_size(first_partition, "subgraph"))
         return "";
     return described_type(view->pool, view->nodes[last->valueint]);
 }
@@ -68,7 +68,7 @@ static void add_steps(const plan_view *view, const cJSON *partition, table *rows
         const char *ops = json_joined(pool, json_get(step, "ops"), " + ");
         if (strlen(ops) > NAME_WIDTH)
             ops = census_text(pool, json_get(step, "ops"));
-        const char *name = json_string(step, "name");
+        const char *name = json_get_string(step, "name");
         TABLE_ROW(rows, abridged(pool, nodes_text(pool, partition, step), NODES_WIDTH),
                   view->every_step ? ops : abridged(pool, ops, NAME_WIDTH),
                   result_type(view, partition, step), macs_text(pool, step), time_text(pool, step),
@@ -89,14 +89,14 @@ static const char *received_text(arena *pool, const cJSON *transfers)
 {
     double bytes = 0;
     JSON_FOR (transfer, transfers)
-        bytes += cJSON_IsNumber(json_get(transfer, "to")) ? json_number(transfer, "bytes") : 0;
+        bytes += cJSON_IsNumber(json_get(transfer, "to")) ? json_get_number(transfer, "bytes") : 0;
     return bytes_text(pool, bytes);
 }
 
 static void print_partition_rows(const plan_view *view)
 {
     arena *pool = view->pool;
-    const size_t count = json_count(view->plan, "partitions");
+    const size_t count = json_get_count(view->plan, "partitions");
     const cJSON **partitions = json_items(pool, json_get(view->plan, "partitions"));
     cJSON **transfers = transfers_by_partition(view);
     table rows = table_new(pool, "rllrrrrl");
@@ -104,9 +104,9 @@ static void print_partition_rows(const plan_view *view)
     TABLE_ROW(&rows, "partition", "backend", "nodes", "kernels", "receives", "", "", "operators");
     for (size_t i = 0; i < count && i < MAX_LISTED_PARTITIONS; i++) {
         const cJSON *partition = partitions[i];
-        TABLE_ROW(&rows, FORMAT(pool, "%zu", i), json_string(partition, "backend"),
+        TABLE_ROW(&rows, FORMAT(pool, "%zu", i), json_get_string(partition, "backend"),
                   abridged(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
-                  FORMAT(pool, "%zu", json_size(partition, "kernels")),
+                  FORMAT(pool, "%zu", json_get_size(partition, "kernels")),
                   received_text(pool, transfers[i]), macs_text(pool, partition),
                   time_text(pool, partition),
                   abridged(pool, partition_census(pool, partition), NAME_WIDTH));
@@ -126,10 +126,10 @@ static void print_partitions(const plan_view *view)
         table_heading(&rows, "");
         table_heading(&rows,
                       FORMAT(pool, "Partition %zu on %s%s: nodes %s in %s%s%s", index,
-                             json_string(partition, "backend"),
-                             json_flag(partition, "fp16") ? " (fp16)" : "",
+                             json_get_string(partition, "backend"),
+                             json_get_flag(partition, "fp16") ? " (fp16)" : "",
                              abridged(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
-                             counted(pool, json_size(partition, "kernels"), "kernel"),
+                             counted(pool, json_get_size(partition, "kernels"), "kernel"),
                              clause(pool, macs_text(pool, partition)),
                              clause(pool, time_text(pool, partition))));
         add_transfers(view, transfers[index], true, &rows);
@@ -144,10 +144,10 @@ static void print_partitions(const plan_view *view)
 
 static const char *home_of(const cJSON *node)
 {
-    const char *backend = json_string(node, "backend");
+    const char *backend = json_get_string(node, "backend");
     if (*backend)
         return backend;
-    return json_flag(node, "pending") ? "pending" : "folded";
+    return json_get_flag(node, "pending") ? "pending" : "folded";
 }
 
 /* Nodes that run in the same place for the same reason are told once. */
@@ -157,13 +157,13 @@ static void print_reasons(const plan_view *view)
     cJSON *groups = json_own(pool, cJSON_CreateObject());
     JSON_FOR (node, json_get(view->plan, "nodes")) {
         const char *home = FORMAT(pool, "%s: ", home_of(node));
-        const char *reason = json_string(node, "reason");
+        const char *reason = json_get_string(node, "reason");
         const char *key = FORMAT(pool, "%s%s", strstr(reason, home) == reason ? "" : home, reason);
         cJSON *group = json_ensure(groups, key, cJSON_CreateObject);
         cJSON_AddItemToArray(json_ensure(group, "nodes", cJSON_CreateArray),
-                             cJSON_CreateNumber(json_number(node, "index")));
+                             cJSON_CreateNumber(json_get_number(node, "index")));
         cJSON_AddItemToArray(json_ensure(group, "ops", cJSON_CreateArray),
-                             cJSON_CreateString(json_string(node, "op")));
+                             cJSON_CreateString(json_get_string(node, "op")));
     }
     print_line(view->stream, "Why");
     JSON_FOR (group, groups) {
@@ -181,17 +181,18 @@ static void print_backends(const plan_view *view)
     cJSON *totals = json_own(pool, cJSON_CreateObject());
     table rows = table_new(pool, "lrrrl");
     JSON_FOR (partition, json_get(view->plan, "partitions")) {
-        cJSON *total = json_ensure(totals, json_string(partition, "backend"), cJSON_CreateObject);
-        json_accumulate(total, "nodes", (double)json_count(partition, "nodes"));
-        json_accumulate(total, "kernels", json_number(partition, "kernels"));
-        json_accumulate(total, "macs", json_number(partition, "macs"));
+        cJSON *total =
+            json_ensure(totals, json_get_string(partition, "backend"), cJSON_CreateObject);
+        json_accumulate(total, "nodes", (double)json_get_count(partition, "nodes"));
+        json_accumulate(total, "kernels", json_get_number(partition, "kernels"));
+        json_accumulate(total, "macs", json_get_number(partition, "macs"));
         if (!json_get(total, "device"))
-            cJSON_AddStringToObject(total, "device", json_string(partition, "device"));
+            cJSON_AddStringToObject(total, "device", json_get_string(partition, "device"));
     }
     JSON_FOR (total, totals)
-        TABLE_ROW(&rows, total->string, counted(pool, json_size(total, "nodes"), "operator"),
-                  counted(pool, json_size(total, "kernels"), "kernel"), macs_text(pool, total),
-                  json_string(total, "device"));
+        TABLE_ROW(&rows, total->string, counted(pool, json_get_size(total, "nodes"), "operator"),
+                  counted(pool, json_get_size(total, "kernels"), "kernel"), macs_text(pool, total),
+                  json_get_string(total, "device"));
     table_print(&rows, view->stream);
 }
 
@@ -199,21 +200,21 @@ void plan_print_text(arena *pool, const cJSON *plan, bool every_step, FILE *stre
 {
     size_t steps = 0;
     JSON_FOR (partition, json_get(plan, "partitions"))
-        steps += json_count(partition, "steps");
+        steps += json_get_count(partition, "steps");
     const plan_view view = { .pool = pool,
                              .plan = plan,
                              .nodes = json_items(pool, json_get(plan, "nodes")),
-                             .node_count = json_count(plan, "nodes"),
+                             .node_count = json_get_count(plan, "nodes"),
                              .every_step = every_step,
                              .list_steps = every_step || steps <= MAX_LISTED_STEPS,
                              .stream = stream };
     print_line(stream, "%s in %s, arena %s, %s%s", counted(pool, view.node_count, "operator"),
-               counted(pool, json_count(plan, "partitions"), "partition"),
-               bytes_text(pool, json_number(plan, "arena_bytes")),
-               counted(pool, json_size(plan, "threads"), "thread"),
+               counted(pool, json_get_count(plan, "partitions"), "partition"),
+               bytes_text(pool, json_get_number(plan, "arena_bytes")),
+               counted(pool, json_get_size(plan, "threads"), "thread"),
                clause(pool, time_text(pool, plan)));
     print_backends(&view);
-    const bool many = json_count(plan, "partitions") > MAX_DETAILED_PARTITIONS;
+    const bool many = json_get_count(plan, "partitions") > MAX_DETAILED_PARTITIONS;
     (many && !view.list_steps ? print_partition_rows : print_partitions)(&view);
     if (!view.list_steps)
         fprintf(stream, "\n--verbose lists all %zu steps, and every transfer.\n", steps);

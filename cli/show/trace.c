@@ -8,12 +8,12 @@ static cJSON *add_slice(cJSON *events, const char *name, const cJSON *partition,
 {
     cJSON *event = json_append(events);
     cJSON_AddStringToObject(event, "name", name);
-    cJSON_AddStringToObject(event, "cat", json_string(partition, "backend"));
+    cJSON_AddStringToObject(event, "cat", json_get_string(partition, "backend"));
     cJSON_AddStringToObject(event, "ph", "X");
     cJSON_AddNumberToObject(event, "ts", start * MICROSECONDS);
     cJSON_AddNumberToObject(event, "dur", seconds * MICROSECONDS);
     cJSON_AddNumberToObject(event, "pid", 1);
-    cJSON_AddNumberToObject(event, "tid", json_number(partition, "lane") + 1);
+    cJSON_AddNumberToObject(event, "tid", json_get_number(partition, "lane") + 1);
     return cJSON_AddObjectToObject(event, "args");
 }
 
@@ -21,16 +21,16 @@ static cJSON *add_slice(cJSON *events, const char *name, const cJSON *partition,
  * drop a slice that outlasts its parent, so the steps are held inside the partition. */
 static void add_steps(arena *pool, cJSON *events, const cJSON *partition)
 {
-    double start = json_number(partition, "start");
-    const double end = start + json_number(partition, "seconds");
+    double start = json_get_number(partition, "start");
+    const double end = start + json_get_number(partition, "seconds");
     JSON_FOR (step, json_get(partition, "steps")) {
-        const double measured = json_number(step, "seconds");
+        const double measured = json_get_number(step, "seconds");
         const double seconds = measured < end - start ? measured : end - start;
-        cJSON *facts = add_slice(events, json_string(step, "name"), partition, start, seconds);
+        cJSON *facts = add_slice(events, json_get_string(step, "name"), partition, start, seconds);
         cJSON_AddStringToObject(facts, "nodes", nodes_text(pool, partition, step));
         cJSON_AddStringToObject(facts, "ops", census_text(pool, json_get(step, "ops")));
-        cJSON_AddNumberToObject(facts, "macs", json_number(step, "macs"));
-        cJSON_AddNumberToObject(facts, "bytes", json_number(step, "bytes"));
+        cJSON_AddNumberToObject(facts, "macs", json_get_number(step, "macs"));
+        cJSON_AddNumberToObject(facts, "bytes", json_get_number(step, "bytes"));
         start += seconds;
     }
 }
@@ -42,10 +42,10 @@ cJSON *plan_trace(arena *pool, const cJSON *plan)
     size_t index = 0;
     JSON_FOR (partition, json_get(plan, "partitions")) {
         const char *name =
-            FORMAT(pool, "partition %zu on %s", index++, json_string(partition, "backend"));
-        cJSON *facts = add_slice(events, name, partition, json_number(partition, "start"),
-                                 json_number(partition, "seconds"));
-        cJSON_AddStringToObject(facts, "device", json_string(partition, "device"));
+            FORMAT(pool, "partition %zu on %s", index++, json_get_string(partition, "backend"));
+        cJSON *facts = add_slice(events, name, partition, json_get_number(partition, "start"),
+                                 json_get_number(partition, "seconds"));
+        cJSON_AddStringToObject(facts, "device", json_get_string(partition, "device"));
         add_steps(pool, events, partition);
     }
     return trace;

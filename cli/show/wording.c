@@ -56,21 +56,21 @@ const char *census_text(arena *pool, const cJSON *names)
 const char *described_type(arena *pool, const cJSON *tensor)
 {
     if (!cJSON_IsArray(json_get(tensor, "shape")))
-        return json_string(tensor, "dtype");
-    return FORMAT(pool, "%s [%s]", json_string(tensor, "dtype"),
+        return json_get_string(tensor, "dtype");
+    return FORMAT(pool, "%s [%s]", json_get_string(tensor, "dtype"),
                   json_joined(pool, json_get(tensor, "shape"), ", "));
 }
 
 const char *nodes_text(arena *pool, const cJSON *partition, const cJSON *item)
 {
-    const size_t subgraph = json_size(partition, "subgraph");
+    const size_t subgraph = json_get_size(partition, "subgraph");
     const char *ranges = ranges_text(pool, json_get(item, "nodes"));
     return subgraph && *ranges ? FORMAT(pool, "%zu/%s", subgraph, ranges) : ranges;
 }
 
 const char *macs_text(arena *pool, const cJSON *item)
 {
-    const double macs = json_number(item, "macs");
+    const double macs = json_get_number(item, "macs");
     return macs > 0 ? FORMAT(pool, macs < 1000 ? "%s MAC" : "%sMAC", amount_text(pool, macs)) : "";
 }
 
@@ -78,7 +78,7 @@ const char *time_text(arena *pool, const cJSON *item)
 {
     if (!cJSON_IsNumber(json_get(item, "seconds")))
         return "";
-    return milliseconds_text(pool, json_number(item, "seconds") * 1e3);
+    return milliseconds_text(pool, json_get_number(item, "seconds") * 1e3);
 }
 
 const char *clause(arena *pool, const char *text)

@@ -15,9 +15,9 @@ static void print_devices(const tuner *search, const trial *best, FILE *stream)
 {
     cJSON *seen = json_own(search->work->pool, cJSON_CreateObject());
     JSON_FOR (partition, json_get(best->plan, "partitions")) {
-        const char *backend = json_string(partition, "backend");
-        if (!json_get(seen, backend) && *json_string(partition, "device"))
-            print_line(stream, "; %s: %s", backend, json_string(partition, "device"));
+        const char *backend = json_get_string(partition, "backend");
+        if (!json_get(seen, backend) && *json_get_string(partition, "device"))
+            print_line(stream, "; %s: %s", backend, json_get_string(partition, "device"));
         json_ensure(seen, backend, cJSON_CreateNull);
     }
 }
@@ -81,7 +81,7 @@ void tune_print_ini(const tuner *search, const trial *best, FILE *stream)
 {
     const job *work = search->work;
     print_line(stream, "; Written by 'plait tune' (%s) for %s, hash %s.", plait_version(),
-               basename(work->model_path), json_string(best->plan, "hash"));
+               basename(work->model_path), json_get_string(best->plan, "hash"));
     print_line(stream, "; Use it with --config or PLAIT_CONFIG. Tune again for another device.");
     if (work->given->config)
         print_line(stream, "; It was measured on top of %s, whose settings are not repeated here.",

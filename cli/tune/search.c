@@ -40,10 +40,10 @@ static bool is_listed(const char *list, const char *name)
 
 static bool takes_part(const tuner *search, const cJSON *backend)
 {
-    const char *named = search->work->given->backends, *name = json_string(backend, "name");
+    const char *named = search->work->given->backends, *name = json_get_string(backend, "name");
     if (named)
         return is_listed(named, name) || (is_cpu(name) && is_listed(named, "cpu"));
-    return json_flag(backend, "available") && json_flag(backend, "automatic") &&
+    return json_get_flag(backend, "available") && json_get_flag(backend, "automatic") &&
            strcmp(name, "reference") != 0;
 }
 
@@ -52,16 +52,17 @@ static plait_status find_contenders(tuner *search, field *found, plait_error *er
 {
     cJSON *report;
     PLAIT_TRY(job_report_backends(search->work, &report, err));
-    *found = (field){ NEW(search->work->pool, contender, json_count(report, "backends") + 1), 0 };
+    *found =
+        (field){ NEW(search->work->pool, contender, json_get_count(report, "backends") + 1), 0 };
     for (int cpu = 1; cpu >= 0; cpu--) {
         JSON_FOR (backend, json_get(report, "backends")) {
-            const char *name = json_string(backend, "name");
+            const char *name = json_get_string(backend, "name");
             if (is_cpu(name) == cpu && takes_part(search, backend))
                 found->at[found->count++] = (contender){ cpu ? "cpu" : name, backend, NULL };
         }
     }
-    const bool tiny = json_number(search->model_plan, "macs") < REFERENCE_MAX_MACS &&
-                      json_number(search->model_plan, "arena_bytes") < REFERENCE_MAX_MACS;
+    const bool tiny = json_get_number(search->model_plan, "macs") < REFERENCE_MAX_MACS &&
+                      json_get_number(search->model_plan, "arena_bytes") < REFERENCE_MAX_MACS;
     if (!found->count || (tiny && !search->work->given->backends))
         found->at[found->count++] = (contender){ .name = "reference" };
     return PLAIT_OK;
@@ -96,7 +97,7 @@ static trial *fastest(const tuner *search, trial *const *passed_over, size_t cou
 static bool searches_kernels(const contender *entrant)
 {
     JSON_FOR (key, json_get(entrant->report, "keys"))
-        if (strcmp(json_string(key, "name"), "tune_seconds") == 0)
+        if (strcmp(json_get_string(key, "name"), "tune_seconds") == 0)
             return true;
     return false;
 }
@@ -109,7 +110,7 @@ static void search_kernels(tuner *search, contender *entrant)
         return;
     size_t partitions = 0;
     JSON_FOR (partition, json_get(untuned->plan, "partitions"))
-        partitions += strcmp(json_string(partition, "backend"), entrant->name) == 0;
+        partitions += strcmp(json_get_string(partition, "backend"), entrant->name) == 0;
     const double seconds = tuner_remaining_ms(search) * 1e-3 * KERNEL_SEARCH_SHARE;
     if (!partitions || seconds <= 0)
         return;
@@ -126,7 +127,7 @@ static void try_split(tuner *search, const split_costs *costs, trial proposal)
     size_t nodes_on[SIDES] = { 0 };
     for (size_t i = 0; i < costs->count; i++)
         nodes_on[proposal.away_nodes[i]] +=
-            *json_string(costs->nodes[i], "backend") && isfinite(costs->seconds[AWAY][i]);
+            *json_get_string(costs->nodes[i], "backend") && isfinite(costs->seconds[AWAY][i]);
     if (nodes_on[HOME] && nodes_on[AWAY])
         trial_run(search, proposal);
 }
@@ -200,7 +201,7 @@ static plait_status choose(tuner *search, const trial **best, plait_error *err)
 
 plait_status tune_search(tuner *search, const trial **best, plait_error *err)
 {
-    const size_t threads = MAX(json_size(search->model_plan, "threads"), 1);
+    const size_t threads = MAX(json_get_size(search->model_plan, "threads"), 1);
     field all;
     PLAIT_TRY(find_contenders(search, &all, err));
     search->trials_expected = all.count + (all.count > 1 ? SPLIT_TRIALS : 0) + MAX_FINALISTS;

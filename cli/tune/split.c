@@ -4,7 +4,7 @@
 
 static void spread_step(const cJSON *step, size_t count, double *seconds)
 {
-    const double share = json_number(step, "seconds") / (double)json_count(step, "nodes");
+    const double share = json_get_number(step, "seconds") / (double)json_get_count(step, "nodes");
     JSON_FOR (position, json_get(step, "nodes"))
         if ((size_t)position->valueint < count)
             seconds[position->valueint] += share;
@@ -16,12 +16,12 @@ static double spread_plan(const cJSON *plan, size_t count, double *seconds)
     const cJSON *partitions = json_get(plan, "partitions");
     double overhead = 0;
     JSON_FOR (partition, partitions) {
-        if (json_size(partition, "subgraph") != json_size(partitions->child, "subgraph"))
+        if (json_get_size(partition, "subgraph") != json_get_size(partitions->child, "subgraph"))
             continue;
-        double rest = json_number(partition, "seconds");
+        double rest = json_get_number(partition, "seconds");
         JSON_FOR (step, json_get(partition, "steps")) {
             spread_step(step, count, seconds);
-            rest -= json_number(step, "seconds");
+            rest -= json_get_number(step, "seconds");
         }
         overhead = fmax(overhead, rest);
     }
@@ -32,8 +32,8 @@ split_costs split_measure(arena *pool, const cJSON *home_plan, const cJSON *away
                           const char *away_backend)
 {
     /* Profiles are noisy, so a cut must also save this much of a run. */
-    const double least_saving = 0.01 * json_number(home_plan, "seconds");
-    const size_t count = json_count(away_plan, "nodes");
+    const double least_saving = 0.01 * json_get_number(home_plan, "seconds");
+    const size_t count = json_get_count(away_plan, "nodes");
     split_costs costs = { .pool = pool,
                           .count = count,
                           .nodes = json_items(pool, json_get(away_plan, "nodes")),
@@ -42,7 +42,7 @@ split_costs split_measure(arena *pool, const cJSON *home_plan, const cJSON *away
                                      spread_plan(away_plan, count, costs.seconds[AWAY])) /
                                         SIDES;
     for (size_t i = 0; i < count; i++) {
-        const char *backend = json_string(costs.nodes[i], "backend");
+        const char *backend = json_get_string(costs.nodes[i], "backend");
         if (*backend && strcmp(backend, away_backend) != 0)
             costs.seconds[AWAY][i] = INFINITY;
     }
@@ -87,7 +87,7 @@ static double finish_on(const schedule *state, size_t node, bool side)
 static void place(schedule *state, size_t node)
 {
     state->placed[node] = true;
-    if (!*json_string(state->costs->nodes[node], "backend"))
+    if (!*json_get_string(state->costs->nodes[node], "backend"))
         return;
     const bool side = finish_on(state, node, AWAY) < finish_on(state, node, HOME);
     state->away[node] = side;

@@ -20,7 +20,7 @@ static void add_rule(const tuner *search, const trial *attempt, size_t first, si
 {
     arena *pool = search->work->pool;
     const size_t subgraph =
-        json_size(json_first(json_get(search->model_plan, "partitions")), "subgraph");
+        json_get_size(json_first(json_get(search->model_plan, "partitions")), "subgraph");
     const char *key = FORMAT(pool, "nodes.%s%zu%s", subgraph ? FORMAT(pool, "%zu/", subgraph) : "",
                              first, last > first ? FORMAT(pool, "-%zu", last) : "");
     cJSON_AddStringToObject(settings, key, attempt->away);
@@ -30,11 +30,11 @@ static void add_rule(const tuner *search, const trial *attempt, size_t first, si
 static void add_node_rules(const tuner *search, const trial *attempt, cJSON *settings)
 {
     const cJSON **nodes = json_items(search->work->pool, json_get(search->model_plan, "nodes"));
-    const size_t count = json_count(search->model_plan, "nodes");
-    cJSON_AddStringToObject(settings, "nodes.model", json_string(search->model_plan, "hash"));
+    const size_t count = json_get_count(search->model_plan, "nodes");
+    cJSON_AddStringToObject(settings, "nodes.model", json_get_string(search->model_plan, "hash"));
     size_t first = count, last = count;
     for (size_t i = 0; i <= count; i++) {
-        if (i < count && !*json_string(nodes[i], "backend"))
+        if (i < count && !*json_get_string(nodes[i], "backend"))
             continue;
         if (i < count && attempt->away_nodes[i]) {
             first = first < count ? first : i;

@@ -166,10 +166,36 @@ static void write_package(void)
                "\"model-connect\":[{\"from\":\"0:0:0\",\"to\":[\"1:0:0\"]}]}");
 }
 
+#define WRITE_LITERAL(path, bytes) write_seed(path, bytes, sizeof(bytes) - 1)
+
+static void write_cli_inputs(void)
+{
+    (void)mkdir("npy", 0777);
+    (void)mkdir("media", 0777);
+    WRITE_LITERAL("npy/numbers", "\x93NUMPY\1\0\x35\0"
+                                 "{'descr':'>c8','fortran_order':True,'shape':(2, 1,),}"
+                                 "0123456789abcdef");
+    WRITE_LITERAL("npy/strings", "\x93NUMPY\3\0\x32\0\0\0"
+                                 "{'descr':'<U1','fortran_order':False,'shape':(2,)}"
+                                 "a\0\0\0\xe9\0\0\0");
+    WRITE_LITERAL("media/runs.bmp", "BM\0\0\0\0\0\0\0\0\x22\0\0\0\x28\0\0\0"
+                                    "\2\0\0\0\2\0\0\0\1\0\x08\0\1\0\0\0\2\1\0\0\0\3\0\1\1\0\0\1");
+    WRITE_LITERAL("media/turned.jpg", /* One grey block, with the standard Huffman tables. */
+                  "\xff\xd8\xff\xe1\0\x1e"
+                  "Exif\0\0MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0\6\0\0"
+                  "\xff\xdb\0\x43\0"
+                  "0123456789012345678901234567890123456789012345678901234567890123"
+                  "\xff\xc0\0\x0b\x08\0\x08\0\x08\1\1\x11\0"
+                  "\xff\xda\0\x08\1\1\0\0\x3f\0\x2b\xff\xd9");
+    write_text("media/numbered.txt", "{0: 'ant',\r\n 2: 'cat'}");
+    write_text("media/object.json", "{\"1\": [\"n\", \"bee\"], \"0\": \"ant\"}");
+}
+
 int main(void)
 {
     write_models();
     write_package();
+    write_cli_inputs();
     write_text("settings/rules",
                "affinity = 0, 2-3\nplugin_path = 'a':~/b\n[ops]\nPool2D = cpu, fp32\n"
                "[nodes]\n0-2, 1/0 = vendor?\nmodel = 0123456789abcdef\n");
