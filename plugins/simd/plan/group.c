@@ -7,9 +7,10 @@
 enum {
     BARRIER_CYCLES = 700,
     CALL_CYCLES = 120,
-    LEAST_LANE_CYCLES = 2500,  /* Below this, another thread's share costs more to hand over. */
-    LEAST_TEAM_CYCLES = 40000, /* A whole run shorter than this does not wake the team. */
-    FAR_BYTES_PER_CYCLE = 14,  /* Beyond the second-level cache. */
+    LEAST_LANE_CYCLES = 2500,   /* Below this, another thread's share costs more to hand over. */
+    LEAST_TEAM_CYCLES = 40000,  /* A whole run shorter than this does not wake the team. */
+    CACHE_BYTES_PER_CYCLE = 14, /* From the last-level cache. */
+    MEMORY_BYTES_PER_CYCLE = 5,
 };
 
 /* The stages [first, end), as they would be if run together. It grows at the front. */
@@ -110,11 +111,13 @@ static double lane_cycles(const candidate *c, size_t lanes)
     return cycles;
 }
 
-/* The part of a working set that misses the second-level cache. */
-static double spilled(const candidate *c, double bytes)
+/* What moving a byte costs within a working set of that size. The last-level cache is shared, so
+ * only a few times the second-level size is counted on. */
+static double byte_cycles(const candidate *c, double working_set)
 {
-    const double excess = bytes / (double)c->builder->device->l2_bytes - 0.6;
-    return CLAMP(excess, 0, 1);
+    const double size = working_set / (double)c->builder->device->l2_bytes;
+    return CLAMP(size - 0.6, 0, 1) / CACHE_BYTES_PER_CYCLE +
+           CLAMP(size / 16 - 0.5, 0, 1) / MEMORY_BYTES_PER_CYCLE;
 }
 
 static choice price(const candidate *c, size_t lanes)
@@ -127,14 +130,13 @@ static choice price(const candidate *c, size_t lanes)
     const double wanted = count > 1 ? flowing / fmax(budget - fixed, budget / 3) : 1;
     const double bands = fmax(fmin(ceil(wanted), floor(c->most_bands * share)), 1);
 
-    const double inner_far = spilled(c, fixed + flowing / bands);
-    const double outer_far = fmax(spilled(c, 2 * c->outer_bytes * share + c->weight_bytes), 0.1);
-    const double far_bytes = 2 * share * (c->inner_bytes * inner_far + c->outer_bytes * outer_far) +
-                             c->weight_bytes * (bands - 1) * inner_far;
+    const double inner = byte_cycles(c, fixed + flowing / bands);
+    const double outer = byte_cycles(c, 2 * c->outer_bytes * share + c->weight_bytes) + 0.01;
+    const double traffic = 2 * share * (c->inner_bytes * inner + c->outer_bytes * outer) +
+                           c->weight_bytes * (bands - 1) * inner;
     /* Rings are not reused within a step, so their size breaks ties. */
-    const double cost = lane_cycles(c, lanes) + far_bytes / FAR_BYTES_PER_CYCLE +
-                        bands * count * CALL_CYCLES + (lanes > 1 ? BARRIER_CYCLES : 0) +
-                        c->inner_bytes * share / bands / 256;
+    const double cost = lane_cycles(c, lanes) + traffic + bands * count * CALL_CYCLES +
+                        (lanes > 1 ? BARRIER_CYCLES : 0) + c->inner_bytes * share / bands / 256;
 
     size_t band_rows = divide_up(divide_up(last->rows, lanes), (size_t)bands);
     if (last->row_grain && band_rows > last->row_grain && bands > 1)
