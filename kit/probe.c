@@ -69,22 +69,18 @@ plait_status kit_probe_compile(arena *pool, const kit_device *device, const kit_
     return kit_guarded_copy(pool, zeros, bytes, KIT_GUARD_END, true, &self->scratch, err);
 }
 
-static void run_alone(plait_team *team, int32_t wanted, void (*work)(void *, int32_t, int32_t),
+static void run_alone(plait_team *team, int32_t count, void (*work)(void *, int32_t, int32_t),
                       void *context)
 {
-    (void)team, (void)wanted;
-    work(context, 0, 1);
-}
-
-static void pass_barrier(plait_team *team)
-{
     (void)team;
+    for (int32_t piece = 0; piece < count; piece++)
+        work(context, piece, 0);
 }
 
 plait_status kit_probe_run(const kit_probe *probe, bool cancelled, double *step_seconds,
                            plait_error *err)
 {
-    plait_team team = { sizeof team, run_alone, pass_barrier };
+    plait_team team = { sizeof team, run_alone };
     const int32_t cancel = cancelled;
     plait_run run = { sizeof run, probe->buffers, probe->scratch, &team, &cancel, NULL };
     run.step_seconds = step_seconds;

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 
-#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
@@ -18,14 +17,17 @@
  * first stretch it yields as it spins, in case the awaited thread needs this very core. */
 enum { SPIN_NANOSECONDS = 300 * 1000, YIELD_AFTER_NANOSECONDS = 20 * 1000, CACHE_LINE = 128 };
 
-/* A counter that threads can wait on. */
+/* A counter that one thread can wait on. */
 typedef struct event {
-    alignas(CACHE_LINE) atomic_uint count;
-    atomic_uint sleepers;
+    atomic_uint count;
+    atomic_bool sleeping;
 } event;
 
 typedef struct worker {
-    event start;
+    alignas(CACHE_LINE) event call;
+    atomic_bool offered; /* Whoever clears it does this worker's piece. */
+    void (*work)(void *context, int32_t piece, int32_t member);
+    void *context;
     struct team *team;
     pthread_t thread;
 } worker;
@@ -36,13 +38,7 @@ typedef struct team {
     unsigned fork_count;    /* As it was when the workers started. */
     bool pinned;
     cpu_set_t cpus;
-
-    void (*work)(void *context, int32_t member, int32_t count); /* NULL tells workers to leave. */
-    void *context;
-    int32_t count;
-
-    alignas(CACHE_LINE) atomic_int arrived;
-    event released;
+    alignas(CACHE_LINE) event finished;
     worker workers[]; /* Member i is workers[i - 1]. */
 } team;
 
@@ -91,52 +87,42 @@ static void event_wait(event *awaited, unsigned seen)
         if (spent > YIELD_AFTER_NANOSECONDS)
             (void)sched_yield();
     }
-    awaited->sleepers++;
-    while (awaited->count == seen)
+    for (awaited->sleeping = true; awaited->count == seen; awaited->sleeping = true)
         (void)syscall(SYS_futex, &awaited->count, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
-    awaited->sleepers--;
+    awaited->sleeping = false;
 }
 
 static void event_signal(event *raised)
 {
     raised->count++;
-    if (raised->sleepers)
-        (void)syscall(SYS_futex, &raised->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    if (raised->sleeping && atomic_exchange(&raised->sleeping, false))
+        (void)syscall(SYS_futex, &raised->count, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-/* Counts the caller in. The last to arrive releases whoever waits. */
-static bool arrive(team *self)
+/* An offer of no work tells the worker to leave. */
+static void offer(worker *to, void (*work)(void *, int32_t, int32_t), void *context)
 {
-    const int32_t count = self->count;
-    if (++self->arrived < count)
-        return false;
-    atomic_store_explicit(&self->arrived, 0, memory_order_relaxed);
-    event_signal(&self->released);
-    return true;
-}
-
-static void barrier(plait_team *api)
-{
-    team *self = (team *)api;
-    if (self->count == 1)
-        return;
-    const unsigned seen = self->released.count;
-    if (!arrive(self))
-        event_wait(&self->released, seen);
+    to->work = work;
+    to->context = context;
+    atomic_store_explicit(&to->offered, true, memory_order_release);
+    event_signal(&to->call);
 }
 
 static void *serve(void *argument)
 {
     worker *me = argument;
     team *self = me->team;
-    if (self->pinned)
-        (void)sched_setaffinity(0, sizeof self->cpus, &self->cpus);
-    for (unsigned served = 0;; served++) {
-        event_wait(&me->start, served);
-        if (!self->work)
-            return NULL;
-        self->work(self->context, (int32_t)(me - self->workers) + 1, self->count);
-        (void)arrive(self);
+    const int32_t member = (int32_t)(me - self->workers) + 1;
+    (void)sched_setaffinity(0, sizeof self->cpus, &self->cpus);
+    for (;;) {
+        const unsigned seen = me->call.count;
+        if (atomic_exchange(&me->offered, false)) {
+            if (!me->work)
+                return NULL;
+            me->work(me->context, member, member);
+            event_signal(&self->finished);
+        }
+        event_wait(&me->call, seen);
     }
 }
 
@@ -149,39 +135,60 @@ static void forget_parent_workers(team *self)
     }
 }
 
+/* A new thread can otherwise wait for milliseconds behind its creator, with other cores idle. */
+static void start_elsewhere(const team *self, pthread_attr_t *attributes)
+{
+    cpu_set_t others = self->cpus;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (!self->pinned && CPU_COUNT(&others))
+        (void)pthread_attr_setaffinity_np(attributes, sizeof others, &others);
+}
+
 /* Workers block every signal, so that the host program's handlers run on its own threads. If the
  * system refuses a thread, the team stays smaller. */
 static void start_workers(team *self, int32_t wanted)
 {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return;
+    if (!self->pinned && self->started == 1)
+        (void)sched_getaffinity(0, sizeof self->cpus, &self->cpus);
+    start_elsewhere(self, &attributes);
     sigset_t all, before;
     (void)sigfillset(&all);
     (void)pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; self->started < wanted; self->started++) {
         worker *next = &self->workers[self->started - 1];
         *next = (worker){ .team = self };
-        if (pthread_create(&next->thread, NULL, serve, next) != 0) {
+        if (pthread_create(&next->thread, &attributes, serve, next) != 0) {
             self->limit = self->started;
             break;
         }
     }
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    (void)pthread_attr_destroy(&attributes);
 }
 
-static void run(plait_team *api, int32_t wanted,
-                void (*work)(void *context, int32_t member, int32_t count), void *context)
+static void run(plait_team *api, int32_t count,
+                void (*work)(void *context, int32_t piece, int32_t member), void *context)
 {
     team *self = (team *)api;
-    wanted = CLAMP(wanted, 1, self->limit);
     forget_parent_workers(self);
-    if (self->started < wanted)
-        start_workers(self, wanted);
-    self->work = work;
-    self->context = context;
-    self->count = MIN(wanted, self->started);
-    for (int32_t i = 0; i < self->count - 1; i++)
-        event_signal(&self->workers[i].start);
-    work(context, 0, self->count);
-    barrier(api);
+    if (self->started < MIN(count, self->limit))
+        start_workers(self, MIN(count, self->limit));
+    const int32_t members = MIN(count, self->started);
+    unsigned awaited = self->finished.count;
+    for (int32_t i = 1; i < members; i++)
+        offer(&self->workers[i - 1], work, context);
+    for (int32_t piece = 0; piece < count; piece++) {
+        atomic_bool *offered = piece && piece < members ? &self->workers[piece - 1].offered : NULL;
+        if (!offered || (*offered && atomic_exchange(offered, false)))
+            work(context, piece, 0);
+        else
+            awaited++;
+    }
+    for (unsigned seen; (seen = self->finished.count) != awaited;)
+        event_wait(&self->finished, seen);
 }
 
 plait_team *team_new(int32_t threads, const int32_t *cpus, size_t cpu_count)
@@ -190,10 +197,9 @@ plait_team *team_new(int32_t threads, const int32_t *cpus, size_t cpu_count)
     team *self = aligned_alloc(CACHE_LINE, sizeof(team) + (size_t)(threads - 1) * sizeof(worker));
     if (!self)
         return NULL;
-    *self = (team){ .api = { sizeof self->api, run, barrier },
-                    .limit = threads,
-                    .started = 1,
-                    .pinned = cpu_count > 0 };
+    *self = (team){
+        .api = { sizeof self->api, run }, .limit = threads, .started = 1, .pinned = cpu_count > 0
+    };
     for (size_t i = 0; i < cpu_count; i++)
         CPU_SET((size_t)cpus[i], &self->cpus);
     return &self->api;
@@ -205,9 +211,8 @@ void team_free(plait_team *api)
     if (!self)
         return;
     forget_parent_workers(self);
-    self->work = NULL;
     for (int32_t i = 0; i < self->started - 1; i++)
-        event_signal(&self->workers[i].start);
+        offer(&self->workers[i], NULL, NULL);
     for (int32_t i = 0; i < self->started - 1; i++)
         (void)pthread_join(self->workers[i].thread, NULL);
     free(self);

@@ -62,6 +62,7 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gem
                             ? device->l1_bytes / 2 / (a_bytes + n)
                             : device->l2_bytes / 2 / a_bytes;
     plan.block_rows = MAX(rows / grain, 1) * grain;
+    plan.heavy = gemm_packed_bytes(&plan) > 2 * device->l2_bytes;
     return plan;
 }
 
@@ -188,7 +189,7 @@ gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t pa
         return (gemm_share){ { 0, m }, { 0, plan->vectors } };
     const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
     const bool even = panels >= 4 * parts || (panels && panels % parts == 0);
-    if (!even || m >= plan->n / 2)
+    if (!even || m >= (plan->heavy ? plan->n / 2 : 12 * parts))
         return (gemm_share){ cpu_share(m, part, parts), { 0, plan->vectors } };
     const cpu_range mine = cpu_share(panels, part, parts);
     return (gemm_share){

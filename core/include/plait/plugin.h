@@ -63,15 +63,16 @@ struct plait_host {
                         const void *value, size_t bytes);
 };
 
-/* A session's threads. The caller of `run` is member 0. */
+/* A session's threads. They stay awake between the calls of one run, so a call costs about as
+ * much as a barrier. */
 typedef struct plait_team plait_team;
 struct plait_team {
     size_t size;
-    /* Calls `work` once on each of `count` members, from 1 to `wanted`, and waits for them all. */
-    void (*run)(plait_team *team, int32_t wanted,
-                void (*work)(void *context, int32_t member, int32_t count), void *context);
-    /* From inside `work`: returns once every member has called it. */
-    void (*barrier)(plait_team *team);
+    /* Calls `work` once for each piece below `count`, and returns when all are done. `member`, also
+     * below `count`, names the thread. Piece i goes to member i if that starts on it in time, and
+     * otherwise to the caller, member 0, so a piece must never wait for another. */
+    void (*run)(plait_team *team, int32_t count,
+                void (*work)(void *context, int32_t piece, int32_t member), void *context);
 };
 
 /* Nodes to run as one, in an order that respects their data and their state. All that it points to
