@@ -38,13 +38,13 @@ static const struct {
     const char *fault, *only, *words;
     size_t failed; /* A crash must not end the run, so every seed reports. */
 } mistakes[] = {
-    { "imprecise", "SQUARE", "1 of", SEEDS },
-    { "skips-last", "SQUARE", "nan, expected", SEEDS },
-    { "reads-past-end", "SQUARE", CRASH, SEEDS },
-    { "writes-before-start", "SQUARE", CRASH, SEEDS },
-    { "writes-input", "SQUARE", CRASH, SEEDS },
-    { "prints", "SQUARE", "it printed: squaring", SEEDS },
-    { "exits", "SQUARE", "ended the process with status 3", SEEDS },
+    { "imprecise", "SQUARE/float32", "1 of", SEEDS },
+    { "skips-last", "SQUARE/float32", "nan, expected", SEEDS },
+    { "reads-past-end", "SQUARE/float32", CRASH, SEEDS },
+    { "writes-before-start", "SQUARE/float32", CRASH, SEEDS },
+    { "writes-input", "SQUARE/float32", CRASH, SEEDS },
+    { "prints", "SQUARE/float32", "it printed: squaring", SEEDS },
+    { "exits", "SQUARE/float32", "ended the process with status 3", SEEDS },
     { "nameless", "abi", "abi/vtable: open gives no description", 1 },
     { "takes-unknown", "abi", "abi/unknown-operators", 1 },
     { "never-cancels", "abi", "abi/cancel", 1 },
@@ -64,10 +64,10 @@ static const struct {
     size_t passed, declined;
 } verdicts[] = {
     { "a sound plugin keeps the rules", "none", "abi", 7, 0 },
-    { "and passes what it takes", "none", "SQUARE", SEEDS, 0 },
+    { "and passes what it takes", "none", "SQUARE/float32", SEEDS, 0 },
     { "one case, by its whole name", "none", "SQUARE/float32/1234", 1, 0 },
-    { "the reference never stands in for a validator's refusal", "none", "SIN", 0, SEEDS },
-    { "nor for a compiler's", "refuses-late", "SQUARE", 0, SEEDS },
+    { "the reference never stands in for a validator's refusal", "none", "SIN/float32", 0, SEEDS },
+    { "nor for a compiler's", "refuses-late", "SQUARE/float32", 0, SEEDS },
 };
 
 START_TEST(only_the_plugins_own_work_passes)
