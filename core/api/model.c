@@ -99,6 +99,26 @@ const char *plait_model_signature_key(const plait_model *model, size_t index)
     return index < plait_model_signature_count(model) ? model->module.signatures[index].key : NULL;
 }
 
+size_t plait_model_signature_subgraph(const plait_model *model, size_t index)
+{
+    return index < plait_model_signature_count(model)
+               ? (size_t)model->module.signatures[index].graph
+               : 0;
+}
+
+size_t plait_model_subgraph_count(const plait_model *model)
+{
+    return (size_t)model->module.graph_count;
+}
+
+const plait_tensor *plait_model_tensor(const plait_model *model, size_t subgraph, size_t index)
+{
+    if (subgraph >= plait_model_subgraph_count(model))
+        return NULL;
+    const ir_graph *graph = &model->module.graphs[subgraph];
+    return index < (size_t)graph->tensor_count ? &graph->tensors[index] : NULL;
+}
+
 const void *plait_model_metadata(const plait_model *model, const char *name, size_t *bytes)
 {
     for (int32_t i = 0; i < model->module.metadata_count; i++) {

@@ -45,6 +45,8 @@ plait_status entry_open(plait_session *session, entry_point *self, const ir_sign
     PLAIT_TRY(arena_adopt(&owner->arena, owned, free_input_buffers, err));
     PLAIT_TRY(frame_new(owner, index, &self->frame, err));
     self->frame->is_entry = true;
+    for (size_t i = 0; i < self->input_count; i++)
+        self->inputs[i].tensor.variable = self->frame->routine->changed_in[i] != NO_STATE;
     return PLAIT_OK;
 }
 

@@ -45,7 +45,7 @@ static plait_status describe_all(json root, backend_set *backends, config *resol
     PLAIT_TRY(backends_find(backends, resolved, NULL, true, err));
     const json list = json_array(root, "backends");
     for (backend *each = backends->first; each; each = each->next)
-        if (access(each->path, F_OK) == 0)
+        if (each->linked || access(each->path, F_OK) == 0)
             PLAIT_TRY(describe_backend(list, each, err));
     return PLAIT_OK;
 }

@@ -56,6 +56,11 @@ static bool is_one_stage(const frame *prepared)
     return prepared->runners[0]->stage->draft.exit == EXIT_RETURN;
 }
 
+bool plait_session_shapes_known(const plait_session *session)
+{
+    return session->entry->prepared && is_one_stage(session->entry->frame);
+}
+
 static plait_status run_in_full(plait_session *session, plait_error *err)
 {
     entry_point *self = session->entry;

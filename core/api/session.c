@@ -68,8 +68,11 @@ plait_status plait_session_select(plait_session *session, const char *key, plait
     entry_point *chosen = &session->entries[index];
     if (!chosen->frame)
         PLAIT_TRY(entry_open(session, chosen, signature, err));
-    if (chosen != session->entry)
+    /* Another signature may have resized a variable, and with it an output of this one. */
+    if (chosen != session->entry) {
         session->steady = NULL;
+        chosen->prepared = false;
+    }
     session->entry = chosen;
     return PLAIT_OK;
 }

@@ -19,6 +19,7 @@ typedef struct backend {
     int32_t number; /* Its position in the set. */
     backend_kind kind;
     const char *name, *path;
+    const plait_plugin *linked; /* If it is part of the program, when `path` only describes it. */
 
     arena arena;         /* Holds the library and the device. */
     plait_plugin plugin; /* Once loaded. Members that the plugin lacks are zero. */

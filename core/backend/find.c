@@ -1,4 +1,5 @@
-/* Where plugins are: on plugin_path, then in the folder "plait" beside this library. */
+/* Where plugins are: in the program, on plugin_path, then in the folder "plait" beside this
+ * library. */
 #include "backend/backend.h"
 
 #include "base/number.h"
@@ -76,6 +77,21 @@ static plait_status add(backend_set *set, const char *folder, const char *name, 
     return PLAIT_OK;
 }
 
+static plait_status add_linked(backend_set *set, const config_plugin *plugin, plait_error *err)
+{
+    const char *name = plugin->vtable->name;
+    if (backends_get(set, name))
+        return PLAIT_OK;
+    PLAIT_TRY(add(set, "", name, err));
+    backend *added = set->first;
+    while (added->next)
+        added = added->next;
+    added->path = "(linked in)";
+    added->linked = plugin->vtable;
+    added->host.context = plugin->context;
+    return PLAIT_OK;
+}
+
 static int is_plugin(const struct dirent *entry)
 {
     const char *extension = strrchr(entry->d_name, '.');
@@ -124,6 +140,8 @@ plait_status backends_find(backend_set *set, config *settings, const ir_module *
 {
     set->config = settings;
     set->module = module;
+    for (const config_plugin *each = settings->plugins; each; each = each->older)
+        PLAIT_TRY(add_linked(set, each, err));
     for (size_t i = 0; i < settings->plugin_path.count; i++)
         PLAIT_TRY(add_folder(set, settings->plugin_path.at[i], err));
     for (size_t i = 0; i < COUNT_OF(bundled); i++)

@@ -42,13 +42,18 @@ static plait_status take_vtable(backend *self, const plait_plugin *exported, pla
 }
 
 /* The code stays mapped, because drivers leave threads and exit handlers behind. */
-static plait_status load(backend *self, plait_error *err)
+static plait_status load_file(backend *self, plait_error *err)
 {
     void *library = dlopen(self->path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
         return plait_fail(err, PLAIT_UNAVAILABLE, "%s", dlerror());
     PLAIT_TRY(arena_adopt(&self->arena, library, close_library, err));
-    PLAIT_TRY(take_vtable(self, dlsym(library, "plait_plugin_v1"), err));
+    return take_vtable(self, dlsym(library, "plait_plugin_v1"), err);
+}
+
+static plait_status load(backend *self, plait_error *err)
+{
+    PLAIT_TRY(self->linked ? take_vtable(self, self->linked, err) : load_file(self, err));
     PLAIT_TRY(config_check_section(self->set->config, self->name, self->plugin.keys, err));
     self->loaded = true;
     return PLAIT_OK;

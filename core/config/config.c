@@ -111,6 +111,19 @@ static plait_status copy_entries(config *self, const config_entry *first, plait_
     return PLAIT_OK;
 }
 
+static plait_status copy_plugins(config *self, const config_plugin *newest, plait_error *err)
+{
+    const config_plugin **link = &self->plugins;
+    for (const config_plugin *each = newest; each; each = each->older) {
+        config_plugin *copy = arena_copy(&self->arena, each, 1, sizeof *each);
+        if (!copy)
+            return out_of_memory(err);
+        *link = copy;
+        link = &copy->older;
+    }
+    return PLAIT_OK;
+}
+
 static plait_status gather(config *self, const plait_settings *settings, plait_error *err)
 {
     config_entries *lists = self->state->entries;
@@ -130,6 +143,7 @@ plait_status config_open(config *self, const plait_settings *settings, plait_err
     *self = (config){ .log = settings->log, .log_context = settings->log_context };
     ARENA_NEW(&self->arena, self->state, 1, err);
     PLAIT_TRY(gather(self, settings, err));
+    PLAIT_TRY(copy_plugins(self, settings->plugins, err));
     PLAIT_TRY(config_set_defaults(self, err));
     return visit_all(self, apply, err);
 }

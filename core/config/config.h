@@ -44,6 +44,13 @@ typedef struct config_rule {
     bool keep_fp32;               /* Whatever `precision` is. */
 } config_rule;
 
+/* A plugin that is part of the program. */
+typedef struct config_plugin {
+    const struct config_plugin *older;
+    const plait_plugin *vtable;
+    void *context;
+} config_plugin;
+
 typedef struct config {
     arena arena;
 
@@ -55,9 +62,10 @@ typedef struct config {
     config_precision precision;
     config_executor executor;
     config_names plugin_path;
-    const char *cache_dir; /* NULL if there is no disk cache. */
-    uint64_t cache_size;   /* In bytes. */
-    uint64_t shape_cache;  /* How many sets of input shapes stay prepared. At least 1. */
+    const config_plugin *plugins; /* Newest first. */
+    const char *cache_dir;        /* NULL if there is no disk cache. */
+    uint64_t cache_size;          /* In bytes. */
+    uint64_t shape_cache;         /* How many sets of input shapes stay prepared. At least 1. */
 
     uint64_t max_file_size, max_memory; /* In bytes. */
     uint64_t max_nodes;

@@ -34,6 +34,7 @@ struct plait_settings {
     arena arena;
     config_entries file, api;
     bool has_file;
+    const config_plugin *plugins;
     void (*log)(void *context, plait_log_level level, const char *message);
     void *log_context;
 };

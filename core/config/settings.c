@@ -63,6 +63,19 @@ void plait_settings_log(plait_settings *settings,
     settings->log_context = context;
 }
 
+plait_status plait_settings_add_plugin(plait_settings *settings, const plait_plugin *plugin,
+                                       void *context, plait_error *err)
+{
+    if (!settings || !plugin || !plugin->name)
+        return plait_fail(err, PLAIT_BAD_ARGUMENT,
+                          "plait_settings_add_plugin needs settings and a plugin with a name");
+    config_plugin *added;
+    ARENA_NEW(&settings->arena, added, 1, err);
+    *added = (config_plugin){ settings->plugins, plugin, context };
+    settings->plugins = added;
+    return PLAIT_OK;
+}
+
 plait_status plait_settings_number(const plait_settings *settings, const char *key, uint64_t *value,
                                    plait_error *err)
 {

@@ -10,6 +10,7 @@
 typedef struct plait_settings plait_settings;
 typedef struct plait_model plait_model;
 typedef struct plait_session plait_session;
+struct plait_plugin;
 
 PLAIT_API const char *plait_version(void);
 
@@ -32,6 +33,12 @@ PLAIT_API void plait_settings_log(plait_settings *settings,
                                   void (*log)(void *context, plait_log_level level,
                                               const char *message),
                                   void *context);
+/* Offers a plugin that is part of the program, in place of any file of its name. Like others, it is
+ * used when a setting names it. It gets `context` as plait_host.context. Both must outlive the
+ * models. */
+PLAIT_API plait_status plait_settings_add_plugin(plait_settings *settings,
+                                                 const struct plait_plugin *plugin, void *context,
+                                                 plait_error *err);
 
 /* Models. `settings` may be NULL. */
 
@@ -47,6 +54,13 @@ PLAIT_API void plait_model_free(plait_model *model);
 
 PLAIT_API size_t plait_model_signature_count(const plait_model *model);
 PLAIT_API const char *plait_model_signature_key(const plait_model *model, size_t index);
+/* The subgraph that a signature runs, or 0 past the end. */
+PLAIT_API size_t plait_model_signature_subgraph(const plait_model *model, size_t index);
+PLAIT_API size_t plait_model_subgraph_count(const plait_model *model);
+/* A tensor as the file declares it, by its index there, or NULL past the end. The `index` of a
+ * session's input or output is such an index. The pointer lasts as long as the model. */
+PLAIT_API const plait_tensor *plait_model_tensor(const plait_model *model, size_t subgraph,
+                                                 size_t index);
 /* A named metadata buffer of the file, such as "TFLITE_METADATA", or NULL. */
 PLAIT_API const void *plait_model_metadata(const plait_model *model, const char *name,
                                            size_t *bytes);
@@ -83,10 +97,12 @@ PLAIT_API plait_status plait_session_resize(plait_session *session, size_t input
                                             const int32_t *dim, plait_error *err);
 /* Places, compiles and allocates for the present shapes. A run does so itself if it must. */
 PLAIT_API plait_status plait_session_prepare(plait_session *session, plait_error *err);
+/* Whether the session is prepared, and a run is sure to leave the outputs' shapes as they are. */
+PLAIT_API bool plait_session_shapes_known(const plait_session *session);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
- * the tensor's, and an output's at least that. Inputs are only read, except that circle's
- * ATTENTION updates its caches in place. */
+ * the tensor's, and an output's at least that. Inputs are only read, except those marked
+ * `variable`: circle's ATTENTION updates its caches in place. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
@@ -107,5 +123,13 @@ PLAIT_API plait_status plait_session_wait(plait_session *session, plait_error *e
 PLAIT_API plait_status plait_session_reset(plait_session *session, plait_error *err);
 /* From any thread: makes the run in progress fail with PLAIT_CANCELLED at its next step. */
 PLAIT_API void plait_session_cancel(plait_session *session);
+
+/* Float input and output. Each converts all of a tensor's elements as the QUANTIZE or DEQUANTIZE
+ * operator would, and copies those of a float32 tensor. Both buffers are aligned for an element. */
+
+PLAIT_API plait_status plait_quantize(const plait_tensor *tensor, const float *from, void *to,
+                                      plait_error *err);
+PLAIT_API plait_status plait_dequantize(const plait_tensor *tensor, const void *from, float *to,
+                                        plait_error *err);
 
 #endif

@@ -61,6 +61,8 @@ struct plait_host {
     void *(*cache_read)(const plait_host *host, const void *key, size_t key_bytes, size_t *bytes);
     void (*cache_write)(const plait_host *host, const void *key, size_t key_bytes,
                         const void *value, size_t bytes);
+
+    void *context; /* As given to plait_settings_add_plugin. NULL for a plugin from a file. */
 };
 
 /* A session's threads. They stay awake between the calls of one run, so a call costs about as
