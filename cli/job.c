@@ -19,11 +19,22 @@ static void free_session(void *session)
     plait_session_free(session);
 }
 
+/* `plait test` opens many models, and each would give the same warning about this machine. */
+static void warn_unless_repeated(const char *message)
+{
+    static char previous[sizeof(plait_error)];
+    flockfile(stderr); /* The library may log from any thread. */
+    if (strcmp(message, previous) != 0)
+        print_message(stderr, "plait: warning: ", message);
+    snprintf(previous, sizeof previous, "%s", message);
+    funlockfile(stderr);
+}
+
 static void log_message(void *context, plait_log_level level, const char *message)
 {
     const options *given = context;
     if (level == PLAIT_LOG_WARNING)
-        print_message(stderr, "plait: warning: ", message);
+        warn_unless_repeated(message);
     else if (given->verbose)
         print_message(stderr, "plait: ", message);
 }

@@ -66,6 +66,8 @@ static const command_case cases[] = {
     { "a spare output", "touch s/a/output_1.npy; plait test s", 1, "has 1 output", NULL },
     { "another shape", "cp flat.npy s/a/output_0.npy; plait test s", 1,
       "got float32 [1, 2, 2], want float32 [4]", NULL },
+    { "a warning is given once", "USE_SIMPLE_NOTHING=1 plait test s 2>&1 | grep -c warning", 0,
+      "1\n", NULL },
     { "a folder with no cases", "mkdir e; plait test s e", 1, NULL, "no cases in 'e'" },
     { "no such folder", "plait test absent", 1, NULL, "absent" },
     { "a right plugin", TOY "--seeds 2", 0, " 0 failed\n", NULL },

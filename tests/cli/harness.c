@@ -45,8 +45,11 @@ outcome shell(const char *command)
                                       "TEST_PLUGINS=\"$BUILD/tests/cli\" && (%s) >.out 2>.err",
                                       command));
     ck_assert(WIFEXITED(status));
-    return (outcome){ WEXITSTATUS(status), read_whole_file(scratch_path(".out"), NULL),
-                      read_whole_file(scratch_path(".err"), NULL) };
+    const char *errors = read_whole_file(scratch_path(".err"), NULL);
+    /* A sanitizer exits with 1, as a refusal does. */
+    ck_assert_msg(!strstr(errors, "Sanitizer") && !strstr(errors, "runtime error"), "%.4000s",
+                  errors);
+    return (outcome){ WEXITSTATUS(status), read_whole_file(scratch_path(".out"), NULL), errors };
 }
 
 const char *output_of(const char *command)
