@@ -7,8 +7,6 @@ Suite *test_suite(void)
         "neon.isa=armv8 threads=3",
         "neon.isa=dotprod threads=1",
         "neon.isa=dotprod threads=3",
-        "neon.isa=i8mm threads=1",
-        "neon.isa=i8mm threads=3",
         NULL,
     };
     return plugin_suite(
