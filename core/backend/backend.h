@@ -24,6 +24,7 @@ typedef struct backend {
     arena arena;         /* Holds the library and the device. */
     plait_plugin plugin; /* Once loaded. Members that the plugin lacks are zero. */
     bool loaded, open;
+    bool used; /* It has compiled something. */
     plait_device *device;
     plait_device_info info;
     plait_status failure; /* Why it cannot start, once that is known. */

@@ -182,6 +182,7 @@ plait_status program_compile(program *self, backend *on, const program_source *s
     const plait_status status = compile(self, source, err);
     if (status)
         program_release(self);
+    on->used |= !status;
     return status;
 }
 

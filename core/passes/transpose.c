@@ -163,6 +163,8 @@ static int32_t movable_inputs(const draft_node *node)
     const plait_op op = node->node.op;
     if (op == PLAIT_OP_PAD || op == PLAIT_OP_PADV2 || op == PLAIT_OP_MIRROR_PAD)
         return node->in[1]->constant != NULL;
+    if (op == PLAIT_OP_SLICE)
+        return node->in[1]->constant && node->in[2]->constant;
     return is_elementwise[op] ? node->node.in_count : 0;
 }
 
@@ -198,12 +200,16 @@ static bool is_free(search *self, draft_value *value)
     return true;
 }
 
-static draft_value *reordered_padding(proposal *self, const draft_value *padding, axes order)
+/* A constant with an entry, or a pair of them, for each axis. */
+static draft_value *reordered_table(proposal *self, const draft_value *table, axes order)
 {
-    int32_t sides[2 * PLAIT_MAX_RANK];
-    for (int32_t i = 0; i < 2 * order.count; i++)
-        sides[i] = (int32_t)constant_integer(padding, (size_t)order.at[i / 2] * 2 + (size_t)i % 2);
-    return propose_integers(self, sides, order.count, 2);
+    const int32_t width = table->tensor.rank == 2 ? 2 : 1;
+    int32_t entries[2 * PLAIT_MAX_RANK];
+    self->spoiled |= plait_element_count(&table->tensor) != (size_t)(width * order.count);
+    for (int32_t i = 0; i < width * order.count && !self->spoiled; i++)
+        entries[i] =
+            (int32_t)constant_integer(table, (size_t)(order.at[i / width] * width + i % width));
+    return self->spoiled ? NULL : propose_integers(self, entries, order.count, width == 2 ? 2 : 0);
 }
 
 /* Has the node work in the new order, and transposes its result back for whoever needs that. */
@@ -220,8 +226,8 @@ static plait_status turn_node(const search *within, draft_node *node, plait_erro
         in[i] = input_now(node, i);
         if (i < movable)
             in[i] = propose_ordered(&self, in[i], order);
-        else if (i == 1)
-            in[i] = reordered_padding(&self, in[i], order);
+        else if (i == 1 || node->node.op == PLAIT_OP_SLICE)
+            in[i] = reordered_table(&self, in[i], order);
     }
     plait_attrs attrs = *node->node.attrs;
     if (node->node.op == PLAIT_OP_CONCATENATION)

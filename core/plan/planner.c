@@ -102,7 +102,7 @@ const backend *planner_allocator(planner *self)
 {
     (void)pthread_mutex_lock(&self->lock);
     const backend *found = self->backends.first;
-    while (found && !(found->open && found->plugin.allocate))
+    while (found && !(found->open && found->plugin.allocate && (found->used || found->host.named)))
         found = found->next;
     (void)pthread_mutex_unlock(&self->lock);
     return found;

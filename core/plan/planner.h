@@ -46,7 +46,7 @@ plait_status planner_start(planner *self, int32_t graph, plait_error *err);
 plait_status planner_hold(planner *self, const stage_request *request, stage **held,
                           plait_error *err);
 void planner_let_go(planner *self, stage *held);
-/* The open backend that offers memory for fast transfers, or NULL. */
+/* A backend, named or in use, that offers memory for fast transfers, or NULL. */
 const backend *planner_allocator(planner *self);
 
 /* These need it held. */

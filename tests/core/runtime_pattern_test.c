@@ -121,6 +121,13 @@ static int32_t channels_first_residuals(plait_graph *g, int blocks)
                       PAIRS(g, 4, 0, 0, 0, 0, 1, 0, 0, 2)));
 }
 
+static int32_t gated(plait_graph *g, int half)
+{
+    const int32_t x = pool(g, INPUT(g, 1, 2 * half, 4, 5)), size = INTEGERS(g, 1, half, -1, 4);
+    const int32_t gate = OP(g, LOGISTIC, OP(g, SLICE, x, INTEGERS(g, 0, half, 0, 1), size));
+    return pool(g, OP(g, MUL, OP(g, SLICE, x, INTEGERS(g, 0, 0, 0, 0), size), gate));
+}
+
 static int32_t two_transposes(plait_graph *g, int inverse)
 {
     const int32_t x = RESHAPE(g, TRANSPOSE(g, INPUT(g, 2, 3, 4), 1, 2, 0), 3, 1, 4, 2);
@@ -163,6 +170,8 @@ static const struct pattern {
     { "through residuals, a join and padding", channels_first_residuals, 2, "",
       "TRANSPOSE MAX_POOL_2D MAX_POOL_2D MUL ADD RELU MAX_POOL_2D MUL ADD RELU CONCATENATION PAD "
       "MAX_POOL_2D TRANSPOSE" },
+    { "through slices", gated, 3, "",
+      "TRANSPOSE MAX_POOL_2D SLICE LOGISTIC SLICE MUL MAX_POOL_2D TRANSPOSE" },
     { "inverses with a reshape between", two_transposes, 1, "", "RESHAPE" },
     { "two become one", two_transposes, 0, "", "TRANSPOSE RESHAPE" },
     { "only axes of size 1 move", short_axes, 0, "", "RESHAPE" },
