@@ -22,6 +22,13 @@ static void ignore_log(const plait_host *host, plait_log_level level, const char
     (void)host, (void)level, (void)message;
 }
 
+/* The kit gives no node options. */
+static bool no_option(const plait_node *node, const char *key, double *value)
+{
+    (void)node, (void)key, (void)value;
+    return false;
+}
+
 /* The kit stores each constant in its tensor's own type. */
 static void decode(const plait_tensor *tensor, size_t first, size_t count, void *to)
 {
@@ -96,6 +103,7 @@ plait_status kit_device_open(arena *pool, const char *path, const char *const *s
                                .threads = 1,
                                .setting = setting,
                                .log = ignore_log,
+                               .option = no_option,
                                .decode = decode,
                                .evict = evict,
                                .share = share,

@@ -111,7 +111,7 @@ static plait_status begin(plait_session *session, plait_error *err)
 {
     if (session->started)
         return plait_fail(err, PLAIT_BAD_ARGUMENT, "a run has been started and not waited for");
-    const uint64_t milliseconds = session->model->config.deadline_ms;
+    const uint64_t milliseconds = session->machine.deadline_ms;
     __atomic_store_n(&session->machine.cancel, 0, __ATOMIC_RELAXED);
     session->machine.deadline = milliseconds ? clock_seconds() + (double)milliseconds * 1e-3 : 0;
     return PLAIT_OK;
@@ -130,7 +130,7 @@ plait_status plait_session_prepare(plait_session *session, plait_error *err)
 /* The time that preparing takes does not count against a run's deadline. */
 static plait_status begin_run(plait_session *session, plait_error *err)
 {
-    if (session->model->config.deadline_ms && !session->entry->prepared)
+    if (session->machine.deadline_ms && !session->entry->prepared)
         PLAIT_TRY(plait_session_prepare(session, err));
     return begin(session, err);
 }

@@ -91,6 +91,11 @@ void plait_session_cancel(plait_session *session)
     __atomic_store_n(&session->machine.cancel, 1, __ATOMIC_RELAXED);
 }
 
+void plait_session_deadline(plait_session *session, uint64_t milliseconds)
+{
+    session->machine.deadline_ms = milliseconds;
+}
+
 void plait_session_profile(plait_session *session, bool on)
 {
     machine *running = &session->machine;

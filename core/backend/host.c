@@ -2,6 +2,7 @@
 #include "backend/weights.h"
 #include "base/cache.h"
 #include "base/number.h"
+#include "import/flexbuffer.h"
 #include "ir/tensor.h"
 
 #include <sys/mman.h>
@@ -24,6 +25,13 @@ static const char *setting(const plait_host *host, const char *key)
 static void log_message(const plait_host *host, plait_log_level level, const char *message)
 {
     config_log(owner_of(host)->set->config, level, "%s: %s", owner_of(host)->name, message);
+}
+
+static bool option(const plait_node *node, const char *key, double *value)
+{
+    flex_map map;
+    return flex_open_map(&map, node->attrs->options, node->attrs->options_bytes) &&
+           flex_number(&map, key, value);
 }
 
 static const ir_blob *mapped_file_of(const ir_module *module, const void *data)
@@ -84,6 +92,7 @@ plait_host backend_host(const backend *self)
     return (plait_host){ .size = sizeof self->host,
                          .setting = setting,
                          .log = log_message,
+                         .option = option,
                          .decode = tensor_decode,
                          .evict = evict,
                          .share = weights_share,

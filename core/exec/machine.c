@@ -8,6 +8,7 @@ plait_status machine_open(machine *self, planner *plans, plait_error *err)
     const lowering *lowered = &plans->lowered;
     self->planner = plans;
     self->budget.limit = lowered->config->max_memory;
+    self->deadline_ms = lowered->config->deadline_ms;
     ARENA_NEW(&self->arena, self->initialised, (size_t)lowered->module->graph_count, err);
     ARENA_NEW(&self->arena, self->callees, (size_t)lowered->module->graph_count, err);
     return store_open(&self->states, lowered->state_count, &self->budget, &self->arena, err);
@@ -66,8 +67,14 @@ plait_status machine_check_stop(const machine *self, plait_error *err)
         return plait_fail(err, PLAIT_CANCELLED, "the run was cancelled");
     if (self->deadline && clock_seconds() > self->deadline)
         return plait_fail(err, PLAIT_CANCELLED, "the run passed its deadline of %llu ms",
-                          (unsigned long long)self->planner->lowered.config->deadline_ms);
+                          (unsigned long long)self->deadline_ms);
     return PLAIT_OK;
+}
+
+bool machine_overdue(const plait_run *run)
+{
+    const machine *self = (const void *)((const char *)run->cancel - offsetof(machine, cancel));
+    return clock_seconds() > self->deadline;
 }
 
 plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_error *err)

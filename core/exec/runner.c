@@ -118,6 +118,7 @@ static plait_status submit(runner_part *part, const machine *owner, plait_error 
     const program *compiled = &part->partition->program;
     const plait_plugin *plugin = &compiled->backend->plugin;
     part->run.step_seconds = owner->profiling ? part->step_seconds : NULL;
+    part->run.overdue = owner->deadline ? machine_overdue : NULL;
     if (owner->profiling)
         part->began = clock_seconds();
     const plait_status status = plugin->submit(compiled->compiled, part->instance, &part->run, err);
@@ -162,6 +163,8 @@ static plait_status run_wave(runner_part *first, runner_part *end, const machine
         else if (part->in_flight)
             status = await(part, owner, err);
     }
+    if (status == PLAIT_CANCELLED) /* A plugin cannot tell a deadline from a cancellation. */
+        PLAIT_TRY(machine_check_stop(owner, err));
     return status;
 }
 

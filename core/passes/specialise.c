@@ -233,7 +233,6 @@ static plait_status take_live_shapes(const specialiser *self, draft_node *node, 
     return PLAIT_OK;
 }
 
-/* A custom operator's results keep the shapes that the file declares. */
 static plait_status infer(const specialiser *self, const op_def *def, draft_node *node,
                           plait_error *err)
 {
@@ -244,10 +243,10 @@ static plait_status infer(const specialiser *self, const op_def *def, draft_node
         return infer_read(node, err);
     if (is_flex_erf(node->source->source))
         return keep_shape(node, err);
-    if (op != PLAIT_OP_ASSIGN_VARIABLE && op != PLAIT_OP_CUSTOM)
+    if (op == PLAIT_OP_CUSTOM)
+        return infer_custom(self->backends, node, err);
+    if (op != PLAIT_OP_ASSIGN_VARIABLE)
         return plait_fail(err, PLAIT_UNSUPPORTED, "plait does not implement it");
-    for (int32_t i = 0; i < node->node.out_count; i++)
-        PLAIT_TRY(tensor_check_scale_count(node->node.out[i], err));
     return PLAIT_OK;
 }
 

@@ -78,7 +78,7 @@ static plait_status offer_to_rule(stage *self, placed_node *node, const choices 
 static plait_status place_node(stage *self, placed_node *node, const choices *from,
                                plait_error *err)
 {
-    if (has_empty_operand(&node->drafted->node))
+    if (node->drafted->node.op != PLAIT_OP_CUSTOM && has_empty_operand(&node->drafted->node))
         return offer(self, node, from->backends->reference, PLACED_FOR_EMPTY_OPERAND, err);
     PLAIT_TRY(offer_to_rule(self, node, from, err));
     for (int32_t i = 0; i < from->count; i++)

@@ -1,7 +1,7 @@
 /* What every part of plait's interface shares: errors, element types and tensors.
  *
  * A struct that begins with `size` holds its own sizeof there and grows only at its end. The few
- * that do not (plait_error, plait_quant, plait_string) never change. */
+ * that do not (plait_error, plait_key, plait_quant, plait_string) never change. */
 #ifndef PLAIT_BASE_H
 #define PLAIT_BASE_H
 

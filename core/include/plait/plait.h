@@ -1,7 +1,11 @@
 /* Embedding plait: open a model, make a session, run it.
  *
  * A model is immutable, and any number of sessions on any threads may share it. A session is for
- * one thread at a time. Every `err` may be NULL, and every free function takes NULL. */
+ * one thread at a time, and so are settings while they are being changed.
+ *
+ * The caller frees what a `new`, `open` or `from` function gives it. Other pointers that plait
+ * returns are borrowed, and arguments are copied unless it says otherwise. Every `err` may be NULL,
+ * and every free function takes NULL. */
 #ifndef PLAIT_PLAIT_H
 #define PLAIT_PLAIT_H
 
@@ -102,13 +106,15 @@ PLAIT_API bool plait_session_shapes_known(const plait_session *session);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
  * the tensor's, and an output's at least that. Inputs are only read, except those marked
- * `variable`: circle's ATTENTION updates its caches in place. */
+ * `variable`: circle's ATTENTION updates its caches in place. Any address will do. It is copied
+ * only if it is not aligned for one element, or is an output that overlaps another buffer. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
                                                  size_t bytes, plait_error *err);
 /* The session's own buffer for an input, zeroed at first, which runs read from now on and never
- * change. It lasts until that input is resized. */
+ * change. It lasts until that input is resized. Like an unbound output's, it is pinned memory where
+ * a GPU offers that; prepare first, if plait is to choose the backend. */
 PLAIT_API plait_status plait_session_input_buffer(plait_session *session, size_t index, void **data,
                                                   plait_error *err);
 /* Where the last run left an output, or NULL. It lasts until the next resize, prepare or run. */
@@ -123,6 +129,9 @@ PLAIT_API plait_status plait_session_wait(plait_session *session, plait_error *e
 PLAIT_API plait_status plait_session_reset(plait_session *session, plait_error *err);
 /* From any thread: makes the run in progress fail with PLAIT_CANCELLED at its next step. */
 PLAIT_API void plait_session_cancel(plait_session *session);
+/* Each later run fails likewise once it has taken this long, preparing aside. 0 is no limit. It
+ * begins as the setting deadline_ms. A run that stops may have changed part of the state. */
+PLAIT_API void plait_session_deadline(plait_session *session, uint64_t milliseconds);
 
 /* Float input and output. Each converts all of a tensor's elements as the QUANTIZE or DEQUANTIZE
  * operator would, and copies those of a float32 tensor. Both buffers are aligned for an element. */

@@ -10,7 +10,9 @@
  * called from several threads at once, but never twice at once for one instance.
  *
  * Tensors enter and leave a partition in host memory. A backend with memory of its own uploads
- * and downloads them as part of the run. A plugin never aborts, exits or prints. */
+ * and downloads them as part of the run. A plugin never aborts, exits or prints.
+ *
+ * This ABI is frozen: members and codes are only ever appended. */
 #ifndef PLAIT_PLUGIN_H
 #define PLAIT_PLUGIN_H
 
@@ -49,6 +51,8 @@ struct plait_host {
     const char *(*setting)(const plait_host *host, const char *key);
     void (*log)(const plait_host *host, plait_log_level level, const char *message);
 
+    /* False unless a custom operator's options are a FlexBuffer map with a number under `key`. */
+    bool (*option)(const plait_node *node, const char *key, double *value);
     /* Writes elements [first, first + count) of a constant tensor to `to`, in the tensor's type. */
     void (*decode)(const plait_tensor *tensor, size_t first, size_t count, void *to);
     /* A hint that a constant's stored bytes have been packed. They stay readable. */
@@ -120,12 +124,14 @@ typedef struct plait_run {
     plait_team *team;
     /* Poll between steps, with plait_cancelled, and fail with PLAIT_CANCELLED. */
     const int32_t *cancel;
-    double *step_seconds; /* If not NULL, receives the time of each step. */
+    double *step_seconds;                         /* If not NULL, receives the time of each step. */
+    bool (*overdue)(const struct plait_run *run); /* NULL unless the run has a deadline. */
 } plait_run;
 
+/* From any thread. Once true, it stays so for the rest of the run. */
 static inline bool plait_cancelled(const plait_run *run)
 {
-    return __atomic_load_n(run->cancel, __ATOMIC_RELAXED) != 0;
+    return __atomic_load_n(run->cancel, __ATOMIC_RELAXED) || (run->overdue && run->overdue(run));
 }
 
 /* The core zeroes it and sets `size`. Strings live as long as the device. */
@@ -156,7 +162,8 @@ typedef struct plait_plugin {
                          plait_error *err);
     void (*close)(plait_device *device);
 
-    /* Pure. NULL if the plugin takes the node, else why not, as a string that is never freed. */
+    /* Pure. NULL if the plugin takes the node, else why not, as a string that is never freed. The
+     * core has not checked a custom operator's operands, and only those may be empty. */
     const char *(*validate)(const plait_device *device, const plait_node *node);
 
     /* Free to fuse, re-lay and pack. PLAIT_UNSUPPORTED sends the nodes to the next backend. */
@@ -187,6 +194,12 @@ typedef struct plait_plugin {
     /* Optional, as a pair. Host memory that the device transfers fastest; NULL if none is left. */
     void *(*allocate)(plait_device *device, size_t bytes);
     void (*deallocate)(plait_device *device, void *memory);
+
+    /* Optional. Gives the shape of one output of a custom operator that `validate` took, from its
+     * inputs' shapes, its constants and its options. `rank` and `dim` begin as the model declares
+     * them, and stay so without this. `validate` is asked again once the shapes are final. */
+    plait_status (*infer)(const plait_device *device, const plait_node *node, int32_t output,
+                          int32_t *rank, int32_t *dim, plait_error *err);
 } plait_plugin;
 
 PLAIT_API const plait_plugin plait_plugin_v1;
