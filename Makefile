@@ -8,13 +8,16 @@ ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-ifeq ($(origin CC),default)
-CC := $(if $(CROSS),$(CROSS)-linux-gnu-gcc,cc)
-endif
 ifdef CROSS
+TRIPLET := $(CROSS)-linux-gnu$(if $(filter arm,$(CROSS)),eabihf)
 EMULATOR ?= qemu-$(CROSS)
 endif
+ifeq ($(origin CC),default)
+CC := $(if $(CROSS),$(TRIPLET)-gcc,cc)
+endif
 comma := ,
+VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/base.h)
+MAJOR := $(firstword $(subst ., ,$(VERSION)))
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
@@ -34,6 +37,8 @@ LINK = $(CC) $(C_SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# $(call tool,ar) is the one that goes with the compiler.
+tool = $(shell $(CC) -print-prog-name=$(1))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

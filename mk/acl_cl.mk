@@ -1,11 +1,13 @@
-# The OpenCL plugin. It is left out of a cross build, and where the OpenCL headers are missing.
-ifndef CROSS
+# The OpenCL plugin. It is left out with OPENCL=0, and where the OpenCL headers are missing.
+OPENCL ?= $(if $(CROSS),0,1)
+
+ifeq ($(OPENCL),1)
 HAS_OPENCL := $(shell $(CC) $(CPPFLAGS) -DCL_TARGET_OPENCL_VERSION=120 -include CL/cl.h -E \
 	-x c /dev/null >/dev/null 2>&1 && echo yes)
 
 ifeq ($(HAS_OPENCL),yes)
 PLUGINS += acl_cl
-$(PLUGIN_DIR)/acl_cl.so: $(call objects,$(call sources,plugins/acl_cl))
+$(call plugin,acl_cl): $(call objects,$(call sources,plugins/acl_cl))
 # Drivers start threads that outlive their contexts, so the ICD loader must never be unloaded.
 $(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -lOpenCL -pthread -Wl,-z,nodelete
 all: $(PLUGIN_DIR)/acl_cl.so

@@ -1,4 +1,6 @@
 LIBRARY := $(BUILD)/lib/libplait.so
+STATIC_LIBRARY := $(BUILD)/lib/libplait.a
+SONAME := libplait.so.$(MAJOR)
 CORE_OBJECTS := $(call objects,$(call sources,core))
 CORE_LIBS := -linih -lcjson -ldl -lm -pthread
 
@@ -6,7 +8,8 @@ $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,libplait.so $^ $(CORE_LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(CORE_LIBS) -o $@
+	@ln -sf $(@F) $(@D)/$(SONAME)
 
 all: $(LIBRARY)
 

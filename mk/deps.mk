@@ -1,10 +1,12 @@
 # Debian's and Ubuntu's names for what the build and the tests need.
 TARGET_PACKAGES := libinih-dev libcjson-dev check libsubunit-dev
-PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) libpng-dev libjpeg-dev libzip-dev \
-	ocl-icd-opencl-dev pocl-opencl-icd
+MEDIA_PACKAGES := libpng-dev libjpeg-dev libzip-dev
+PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) $(MEDIA_PACKAGES) ocl-icd-opencl-dev pocl-opencl-icd
 ifdef CROSS
-CROSS_ARCH := $(if $(filter aarch64,$(CROSS)),arm64,amd64)
-PACKAGES += gcc-$(subst _,-,$(CROSS))-linux-gnu libc6-dev-$(CROSS_ARCH)-cross qemu-user \
+CROSS_ARCH := $(patsubst $(CROSS)=%,%,$(filter $(CROSS)=%,aarch64=arm64 arm=armhf x86_64=amd64))
+TARGET_PACKAGES += $(if $(filter 1,$(MEDIA)),$(MEDIA_PACKAGES)) \
+	$(if $(filter 1,$(OPENCL)),ocl-icd-opencl-dev)
+PACKAGES += gcc-$(subst _,-,$(TRIPLET)) libc6-dev-$(CROSS_ARCH)-cross qemu-user \
 	$(addsuffix :$(CROSS_ARCH),$(TARGET_PACKAGES))
 endif
 

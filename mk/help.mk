@@ -3,6 +3,9 @@ define HELP_VARIABLES
 
 Variables:
   CROSS=aarch64     Cross-compile into build/aarch64, and test under qemu-user
+  OPENCL=0|1        Build the acl_cl plugin; 1 unless cross-compiling
+  MEDIA=0|1         Let the CLI read images and packed labels; 1 unless cross-compiling
+  PREFIX, DESTDIR   Where to install; PREFIX is /usr/local
   SANITIZE=LIST     Build with -fsanitize=LIST, such as address,undefined, in a folder of its own
   WERROR=1          Make warnings errors
   CC, CFLAGS, CPPFLAGS, LDFLAGS, BUILD

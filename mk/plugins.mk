@@ -1,5 +1,7 @@
-# A plugin's own file adds its name to PLUGINS, and its objects and PLUGIN_LIBS to its target.
+# A plugin's own file adds its name to PLUGINS, its objects to $(call plugin,NAME), and PLUGIN_LIBS
+# to its shared object.
 PLUGIN_DIR := $(BUILD)/lib/plait
+plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o
 COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) core/base/arena.c core/base/lifetime.c)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins -Icore
@@ -9,5 +11,5 @@ $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 	$(LINK) -shared $(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs) $^ $(PLUGIN_LIBS) -lm -o $@
 
 PLUGINS := reference
-$(PLUGIN_DIR)/reference.so: $(call objects,$(call sources,plugins/reference))
+$(call plugin,reference): $(call objects,$(call sources,plugins/reference))
 all: $(PLUGIN_DIR)/reference.so

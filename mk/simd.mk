@@ -26,13 +26,13 @@ define kernel_rules
 $(BUILD)/obj/plugins/%.$(1).o: plugins/%.c
 	@mkdir -p $$(@D)
 	$$(COMPILE) -Iplugins/$(CPU_PLUGIN) -DISA=$(1) $(FLAGS_$(1)) -c $$< -o $$@
-$(PLUGIN_DIR)/$(CPU_PLUGIN).so: $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
+$(call plugin,$(CPU_PLUGIN)): $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rules,$(isa),$(filter-out $(DOT_SOURCES),$(KERNEL_SOURCES)))))
 $(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
 
 $(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
-$(PLUGIN_DIR)/$(CPU_PLUGIN).so: $(call objects,$(filter-out $(KERNEL_SOURCES), \
+$(call plugin,$(CPU_PLUGIN)): $(call objects,$(filter-out $(KERNEL_SOURCES), \
 	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))))
 
 PLUGINS += $(CPU_PLUGIN)

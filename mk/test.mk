@@ -20,7 +20,7 @@ $(TEST_ARCHIVE): $(CORE_OBJECTS) $(KIT_OBJECTS) \
 	$(call objects,$(filter-out %_test.c,$(call sources,tests/support plugins/common)))
 	@mkdir -p $(@D)
 	@rm -f $@
-	@$$($(CC) -print-prog-name=ar) qcsT $@ $^
+	@$(call tool,ar) qcsT $@ $^
 
 # The core looks for plugins in plait/ beside the file that holds it, which here is the program.
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(TEST_ARCHIVE)

@@ -1,0 +1,23 @@
+# libplait.a has one member for the core and one for each plugin. Each is linked on its own first,
+# and then hides all but its public names, so that the copies of shared code in them clash neither
+# with each other nor with the program.
+LINK_MEMBER = $(CC) $(CFLAGS) -r -nostdlib $^ -o $@
+
+$(BUILD)/static/core.o: $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK_MEMBER)
+	$(call tool,objcopy) --localize-hidden $@
+
+# The vtables get the names that plait/static.h declares.
+$(BUILD)/static/plugin_%.o: $(COMMON_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK_MEMBER)
+	$(call tool,objcopy) --localize-hidden $@ \
+		--redefine-sym plait_plugin_v1=plait_plugin_$(if $(filter $(CPU_PLUGIN),$*),cpu,$*)
+
+$(STATIC_LIBRARY): $(BUILD)/static/core.o $(PLUGINS:%=$(BUILD)/static/plugin_%.o)
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(call tool,ar) rcsD $@ $^
+
+all: $(STATIC_LIBRARY)
