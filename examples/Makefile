@@ -1,0 +1,14 @@
+# Builds the examples against an installed plait, with pkg-config. classify also needs stb_image,
+# which is libstb-dev on Debian.
+CFLAGS ?= -O2 -Wall -Wextra
+PROGRAMS := minimal classify stream graph serve static
+PACKAGES := plait
+LDFLAGS += -Wl,-rpath,$(shell pkg-config --variable=libdir plait)
+
+all: $(PROGRAMS)
+
+classify: PACKAGES += stb
+static: PACKAGES := plait-static
+
+$(PROGRAMS): %: %.c
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $< $(shell pkg-config --cflags --libs $(PACKAGES)) -o $@
