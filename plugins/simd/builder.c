@@ -163,7 +163,7 @@ plait_status cpu_emit(cpu_builder *builder, cpu_stage *stage)
         cpu_buffer *buffer = stage->in[i].buffer;
         if (buffer)
             buffer->last_user = builder->stage_count;
-        if (buffer && i >= stage->in_count && buffer->writer < 0)
+        if (buffer && i >= stage->in_count && buffer->writer < 0 && !buffer->variable)
             buffer->writer = builder->stage_count;
     }
     builder->stages[builder->stage_count++] = stage;
@@ -209,6 +209,7 @@ static plait_status own_buffer(cpu_builder *builder, const plait_tensor *tensor)
     if (is_bound(builder, tensor)) {
         use->buffer->place = CPU_IN_CALLER;
         use->buffer->at = (size_t)tensor->index;
+        use->buffer->variable = tensor->variable;
     } else if (tensor->constant) {
         use->buffer->place = CPU_IN_CONSTANT;
         return cpu_constant(builder, tensor, &use->buffer->constant);

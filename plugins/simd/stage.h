@@ -38,6 +38,7 @@ typedef enum cpu_place {
 typedef struct cpu_buffer {
     cpu_form form;
     bool form_open; /* Its writer can store any form, and no reader has chosen yet. */
+    bool variable;  /* It may be read before it is written, so it counts as having no writer. */
     size_t count;
     cpu_place place;
     size_t at; /* The offset in scratch or in the lane's memory, or the bound tensor's index. */
