@@ -29,7 +29,8 @@ $(BUILD)/obj/tests/cli/%.o: INCLUDES += -Icli
 $(CLI_TESTS): $(BUILD)/obj/tests/cli/harness.o | $(BUILD)/tests/cli/toy.so
 $(CLI_IMAGE_TESTS): $(BUILD)/obj/tests/cli/pictures.o
 $(CLI_IMAGE_TESTS): TEST_LIBS += -lpng -ljpeg -lzip
-$(BUILD)/tests/cli/split_test: $(call objects,cli/tune/split.c cli/show/json.c cli/show/text.c)
+$(BUILD)/tests/cli/split_test: $(call objects,$(call sources,cli/data cli/image cli/show cli/tune) \
+	$(addprefix cli/,inputs.c job.c media_open.c metadata.c timing.c))
 
 $(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
 	@mkdir -p $(@D)

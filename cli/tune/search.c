@@ -112,9 +112,10 @@ static void search_kernels(tuner *search, contender *entrant)
     JSON_FOR (partition, json_get(untuned->plan, "partitions"))
         partitions += strcmp(json_get_string(partition, "backend"), entrant->name) == 0;
     const double seconds = tuner_remaining_ms(search) * 1e-3 * KERNEL_SEARCH_SHARE;
-    if (!partitions || seconds <= 0)
+    search->cut_short |= partitions && seconds < (double)partitions;
+    if (!partitions || seconds < (double)partitions ||
+        !trial_tune_kernels(search, untuned, (size_t)seconds / partitions))
         return;
-    trial_tune_kernels(search, untuned, seconds / (double)partitions);
     trial *tuned = trial_run(search, *untuned);
     if (tuned) {
         untuned->failure = "replaced by its tuned kernels";

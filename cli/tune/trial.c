@@ -148,12 +148,12 @@ trial *trial_run(tuner *search, trial proposal)
     return attempt->failure ? NULL : attempt;
 }
 
-void trial_tune_kernels(tuner *search, const trial *attempt, double seconds_per_partition)
+bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_partition)
 {
     arena scratch = { 0 };
     cJSON *settings = trial_settings(search, attempt);
     cJSON_AddStringToObject(settings, FORMAT(&scratch, "%s.tune_seconds", attempt->backend),
-                            FORMAT(&scratch, "%.3f", seconds_per_partition));
+                            FORMAT(&scratch, "%zu", seconds_per_partition));
     job started;
     plait_error err;
     print_line(stderr, "plait: searching for faster kernels on %s", attempt->backend);
@@ -163,6 +163,7 @@ void trial_tune_kernels(tuner *search, const trial *attempt, double seconds_per_
     if (status != PLAIT_OK)
         print_message(stderr, "plait: warning: the kernel search failed: ", err.message);
     arena_release(&scratch);
+    return status == PLAIT_OK;
 }
 
 static plait_status race(tuner *search, arena *pool, trial *const *finalists, size_t count,

@@ -35,8 +35,9 @@ double tuner_remaining_ms(const tuner *search);
 
 /* Measures a copy of `proposal` and lists it. NULL if it fails, or if time is up. */
 trial *trial_run(tuner *search, trial proposal);
-/* Has the backend of `attempt` search its own kernels, which it remembers in the disk cache. */
-void trial_tune_kernels(tuner *search, const trial *attempt, double seconds_per_partition);
+/* Has the backend of `attempt` search its own kernels, which it remembers in the disk cache.
+ * False if it could not. */
+bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_partition);
 /* Times these again in turns, so that a busy moment cannot favour one. */
 plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err);
 

@@ -9,13 +9,13 @@
 /* The model's output is always { 1, 2, NAN, INFINITY }, as [1, 2, 2]. */
 static void write_case(const char *folder, const float *wanted, const char *facts)
 {
-    write_identity(text_of("%s/model.tflite", folder),
+    write_identity(formatted("%s/model.tflite", folder),
                    (tflite_tensor){ "x", TFLITE_F32, .shape = INTS(1, 2, 2) });
-    write_npy(text_of("%s/input_0.npy", folder), "<f4", "(1, 2, 2)",
+    write_npy(formatted("%s/input_0.npy", folder), "<f4", "(1, 2, 2)",
               ITEMS(float, 1, 2, NAN, INFINITY));
-    write_npy(text_of("%s/output_0.npy", folder), "<f4", "(1, 2, 2)", wanted, 4 * sizeof(float));
+    write_npy(formatted("%s/output_0.npy", folder), "<f4", "(1, 2, 2)", wanted, 4 * sizeof(float));
     if (facts)
-        scratch_text(text_of("%s/case.json", folder), facts);
+        scratch_text(formatted("%s/case.json", folder), facts);
 }
 
 static const struct comparison {

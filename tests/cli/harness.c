@@ -24,7 +24,7 @@ static void *keep(void *resource, void (*close)(void *))
     return resource;
 }
 
-const char *text_of(const char *format, ...)
+const char *formatted(const char *format, ...)
 {
     char *text;
     va_list arguments;
@@ -41,9 +41,9 @@ outcome shell(const char *command)
     setenv("BUILD", build, 1);
     setenv("SCRATCH", scratch_folder(), 1);
     /* NOLINTNEXTLINE(cert-env33-c): the tests' own lines use pipes, limits and variables. */
-    const int status = system(text_of("cd \"$SCRATCH\" && PATH=\"$BUILD/bin:$PATH\" && "
-                                      "TEST_PLUGINS=\"$BUILD/tests/cli\" && (%s) >.out 2>.err",
-                                      command));
+    const int status = system(formatted("cd \"$SCRATCH\" && PATH=\"$BUILD/bin:$PATH\" && "
+                                        "TEST_PLUGINS=\"$BUILD/tests/cli\" && (%s) >.out 2>.err",
+                                        command));
     ck_assert(WIFEXITED(status));
     const char *errors = read_whole_file(scratch_path(".err"), NULL);
     /* A sanitizer exits with 1, as a refusal does. */
@@ -73,7 +73,7 @@ cJSON *json_of(const char *command)
 const cJSON *member(const cJSON *tree, const char *path)
 {
     for (const char *at = path; *at; at += *at == '/') {
-        const char *key = text_of("%.*s", (int)strcspn(at, "/"), at);
+        const char *key = formatted("%.*s", (int)strcspn(at, "/"), at);
         tree = cJSON_IsArray(tree) ? cJSON_GetArrayItem(tree, (int)strtol(key, NULL, 10))
                                    : cJSON_GetObjectItemCaseSensitive(tree, key);
         ck_assert_msg(tree, "the JSON has no %s", path);
@@ -126,7 +126,7 @@ void write_chain(const char *name, const int *codes, size_t count)
     static flat_ref tensors[MAX_CHAIN + 1], nodes[MAX_CHAIN], code_tables[MAX_CHAIN];
     ck_assert_uint_le(count, MAX_CHAIN);
     for (int32_t i = 0; i <= (int32_t)count; i++)
-        tensors[i] = TFLITE_TENSOR(text_of("t%d", i), TFLITE_F32, INTS(4));
+        tensors[i] = TFLITE_TENSOR(formatted("t%d", i), TFLITE_F32, INTS(4));
     for (int32_t i = 0; i < (int32_t)count; i++) {
         code_tables[i] = tflite_code(codes[i]);
         nodes[i] = TFLITE_OPERATOR((uint32_t)i, INTS(i), INTS(i + 1));
@@ -154,7 +154,7 @@ void write_npy(const char *name, const char *type, const char *shape, const void
                size_t bytes)
 {
     write_npy_with(name, 1,
-                   text_of("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", type, shape),
+                   formatted("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", type, shape),
                    data, bytes);
 }
 

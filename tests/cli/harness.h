@@ -30,7 +30,7 @@ typedef struct command_case {
 void check_outcome(const command_case *row);
 
 /* Kept until the test ends. */
-__attribute__((format(printf, 1, 2))) const char *text_of(const char *format, ...);
+__attribute__((format(printf, 1, 2))) const char *formatted(const char *format, ...);
 
 void write_flat(const char *name, flat_file file);
 /* A model whose output is its input. */

@@ -15,9 +15,9 @@ static void write_classifier(void)
 static const char *top_labels(const char *command, int output)
 {
     const char *names = "";
-    const cJSON *top = member(json_of(command), text_of("outputs/%d/top", output));
+    const cJSON *top = member(json_of(command), formatted("outputs/%d/top", output));
     for (const cJSON *item = top->child; item; item = item->next)
-        names = text_of("%s%s|", names, member(item, "label")->valuestring);
+        names = formatted("%s%s|", names, member(item, "label")->valuestring);
     return names;
 }
 

@@ -78,7 +78,7 @@ START_TEST(pixels_are_scaled_for_the_input)
     const struct scaling *row = &scalings[_i];
     write_image();
     write_model(row);
-    output_of(text_of("plait run m -i a.png -o . %s", row->flags));
+    output_of(formatted("plait run m -i a.png -o . %s", row->flags));
     size_t bytes;
     const void *data = npy_elements("output_0.npy", &bytes);
     for (int i = 0; i < 3; i++) {

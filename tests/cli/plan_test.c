@@ -91,7 +91,7 @@ START_TEST(a_tuned_file_gives_the_placement_that_won)
     const cJSON *plan = json_of("plait plan m --config t.ini --json");
     ASSERT_CONTAINS(member(chosen, "label")->valuestring,
                     member(plan, "nodes/0/backend")->valuestring);
-    ck_assert_str_eq(text_of("%d", member(plan, "threads")->valueint),
+    ck_assert_str_eq(formatted("%d", member(plan, "threads")->valueint),
                      member(chosen, "settings/runtime.threads")->valuestring);
 }
 END_TEST
