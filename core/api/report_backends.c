@@ -15,12 +15,21 @@ static void describe_keys(json report, const plait_key *keys)
     }
 }
 
-/* Each is opened as if it were named, so that a device that is only used on request shows too. */
+/* A backend that will not open unasked is tried again as if it were named. */
+static plait_status open_any_way(backend *found, plait_error *err)
+{
+    const plait_status status = backend_open(found, err);
+    if (status != PLAIT_UNAVAILABLE || !found->loaded)
+        return status;
+    found->failure = PLAIT_OK;
+    found->host.named = true;
+    return backend_open(found, err);
+}
+
 static plait_status describe_backend(json list, backend *found, plait_error *err)
 {
     plait_error cause;
-    found->host.named = true;
-    const plait_status status = backend_open(found, &cause);
+    const plait_status status = open_any_way(found, &cause);
     if (status == PLAIT_NO_MEMORY || status == PLAIT_BAD_SETTING) {
         *err = cause;
         return status;
@@ -32,8 +41,9 @@ static plait_status describe_backend(json list, backend *found, plait_error *err
     json_bool(report, "available", !status);
     json_string(report, "device", status ? NULL : device);
     json_string(report, "reason", status ? cause.message : NULL);
+    const bool is_default = found->kind == BACKEND_REFERENCE || found->kind == BACKEND_CPU;
     json_bool(report, "automatic",
-              found->kind == BACKEND_REFERENCE || (found->loaded && found->plugin.estimate));
+              !status && !found->host.named && (is_default || found->plugin.estimate));
     describe_keys(report, found->loaded ? found->plugin.keys : NULL);
     return PLAIT_OK;
 }

@@ -213,6 +213,26 @@ START_TEST(an_int8_variable_starts_at_its_zero_point)
 }
 END_TEST
 
+START_TEST(state_that_is_an_input_is_updated_in_place)
+{
+    plait_graph *g = plait_graph_new();
+    const plait_tensor *cell = TENSOR(PLAIT_F32, SHAPE(1, 1));
+    const int32_t state = plait_graph_input(g, cell),
+                  one = plait_graph_constant(g, cell, &(float){ 1 });
+    const int32_t bias = plait_graph_constant(g, TENSOR(PLAIT_F32, SHAPE(1)), &(float){ 0 });
+    (void)OP(g, RNN, one, one, one, bias, state);
+    plait_graph_output(g, OP(g, NEG, state));
+    plait_session *session = mock_session(g, on_near);
+    float hidden = 5;
+    ASSERT_OK(plait_session_bind_input(session, 0, &hidden, sizeof hidden, &err));
+    for (int run = 0; run < 3; run++)
+        ASSERT_OK(plait_session_run(session, &err));
+    ck_assert_float_eq(hidden, 8);
+    EXPECT(session, 0, -8);
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(tables_map_strings_and_keep_the_first_of_equal_keys)
 {
     static const plait_string words[] = { { "pear", 4 }, { "", 0 }, { "fig", 3 }, { "pear", 4 } };
@@ -270,6 +290,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, a_handle_can_pass_into_a_branch);
     ADD_TEST(suite, an_unassigned_variable_cannot_be_read);
     ADD_TEST(suite, an_int8_variable_starts_at_its_zero_point);
+    ADD_TEST(suite, state_that_is_an_input_is_updated_in_place);
     ADD_TEST(suite, tables_map_strings_and_keep_the_first_of_equal_keys);
     add_test_rows(suite, composites_are_inlined, 2);
     return suite;

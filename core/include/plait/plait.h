@@ -105,9 +105,8 @@ PLAIT_API plait_status plait_session_prepare(plait_session *session, plait_error
 PLAIT_API bool plait_session_shapes_known(const plait_session *session);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
- * the tensor's, and an output's at least that. Inputs are only read, except those marked
- * `variable`: circle's ATTENTION updates its caches in place. Any address will do. It is copied
- * only if it is not aligned for one element, or is an output that overlaps another buffer. */
+ * the tensor's, and an output's at least that. Inputs are only read, except one that is an
+ * operator's state, such as a cache of circle's ATTENTION, which is updated in place. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
