@@ -62,6 +62,7 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gem
                             ? device->l1_bytes / 2 / (a_bytes + n)
                             : device->l2_bytes / 2 / a_bytes;
     plan.block_rows = MAX(rows / grain, 1) * grain;
+    plan.prefetches = gemm_packed_bytes(&plan) > device->l1_bytes;
     plan.heavy = gemm_packed_bytes(&plan) > 2 * device->l2_bytes;
     return plan;
 }

@@ -49,6 +49,7 @@ typedef struct gemm_plan {
     size_t n, segments, units; /* `units` is the depth of one segment. */
     size_t vectors, panel_vectors;
     size_t block_rows; /* The rows of A that stay in cache while every panel passes over them. */
+    bool prefetches;   /* B is unlikely to be in cache. */
     bool heavy;        /* B is too large for every thread to read all of it. */
 } gemm_plan;
 

@@ -184,6 +184,7 @@ static winograd describe(const cpu_builder *builder, const conv *c, const winogr
     self.plan =
         gemm_plan_of(builder->device, isa, gemm, image_tiles(&self), c->filters, 1, c->in_channels);
     self.matrix_bytes = gemm_packed_bytes(&self.plan);
+    self.plan.prefetches = self.positions * self.matrix_bytes > builder->device->l2_bytes / 2;
     self.plan.heavy = self.positions * self.matrix_bytes > 2 * builder->device->l2_bytes;
     const size_t cache = builder->device->l2_bytes,
                  tile_bytes = self.positions * (self.in_bytes + c->filters * 4);

@@ -15,8 +15,24 @@ INLINE size_t gemm_unit_bytes(gemm_kind kind)
 
 #include "gemm_isa.h"
 
+/* While one panel is in use, the next is fetched from memory at an even pace. */
+typedef struct lookahead {
+    uintptr_t at;
+    size_t step;
+} lookahead;
+
+INLINE lookahead lookahead_of(const gemm_plan *plan, const void *panel, size_t unit_bytes,
+                              size_t tiles)
+{
+    const uint32_t pace = (uint32_t)(GEMM_STRIDE_UNITS * unit_bytes);
+    if (!plan->prefetches || tiles == 1)
+        return (lookahead){ (uintptr_t)panel, 0 };
+    return (lookahead){ (uintptr_t)panel + plan->segments * plan->units * unit_bytes,
+                        MIN(pace / (uint32_t)tiles + 1, 64) };
+}
+
 INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
-                       const char *b, size_t row)
+                       const char *b, size_t row, lookahead *ahead)
 {
     const char *a[GEMM_MAX_ROWS];
     if (job->a_offsets) {
@@ -38,6 +54,8 @@ INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gem
             gemm_step(kind, t, a, at, b);
         while (at != end) {
             gemm_stride(kind, t, a, at, b);
+            __builtin_prefetch((const void *)ahead->at, 0, 2); // NOLINT(performance-no-int-to-ptr)
+            ahead->at += ahead->step;
             ADVANCE(at, 4 * GEMM_STRIDE_UNITS);
             ADVANCE(b, GEMM_STRIDE_UNITS * step);
         }
@@ -75,8 +93,10 @@ INLINE void finish_dynamic(tile *t, const gemm_job *job, size_t row, char *to)
         UNROLLED_FOR (j, t->vectors) {
             const size_t column = t->column[j];
             const vec scale = vec_load(finish->scale + column) * job->row_scale[row + i];
-            const vec y = vec_from_int((ivec)t->sum[i][j]) * scale + vec_load(finish->real_bias + column);
-            vec_store((float *)to + column, vec_clamp(y, vec_splat(finish->min), vec_splat(finish->max)));
+            const vec y =
+                vec_from_int((ivec)t->sum[i][j]) * scale + vec_load(finish->real_bias + column);
+            vec_store((float *)to + column,
+                      vec_clamp(y, vec_splat(finish->min), vec_splat(finish->max)));
         }
         ADVANCE(to, job->c_stride);
     }
@@ -102,11 +122,12 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
     UNROLLED_FOR (j, vectors)
         t.column[j] = column + (size_t)j * VEC_LANES;
     t.column[vectors - 1] = MIN(t.column[vectors - 1], plan->n - VEC_LANES);
+    lookahead ahead = lookahead_of(plan, panel, vectors * gemm_unit_bytes(kind), tiles);
     do {
         tile_begin(&t, job->finish->bias);
         if (kind == GEMM_BYTES && job->row_term)
             add_row_terms(&t, job, row);
-        accumulate(kind, &t, plan, job, panel, row);
+        accumulate(kind, &t, plan, job, panel, row, &ahead);
         char *to = (char *)job->c + row * job->c_stride;
         if (kind == GEMM_FLOAT && job->residual)
             add_residual(&t, job, row);

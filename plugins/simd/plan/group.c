@@ -5,9 +5,9 @@
 #include <math.h>
 
 enum {
-    BARRIER_CYCLES = 700,
+    BARRIER_CYCLES = 2000,
     CALL_CYCLES = 120,
-    LEAST_LANE_CYCLES = 2500,   /* Below this, another thread's share costs more to hand over. */
+    LEAST_LANE_CYCLES = 4000,   /* Below this, another thread's share costs more to hand over. */
     LEAST_TEAM_CYCLES = 40000,  /* A whole run shorter than this does not wake the team. */
     CACHE_BYTES_PER_CYCLE = 14, /* From the last-level cache. */
     MEMORY_BYTES_PER_CYCLE = 5,
@@ -131,7 +131,8 @@ static choice price(const candidate *c, size_t lanes)
     const double bands = fmax(fmin(ceil(wanted), floor(c->most_bands * share)), 1);
 
     const double inner = byte_cycles(c, fixed + flowing / bands);
-    const double outer = byte_cycles(c, 2 * c->outer_bytes * share + c->weight_bytes) + 0.01;
+    const double outer =
+        byte_cycles(c, 2 * c->outer_bytes * share + c->weight_bytes) + (lanes > 1 ? 0.04 : 0.01);
     const double traffic = 2 * share * (c->inner_bytes * inner + c->outer_bytes * outer) +
                            c->weight_bytes * (bands - 1) * inner;
     /* Rings are not reused within a step, so their size breaks ties. */
