@@ -20,8 +20,8 @@ class Plait:
         model = library.open_model(path, ["backends=acl_cl", "strict=true", *settings])
         self.session = library.make("session_new", model)
         library.c.plait_model_free(model)
-        start = time.perf_counter()  # The session has made the OpenCL context.
         library.set_input(self.session, 0, images)
+        start = time.perf_counter()  # Asking for the pinned input has made the OpenCL context.
         library.call("session_prepare", self.session)
         self.prepare_ms = (time.perf_counter() - start) * 1e3
 

@@ -4,9 +4,14 @@
 
 typedef struct build {
     const plait_device *device;
-    arena *pool, scratch;
+    const char *source;
+    bool use_cache;
+    arena scratch;   /* It owns the program too, until that is handed over. */
     const char *key; /* NULL if the cache is not used. */
     cl_program program;
+    plait_error outcome;
+    pthread_t thread;
+    bool has_thread;
 } build;
 
 static cl_int compile(const build *job)
@@ -28,7 +33,7 @@ static bool build_from_cache(build *job)
     job->program = clCreateProgramWithBinary(device->context, 1, &device->id, &bytes,
                                              (const unsigned char *[]){ binary }, NULL, &code);
     free(binary);
-    return ocl_own_program(job->pool, job->program, code, NULL) == PLAIT_OK &&
+    return ocl_own_program(&job->scratch, job->program, code, NULL) == PLAIT_OK &&
            compile(job) == CL_SUCCESS;
 }
 
@@ -57,11 +62,11 @@ static plait_status report_rejection(build *job, plait_error *err)
     return plait_fail(err, PLAIT_UNSUPPORTED, "a kernel failed to build: %.400s", log);
 }
 
-static plait_status build_from_source(build *job, const char *source, plait_error *err)
+static plait_status build_from_source(build *job, plait_error *err)
 {
     cl_int code;
-    job->program = clCreateProgramWithSource(job->device->context, 1, &source, NULL, &code);
-    PLAIT_TRY(ocl_own_program(job->pool, job->program, code, err));
+    job->program = clCreateProgramWithSource(job->device->context, 1, &job->source, NULL, &code);
+    PLAIT_TRY(ocl_own_program(&job->scratch, job->program, code, err));
     code = compile(job);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return report_rejection(job, err);
@@ -70,15 +75,42 @@ static plait_status build_from_source(build *job, const char *source, plait_erro
     return ocl_check(code, "build a program", err);
 }
 
-plait_status build_program(const plait_device *device, arena *pool, const char *source,
-                           bool use_cache, cl_program *program, plait_error *err)
+static void *run_build(void *context)
 {
-    build job = { .device = device, .pool = pool };
-    if (use_cache)
-        job.key = arena_format(&job.scratch, "binary\n%s%s", device->identity, source);
-    const plait_status status =
-        job.key && build_from_cache(&job) ? PLAIT_OK : build_from_source(&job, source, err);
-    arena_release(&job.scratch);
-    *program = job.program;
+    build *job = context;
+    if (job->use_cache)
+        job->key = arena_format(&job->scratch, "binary\n%s%s", job->device->identity, job->source);
+    if (!job->key || !build_from_cache(job))
+        (void)build_from_source(job, &job->outcome);
+    return NULL;
+}
+
+static plait_status hand_over(const build *job, arena *pool, build_unit *unit, plait_error *err)
+{
+    if (job->outcome.status != PLAIT_OK)
+        return plait_fail(err, job->outcome.status, "%s", job->outcome.message);
+    unit->program = job->program;
+    return ocl_own_program(pool, job->program, clRetainProgram(job->program), err);
+}
+
+/* A unit whose thread cannot start is built on this one. */
+plait_status build_programs(const plait_device *device, arena *pool, build_unit *units,
+                            size_t count, bool use_cache, plait_error *err)
+{
+    build jobs[MAX_BUILD_UNITS];
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = (build){ device, units[i].source, use_cache };
+        jobs[i].has_thread = i > 0 && !pthread_create(&jobs[i].thread, NULL, run_build, &jobs[i]);
+    }
+    plait_status status = PLAIT_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].has_thread)
+            (void)pthread_join(jobs[i].thread, NULL);
+        else
+            (void)run_build(&jobs[i]);
+        if (status == PLAIT_OK)
+            status = hand_over(&jobs[i], pool, &units[i], err);
+        arena_release(&jobs[i].scratch);
+    }
     return status;
 }

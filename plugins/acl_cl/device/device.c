@@ -70,7 +70,8 @@ static plait_status read_traits(plait_device *device, plait_error *err)
     device->cycles_per_second = MAX(megahertz, 500) * 1e6; /* Some drivers report 1 MHz. */
     device->largest_buffer = largest_buffer;
     device->has_doubles = strstr(extensions, "cl_khr_fp64");
-    device->honours_group_size = strstr(extensions, "cl_nv_device_attribute_query");
+    const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
+    device->honours_group_size = device->builds_side_by_side = is_nvidia;
     return PLAIT_OK;
 }
 

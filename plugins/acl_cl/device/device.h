@@ -26,6 +26,9 @@ struct plait_device {
     /* Its compiler fits a kernel to the work-group size that the kernel requires, whatever
      * CL_KERNEL_WORK_GROUP_SIZE then says. */
     bool honours_group_size;
+    /* It assembles one program while it compiles the next. Elsewhere, building from several threads
+     * gains nothing, and Oclgrind crashes. */
+    bool builds_side_by_side;
 
     pthread_mutex_t pinned_lock;
     struct pinned *pinned;

@@ -1,5 +1,6 @@
 /* The places where convolutions can share a kernel: a depthwise convolution whose only reader is a
- * pointwise one, perhaps with a convolution, and then a PAD, before it that have no other reader. */
+ * pointwise one, perhaps with a convolution, and then a PAD, before it that have no other reader.
+ */
 #ifndef ACL_CL_SITES_H
 #define ACL_CL_SITES_H
 

@@ -20,7 +20,7 @@ static const struct binary {
     [PLAIT_OP_POW] = { "pow($0, $1)" },
     [PLAIT_OP_ATAN2] = { "atan2($0, $1)" },
     [PLAIT_OP_FLOOR_DIV] = { "floor($0 / $1)", "$0 / $1 - (" REMAINDER_IS_OPPOSITE " & 1)", true },
-    [PLAIT_OP_FLOOR_MOD] = { "(fmod($0, $1) != 0) & ((fmod($0, $1) < 0) != ($1 < 0)) ? "
+    [PLAIT_OP_FLOOR_MOD] = { "((fmod($0, $1) != 0) & ((fmod($0, $1) < 0) != ($1 < 0))) ? "
                              "fmod($0, $1) + $1 : fmod($0, $1)",
                              "$0 % $1 + (" REMAINDER_IS_OPPOSITE " ? $1 : ($T)0)", true },
     [PLAIT_OP_LOGICAL_AND] = { NULL, "($0 != 0) & ($1 != 0) & 1" },
@@ -74,7 +74,7 @@ static void make_divisible(kw_writer *kw, const plait_node *node, kw_value *a, k
         kw_fault(kw, node->out[0],
                  kw_format(kw, b->lanes == 1 ? "%s == 0" : "any(%s == 0)", b->text));
     *a = KW_APPLY(kw, a->type, "$1 == -1 ? as_$T(0 - as_u$T($0)) : $0", *a, *b);
-    *b = KW_APPLY(kw, b->type, "($0 == -1) | ($0 == 0) ? ($T)1 : $0", *b);
+    *b = KW_APPLY(kw, b->type, "(($0 == -1) | ($0 == 0)) ? ($T)1 : $0", *b);
 }
 
 /* An activation clamps the true result, before it wraps to the tensor's type. */

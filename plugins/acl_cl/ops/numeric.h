@@ -42,8 +42,8 @@ kw_value dequantised(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_
 kw_value sort_key(kw_writer *kw, kw_value x);
 
 /* Formulas of two floats that give NaN if either is. */
-#define MAX_KEEPING_NAN "isnan($0) | ($0 > $1) ? $0 : $1"
-#define MIN_KEEPING_NAN "isnan($0) | ($0 < $1) ? $0 : $1"
+#define MAX_KEEPING_NAN "(isnan($0) | ($0 > $1)) ? $0 : $1"
+#define MIN_KEEPING_NAN "(isnan($0) | ($0 < $1)) ? $0 : $1"
 /* Signed overflow is undefined in OpenCL C too, so these wrap through unsigned integers. */
 #define WRAPPING(operator) "as_$T(as_u$T($0) " operator" as_u$T($1))"
 

@@ -11,7 +11,7 @@ extern const ocl_op ocl_pad, ocl_join, ocl_split, ocl_space_to_batch, ocl_batch_
 extern const ocl_op ocl_gather, ocl_gather_nd, ocl_hashtable_lookup, ocl_one_hot;
 extern const ocl_op ocl_convolution, ocl_depthwise, ocl_matmul, ocl_pool;
 extern const ocl_op ocl_resize_bilinear, ocl_resize_nearest;
-extern const ocl_op ocl_reduce, ocl_arg_extreme, ocl_top_k;
+extern const ocl_op ocl_reduce, ocl_arg_extreme, ocl_cumsum, ocl_top_k;
 extern const ocl_op ocl_softmax, ocl_normalise, ocl_local_response, ocl_rope, ocl_recurrent;
 
 /* For operators whose sizes, axes or positions shape their kernel. */

@@ -196,7 +196,7 @@ static void update_hidden(kw_writer *kw, const pass *p, kw_index output)
 static void write_phase(kw_writer *kw, const pass *p, size_t count,
                         void (*phase)(kw_writer *, const pass *, kw_index))
 {
-    phase(kw, p, kw_for_share(kw, count, p->group.member, p->group.size));
+    phase(kw, p, kw_for_share(kw, count, p->group.member, p->group.size, 1));
     kw_end(kw);
     kw_global_barrier(kw);
 }

@@ -1,6 +1,8 @@
-/* The reductions, ARG_MAX and ARG_MIN. A team of work-items shares each result. */
+/* The reductions, ARG_MAX and ARG_MIN, where a team of work-items shares each result, and CUMSUM.
+ */
 #include "acl_cl/ops/numeric.h"
 #include "acl_cl/ops/ops.h"
+#include "base/operand.h"
 #include "common/movement.h"
 
 static const struct reducer {
@@ -15,6 +17,11 @@ static const struct reducer {
     [PLAIT_OP_REDUCE_ANY] = { NULL, "($0 | $1) != 0", 0 },
     [PLAIT_OP_REDUCE_ALL] = { NULL, "$0 && $1", 1 },
 };
+
+static const char *combination(plait_op op, kw_type type)
+{
+    return type == KW_FLOAT ? reducers[op].real : reducers[op].integer;
+}
 
 typedef struct reducing {
     const plait_tensor *x;
@@ -82,11 +89,10 @@ static kw_value result_of(kw_writer *kw, const plait_node *node, kw_value total,
 
 static void reduce(kw_writer *kw, const plait_node *node)
 {
-    const struct reducer *reducer = &reducers[node->op];
     const reducing r = begin(kw, node);
     const kw_type type = total_type(node, r.team.length);
-    const char *combine = type == KW_FLOAT ? reducer->real : reducer->integer;
-    kw_value total = kw_mutable(kw, start_value(kw, type, reducer->start), 1);
+    const char *combine = combination(node->op, type);
+    kw_value total = kw_mutable(kw, start_value(kw, type, reducers[node->op].start), 1);
     const kw_value term = less_zero_point(kw, r.x, read_term(kw, &r, kw_team_for(kw, &r.team)));
     kw_assign(kw, total, KW_APPLY(kw, type, combine, total, kw_cast(kw, term, type)));
     kw_end(kw);
@@ -133,3 +139,29 @@ static void find_extreme(kw_writer *kw, const plait_node *node)
 }
 
 const ocl_op ocl_arg_extreme = { OP_KERNEL, unless_constant_parameters, .write = find_extreme };
+
+static void accumulate(kw_writer *kw, const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *axis = node->in[1];
+    const axis_split around = axis_split_of(x, index_at(axis, axis->constant->data, 0));
+    const kw_type type = kw_type_of(x->dtype);
+    kw_index outer = kw_items(kw, around.outer * around.inner);
+    const kw_index inner = kw_split(kw, &outer, around.inner);
+    const kw_value total = kw_mutable(kw, kw_zero(kw, type), 1);
+    kw_index along = kw_for(kw, around.length, 1);
+    if (node->attrs->reverse)
+        along = kw_shift(kw_scale(along, -1), (int64_t)around.length - 1);
+    const kw_index at = kw_join(kw, kw_join(kw, outer, around.length, along), around.inner, inner);
+    const kw_value next =
+        KW_APPLY(kw, type, combination(PLAIT_OP_SUM, type), total, kw_read(kw, x, at, 1));
+    kw_emit(kw, node->out[0], at, kw_narrow(kw, node->attrs->exclusive ? total : next, x->dtype));
+    kw_assign(kw, total, next);
+    kw_end(kw);
+}
+
+static const char *validate_cumsum(const plait_node *node)
+{
+    return quant_is(node->in[0]) ? "quantised tensors are not implemented" : validate(node);
+}
+
+const ocl_op ocl_cumsum = { OP_KERNEL, validate_cumsum, .write = accumulate };

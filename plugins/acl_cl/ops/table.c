@@ -104,6 +104,7 @@ static const ocl_op *const ops[PLAIT_OP_COUNT] = {
     [PLAIT_OP_REDUCE_ALL] = &ocl_reduce,
     [PLAIT_OP_ARG_MAX] = &ocl_arg_extreme,
     [PLAIT_OP_ARG_MIN] = &ocl_arg_extreme,
+    [PLAIT_OP_CUMSUM] = &ocl_cumsum,
     [PLAIT_OP_TOPK_V2] = &ocl_top_k,
     [PLAIT_OP_SOFTMAX] = &ocl_softmax,
     [PLAIT_OP_LOG_SOFTMAX] = &ocl_softmax,

@@ -64,14 +64,15 @@ static kw_sampler halo_row(kw_writer *kw, const patch *work, kw_index pixel, kw_
 
 static kw_index share_of(kw_writer *kw, const patch *work, size_t count)
 {
-    return kw_for_share(kw, count, work->w.group.member, work->w.group.size);
+    return kw_for_share(kw, count, work->w.group.member, work->w.group.size, 1);
 }
 
 static void stage_input(kw_writer *kw, const patch *work)
 {
     const product *expand = &work->b->expand;
     const size_t quads = product_depth_quads(expand);
-    kw_index pixel = share_of(kw, work, work->input.rows * quads);
+    const kw_group *group = &work->w.group;
+    kw_index pixel = kw_for_share(kw, work->input.rows * quads, group->member, group->size, UNROLL);
     const kw_index quad = kw_split(kw, &pixel, quads);
     const kw_index row = halo_row(kw, work, pixel, KW_NEAREST).at;
     const kw_value value = product_left(kw, expand, kw_fixed(0), row, quad);

@@ -7,11 +7,8 @@ enum { FINISH_BYTES = 32 << 10 };
 static size_t rows_per_pass(const tiling *t, const kw_limits *limits)
 {
     const size_t row_bytes = tiling_group_size(t) * t->quads * KW_QUAD_BYTES;
-    size_t rows = t->rows;
-    while (rows > 1 &&
-           (t->rows % rows || rows * row_bytes > MIN(limits->local_bytes, (size_t)FINISH_BYTES)))
-        rows--;
-    return rows;
+    const size_t fitting = MAX(MIN(limits->local_bytes, (size_t)FINISH_BYTES) / row_bytes, 1);
+    return divide_up(t->rows, divide_up(t->rows, fitting));
 }
 
 size_t worker_finish_quads(const tiling *t, const kw_limits *limits)
@@ -94,25 +91,34 @@ static void emit_own_sums(kw_writer *kw, const worker *w)
 /* `partial` has a row for each slice, which holds some rows of the tile one after another. */
 static void share_sums(kw_writer *kw, const worker *w, kw_tile partial, kw_index first, size_t rows)
 {
-    const kw_index row = kw_unrolled(kw, rows), quad = kw_unrolled(kw, w->t->quads);
-    const kw_index item =
-        kw_join(kw, worker_row(kw, w, row), w->t->across * w->t->quads, worker_quad(kw, w, quad));
-    kw_assign(kw, kw_item(kw, partial, w->slice, item),
-              kw_item(kw, w->sums, kw_add(kw, first, row), quad));
+    const kw_index row = kw_unrolled(kw, w->t->rows), quad = kw_unrolled(kw, w->t->quads);
+    const char *in_pass = NULL;
+    const kw_index shared_row =
+        kw_require(kw, &in_pass, kw_add(kw, row, kw_scale(first, -1)), rows);
+    const kw_index item = kw_join(kw, worker_row(kw, w, shared_row), w->t->across * w->t->quads,
+                                  worker_quad(kw, w, quad));
+    kw_if(kw, in_pass);
+    kw_assign(kw, kw_item(kw, partial, w->slice, item), kw_item(kw, w->sums, row, quad));
+    kw_end(kw);
     kw_end(kw);
     kw_end(kw);
 }
 
 static void emit_shared_sums(kw_writer *kw, const worker *w, kw_tile partial, kw_index first)
 {
-    enum { UNROLL = 16 };
-    kw_index item = kw_for_share(kw, partial.columns, w->group.member, w->group.size);
+    enum { UNROLL = 8 };
+    const kw_index item = kw_for_share(kw, partial.columns, w->group.member, w->group.size, 1);
+    kw_index row = item;
+    const kw_index quad = kw_split(kw, &row, w->t->across * w->t->quads);
+    const char *in_tile = NULL;
+    row = kw_require(kw, &in_tile, kw_join(kw, first, w->t->down, row), w->t->rows * w->t->down);
+    kw_if(kw, in_tile);
     const kw_value total = kw_mutable(kw, kw_zero(kw, partial.type), KW_QUAD);
     const kw_value part = kw_item(kw, partial, kw_for(kw, partial.rows, UNROLL), item);
     kw_assign(kw, total, KW_APPLY(kw, total.type, "$0 + $1", total, part));
     kw_end(kw);
-    const kw_index quad = kw_split(kw, &item, w->t->across * w->t->quads);
-    emit(kw, w, kw_join(kw, first, w->t->down, item), quad, total);
+    emit(kw, w, row, quad, total);
+    kw_end(kw);
     kw_end(kw);
 }
 
@@ -126,7 +132,7 @@ void worker_finish(kw_writer *kw, const worker *w)
     const size_t rows = rows_per_pass(t, &kw->context->limits);
     const kw_tile partial =
         kw_view(w->memory, kw_fixed(0), t->slices, rows * t->down * t->across * t->quads);
-    const kw_index first = kw_scale(kw_unrolled(kw, t->rows / rows), (int64_t)rows);
+    const kw_index first = kw_scale(kw_for(kw, divide_up(t->rows, rows), 1), (int64_t)rows);
     kw_barrier(kw);
     share_sums(kw, w, partial, first, rows);
     kw_barrier(kw);

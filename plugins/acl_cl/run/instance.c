@@ -21,7 +21,7 @@ static plait_status bind_kernel(plait_instance *instance, size_t index, plait_er
     const plait_program *program = instance->program;
     const launch *step = &program->launches[index];
     cl_kernel *kernel = &instance->kernels[index];
-    PLAIT_TRY(ocl_new_kernel(&instance->pool, program->built, step->function, kernel, err));
+    PLAIT_TRY(ocl_new_kernel(&instance->pool, step->unit->program, step->function, kernel, err));
     for (cl_uint i = 0; i < step->kernel->code.argument_count; i++) {
         const kw_argument *argument = &step->kernel->code.arguments[i];
         cl_mem buffer = argument->kind == KW_FAULT ? instance->fault_flag : step->constants[i];

@@ -26,36 +26,53 @@ static plait_status name_function(plait_program *program, size_t index, plait_er
     return program->steps[index].source ? PLAIT_OK : out_of_memory(err);
 }
 
+/* Starting a program is slow, at 0.6 s on PoCL, so there are several only where threads help. */
+static void deal(plait_program *program, launch *step, size_t earlier_functions)
+{
+    const size_t unit =
+        earlier_functions % (program->device->builds_side_by_side ? MAX_BUILD_UNITS : 1);
+    program->unit_count = MAX(program->unit_count, unit + 1);
+    step->unit = &program->units[unit];
+}
+
 static plait_status list_launches(plait_program *program, plait_error *err)
 {
     const kernel_list *list = &program->kernels;
     ARENA_NEW(&program->pool, program->launches, list->count, err);
     ARENA_NEW(&program->pool, program->steps, list->count, err);
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0, functions = 0; i < list->count; i++) {
         const written_kernel *kernel = &list->kernels[i];
         const size_t original = original_of(list, i);
-        program->launches[i] =
-            (launch){ kernel, program->launches[original].function, original == i };
+        const launch *first = &program->launches[original];
+        program->launches[i] = (launch){ kernel, first->function, first->unit, original == i };
         program->steps[i] =
             (plait_step){ sizeof(plait_step), kernel->label, (int32_t)kernel->code.node_count,
                           kernel->code.nodes, program->steps[original].source };
-        if (original == i)
+        if (original == i) {
+            deal(program, &program->launches[i], functions++);
             PLAIT_TRY(name_function(program, i, err));
+        }
     }
     return PLAIT_OK;
 }
 
-/* NULL if memory runs out. */
-static const char *join_sources(const plait_program *program, arena *pool)
+static const char *source_for(const plait_program *program, size_t index, const build_unit *unit)
+{
+    const launch *step = &program->launches[index];
+    return step->is_original && step->unit == unit ? program->steps[index].source : "";
+}
+
+static plait_status join_sources(plait_program *program, build_unit *unit, plait_error *err)
 {
     size_t bytes = 1;
     for (size_t i = 0; i < program->kernels.count; i++)
-        bytes += program->launches[i].is_original ? strlen(program->steps[i].source) : 0;
-    char *source = arena_alloc(pool, bytes, 1), *end = source;
-    for (size_t i = 0; source && i < program->kernels.count; i++)
-        if (program->launches[i].is_original)
-            end = stpcpy(end, program->steps[i].source);
-    return source;
+        bytes += strlen(source_for(program, i, unit));
+    char *end;
+    ARENA_NEW(&program->pool, end, bytes, err);
+    unit->source = end;
+    for (size_t i = 0; i < program->kernels.count; i++)
+        end = stpcpy(end, source_for(program, i, unit));
+    return PLAIT_OK;
 }
 
 static plait_status check_group_size(const plait_program *program, const launch *step,
@@ -64,7 +81,7 @@ static plait_status check_group_size(const plait_program *program, const launch 
     arena scratch = { 0 };
     cl_kernel kernel;
     size_t most = 0;
-    PLAIT_TRY(ocl_new_kernel(&scratch, program->built, step->function, &kernel, err));
+    PLAIT_TRY(ocl_new_kernel(&scratch, step->unit->program, step->function, &kernel, err));
     const cl_int code = clGetKernelWorkGroupInfo(
         kernel, program->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
     arena_release(&scratch);
@@ -75,17 +92,13 @@ static plait_status check_group_size(const plait_program *program, const launch 
     return PLAIT_OK;
 }
 
-/* Drivers take long to start on a program and build only one at a time, so there is just one. */
 static plait_status build_kernels(plait_program *program, bool use_cache, plait_error *err)
 {
     const plait_device *device = program->device;
-    arena scratch = { 0 };
-    const char *source = join_sources(program, &scratch);
-    const plait_status status =
-        source ? build_program(device, &program->pool, source, use_cache, &program->built, err)
-               : out_of_memory(err);
-    arena_release(&scratch);
-    PLAIT_TRY(status);
+    for (size_t i = 0; i < program->unit_count; i++)
+        PLAIT_TRY(join_sources(program, &program->units[i], err));
+    PLAIT_TRY(build_programs(device, &program->pool, program->units, program->unit_count, use_cache,
+                             err));
     for (size_t i = 0; i < program->kernels.count && !device->honours_group_size; i++)
         if (program->launches[i].is_original)
             PLAIT_TRY(check_group_size(program, &program->launches[i], err));
@@ -117,8 +130,7 @@ static plait_status fill(plait_program *program, const fusion_input *input, bool
                               "a tensor of %zu bytes is more than the device allows in one buffer",
                               program->slots.bytes[i]);
     PLAIT_TRY(list_launches(program, err));
-    if (program->kernels.count)
-        PLAIT_TRY(build_kernels(program, use_cache, err));
+    PLAIT_TRY(build_kernels(program, use_cache, err));
     for (size_t i = 0; i < program->kernels.count; i++)
         PLAIT_TRY(upload_constants(program, &program->launches[i], err));
     return PLAIT_OK;

@@ -10,6 +10,7 @@ enum { NO_SLOT = -1 };
 typedef struct launch {
     const written_kernel *kernel;
     const char *function;
+    const build_unit *unit;
     bool is_original;  /* No earlier launch has the same function. */
     cl_mem *constants; /* For each argument: its buffer if it is a constant. */
 } launch;
@@ -26,7 +27,8 @@ struct plait_program {
     const plait_device *device;
     const plait_partition *partition;
     kernel_list kernels;
-    cl_program built;
+    build_unit units[MAX_BUILD_UNITS];
+    size_t unit_count;
     launch *launches; /* One for each kernel, as are the steps. */
     plait_step *steps;
     slot_plan slots;

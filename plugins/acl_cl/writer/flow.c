@@ -72,9 +72,10 @@ kw_index kw_unrolled(kw_writer *kw, size_t count)
     return kw_for(kw, count, count);
 }
 
-kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size)
+kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size, size_t unroll)
 {
     const char *name = kw_new_name(kw, "i");
+    kw_line(kw, "#pragma unroll %zu", MIN(unroll, divide_up(count, size)));
     kw_open(kw, "for (int %s = %s; %s < %zu; %s += %zu)", name, kw_text(kw, member), name, count,
             name, size);
     return kw_variable(name, count);
@@ -118,7 +119,8 @@ kw_team kw_teams(kw_writer *kw, size_t rows, size_t length, bool rows_adjacent)
 
 kw_index kw_team_for(kw_writer *kw, const kw_team *team)
 {
-    return kw_for_share(kw, team->length, team->member, team->size);
+    enum { UNROLL = 4 };
+    return kw_for_share(kw, team->length, team->member, team->size, UNROLL);
 }
 
 kw_value kw_team_fold(kw_writer *kw, const kw_team *team, kw_value own, const char *formula)

@@ -27,7 +27,7 @@ void kw_if(kw_writer *kw, const char *condition);
 kw_index kw_for(kw_writer *kw, size_t count, size_t unroll);
 kw_index kw_unrolled(kw_writer *kw, size_t count);
 /* Shares [0, count) among `size` work-items, of which this is `member`. */
-kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size);
+kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size, size_t unroll);
 
 /* The work-items that share one row of a reduction. With no local memory there is just one. */
 typedef struct kw_team {

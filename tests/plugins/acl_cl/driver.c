@@ -99,6 +99,11 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint devices, const 
                             statuses);
 }
 
+cl_int clRetainProgram(cl_program program)
+{
+    return fails() ? CL_OUT_OF_RESOURCES : REAL(clRetainProgram)(count(program));
+}
+
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info what, size_t room, void *value,
                                 size_t *bytes)

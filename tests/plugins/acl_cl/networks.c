@@ -104,7 +104,8 @@ static bool has_device(const char *device)
            plait_settings_set(settings, "backends", "acl_cl", NULL) ||
            plait_settings_set(settings, "acl_cl.device", device, NULL) ||
            plait_model_from_graph(graph, settings, &model, NULL) ||
-           plait_session_new(model, &session, NULL) != PLAIT_UNAVAILABLE;
+           plait_session_new(model, &session, NULL) ||
+           plait_session_prepare(session, NULL) != PLAIT_UNAVAILABLE;
 }
 
 /* It asks in a child, since a driver that has started threads does not survive Check's forks. */

@@ -8,15 +8,15 @@ set -euo pipefail
 build=$1
 shift
 log=$build/oclgrind.log
-export XDG_CACHE_HOME=$PWD/$build/tests/cache CK_TIMEOUT_MULTIPLIER=20
+export XDG_CACHE_HOME=$PWD/$build/tests/cache
 
-# Oclgrind exits with 0 whatever it finds, so anything on standard error counts as a finding.
+# Oclgrind exits with 0 whatever it finds, so its messages are the verdict. Its compiler ignores -w.
 grind() {
     oclgrind --check-api --data-races --uniform-writes --max-errors 5 "$@" 2>"$log" || {
         cat "$log"
         return 1
     }
-    ! grep . "$log"
+    ! grep -Ev '^([0-9]+ warnings? generated\.)?$' "$log"
 }
 
 grind "$build/tests/plugins/acl_cl/fusion_test"
