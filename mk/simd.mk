@@ -10,7 +10,7 @@ ISAS := armv8
 DOT_ISAS := dotprod
 endif
 
-FLAGS_avx2 := -mavx2 -mfma
+FLAGS_avx2 := -mavx2 -mfma -mbmi -mbmi2
 FLAGS_avxvnni := $(FLAGS_avx2) -mavxvnni
 FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 FLAGS_avx512vnni := $(FLAGS_avx512) -mavx512vnni

@@ -86,6 +86,13 @@ INLINE ivec ivec_load_i16(const void *from)
     return vmovl_s16(vld1_s16(from));
 }
 
+#define VEC_SKIPS_ZEROS false
+
+INLINE unsigned vec_nonzero_bits(vec value)
+{
+    return vaddvq_u32(vbicq_u32((uint32x4_t){ 1, 2, 4, 8 }, vceqzq_f32(value)));
+}
+
 INLINE void vec_transpose(vec rows[VEC_LANES])
 {
     const float32x4x2_t even = vzipq_f32(rows[0], rows[2]), odd = vzipq_f32(rows[1], rows[3]);

@@ -204,6 +204,8 @@ void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share
         run_narrow(plan, job, share.rows);
         return;
     }
+    if (plan->sparse_depth && gemm_run_sparse(plan, job, share))
+        return;
     for (cpu_range block = share.rows; block.first < share.rows.end; block.first = block.end) {
         const bool last = share.rows.end - block.first < plan->block_rows * 3 / 2;
         block.end = last ? share.rows.end : block.first + plan->block_rows;

@@ -48,9 +48,10 @@ typedef struct gemm_plan {
     const struct conv_kernels *helpers;
     size_t n, segments, units; /* `units` is the depth of one segment. */
     size_t vectors, panel_vectors;
-    size_t block_rows; /* The rows of A that stay in cache while every panel passes over them. */
-    bool prefetches;   /* B is unlikely to be in cache. */
-    bool heavy;        /* B is too large for every thread to read all of it. */
+    size_t block_rows;   /* The rows of A that stay in cache while every panel passes over them. */
+    size_t sparse_depth; /* If not 0, zeros of A may be skipped, in blocks this deep. */
+    bool prefetches;     /* B is unlikely to be in cache. */
+    bool heavy;          /* B is too large for every thread to read all of it. */
 } gemm_plan;
 
 /* Computes `tiles` tiles down one panel, from row `row` and column `column`. */
@@ -65,12 +66,32 @@ typedef struct gemm_kernels {
     gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
 } gemm_kernels;
 
+enum { GEMM_SPARSE_VECTORS = 2, GEMM_SPARSE_LEAST_PANELS = 4, GEMM_SPARSE_MOST_PANELS = 7 };
+
+/* Depths are whole vectors, and a block's is at most 64. */
+typedef struct gemm_sparse_kernels {
+    size_t (*count_nonzero)(const void *row, size_t depth);
+    /* By panels, from the least up. Adds a block of depth to the sums, which wait in C. */
+    void (*block[GEMM_SPARSE_MOST_PANELS - GEMM_SPARSE_LEAST_PANELS + 1])(
+        const gemm_plan *plan, const gemm_job *job, size_t column, cpu_range rows, cpu_range depth);
+} gemm_sparse_kernels;
+
+static inline const char *gemm_row_of(const gemm_job *job, size_t row)
+{
+    return (const char *)job->a +
+           (job->a_offsets ? (size_t)job->a_offsets[row] : row * job->a_stride);
+}
+
 /* `m` is only a hint of the rows in a typical job. A segment has `depth` elements; the rest of its
  * last unit is read from A and multiplied by zero. */
 gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gemm_kernels *kernels,
                        size_t m, size_t n, size_t segments, size_t depth);
 /* The usual plan for float32. */
 gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t k);
+
+/* Lets a float plan, before packing, skip zeros where its shape suits. Its jobs then need a bias,
+ * and may have no slope. Each looks at a few rows to see whether that pays. */
+void gemm_expect_zeros(const plait_device *device, gemm_plan *plan);
 
 double gemm_cycles(const gemm_plan *plan, size_t m);
 size_t gemm_packed_bytes(const gemm_plan *plan);
@@ -94,5 +115,8 @@ typedef struct gemm_share {
 } gemm_share;
 gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t parts);
 void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share);
+
+/* Its first resort, which does nothing and returns false if zeros are too few. */
+bool gemm_run_sparse(const gemm_plan *plan, const gemm_job *job, gemm_share share);
 
 #endif

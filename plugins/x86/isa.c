@@ -24,7 +24,8 @@ static bool has_avxvnni(void)
 
 static bool is_present(size_t index)
 {
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                      __builtin_cpu_supports("bmi2");
     if (index < 2)
         return avx2 && (index == 0 || has_avxvnni());
     return avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&

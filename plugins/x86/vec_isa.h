@@ -127,6 +127,19 @@ INLINE ivec ivec_load_i16(const void *from)
     return (ivec)MM(cvtepi16_epi32)(LOAD_HALF(from));
 }
 
+/* Whether a multiply-add keeps its full rate with an operand in memory. */
+#define VEC_SKIPS_ZEROS true
+
+/* A bit for each lane that is not zero. */
+INLINE unsigned vec_nonzero_bits(vec value)
+{
+#ifdef __AVX512F__
+    return _mm512_cmp_ps_mask(value, (vec){ 0 }, _CMP_NEQ_UQ);
+#else
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(value, (vec){ 0 }, _CMP_NEQ_UQ));
+#endif
+}
+
 /* Turns VEC_LANES rows into columns. */
 INLINE void vec_transpose(vec rows[VEC_LANES])
 {

@@ -27,6 +27,7 @@ typedef struct conv {
      * within its stride. For any other, these are 0. */
     size_t phases_down, phases_across;
 
+    bool after_relu; /* So its input is likely to hold many zeros. */
     const plait_tensor *residual;
     float_range clamp;
     const float *slope;

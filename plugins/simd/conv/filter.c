@@ -30,9 +30,11 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
     const size_t n = f.out_channels * spread, taps = (size_t)c->across.taps;
     const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
     const cpu_isa *isa = cpu_isa_for(builder->isa, n);
-    f.plan = gemm_plan_of(
-        builder->device, isa, kernels_for(isa, c), spread_pixels(c, spread), n,
-        (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
+    f.plan =
+        gemm_plan_of(builder->device, isa, kernels_for(isa, c), spread_pixels(c, spread), n,
+                     (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
+    if (c->after_relu && c->math == CONV_FLOAT && !c->slope && spread_pixels(c, spread) > 12)
+        gemm_expect_zeros(builder->device, &f.plan);
     f.array_bytes = round_up(n, GEMM_MAX_LANES) * 4;
     f.pack_bytes =
         round_up(gemm_packed_bytes(&f.plan), 64) + (c->math == CONV_FLOAT ? 1 : 3) * f.array_bytes;

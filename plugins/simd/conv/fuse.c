@@ -34,6 +34,17 @@ void conv_fuse_padding(cpu_builder *builder, conv *c)
     cpu_absorb(builder, pad);
 }
 
+bool conv_follows_relu(const cpu_builder *builder, const plait_tensor *x)
+{
+    const plait_node *node = cpu_producer(builder, x);
+    while (node && (node->op == PLAIT_OP_CONCATENATION || node->op == PLAIT_OP_RESHAPE ||
+                    node->op == PLAIT_OP_MAX_POOL_2D))
+        node = cpu_producer(builder,
+                            node->in[node->op == PLAIT_OP_CONCATENATION ? node->in_count - 1 : 0]);
+    return node && (node->op == PLAIT_OP_RELU || node->op == PLAIT_OP_RELU6 ||
+                    activation_range(node->attrs->activation).min == 0);
+}
+
 static void take(cpu_builder *builder, conv *c, const plait_node *next)
 {
     cpu_absorb(builder, next);

@@ -73,6 +73,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     conv c = conv_of(node);
     conv_fuse_padding(builder, &c);
+    c.after_relu = conv_follows_relu(builder, c.x);
     return lower_ordinary(builder, &c);
 }
 

@@ -233,9 +233,17 @@ static void quantise(void *to, plait_dtype dtype, const float *from, size_t coun
     }
 }
 
+extern const gemm_sparse_kernels ISA_NAME(gemm_sparse);
 extern const depthwise_kernels ISA_NAME(depthwise);
 extern const winograd_kernels ISA_NAME(winograd)[];
 
-const conv_kernels
-    ISA_NAME(conv) = { convert, copy_rows, pack_columns,         pack_rows,         sum_bytes,
-                       range,   quantise,  &ISA_NAME(depthwise), ISA_NAME(winograd) };
+const conv_kernels ISA_NAME(conv) = { convert,
+                                      copy_rows,
+                                      pack_columns,
+                                      pack_rows,
+                                      sum_bytes,
+                                      range,
+                                      quantise,
+                                      VEC_SKIPS_ZEROS ? &ISA_NAME(gemm_sparse) : NULL,
+                                      &ISA_NAME(depthwise),
+                                      ISA_NAME(winograd) };

@@ -69,6 +69,7 @@ typedef struct conv_kernels {
     float_range (*range)(const float *from, size_t count);
     void (*quantise)(void *to, plait_dtype dtype, const float *from, size_t count,
                      dynamic_quant quant);
+    const gemm_sparse_kernels *sparse; /* NULL where a load for each multiply-add is too many. */
     const depthwise_kernels *depthwise;
     const winograd_kernels *winograd; /* Float tiles of 4 and of 2, then an int16 tile of 2. */
 } conv_kernels;
