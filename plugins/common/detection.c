@@ -65,8 +65,9 @@ static float value_of(const detector *d, int input, size_t index, size_t column)
 }
 
 /* Encodings and anchors are each y, x, height and width. */
-static box decode_box(const detector *d, size_t index)
+static box decode_box(const void *context, size_t index)
 {
+    const detector *d = context;
     const plait_attrs *a = d->node->attrs;
     const double shift_scale[] = { a->scale_y, a->scale_x },
                  size_scale[] = { a->scale_h, a->scale_w };
@@ -124,7 +125,9 @@ static size_t choose(const detector *d, candidate *candidates, int32_t limit)
     const suppression rule = { .limit = (size_t)limit,
                                .floor = a->score_threshold,
                                .floor_passes = true,
-                               .overlap = nextafterf(a->iou_threshold, INFINITY) };
+                               .overlap = nextafterf(a->iou_threshold, INFINITY),
+                               .find_box = decode_box,
+                               .context = d };
     return suppress(candidates, d->box_count, d->boxes, &rule);
 }
 
@@ -142,8 +145,6 @@ static size_t detect_across_classes(const detector *d)
     for (size_t i = 0; i < d->box_count; i++) {
         const float score = d->best_scores ? d->best_scores[i] : best_score(d, i);
         d->candidates[i] = (candidate){ (int32_t)i, 0, score };
-        if (score >= d->node->attrs->score_threshold)
-            d->boxes[i] = decode_box(d, i);
     }
     const size_t count = choose(d, d->candidates, d->node->attrs->max_detections);
     for (size_t i = 0; i < count; i++) {
@@ -160,8 +161,6 @@ static size_t detect_across_classes(const detector *d)
 static size_t detect_within_classes(const detector *d)
 {
     const plait_attrs *a = d->node->attrs;
-    for (size_t i = 0; i < d->box_count; i++)
-        d->boxes[i] = decode_box(d, i);
     size_t count = 0;
     for (size_t label = 0; label < d->class_count; label++) {
         candidate *fresh = d->candidates + count;

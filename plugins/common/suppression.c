@@ -50,9 +50,56 @@ static void move_best_to_front(candidate *rest, size_t count)
     rest[0] = winner;
 }
 
-size_t suppress(candidate *candidates, size_t count, const box *boxes, const suppression *rule)
+/* A heap with its root at the end of the array, so that it gives up room at the front. */
+typedef struct heap {
+    candidate *root;
+    ptrdiff_t count;
+} heap;
+
+static bool outranks(candidate a, candidate b)
+{
+    return a.score > b.score || (a.score == b.score && a.box < b.box);
+}
+
+static void sift_down(heap h, ptrdiff_t slot, candidate sinking)
+{
+    for (ptrdiff_t child = 2 * slot + 1; child < h.count; slot = child, child = 2 * slot + 1) {
+        child += child + 1 < h.count && outranks(h.root[-child - 1], h.root[-child]);
+        if (outranks(sinking, h.root[-child]))
+            break;
+        h.root[-slot] = h.root[-child];
+    }
+    h.root[-slot] = sinking;
+}
+
+/* With scores that never change, a candidate need only be looked at once it is the best left. */
+static size_t choose_in_order(candidate *candidates, size_t count, box *boxes,
+                              const suppression *rule)
+{
+    heap h = { candidates + count - 1, (ptrdiff_t)count };
+    for (ptrdiff_t slot = h.count / 2; slot-- > 0;)
+        sift_down(h, slot, h.root[-slot]);
+    size_t chosen = 0;
+    while (chosen < rule->limit && h.count--) {
+        const candidate best = *h.root;
+        sift_down(h, 0, h.root[-h.count]);
+        if (rule->find_box)
+            boxes[best.box] = rule->find_box(rule->context, (size_t)best.box);
+        size_t i = 0;
+        while (i < chosen && !(intersection_over_union(&boxes[candidates[i].box],
+                                                       &boxes[best.box]) >= rule->overlap))
+            i++;
+        if (i == chosen)
+            candidates[chosen++] = best;
+    }
+    return chosen;
+}
+
+size_t suppress(candidate *candidates, size_t count, box *boxes, const suppression *rule)
 {
     size_t chosen = 0, left = drop_suppressed(candidates, count, boxes, NULL, rule);
+    if (left && !(rule->sigma > 0))
+        return choose_in_order(candidates, left, boxes, rule);
     for (; chosen < rule->limit && left; chosen++) {
         candidate *rest = candidates + chosen;
         move_best_to_front(rest, left);

@@ -23,10 +23,13 @@ typedef struct suppression {
     float
         overlap; /* One whose intersection over union with a chosen box reaches this is dropped. */
     float sigma; /* If positive, lesser overlaps lower the score, along a Gaussian. */
+    /* If not NULL, it gives the boxes, and only those that are needed. Sigma must then be 0. */
+    box (*find_box)(const void *context, size_t index);
+    const void *context;
 } suppression;
 
-/* Moves the chosen candidates to the front, best first, and returns how many there are. Of equal
- * scores the earlier wins. */
-size_t suppress(candidate *candidates, size_t count, const box *boxes, const suppression *rule);
+/* Moves the chosen candidates to the front, best first, and returns how many there are. They come
+ * in the order of their boxes, and of equal scores the earlier wins. */
+size_t suppress(candidate *candidates, size_t count, box *boxes, const suppression *rule);
 
 #endif

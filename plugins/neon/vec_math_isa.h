@@ -37,6 +37,11 @@ INLINE bvec bvec_max(bvec a, bvec b)
     return vmaxq_u8(a, b);
 }
 
+INLINE bvec bvec_load_as_words(const void *from)
+{
+    return (bvec)vmovl_s8(vld1_s8(from));
+}
+
 INLINE vec vec_floor(vec value)
 {
     return vrndmq_f32(value);

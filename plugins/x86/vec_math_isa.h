@@ -37,6 +37,12 @@ INLINE bvec bvec_max(bvec a, bvec b)
     return (bvec)MM(max_epu8)((native_ivec)a, (native_ivec)b);
 }
 
+/* Half a vector of int8, as int16. */
+INLINE bvec bvec_load_as_words(const void *from)
+{
+    return (bvec)MM(cvtepi8_epi16)(LOAD_HALF(from));
+}
+
 /* Within each 128 bits, the low bytes of four values from each vector in turn. */
 INLINE native_ivec interleaved_low_bytes(const ivec values[4])
 {
@@ -212,6 +218,8 @@ INLINE bvec bvec_look_up(const byte_table *table, bvec index)
         upper ^= _mm256_shuffle_epi8(table->change[i + 8], (__m256i)within);
         within -= 16;
         VEC_KEEP_IN_REGISTER(within);
+        VEC_KEEP_IN_REGISTER(lower);
+        VEC_KEEP_IN_REGISTER(upper);
     }
     return (bvec)_mm256_blendv_epi8(lower, upper, (__m256i)index);
 }

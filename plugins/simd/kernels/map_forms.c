@@ -94,33 +94,43 @@ INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
     return bvec_of_bytes(whole);
 }
 
-INLINE void store_widened(char *to, size_t at, plait_dtype dtype, bvec bytes, int32_t bias)
+INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, int32_t bias)
 {
-    ivec whole[BLOCK_VECTORS];
-    block_load_ints(whole, BLOCK_VECTORS, PLAIT_I8, (const char *)&bytes, 0);
-    UNROLLED_FOR (i, BLOCK_VECTORS)
-        whole[i] += bias;
-    if (dtype == PLAIT_I16)
-        block_store_ints(to, at, PLAIT_I16, whole);
-    else
-        UNROLLED_FOR (i, BLOCK_VECTORS)
-            vec_store((float *)to + at + i * VEC_LANES, vec_from_int(whole[i]));
+    typedef int16_t wvec __attribute__((vector_size(VEC_BYTES)));
+    for (size_t at = 0; dtype == PLAIT_I16 && at < count; at += BLOCK_LANES)
+        UNROLLED_FOR (i, 2) {
+            const size_t first = at + i * 2 * VEC_LANES;
+            vec_store(to + first * 2,
+                      (vec)((wvec)bvec_load_as_words(bytes + first) + (int16_t)bias));
+        }
+    for (size_t at = 0; dtype == PLAIT_F32 && at < count; at += BLOCK_LANES)
+        UNROLLED_FOR (i, BLOCK_VECTORS) {
+            const size_t first = at + i * VEC_LANES;
+            vec_store(to + first * 4, vec_from_int(ivec_load_i8(bytes + first) + bias));
+        }
 }
 
+/* Results are widened from memory and in a loop of their own, which needs no shuffles across lanes
+ * and keeps the chains of dependence short. */
 static void look_up(const map_step *step, const map_call *given)
 {
+    enum { MOST = 512 };
     const map_call call = *given;
     const plait_dtype in = step->in[0], out = step->form.dtype;
-    const int32_t bias = (int32_t)step->k[0];
+    const size_t out_bytes = plait_dtype_bytes(out, 1), count = MAX(call.count, BLOCK_LANES);
+    _Alignas(VEC_BYTES) char found[MOST];
     byte_table table;
     byte_table_load(&table, step->table);
-    FOR_PIECES (at, BLOCK_LANES, call.count) {
-        const bvec found =
-            bvec_look_up(&table, load_low_bytes(in, call.from[0], at & call.moves[0]));
-        if (out == PLAIT_F32 || out == PLAIT_I16)
-            store_widened(call.to, at, out, found, bias);
-        else
-            vec_store(call.to + at, (vec)found);
+    for (size_t next = 0; next < count;) {
+        const size_t first = MIN(next, count - BLOCK_LANES);
+        const size_t length = MIN(count - first, MOST) / BLOCK_LANES * BLOCK_LANES;
+        char *to = out_bytes == 1 ? call.to + first : found;
+        for (size_t at = 0; at < length; at += BLOCK_LANES) {
+            const bvec index = load_low_bytes(in, call.from[0], (first + at) & call.moves[0]);
+            vec_store(to + at, (vec)bvec_look_up(&table, index));
+        }
+        widen(call.to + first * out_bytes, out, found, length, (int32_t)step->k[0]);
+        next = first + length;
     }
 }
 

@@ -13,12 +13,21 @@
 #define LN2_LOW (-0x1.05c610p-29F)
 
 /* The coefficients run from the highest power down. */
-INLINE vec polynomial(vec x, const float *coefficients, int count)
+INLINE vec horner(vec x, const float *coefficients, int count, int stride)
 {
     vec sum = vec_splat(coefficients[0]);
     UNROLLED_FOR (i, count - 1)
-        sum = vec_fma(sum, x, vec_splat(coefficients[i + 1]));
+        sum = vec_fma(sum, x, vec_splat(coefficients[(i + 1) * stride]));
     return sum;
+}
+
+/* A long one has its odd and even powers apart, which halves the chain of dependence. */
+INLINE vec polynomial(vec x, const float *coefficients, int count)
+{
+    if (count < 8)
+        return horner(x, coefficients, count, 1);
+    const vec odd = horner(x * x, coefficients + count % 2, count / 2, 2);
+    return vec_fma(odd, x, horner(x * x, coefficients + 1 - count % 2, (count + 1) / 2, 2));
 }
 
 #define POLYNOMIAL(x, ...) \
@@ -67,19 +76,22 @@ INLINE vec vec_expm1(vec x)
     return vec_fma(power, vec_fma(r * r, rest, r), power - 1);
 }
 
-/* 1 + exp(-x). Rounding x / ln 2 costs up to |x| ulp, but only of a logistic that is tiny. */
-INLINE vec vec_inverse_logistic(vec x)
+/* y / (1 + exp(-x)). The fraction of the power is a ratio of quadratics, good to 5e-7, and so
+ * shares the division. At the bounds, the power is infinity and 0. */
+INLINE vec vec_times_logistic(vec y, vec x)
 {
-    const vec exponent = vec_clamp(x * -(float)M_LOG2E, vec_splat(-127), vec_splat(128));
-    const vec rounded = exponent + (ROUNDER + 127), r = exponent - (rounded - (ROUNDER + 127));
-    const vec fraction =
-        POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1);
-    return vec_fma(power_of_rounded(rounded), fraction, vec_splat(1));
+    const vec bounded = vec_clamp(x, vec_splat(-88.7F), vec_splat(88)),
+              slope = vec_splat(-(float)M_LOG2E);
+    const vec rounded = vec_fma(bounded, slope, vec_splat(ROUNDER + 127));
+    const vec r = vec_fma(bounded, slope, (ROUNDER + 127) - rounded);
+    const vec even = vec_fma(r, r, vec_splat(25.0389252F)), odd = vec_splat(8.67777634F);
+    const vec above = vec_fma(r, odd, even), below = vec_fma(r, -odd, even);
+    return y * (below / vec_fma(power_of_rounded(rounded), above, below));
 }
 
 INLINE vec vec_logistic(vec x)
 {
-    return 1 / vec_inverse_logistic(x);
+    return vec_times_logistic(vec_splat(1), x);
 }
 
 INLINE vec vec_tanh(vec x)
@@ -103,7 +115,7 @@ INLINE vec vec_gelu(vec x)
 INLINE vec vec_gelu_by_tanh(vec x)
 {
     const float slope = (float)(2 * M_2_SQRTPI * M_SQRT1_2);
-    return x / vec_inverse_logistic(x * POLYNOMIAL(x * x, 0.044715F * slope, slope));
+    return vec_times_logistic(x, x * POLYNOMIAL(x * x, 0.044715F * slope, slope));
 }
 
 /* Splits x into 2^n (1 + r), with r within a third of 0. */

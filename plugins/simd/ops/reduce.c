@@ -6,6 +6,8 @@
 
 /* Narrow rows are first folded several side by side, as about this many columns. */
 enum { WIDE = 128, LEAST_BANDED = 4096 };
+/* Runs up to this long are transposed, so many at a time, and then folded as columns. */
+enum { SHORT = 4, SHORT_RUNS = 256 };
 
 typedef struct pass {
     const vector_kernels *kernels;
@@ -37,7 +39,7 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
         self->start -= (uint32_t)self->shape.length * (uint32_t)stage->in->buffer->form.zero;
     if (inner > 1 && inner < 4 * builder->isa->lanes && self->shape.length >= 4 * abreast)
         self->abreast = abreast;
-    stage->scratch_bytes = sizeof(float) * 2 * WIDE;
+    stage->scratch_bytes = sizeof(float) * MAX(2 * WIDE, SHORT * SHORT_RUNS);
     return PLAIT_OK;
 }
 
@@ -67,6 +69,20 @@ static void fold_abreast(const pass *self, const fold_job *job, float *partial)
     fold->columns(&last);
 }
 
+static void fold_short_runs(const pass *self, const fold_job *job, char *turned)
+{
+    const size_t bytes = job->row_stride;
+    for (size_t first = 0; first < job->groups; first += SHORT_RUNS) {
+        const size_t count = MIN(SHORT_RUNS, job->groups - first);
+        self->kernels->move->copy_grid(
+            &(grid){ turned, (const char *)job->from + first * job->group_stride, job->rows, count,
+                     bytes, count * bytes, (ptrdiff_t)bytes, (ptrdiff_t)job->group_stride });
+        self->kernels->fold[self->kind].columns(&(fold_job){ (float *)job->to + first, turned,
+                                                             job->dtype, 1, job->rows, count, 0,
+                                                             count * bytes, .start = job->start });
+    }
+}
+
 /* A part takes some of the groups or, if those are few and wide, some columns of each. */
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
@@ -94,6 +110,8 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                    columns.first * bytes;
         if (self->abreast)
             fold_abreast(self, &job, task->scratch);
+        else if (inner == 1 && job.rows <= SHORT)
+            fold_short_runs(self, &job, task->scratch);
         else
             (inner == 1 ? fold->runs : fold->columns)(&job);
     }

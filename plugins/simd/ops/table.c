@@ -76,6 +76,8 @@ const cpu_op *const cpu_other_ops[PLAIT_OP_COUNT] = {
     [PLAIT_OP_PAD] = &cpu_pad,
     [PLAIT_OP_PADV2] = &cpu_pad,
     [PLAIT_OP_MIRROR_PAD] = &cpu_pad,
+    [PLAIT_OP_FILL] = &cpu_fill,
+    [PLAIT_OP_DYNAMIC_UPDATE_SLICE] = &cpu_update,
     [PLAIT_OP_GATHER] = &cpu_gather,
     [PLAIT_OP_GATHER_ND] = &cpu_gather,
     [PLAIT_OP_EMBEDDING_LOOKUP] = &cpu_gather,
@@ -83,6 +85,7 @@ const cpu_op *const cpu_other_ops[PLAIT_OP_COUNT] = {
 
     [PLAIT_OP_AVERAGE_POOL_2D] = &cpu_pool,
     [PLAIT_OP_MAX_POOL_2D] = &cpu_pool,
+    [PLAIT_OP_L2_POOL_2D] = &cpu_l2_pool,
     [PLAIT_OP_RESIZE_BILINEAR] = &cpu_resize_bilinear,
     [PLAIT_OP_RESIZE_NEAREST_NEIGHBOR] = &cpu_resize_nearest,
     [PLAIT_OP_SUM] = &cpu_reduce,

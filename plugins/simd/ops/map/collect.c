@@ -1,6 +1,6 @@
 /* Elementwise nodes wait until their result is read. That node then takes in every waiting node
  * that it alone needs, through data movements too where the views stay cheap to read. */
-#include "simd/ops/map/expression.h"
+#include "simd/ops/map/wide.h"
 
 enum { MOST_MEMBERS = 24, MOST_MOVED_VALUES = 128, LEAST_RUN = 8 };
 
@@ -80,22 +80,13 @@ static bool same_source(const cpu_source *a, const cpu_source *b)
     return same;
 }
 
-/* SELECT's condition lines up with the first axes, where broadcasting lines up the last. */
-static view operand_view(const plait_node *node, int32_t i)
-{
-    if (node->op != PLAIT_OP_SELECT || i > 0)
-        return view_stretched(node->in[i], node->out[0]);
-    const size_t count = plait_element_count(node->in[0]);
-    return (view){ 2, { count, plait_element_count(node->out[0]) / count }, { 1, 0 }, 0 };
-}
-
 static map_value *value_of(collection *c, cpu_source source);
 
 static map_value *compute(collection *c, const plait_node *node, const view *over)
 {
     map_value *in[MAP_MOST_NODE_INPUTS];
     for (int32_t i = 0; i < node->in_count; i++) {
-        cpu_source operand = { node->in[i], operand_view(node, i) };
+        cpu_source operand = { node->in[i], expression_operand_view(node, i) };
         c->fits = c->fits && cpu_compose(over, &operand.over, &operand.over);
         if (!c->fits || !(in[i] = value_of(c, operand)))
             return NULL;
@@ -173,10 +164,17 @@ plait_status cpu_map_through(cpu_builder *builder, const plait_node *node, const
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
+    if (expression_refusal(node))
+        return wide_lower(builder, node);
     bool emitted = cpu_defer(builder, node);
     if (!emitted)
         PLAIT_TRY(attempt(builder, node, NULL, true, &emitted));
     return emitted ? PLAIT_OK : attempt(builder, node, NULL, false, &emitted);
 }
 
-const cpu_op cpu_elementwise = { expression_refusal, lower };
+static const char *validate(const plait_node *node)
+{
+    return wide_takes(node) ? NULL : expression_refusal(node);
+}
+
+const cpu_op cpu_elementwise = { validate, lower };

@@ -1,4 +1,5 @@
-/* Operators that are a few elementwise steps on views and reductions: INSTANCE_NORM and ROPE. */
+/* Operators that are a few elementwise steps around other stages: INSTANCE_NORM, ROPE and
+ * L2_POOL_2D. */
 #include "base/operand.h"
 #include "simd/ops/map/expression.h"
 #include "simd/ops/reduce.h"
@@ -108,5 +109,37 @@ static plait_status lower_rope(cpu_builder *builder, const plait_node *node)
     return expression_emit(&e, node, apply(&e, MAP_ADD, straight, across), node->out[0]);
 }
 
+/* The root of an average pool of the squares. */
+static plait_status lower_l2_pool(cpu_builder *builder, const plait_node *node)
+{
+    const plait_tensor *x = node->in[0], *y = node->out[0];
+    struct {
+        plait_node node;
+        plait_attrs attrs;
+        const plait_tensor *squares, *means;
+    } * pool;
+    ARENA_NEW(builder->arena, pool, 1, builder->err);
+    PLAIT_TRY(cpu_temporary(builder, x, &pool->squares));
+    PLAIT_TRY(cpu_temporary(builder, y, &pool->means));
+    pool->attrs = *node->attrs;
+    pool->attrs.activation = PLAIT_ACT_NONE;
+    pool->node = (plait_node){ .op = PLAIT_OP_AVERAGE_POOL_2D,
+                               .in_count = 1,
+                               .out_count = 1,
+                               .in = &pool->squares,
+                               .out = &pool->means,
+                               .attrs = &pool->attrs };
+    expression e = { .builder = builder };
+    map_value *value = stretched(&e, x, x);
+    PLAIT_TRY(expression_emit(&e, node, apply(&e, MAP_MULTIPLY, value, value), pool->squares));
+    PLAIT_TRY(cpu_pool.lower(builder, &pool->node));
+
+    e = (expression){ .builder = builder };
+    value = apply(&e, MAP_SQRT, stretched(&e, pool->means, y), NULL);
+    const map_step clamp = cpu_step_into(MAP_CLAMP, y, node->attrs->activation);
+    return expression_emit(&e, node, expression_step(&e, clamp, y, value, NULL, NULL), y);
+}
+
+const cpu_op cpu_l2_pool = { validate, lower_l2_pool };
 const cpu_op cpu_instance_norm = { validate, lower_instance_norm };
 const cpu_op cpu_rope = { validate, lower_rope };

@@ -75,10 +75,22 @@ static map_value *scalar_of(expression *e, const plait_tensor *tensor)
     return expression_real(e, (float)((tensor->dtype == PLAIT_I16 ? x.word : byte) - zero));
 }
 
+/* Converters often write one value once for each channel. */
+static bool is_uniform(const plait_tensor *tensor)
+{
+    const plait_constant *stored = tensor->constant;
+    const size_t bytes = plait_dtype_bytes(stored->dtype, 1);
+    if (plait_element_count(tensor) == 1)
+        return true;
+    return stored->dtype == tensor->dtype &&
+           memcmp(stored->data, (const char *)stored->data + bytes,
+                  plait_tensor_bytes(tensor) - bytes) == 0;
+}
+
 map_value *expression_input(expression *e, const cpu_source *source)
 {
     const plait_tensor *tensor = source->tensor;
-    if (tensor->constant && !tensor->variable && plait_element_count(tensor) == 1)
+    if (tensor->constant && !tensor->variable && is_uniform(tensor))
         return scalar_of(e, tensor);
     map_value *value = new_value(e, VALUE_INPUT, tensor);
     if ((value->source = allocate(e, 1, sizeof *source)))

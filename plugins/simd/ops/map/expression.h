@@ -60,6 +60,8 @@ static inline int32_t value_lowest(const map_value *value)
 /* nodes.c */
 const char *expression_refusal(const plait_node *node);
 map_value *expression_node(expression *e, const plait_node *node, map_value *const *in);
+/* The elements of input `i` that the output's elements read. */
+view expression_operand_view(const plait_node *node, int32_t i);
 enum { MAP_MOST_NODE_INPUTS = 32 };
 
 /* stage.c */

@@ -259,6 +259,15 @@ map_value *expression_node(expression *e, const plait_node *node, map_value *con
     return rules[node->op].translate(e, node, in);
 }
 
+/* SELECT's condition lines up with the first axes, where broadcasting lines up the last. */
+view expression_operand_view(const plait_node *node, int32_t i)
+{
+    const size_t count = plait_element_count(node->in[i]);
+    const view leading = { 2, { count, plait_element_count(node->out[0]) / count }, { 1, 0 }, 0 };
+    const view trailing = view_stretched(node->in[i], node->out[0]);
+    return view_merged(node->op == PLAIT_OP_SELECT && i == 0 ? &leading : &trailing);
+}
+
 static bool fits_lane(const plait_tensor *tensor)
 {
     const plait_dtype dtype = tensor->dtype;

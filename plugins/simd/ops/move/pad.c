@@ -4,6 +4,8 @@
 #include "simd/conv/fuse.h"
 #include "simd/ops/ops.h"
 
+enum { X, AMOUNTS, VALUE, INPUT_COUNT };
+
 /* Sizes count steps along the axis, and a step is so many elements of the input and the output. */
 typedef struct pad_axis {
     size_t in, before, out;
@@ -14,7 +16,7 @@ typedef struct pad_axis {
 typedef struct pad {
     const move_kernels *kernels;
     size_t items, bytes;
-    int rank;
+    int first, rank; /* `first` is the tensor's axis that is axis[0]. */
     pad_axis axis[PLAIT_MAX_RANK];
     bool mirrors, repeats_edge;
     int64_t zero[2]; /* Room for any element. */
@@ -31,8 +33,6 @@ typedef struct pad_part {
 
 static const char *validate(const plait_node *node)
 {
-    if (!constant_values(node).of[1])
-        return CPU_NOT_CONSTANT;
     if (!plait_element_count(node->in[0]))
         return "empty tensors are not implemented";
     return cpu_is_plain(node->in[0]->dtype) ? NULL : CPU_NOT_PLAIN;
@@ -105,7 +105,11 @@ static void pad_steps(const pad *self, pad_part part)
 
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
-    const pad *self = stage->state;
+    pad amounts_set = *(const pad *)stage->state, *self = &amounts_set;
+    const void *values[] = { NULL, cpu_data(task, &stage->in[AMOUNTS]) };
+    const pad_amounts amounts = pad_amounts_of(stage->node, values);
+    for (int i = 0; i < self->rank; i++)
+        self->axis[i].before = (size_t)amounts.before[self->first + i];
     const pad_axis *a = self->axis;
     const size_t items = (task->rows.end - task->rows.first) * (self->items / stage->rows);
     const bool few = items < 4 * task->parts;
@@ -119,31 +123,30 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                                              : (cpu_range){ 0, a->out },
                                 .to = to + mine.first * a->out * a->out_step * self->bytes,
                                 .from = from + mine.first * a->in * a->in_step * self->bytes,
-                                .value = stage->in[1].buffer ? cpu_data(task, &stage->in[1])
-                                                             : (const char *)self->zero });
+                                .value = stage->in[VALUE].buffer ? cpu_data(task, &stage->in[VALUE])
+                                                                 : (const char *)self->zero });
 }
 
 static void describe_axes(pad *self, const plait_node *node)
 {
     const plait_tensor *x = node->in[0], *y = node->out[0];
-    const pad_amounts amounts = pad_amounts_of(node, constant_values(node).of);
     int first = 0, end = x->rank;
     while (x->dim[first] == y->dim[first])
         first++;
     while (x->dim[end - 1] == y->dim[end - 1])
         end--;
+    self->first = first;
     self->items = elements_between(x, 0, first);
     for (int axis = first; axis < end; axis++)
-        self->axis[self->rank++] =
-            (pad_axis){ (size_t)x->dim[axis], (size_t)amounts.before[axis], (size_t)y->dim[axis],
-                        elements_between(x, axis + 1, x->rank),
-                        elements_between(y, axis + 1, y->rank) };
+        self->axis[self->rank++] = (pad_axis){ (size_t)x->dim[axis], 0, (size_t)y->dim[axis],
+                                               elements_between(x, axis + 1, x->rank),
+                                               elements_between(y, axis + 1, y->rank) };
 }
 
 static bool is_taken(cpu_builder *builder, const plait_node *node)
 {
     const plait_node *reader = cpu_sole_reader(builder, node->out[0]);
-    if (node->op != PLAIT_OP_PAD || !reader)
+    if (node->op != PLAIT_OP_PAD || !reader || !constant_values(node).complete)
         return false;
     return cpu_op_of(reader) == &cpu_pool ? cpu_defer(builder, node)
                                           : cpu_conv_takes_pad(builder, node);
@@ -152,13 +155,13 @@ static bool is_taken(cpu_builder *builder, const plait_node *node)
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     static const cpu_stage_type type = { "pad", sizeof(pad), .run = run };
-    const plait_tensor *x = node->in[0], *value = plait_optional(node, 2), *y = node->out[0];
+    const plait_tensor *x = node->in[0], *y = node->out[0];
     if (is_taken(builder, node))
         return PLAIT_OK;
     if (same_shape(x, y))
         return cpu_alias(builder, y, x, 0);
     cpu_stage *stage;
-    PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, INPUT_COUNT, 1, &stage));
     pad *self = stage->state;
     *self = (pad){ .kernels = builder->isa->vector->move,
                    .bytes = plait_dtype_bytes(x->dtype, 1),
@@ -169,8 +172,8 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     stage->rows = MIN(self->items, cpu_natural_rows(y));
     stage->splits_itself = true;
     stage->cycles = (double)plait_tensor_bytes(y) / 12 + 4 * (double)self->items;
-    if (value)
-        PLAIT_TRY(cpu_read(builder, value, value->dtype, 0, &stage->in[1]));
+    for (int32_t i = AMOUNTS; plait_optional(node, i); i++)
+        PLAIT_TRY(cpu_read(builder, node->in[i], node->in[i]->dtype, 0, &stage->in[i]));
     PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
     PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
     return cpu_emit(builder, stage);

@@ -1,6 +1,7 @@
 /* Operators whose outputs are views of one input, and the assignment of a variable. */
 #include "common/movement.h"
 #include "simd/ops/map/expression.h"
+#include "simd/ops/move/positioned.h"
 
 static const char *validate_bytes(const plait_node *node)
 {
@@ -8,7 +9,7 @@ static const char *validate_bytes(const plait_node *node)
     return cpu_is_plain(node->in[0]->dtype) && cpu_is_plain(y->dtype) ? NULL : CPU_NOT_PLAIN;
 }
 
-static const char *validate_view(const plait_node *node)
+static const char *validate_split(const plait_node *node)
 {
     return constant_values(node).complete ? validate_bytes(node) : CPU_NOT_CONSTANT;
 }
@@ -22,6 +23,8 @@ static plait_status lower_reshape(cpu_builder *builder, const plait_node *node)
 
 static plait_status lower_rearrange(cpu_builder *builder, const plait_node *node)
 {
+    if (!constant_values(node).complete)
+        return cpu_lower_positioned_view(builder, node);
     const cpu_source source = { node->in[0], movement_source(node, constant_values(node).of) };
     bool emitted = false;
     if (cpu_keeps_meaning(node) && cpu_defer(builder, node))
@@ -41,6 +44,13 @@ static plait_status lower_split(cpu_builder *builder, const plait_node *node)
         start += part.over.dim[1];
     }
     return PLAIT_OK;
+}
+
+static plait_status lower_fill(cpu_builder *builder, const plait_node *node)
+{
+    const cpu_source value = { node->in[1],
+                               { 1, { plait_element_count(node->out[0]) }, { 0 }, 0 } };
+    return cpu_emit_view(builder, node, value, node->out[0]);
 }
 
 /* The value may be the variable itself. */
@@ -64,6 +74,7 @@ static plait_status lower_assign(cpu_builder *builder, const plait_node *node)
 }
 
 const cpu_op cpu_reshape = { validate_bytes, lower_reshape };
-const cpu_op cpu_rearrange = { validate_view, lower_rearrange };
-const cpu_op cpu_split = { validate_view, lower_split };
+const cpu_op cpu_rearrange = { validate_bytes, lower_rearrange };
+const cpu_op cpu_split = { validate_split, lower_split };
+const cpu_op cpu_fill = { validate_bytes, lower_fill };
 const cpu_op cpu_assign = { validate_bytes, lower_assign };

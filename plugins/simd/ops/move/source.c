@@ -118,7 +118,8 @@ void cpu_trace_forward(cpu_builder *builder, cpu_source *target, cpu_view_test *
     const plait_node *node;
     while ((node = cpu_sole_reader(builder, target->tensor)) && node->in[0] == target->tensor) {
         const bool turns = node->op == PLAIT_OP_TRANSPOSE;
-        if ((!turns && !movement_is_copy(node->op)) || !cpu_keeps_meaning(node))
+        if (!(turns ? constant_values(node).complete : movement_is_copy(node->op)) ||
+            !cpu_keeps_meaning(node))
             return;
         const view landing = turns ? transposed_back(node) : view_whole(node->out[0]);
         cpu_source ahead = { .tensor = node->out[0] };
