@@ -42,6 +42,19 @@ INLINE bvec bvec_load_as_words(const void *from)
     return (bvec)vmovl_s8(vld1_s8(from));
 }
 
+typedef uint8x16_t bytes_16;
+
+INLINE void zip_16_bytes(size_t bytes, bytes_16 a, bytes_16 b, bytes_16 halves[2])
+{
+    const uint8x16x2_t ones = vzipq_u8(a, b);
+    const uint16x8x2_t twos = vzipq_u16((uint16x8_t)a, (uint16x8_t)b);
+    const uint32x4x2_t fours = vzipq_u32((uint32x4_t)a, (uint32x4_t)b);
+    UNROLLED_FOR (i, 2)
+        halves[i] = bytes == 1   ? ones.val[i]
+                    : bytes == 2 ? (bytes_16)twos.val[i]
+                                 : (bytes_16)fours.val[i];
+}
+
 INLINE vec vec_floor(vec value)
 {
     return vrndmq_f32(value);

@@ -43,6 +43,19 @@ INLINE bvec bvec_load_as_words(const void *from)
     return (bvec)MM(cvtepi8_epi16)(LOAD_HALF(from));
 }
 
+/* Interleaves the lower and the upper halves of two runs of 16 bytes, in elements of 1, 2 or 4. */
+typedef __m128i bytes_16;
+
+INLINE void zip_16_bytes(size_t bytes, bytes_16 a, bytes_16 b, bytes_16 halves[2])
+{
+    halves[0] = bytes == 1   ? _mm_unpacklo_epi8(a, b)
+                : bytes == 2 ? _mm_unpacklo_epi16(a, b)
+                             : _mm_unpacklo_epi32(a, b);
+    halves[1] = bytes == 1   ? _mm_unpackhi_epi8(a, b)
+                : bytes == 2 ? _mm_unpackhi_epi16(a, b)
+                             : _mm_unpackhi_epi32(a, b);
+}
+
 /* Within each 128 bits, the low bytes of four values from each vector in turn. */
 INLINE native_ivec interleaved_low_bytes(const ivec values[4])
 {

@@ -64,7 +64,8 @@ INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
     return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
 }
 
-INLINE void fold_vectors(fold_kind kind, int vectors, const fold_job *job)
+/* `known` is the count of rows where that is a constant, and otherwise 0. */
+INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job *job)
 {
     const ivec flip = byte_flip(kind, job->dtype);
     const char *from = job->from;
@@ -74,7 +75,9 @@ INLINE void fold_vectors(fold_kind kind, int vectors, const fold_job *job)
             vec totals[BLOCK_VECTORS];
             UNROLLED_FOR (i, vectors)
                 totals[i] = splat_bits(job->start);
-            for (size_t row = 0; row < job->rows; row++)
+            UNROLLED_FOR (row, known)
+                gather(kind, totals, vectors, job->dtype, from + row * job->row_stride, at);
+            for (size_t row = 0; !known && row < job->rows; row++)
                 gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
             UNROLLED_FOR (i, vectors)
                 vec_store(to + at * lane_bytes(kind) + i * VEC_BYTES,
@@ -106,13 +109,19 @@ INLINE void fold_columns(fold_kind kind, const fold_job *given)
     fold_job job = *given;
     const size_t bytes = job.columns * lane_bytes(kind);
     if (bytes >= BLOCK_VECTORS * VEC_BYTES) {
-        fold_vectors(kind, BLOCK_VECTORS, &job);
+        fold_vectors(kind, BLOCK_VECTORS, 0, &job);
         return;
     }
     /* The later groups are slack for the earlier ones. */
     if (bytes < VEC_BYTES && !job.has_slack)
         job.groups -= MIN(job.groups, (VEC_BYTES - 1) / bytes);
-    fold_vectors(kind, 1, &job);
+    const bool pools = kind == FOLD_SUM || kind == FOLD_MAX_NUMBER || kind == FOLD_BYTE_MAX;
+    if (pools && job.rows == 2 && !job.row_offsets)
+        fold_vectors(kind, 1, 2, &job);
+    else if (pools && job.rows == 3 && !job.row_offsets)
+        fold_vectors(kind, 1, 3, &job);
+    else
+        fold_vectors(kind, 1, 0, &job);
     fold_narrow(kind, &job, job.groups, given->groups);
 }
 

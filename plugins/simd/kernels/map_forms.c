@@ -2,22 +2,24 @@
 #include "simd/kernels/block.h"
 #include "simd/kernels/tables.h"
 
+#include <math.h>
+
 /* A step's numbers as vectors, out of reach of the stores. */
 typedef struct numbers {
-    vec shift[2], k[3], min, max;
+    vec k[3], min, max;
     ivec zero;
-    bool rounds;
+    bool rounds, clamps;
     plait_dtype dtype;
 } numbers;
 
 INLINE numbers numbers_of(const map_step *step)
 {
-    return (numbers){ { vec_splat(step->shift[0]), vec_splat(step->shift[1]) },
-                      { vec_splat(step->k[0]), vec_splat(step->k[1]), vec_splat(step->k[2]) },
+    return (numbers){ { vec_splat(step->k[0]), vec_splat(step->k[1]), vec_splat(step->k[2]) },
                       vec_splat(step->min),
                       vec_splat(step->max),
                       ivec_splat(step->form.zero),
                       step->rounds,
+                      step->min > -INFINITY || step->max < INFINITY,
                       step->form.dtype };
 }
 
@@ -27,8 +29,8 @@ INLINE vec compute(map_code code, const numbers *n, vec a, vec b)
         const vec blend = vec_fma(b - a, n->k[0], a);
         return n->rounds ? vec_round(blend) + n->k[1] : blend;
     }
-    a += n->shift[0];
-    b += n->shift[1];
+    if (code == MAP_EXTREME)
+        return vec_max(a * n->k[0], b * n->k[0]) * n->k[0];
     if (code == MAP_SCALE)
         return a * n->k[0];
     if (code == MAP_SUM)
@@ -40,8 +42,11 @@ INLINE vec compute(map_code code, const numbers *n, vec a, vec b)
 INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTORS])
 {
     if (!n->rounds) {
+        if (n->clamps)
+            UNROLLED_FOR (i, BLOCK_VECTORS)
+                values[i] = vec_clamp(values[i], n->min, n->max);
         UNROLLED_FOR (i, BLOCK_VECTORS)
-            vec_store((float *)to + at + i * VEC_LANES, vec_clamp(values[i], n->min, n->max));
+            vec_store((float *)to + at + i * VEC_LANES, values[i]);
         return;
     }
     UNROLLED_FOR (i, BLOCK_VECTORS)
@@ -57,16 +62,25 @@ INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTO
     block_store_ints(to, at, n->dtype, whole);
 }
 
+INLINE void load_shifted(vec to[BLOCK_VECTORS], const map_step *step, const map_call *call,
+                         int which, size_t at)
+{
+    block_load(to, step->in[which], call->from[which], at & call->moves[which]);
+    if (bits_of_float(step->shift[which]) << 1)
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            to[i] += step->shift[which];
+}
+
 INLINE void run(map_code code, const map_step *step, const map_call *given)
 {
     const map_call call = *given;
     const numbers n = numbers_of(step);
-    const plait_dtype a_dtype = step->in[0], b_dtype = step->in[1];
+    const map_step kept = *step;
     FOR_PIECES (at, BLOCK_LANES, call.count) {
         vec a[BLOCK_VECTORS], b[BLOCK_VECTORS] = { 0 };
-        block_load(a, a_dtype, call.from[0], at & call.moves[0]);
+        load_shifted(a, &kept, &call, 0, at);
         if (code != MAP_SCALE)
-            block_load(b, b_dtype, call.from[1], at & call.moves[1]);
+            load_shifted(b, &kept, &call, 1, at);
         UNROLLED_FOR (i, BLOCK_VECTORS)
             a[i] = compute(code, &n, a[i], b[i]);
         finish(&n, call.to, at, a);
@@ -84,6 +98,23 @@ KERNEL(sum, MAP_SUM)
 KERNEL(product, MAP_PRODUCT)
 KERNEL(rectify, MAP_RECTIFY)
 KERNEL(blend, MAP_BLEND)
+
+/* Where all three are bytes of one form, they are compared as they are. */
+static void extreme(const map_step *step, const map_call *given)
+{
+    const map_call call = *given;
+    const plait_dtype dtype = step->form.dtype;
+    if (plait_dtype_bytes(dtype, 1) > 1 || step->in[0] != dtype || step->in[1] != dtype) {
+        run(MAP_EXTREME, step, given);
+        return;
+    }
+    const uint8_t flip = (dtype == PLAIT_I8 ? 0x80 : 0) ^ (step->k[0] < 0 ? 0xff : 0);
+    FOR_PIECES (at, BLOCK_LANES, call.count) {
+        const bvec a = (bvec)vec_load(call.from[0] + (at & call.moves[0])) ^ flip;
+        const bvec b = (bvec)vec_load(call.from[1] + (at & call.moves[1])) ^ flip;
+        vec_store(call.to + at, (vec)(bvec_max(a, b) ^ flip));
+    }
+}
 
 INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
 {
@@ -135,6 +166,6 @@ static void look_up(const map_step *step, const map_call *given)
 }
 
 map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1] = {
-    [MAP_SCALE] = scale,     [MAP_SUM] = sum,     [MAP_PRODUCT] = product,
-    [MAP_RECTIFY] = rectify, [MAP_BLEND] = blend, [MAP_LOOK_UP] = look_up,
+    [MAP_SCALE] = scale,     [MAP_SUM] = sum,     [MAP_PRODUCT] = product, [MAP_RECTIFY] = rectify,
+    [MAP_EXTREME] = extreme, [MAP_BLEND] = blend, [MAP_LOOK_UP] = look_up,
 };

@@ -1,4 +1,4 @@
-/* Strided copies, transpositions and gathers. */
+/* Strided copies, gathers, and the first half of a bilinear resize. */
 #include "simd/kernels/block.h"
 #include "simd/kernels/conv.h"
 #include "simd/kernels/tables.h"
@@ -16,6 +16,8 @@ extern const conv_kernels ISA_NAME(conv);
             function(2, __VA_ARGS__);            \
         else if ((bytes) == 8)                   \
             function(8, __VA_ARGS__);            \
+        else if ((bytes) == 3)                   \
+            function(3, __VA_ARGS__);            \
         else                                     \
             function(bytes, __VA_ARGS__);        \
     } while (0)
@@ -64,59 +66,26 @@ INLINE void spread(size_t piece, grid g)
     }
 }
 
-INLINE void transpose_block(size_t bytes, char *to, size_t to_stride, const char *from,
-                            ptrdiff_t stride)
-{
-    vec block[VEC_LANES];
-    UNROLLED_FOR (i, VEC_LANES)
-        block[i] = bytes == 4   ? vec_load(from + i * stride)
-                   : bytes == 2 ? (vec)ivec_load_i16(from + i * stride)
-                                : (vec)ivec_load_u8(from + i * stride);
-    vec_transpose(block);
-    UNROLLED_FOR (i, VEC_LANES) {
-        if (bytes == 4)
-            vec_store(to + i * to_stride, block[i]);
-        else if (bytes == 2)
-            ivec_store_16(to + i * to_stride, (ivec)block[i]);
-        else
-            ivec_store_8(to + i * to_stride, (ivec)block[i]);
-    }
-}
-
-/* A strip of rows uses up whole cache lines of the source. */
-INLINE void transpose(size_t bytes, grid g)
-{
-    const size_t strip = MIN(64 / bytes, g.rows);
-    FOR_PIECES (first, strip, g.rows)
-        FOR_PIECES (column, VEC_LANES, g.columns)
-            FOR_PIECES (row, VEC_LANES, strip)
-                transpose_block(
-                    bytes, g.to + (first + row) * g.to_stride + column * bytes, g.to_stride,
-                    g.from + (first + row) * bytes + (ptrdiff_t)column * g.column_stride,
-                    g.column_stride);
-}
-
 static void copy_grid(const grid *job)
 {
-    const grid g = *job;
+    grid g = *job;
     const size_t bytes = g.element_bytes, row_bytes = g.columns * bytes;
     const bool fits_lane = bytes == 1 || bytes == 2 || bytes == 4;
-    const bool turns = g.row_stride == (ptrdiff_t)bytes && MIN(g.rows, g.columns) >= VEC_LANES;
-    if (g.column_stride == (ptrdiff_t)bytes && g.row_stride >= 0 && row_bytes >= 8)
+    if (g.column_stride == (ptrdiff_t)bytes && g.row_stride >= 0 && row_bytes >= 8) {
         ISA_NAME(conv).copy_rows(g.to, g.to_stride, g.from, (size_t)g.row_stride, g.rows,
                                  row_bytes);
-    else if (!g.column_stride && fits_lane && row_bytes >= VEC_BYTES)
+    } else if (!g.column_stride && fits_lane && row_bytes >= VEC_BYTES) {
         spread(VEC_BYTES, g);
-    else if (!g.column_stride && fits_lane && row_bytes >= 8)
+    } else if (!g.column_stride && fits_lane && row_bytes >= 8) {
         spread(8, g);
-    else if (turns && bytes == 4)
-        transpose(4, g);
-    else if (turns && bytes == 2)
-        transpose(2, g);
-    else if (turns && bytes == 1)
-        transpose(1, g);
-    else
+    } else if (g.column_stride == (ptrdiff_t)bytes) {
+        g.columns = 1;
+        WITH_CONSTANT_SIZE(copy_elements, row_bytes, g);
+    } else {
+        if (fits_lane && g.row_stride == (ptrdiff_t)bytes)
+            g = ISA_NAME(transpose_grid)(g);
         WITH_CONSTANT_SIZE(copy_elements, bytes, g);
+    }
 }
 
 INLINE void pick_pieces(size_t piece, char *to, const char *from, const int32_t *indices,
@@ -140,32 +109,37 @@ static void pick(void *to, const void *from, const int32_t *indices, size_t coun
         pick_pieces(VEC_BYTES, to, from, indices, count, bytes);
     else if (bytes > 8 && bytes < VEC_BYTES)
         pick_pieces(8, to, from, indices, count, bytes);
-    else if (bytes == 3)
-        pick_whole(3, to, from, indices, count);
     else
         WITH_CONSTANT_SIZE(pick_whole, bytes, to, from, indices, count);
 }
 
-INLINE void blend_channels(float *to, const float *from, const blend_source *sources, size_t pixels,
-                           size_t channels, size_t covered)
+INLINE void blend_channels(plait_dtype dtype, blend_job job, size_t covered)
 {
-    for (size_t x = 0; x < pixels; x++, to += channels) {
-        const float *low = from + sources[x].low, *high = from + sources[x].high;
-        const vec weight = vec_splat(sources[x].weight);
+    const size_t bytes = plait_dtype_bytes(dtype, 1);
+    for (size_t x = 0; x < job.pixels; x++, job.to += job.channels) {
+        const char *low = job.from + job.sources[x].low * bytes,
+                   *high = job.from + job.sources[x].high * bytes;
+        const vec weight = vec_splat(job.sources[x].weight);
         FOR_PIECES (at, VEC_LANES, covered) {
-            const vec first = vec_load(low + at);
-            vec_store(to + at, vec_fma(vec_load(high + at) - first, weight, first));
+            const vec first = vec_load_as(dtype, low + at * bytes);
+            const vec change = vec_load_as(dtype, high + at * bytes) - first;
+            vec_store(job.to + at, vec_fma(change, weight, first + job.shift));
         }
     }
 }
 
-static void blend_pixels(float *to, const float *from, const blend_source *sources, size_t pixels,
-                         size_t channels)
+static void blend_pixels(const blend_job *job)
 {
-    if (channels <= VEC_LANES)
-        blend_channels(to, from, sources, pixels, channels, VEC_LANES);
+    if (job->dtype == PLAIT_F32 && job->channels <= VEC_LANES)
+        blend_channels(PLAIT_F32, *job, VEC_LANES);
+    else if (job->dtype == PLAIT_F32)
+        blend_channels(PLAIT_F32, *job, job->channels);
+    else if (job->dtype == PLAIT_I16)
+        blend_channels(PLAIT_I16, *job, job->channels);
+    else if (job->dtype == PLAIT_I8)
+        blend_channels(PLAIT_I8, *job, job->channels);
     else
-        blend_channels(to, from, sources, pixels, channels, channels);
+        blend_channels(PLAIT_U8, *job, job->channels);
 }
 
 const move_kernels ISA_NAME(move) = { copy_grid, pick, blend_pixels };

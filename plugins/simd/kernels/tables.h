@@ -14,4 +14,8 @@ extern const product_kernels ISA_NAME(product);
 extern const signal_kernels ISA_NAME(signal);
 extern const rank_kernels ISA_NAME(rank);
 
+/* For elements of 1, 2 or 4 bytes whose rows are adjacent in the source. Returns the part that is
+ * left to copy. */
+grid ISA_NAME(transpose_grid)(grid g);
+
 #endif

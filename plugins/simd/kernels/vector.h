@@ -48,19 +48,27 @@ typedef struct grid {
     ptrdiff_t row_stride, column_stride; /* Of `from`. Either may be 0 or negative. */
 } grid;
 
-/* Where one pixel of a resized row comes from, in floats from the start of the row. */
+/* Where one pixel of a resized row comes from, in elements from the start of the row. */
 typedef struct blend_source {
     uint32_t low, high;
     float weight;
 } blend_source;
 
+/* With less than a vector of channels, both rows need slack. */
+typedef struct blend_job {
+    float *to;
+    const char *from;
+    plait_dtype dtype;
+    float shift; /* Added to each element. */
+    const blend_source *sources;
+    size_t pixels, channels;
+} blend_job;
+
 typedef struct move_kernels {
     void (*copy_grid)(const grid *job);
     /* Item i of `to` becomes item indices[i] of `from`. */
     void (*pick)(void *to, const void *from, const int32_t *indices, size_t count, size_t bytes);
-    /* With less than a vector of channels, both rows need slack. */
-    void (*blend_pixels)(float *to, const float *from, const blend_source *sources, size_t pixels,
-                         size_t channels);
+    void (*blend_pixels)(const blend_job *job);
 } move_kernels;
 
 /* Dense float32 rows, each treated on its own. */

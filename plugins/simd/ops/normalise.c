@@ -3,6 +3,7 @@
 #include "simd/ops/scale.h"
 
 enum { X, GAMMA, BETA };
+enum { BYTE_BATCH = 1024 };
 
 typedef struct normalise {
     const vector_kernels *kernels;
@@ -47,34 +48,64 @@ static void run_real(const cpu_stage *stage, const cpu_task *task)
                     coefficients(task, &stage->in[BETA]) });
 }
 
-/* Gives each byte's entry of the table, and returns their sum. */
-static uint64_t weigh_bytes(const normalise *self, plait_dtype dtype, const uint8_t *x,
-                            uint32_t *weights)
+/* A key that rises with the score. */
+static uint8_t key_flip(const normalise *self, plait_dtype dtype)
 {
-    const bool falls = self->factor < 0;
-    const fold_kernels *fold = &self->kernels->fold[falls ? FOLD_INT_MIN : FOLD_INT_MAX];
-    const size_t length = self->length;
-    int32_t top;
-    fold->runs(&(fold_job){ &top, x, dtype, 1, length, 1, length, 1, .start = fold->identity });
-    uint64_t sum = 0;
-    for (size_t i = 0; i < length; i++)
-        sum += weights[i] = self->table[(uint8_t)(falls ? x[i] - top : top - x[i])];
-    return sum;
+    return (uint8_t)((dtype == PLAIT_I8 ? 0x80 : 0) ^ (self->factor < 0 ? 0xff : 0));
 }
 
+static uint8_t top_key(const normalise *self, plait_dtype dtype, const uint8_t *x)
+{
+    const uint8_t flip = key_flip(self, dtype);
+    const size_t length = self->length;
+    const fold_kernels *fold = &self->kernels->fold[self->factor < 0 ? FOLD_INT_MIN : FOLD_INT_MAX];
+    int32_t top = 0;
+    if (length >= MAP_BLOCK) {
+        fold->runs(&(fold_job){ &top, x, dtype, 1, length, 1, length, 1, .start = fold->identity });
+        return (uint8_t)top ^ flip;
+    }
+    for (size_t i = 0; i < length; i++)
+        top = MAX(top, x[i] ^ flip);
+    return (uint8_t)top;
+}
+
+/* Gives each byte's entry of the table, and returns what the entries are to be multiplied by. */
+static float weigh_bytes(const normalise *self, plait_dtype dtype, const uint8_t *x,
+                         int32_t *weights)
+{
+    const uint8_t flip = key_flip(self, dtype);
+    const uint32_t *below_top = self->table + top_key(self, dtype, x);
+    int64_t sum = 0;
+    for (size_t i = 0, length = self->length; i < length; i++)
+        sum += weights[i] = (int32_t)below_top[-(x[i] ^ flip)];
+    return self->finish.k[0] / (float)sum;
+}
+
+/* Short rows are finished a batch at a time, each element with its own factor. */
 static void run_bytes(const cpu_stage *stage, const cpu_task *task)
 {
     const normalise *self = stage->state;
+    const size_t length = self->length, end = rows_in(stage, task) * length;
+    const bool batched = length < MAP_BLOCK;
+    const size_t most = batched ? BYTE_BATCH / length * length : length;
     const uint8_t *from = (const uint8_t *)cpu_row(task, stage->in, task->rows.first);
     char *to = cpu_row(task, stage->out, task->rows.first);
+    int32_t *weights = task->scratch;
+    float factors[BYTE_BATCH];
     map_step finish = self->finish;
+    finish.code = batched ? MAP_PRODUCT : MAP_SCALE;
     finish.form = stage->out->buffer->form;
-    for (size_t at = 0, end = rows_in(stage, task) * self->length; at < end; at += self->length) {
-        const uint64_t sum =
-            weigh_bytes(self, stage->in->buffer->form.dtype, from + at, task->scratch);
-        finish.k[0] = self->finish.k[0] / (float)(int64_t)sum;
-        cpu_apply(self->kernels, &finish, to + at * cpu_element_bytes(stage->out), task->scratch,
-                  NULL, self->length);
+    for (size_t first = 0; first < end; first += most) {
+        const size_t count = MIN(most, end - first);
+        for (size_t at = 0; at < count; at += length) {
+            const float factor =
+                weigh_bytes(self, stage->in->buffer->form.dtype, from + first + at, weights + at);
+            finish.k[0] = batched ? 1 : factor;
+            for (size_t i = 0; batched && i < length; i++)
+                factors[at + i] = factor;
+        }
+        cpu_apply(self->kernels, &finish, to + first * cpu_element_bytes(stage->out), weights,
+                  batched ? factors : NULL, count);
     }
 }
 
@@ -115,7 +146,7 @@ static plait_status lower_bytes(cpu_builder *builder, const plait_node *node)
     self->finish.in[0] = PLAIT_I32;
     self->finish.k[0] = quant_inverse_scale(y, 0);
     stage->cycles *= 3;
-    stage->scratch_bytes = self->length * sizeof(uint32_t);
+    stage->scratch_bytes = MAX(self->length, BYTE_BATCH) * sizeof(uint32_t);
     PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
     PLAIT_TRY(cpu_write(builder, y, true, stage->rows, stage->out));
     return cpu_emit(builder, stage);

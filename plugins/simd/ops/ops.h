@@ -24,6 +24,13 @@ static inline bool cpu_is_real(const plait_tensor *tensor)
     return tensor->dtype == PLAIT_F32 || cpu_has_one_scale(tensor);
 }
 
+/* Whether a stored number means the same in both. */
+static inline bool cpu_same_steps(const plait_tensor *a, const plait_tensor *b)
+{
+    return quant_is(a) == quant_is(b) && quant_scale(a, 0) == quant_scale(b, 0) &&
+           quant_zero(a, 0) == quant_zero(b, 0);
+}
+
 static inline bool cpu_is_byte(plait_dtype dtype)
 {
     return dtype == PLAIT_I8 || dtype == PLAIT_U8;

@@ -189,19 +189,13 @@ static plait_status find_stretches(cpu_builder *builder, pool *self)
     return PLAIT_OK;
 }
 
-static bool same_steps(const plait_tensor *a, const plait_tensor *b)
-{
-    return quant_is(a) == quant_is(b) && quant_scale(a, 0) == quant_scale(b, 0) &&
-           quant_zero(a, 0) == quant_zero(b, 0);
-}
-
 static void take_padding(cpu_builder *builder, pool *self)
 {
     const plait_node *pad = cpu_producer(builder, self->x);
     if (!cpu_is_deferred(builder, self->x) || pad->op != PLAIT_OP_PAD || plait_optional(pad, 2))
         return;
     const plait_tensor *x = pad->in[0];
-    if (x->dim[0] != self->x->dim[0] || x->dim[3] != self->x->dim[3] || !same_steps(x, self->x))
+    if (x->dim[0] != self->x->dim[0] || x->dim[3] != self->x->dim[3] || !cpu_same_steps(x, self->x))
         return;
     const pad_amounts amounts = pad_amounts_of(pad, constant_values(pad).of);
     self->x = x;
@@ -216,7 +210,7 @@ static void choose_fold(pool *self, const plait_node *node)
     const map_step whole = cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE);
     self->averages = node->op == PLAIT_OP_AVERAGE_POOL_2D;
     self->finish = cpu_step_into(MAP_SCALE, y, node->attrs->activation);
-    self->direct = !self->averages && y->dtype != PLAIT_I16 && same_steps(self->x, y) &&
+    self->direct = !self->averages && y->dtype != PLAIT_I16 && cpu_same_steps(self->x, y) &&
                    self->finish.min == whole.min && self->finish.max == whole.max;
     if (y->dtype == PLAIT_F32)
         self->kind = self->averages ? FOLD_SUM : FOLD_MAX_NUMBER;

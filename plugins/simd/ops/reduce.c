@@ -32,14 +32,14 @@ static const struct {
 static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
 {
     pass *self = stage->state;
-    const size_t inner = self->shape.inner, abreast = WIDE / inner;
+    const size_t inner = self->shape.inner, abreast = MIN(WIDE / inner, self->shape.length / 4);
     self->kernels = builder->isa->vector;
     self->start = self->kernels->fold[self->kind].identity;
     if (self->kind == FOLD_INT_SUM)
         self->start -= (uint32_t)self->shape.length * (uint32_t)stage->in->buffer->form.zero;
-    if (inner > 1 && inner < 4 * builder->isa->lanes && self->shape.length >= 4 * abreast)
+    if (inner > 1 && inner < 4 * builder->isa->lanes && abreast * inner >= 4 * builder->isa->lanes)
         self->abreast = abreast;
-    stage->scratch_bytes = sizeof(float) * MAX(2 * WIDE, SHORT * SHORT_RUNS);
+    stage->scratch_bytes = sizeof(float) * MAX(3 * WIDE, SHORT * SHORT_RUNS);
     return PLAIT_OK;
 }
 
@@ -66,7 +66,10 @@ static void fold_abreast(const pass *self, const fold_job *job, float *partial)
     last.dtype = PLAIT_I32;
     last.rows = self->abreast + rest;
     last.row_stride = job->columns * sizeof(float);
+    last.to = partial + 2 * WIDE;
+    last.has_slack = true;
     fold->columns(&last);
+    memcpy(job->to, last.to, job->columns * sizeof(float));
 }
 
 static void fold_short_runs(const pass *self, const fold_job *job, char *turned)

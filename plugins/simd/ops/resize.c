@@ -11,7 +11,8 @@ typedef struct resize {
     blend_source *blends; /* For each column: these if bilinear, and otherwise `nearest`. */
     int32_t *nearest;
     bool reads_in_place;
-    map_step load, blend;
+    blend_job across;
+    map_step blend;
 } resize;
 
 /* Two input rows that have been resized along x, by the parity of their index. */
@@ -49,13 +50,12 @@ static const float *line_of(const cpu_stage *stage, const cpu_task *task, lines 
 {
     const resize *self = stage->state;
     if (kept->row[row % 2] != row) {
-        const float *from = (const float *)cpu_row(task, stage->in, row);
+        blend_job job = self->across;
+        job.to = kept->line[row % 2];
+        job.from = cpu_row(task, stage->in, row);
         if (!self->reads_in_place)
-            cpu_apply(self->kernels, &self->load, kept->loaded, from, NULL,
-                      self->in_width * self->channels);
-        self->kernels->move->blend_pixels(kept->line[row % 2],
-                                          self->reads_in_place ? from : kept->loaded, self->blends,
-                                          self->out_width, self->channels);
+            job.from = memcpy(kept->loaded, job.from, stage->in->row_bytes);
+        self->kernels->move->blend_pixels(&job);
         kept->row[row % 2] = row;
     }
     return kept->line[row % 2];
@@ -82,11 +82,12 @@ static plait_status prepare_bilinear(cpu_builder *builder, cpu_stage *stage)
     const plait_tensor *x = stage->node->in[0], *y = stage->node->out[0];
     const cpu_buffer *in = stage->in->buffer;
     const bool has_slack = in->place == CPU_IN_SCRATCH || in->place == CPU_IN_RING;
-    self->reads_in_place =
-        x->dtype == PLAIT_F32 && (has_slack || self->channels >= builder->isa->lanes);
-    self->load = cpu_step_of(MAP_SCALE);
-    self->load.in[0] = in->form.dtype;
-    self->load.shift[0] = (float)(cpu_form_of(x, x->dtype).zero - in->form.zero);
+    self->reads_in_place = has_slack || self->channels >= builder->isa->lanes;
+    self->across = (blend_job){ .dtype = in->form.dtype,
+                                .shift = (float)(cpu_form_of(x, x->dtype).zero - in->form.zero),
+                                .sources = self->blends,
+                                .pixels = self->out_width,
+                                .channels = self->channels };
     self->blend = cpu_step_into(MAP_BLEND, y, PLAIT_ACT_NONE);
     self->blend.k[1] = (float)-quant_zero(y, 0);
     self->blend.form = stage->out->buffer->form;

@@ -119,6 +119,12 @@ static map_value *quantised(expression *e, const plait_node *node, map_value *co
     const map_code code = rules[node->op].real;
     if (code == MAP_ADD || code == MAP_SUBTRACT || code == MAP_MULTIPLY || code == MAP_PRELU)
         return exact_quantised(e, node, in);
+    if ((code == MAP_MAXIMUM || code == MAP_MINIMUM) && cpu_same_steps(node->in[0], y) &&
+        cpu_same_steps(node->in[1], y)) {
+        map_step step = cpu_step_into(MAP_EXTREME, y, PLAIT_ACT_NONE);
+        step.k[0] = code == MAP_MAXIMUM ? 1 : -1;
+        return expression_step(e, step, y, in[0], in[1], NULL);
+    }
     map_value *a = dequantised(e, node->in[0], in[0]), *b = dequantised(e, node->in[1], in[1]);
     map_step step = cpu_step_into(MAP_SCALE, y, node->attrs->activation);
     step.k[0] = quant_inverse_scale(y, 0);

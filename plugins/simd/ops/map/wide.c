@@ -11,12 +11,12 @@ typedef union number {
     double real;
 } number;
 
-#define INTEGER_TYPES(X)                                                                  \
-    X(PLAIT_I8, int8_t, INT8_MIN, INT8_MAX)                                               \
-    X(PLAIT_U8, uint8_t, 0, UINT8_MAX)                                                    \
-    X(PLAIT_I16, int16_t, INT16_MIN, INT16_MAX) X(PLAIT_U16, uint16_t, 0, UINT16_MAX)     \
-        X(PLAIT_I32, int32_t, INT32_MIN, INT32_MAX) X(PLAIT_U32, uint32_t, 0, UINT32_MAX) \
-            X(PLAIT_I64, int64_t, INT64_MIN, INT64_MAX)
+#define INTEGER_TYPES(X)                                                              \
+    X(PLAIT_I8, int8_t, INT8_MIN, INT8_MAX)                                           \
+    X(PLAIT_U8, uint8_t, 0, UINT8_MAX)                                                \
+    X(PLAIT_I16, int16_t, INT16_MIN, INT16_MAX)                                       \
+    X(PLAIT_U16, uint16_t, 0, UINT16_MAX) X(PLAIT_I32, int32_t, INT32_MIN, INT32_MAX) \
+        X(PLAIT_U32, uint32_t, 0, UINT32_MAX) X(PLAIT_I64, int64_t, INT64_MIN, INT64_MAX)
 
 /* These loops have a constant length, which lets the compiler vectorise them. */
 #define EACH(...)                                      \
@@ -98,7 +98,6 @@ FORMULA(absolute, a < 0 ? -(uint64_t)a : (uint64_t)a)
 FORMULA(maximum, MAX(a, b))
 FORMULA(minimum, MIN(a, b))
 FORMULA(exclusive_or, a ^ b)
-FORMULA(shift_right, a >> CLAMP(b, 0, 63))
 FORMULA(less, a < b)
 FORMULA(less_equal, a <= b)
 FORMULA(greater, a > b)
@@ -108,23 +107,14 @@ FORMULA(not_equal, a != b)
 FORMULA(choose, a ? b : c)
 
 static formula_loop *const formulas[PLAIT_OP_COUNT] = {
-    [PLAIT_OP_ADD] = add,
-    [PLAIT_OP_SUB] = subtract,
-    [PLAIT_OP_MUL] = multiply,
-    [PLAIT_OP_NEG] = negate,
-    [PLAIT_OP_ABS] = absolute,
-    [PLAIT_OP_MAXIMUM] = maximum,
-    [PLAIT_OP_MINIMUM] = minimum,
-    [PLAIT_OP_BITWISE_XOR] = exclusive_or,
-    [PLAIT_OP_RIGHT_SHIFT] = shift_right,
-    [PLAIT_OP_LESS] = less,
-    [PLAIT_OP_LESS_EQUAL] = less_equal,
-    [PLAIT_OP_GREATER] = greater,
-    [PLAIT_OP_GREATER_EQUAL] = greater_equal,
-    [PLAIT_OP_EQUAL] = equal,
-    [PLAIT_OP_NOT_EQUAL] = not_equal,
-    [PLAIT_OP_SELECT] = choose,
-    [PLAIT_OP_SELECT_V2] = choose,
+    [PLAIT_OP_ADD] = add,         [PLAIT_OP_SUB] = subtract,
+    [PLAIT_OP_MUL] = multiply,    [PLAIT_OP_NEG] = negate,
+    [PLAIT_OP_ABS] = absolute,    [PLAIT_OP_MAXIMUM] = maximum,
+    [PLAIT_OP_MINIMUM] = minimum, [PLAIT_OP_BITWISE_XOR] = exclusive_or,
+    [PLAIT_OP_LESS] = less,       [PLAIT_OP_LESS_EQUAL] = less_equal,
+    [PLAIT_OP_GREATER] = greater, [PLAIT_OP_GREATER_EQUAL] = greater_equal,
+    [PLAIT_OP_EQUAL] = equal,     [PLAIT_OP_NOT_EQUAL] = not_equal,
+    [PLAIT_OP_SELECT] = choose,   [PLAIT_OP_SELECT_V2] = choose,
 };
 
 typedef struct wide {

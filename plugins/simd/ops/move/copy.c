@@ -1,6 +1,8 @@
 /* Copying a strided view to dense memory, as a series of two-dimensional grids. */
 #include "simd/ops/move/source.h"
 
+enum { SMALL = 64 };
+
 /* A grid's columns lie along the last axis and its rows along `axis`. */
 typedef struct slab {
     int axis;
@@ -15,17 +17,12 @@ static slab slab_of(const view *v)
     slab s = { last - 1, v->dim[last] };
     if (v->stride[last] != 0 && v->stride[last] != 1)
         for (slab turned = s; turned.axis >= 0; turned.length *= v->dim[turned.axis--])
-            if (v->stride[turned.axis] == 1)
+            if (v->stride[turned.axis] == 1 &&
+                (!turned.axis || turned.length * v->dim[turned.axis] > SMALL))
                 return turned;
-    while (s.axis > 0 && v->dim[s.axis] < 8 && s.length * v->dim[s.axis] <= 128)
+    while (s.axis > 0 && s.length * v->dim[s.axis] <= (v->dim[s.axis] < 8 ? 2 * SMALL : SMALL))
         s.length *= v->dim[s.axis--];
     return s;
-}
-
-size_t cpu_copy_grain(const view *v)
-{
-    const slab s = slab_of(v);
-    return s.axis >= 0 && v->stride[s.axis] == 1 ? s.length : 1;
 }
 
 /* Copies one grid for each position of the axes between its rows and its columns. */
@@ -46,8 +43,8 @@ static void copy_slab(const vector_kernels *kernels, const view *v, int axis, gr
     }
 }
 
-void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_bytes, char *to,
-                   const char *origin, cpu_range positions)
+static void copy_positions(const vector_kernels *kernels, const view *v, size_t element_bytes,
+                           char *to, const char *origin, cpu_range positions)
 {
     const int last = v->rank - 1;
     const ptrdiff_t bytes = (ptrdiff_t)element_bytes;
@@ -69,9 +66,54 @@ void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_
         }
         g.rows = MIN(v->dim[s.axis] - index[s.axis], left / s.length);
         g.row_stride = v->stride[s.axis] * bytes;
+        if (s.axis < last - 1 && s.length <= 2 * SMALL)
+            g.rows = MIN(g.rows, SMALL); /* Each of its grids passes over the same lines. */
         copy_slab(kernels, v, s.axis, g);
         at += g.rows * s.length;
     }
+}
+
+/* The length of a short dense run that can move as one wider element; or 1. */
+static size_t run_length(const view *v, size_t element_bytes)
+{
+    const int last = v->rank - 1;
+    const size_t length = v->dim[last];
+    bool whole = last > 0 && v->stride[last] == 1 && length * element_bytes <= 8;
+    for (int axis = 0; whole && axis < last; axis++)
+        whole = v->stride[axis] % (ptrdiff_t)length == 0;
+    return whole ? length : 1;
+}
+
+static view in_runs(const view *v, size_t length)
+{
+    view runs = *v;
+    runs.rank -= length > 1;
+    runs.offset = 0;
+    for (int axis = 0; axis < runs.rank; axis++)
+        runs.stride[axis] /= (ptrdiff_t)length;
+    return runs;
+}
+
+size_t cpu_copy_grain(const view *v, size_t element_bytes)
+{
+    const size_t length = run_length(v, element_bytes);
+    const view runs = in_runs(v, length);
+    const slab s = slab_of(&runs);
+    return length * (s.axis >= 0 && runs.stride[s.axis] == 1 ? s.length : 1);
+}
+
+void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_bytes, char *to,
+                   const char *origin, cpu_range positions)
+{
+    const size_t length = run_length(v, element_bytes);
+    if (length == 1 || positions.first % length || positions.end % length) {
+        copy_positions(kernels, v, element_bytes, to, origin, positions);
+        return;
+    }
+    const view runs = in_runs(v, length);
+    copy_positions(kernels, &runs, length * element_bytes, to,
+                   origin + v->offset * (ptrdiff_t)element_bytes,
+                   (cpu_range){ positions.first / length, positions.end / length });
 }
 
 typedef struct rearrange {
@@ -109,7 +151,8 @@ plait_status cpu_emit_view(cpu_builder *builder, const plait_node *node, cpu_sou
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
     rearrange *self = stage->state;
-    *self = (rearrange){ builder->isa->vector, source.over, cpu_copy_grain(&source.over) };
+    *self = (rearrange){ builder->isa->vector, source.over,
+                         cpu_copy_grain(&source.over, plait_dtype_bytes(y->dtype, 1)) };
     const size_t count = plait_element_count(y), rows = cpu_natural_rows(y);
     stage->rows = count / rows % self->grain ? count / self->grain : rows;
     if (self->grain > 1)

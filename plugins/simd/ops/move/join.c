@@ -58,7 +58,7 @@ static plait_status requantised(cpu_builder *builder, const plait_node *node,
 {
     const plait_tensor *given = *x, *y = node->out[0];
     if (!cpu_has_one_scale(given) || !cpu_has_one_scale(y) || !plait_element_count(given) ||
-        (quant_scale(given, 0) == quant_scale(y, 0) && quant_zero(given, 0) == quant_zero(y, 0)))
+        cpu_same_steps(given, y))
         return PLAIT_OK;
     plait_tensor like = *given;
     like.quant = y->quant;

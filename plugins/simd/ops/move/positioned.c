@@ -29,8 +29,8 @@ static void run_view(const cpu_stage *stage, const cpu_task *task)
 {
     const view source = movement_source(stage->node, values_of(stage, task).of),
                merged = view_merged(&source);
-    const cpu_range mine = cpu_task_elements(stage, task, cpu_copy_grain(&merged));
     const size_t bytes = cpu_element_bytes(stage->out);
+    const cpu_range mine = cpu_task_elements(stage, task, cpu_copy_grain(&merged, bytes));
     cpu_copy_view(*(const vector_kernels **)stage->state, &merged, bytes,
                   cpu_data(task, stage->out) + mine.first * bytes, cpu_data(task, stage->in), mine);
 }

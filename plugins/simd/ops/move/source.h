@@ -48,7 +48,7 @@ ptrdiff_t cpu_locate(const view *v, size_t position, size_t index[VIEW_MAX_RANK]
 void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_bytes, char *to,
                    const char *origin, cpu_range positions);
 /* The positions that cpu_copy_view wants whole multiples of. */
-size_t cpu_copy_grain(const view *v);
+size_t cpu_copy_grain(const view *v, size_t element_bytes);
 
 /* Makes `y` the elements of a source, with no copy if they lie side by side. */
 plait_status cpu_emit_view(cpu_builder *builder, const plait_node *node, cpu_source source,
