@@ -24,6 +24,8 @@ BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SAN
 CFLAGS ?= -O2 -g1
 # Contraction is off because backends must round alike: a fused multiply-add is always spelled out.
 C_DIALECT := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
+# Without it, a 32-bit program cannot list a folder on a file system with 64-bit offsets.
+C_DIALECT += $(if $(filter arm% i%86,$(ARCH)),-D_FILE_OFFSET_BITS=64)
 C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)

@@ -64,14 +64,23 @@ static kit_outcome cause_of_death(int status, int output)
     return outcome;
 }
 
+static bool receive(int channel, kit_outcome *outcome)
+{
+    ssize_t bytes;
+    while ((bytes = recv(channel, outcome, sizeof *outcome, 0)) < 0 && errno == EINTR)
+        continue;
+    return bytes == sizeof *outcome;
+}
+
 /* Reports all that one child gets through, and the check in which it dies. */
 static void follow(const kit_checks *checks, size_t *next, pid_t child, int channel, int output)
 {
     kit_outcome outcome;
-    while (TEMP_FAILURE_RETRY(recv(channel, &outcome, sizeof outcome, 0)) == sizeof outcome)
+    while (receive(channel, &outcome))
         checks->report(checks->context, (*next)++, &outcome);
     int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
     if (*next < checks->count) {
         outcome = cause_of_death(status, output);
         checks->report(checks->context, (*next)++, &outcome);

@@ -11,6 +11,7 @@
 
 /* A pipe has no size to check beforehand, and may never end. Only the pages used are committed. */
 enum { MAX_STREAM_BYTES = 256 << 20 };
+enum { READ_AND_WRITE = 0666, ALL_PERMISSIONS = 0777 };
 
 typedef struct mapping {
     uint8_t *address;
@@ -114,7 +115,7 @@ static mode_t new_file_mode(void)
 {
     const mode_t mask = umask(0);
     umask(mask);
-    return DEFFILEMODE & ~mask;
+    return READ_AND_WRITE & ~mask;
 }
 
 plait_status file_write(const char *path, const span *parts, size_t part_count, plait_error *err)
@@ -126,7 +127,7 @@ plait_status file_write(const char *path, const span *parts, size_t part_count, 
         written = replace(path, new_file_mode(), parts, part_count);
     else if (S_ISREG(old.st_mode)) /* A link stays a link, and a read-only file stays as it is. */
         written = access(path, W_OK) == 0 && realpath(path, target) &&
-                  replace(target, old.st_mode & ACCESSPERMS, parts, part_count);
+                  replace(target, old.st_mode & ALL_PERMISSIONS, parts, part_count);
     else
         written = write_and_close(open(path, O_WRONLY | O_CLOEXEC), parts, part_count);
     return written ? PLAIT_OK : file_failure(err, "write", path);
@@ -151,7 +152,7 @@ plait_status folder_make(const char *path, plait_error *err)
         length += strspn(path + length, "/");
         length += strcspn(path + length, "/");
         snprintf(part, sizeof part, "%.*s", (int)length, path);
-        if (mkdir(part, ACCESSPERMS) != 0 && !is_folder(part))
+        if (mkdir(part, ALL_PERMISSIONS) != 0 && !is_folder(part))
             return file_failure(err, "make the folder", part);
     } while (path[length]);
     return PLAIT_OK;

@@ -100,7 +100,7 @@ examples_build_with_cmake() {
     PKG_CONFIG_PATH='' MAKEFLAGS='' cmake -S examples -B cmake -DCMAKE_PREFIX_PATH="$tree"
     MAKEFLAGS='' cmake --build cmake
     examples_work cmake
-    says 'failed' plait test --plugin cmake/example.so --only abi
+    says ' 0 failed' plait test --plugin cmake/example.so --only abi
 }
 
 minimal_example_is_also_cxx() {
@@ -133,6 +133,11 @@ older_plugin_loads_and_others_are_explained() {
     refuses 'built for plugin ABI 2, and this is 1' "${run[@]}" plugin_path="$work/later"
     altered_plugin stray/example.so 's/plait_plugin_v1/something_else/'
     refuses 'is no plait plugin' "${run[@]}" plugin_path="$work/stray"
+}
+
+onert_program_links_and_runs() {
+    $CC -I"$tree/include/nnfw" examples/nnfw/run.c -L"$tree/lib" -Wl,-rpath,"$tree/lib" -lonert -o onert
+    says 'output 0: 24 bytes' ./onert "$shapes/model.tflite"
 }
 
 # The stand-in doubles what it dequantises, so its work shows in the answer.
@@ -204,7 +209,7 @@ checks=(installs_and_moves libraries_export_only_public_names each_header_stands
     examples_build_with_pkg_config examples_build_with_cmake minimal_example_is_also_cxx
     static_programs_need_no_tree plugin_builds_outside_and_runs_a_model
     older_plugin_loads_and_others_are_explained plugin_path_replaces_a_bundled_plugin
-    manual_and_completion_know_the_options)
+    onert_program_links_and_runs manual_and_completion_know_the_options)
 if [[ -d $shared/models ]]; then
     checks+=(published_models_run plugin_supplies_a_published_custom_operator)
 else
