@@ -1,5 +1,5 @@
 /* Convolutions and fully connected layers. Each is described once, as a `conv`, and then lowered
- * by the cheapest of three algorithms: dense, depthwise or Winograd. */
+ * by the cheapest algorithm: dense, depthwise, or Winograd's along both axes or one. */
 #ifndef SIMD_CONV_CONV_H
 #define SIMD_CONV_CONV_H
 
@@ -9,6 +9,8 @@
 
 /* Where channels are few, neighbouring pixels lie side by side as this many columns at most. */
 enum { CONV_MAX_SPREAD_COLUMNS = 128 };
+
+enum { CONV_MAX_POSITIONS = 8, CONV_BIAS_POSITION = 1 };
 
 typedef enum conv_math { CONV_FLOAT, CONV_QUANTISED, CONV_DYNAMIC } conv_math;
 
@@ -26,6 +28,11 @@ typedef struct conv {
     /* A transposed convolution is an ordinary one with a set of output channels for each position
      * within its stride. For any other, these are 0. */
     size_t phases_down, phases_across;
+
+    /* In the middle of tall.c's algorithm, row y has the weights of position y % positions: the
+     * sum of `mixed_rows` rows of taps, by CONV_MAX_POSITIONS factors each. Otherwise 0. */
+    size_t positions, mixed_rows;
+    const float *row_factors;
 
     bool after_relu; /* So its input is likely to hold many zeros. */
     const plait_tensor *residual;
@@ -60,10 +67,15 @@ double conv_dense_cycles(const cpu_builder *builder, const conv *c);
 bool conv_suits_depthwise(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c);
 
-/* The transforms that would beat the dense algorithm, or NULL. */
-const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c);
+/* The transforms that would take fewer than `*cycles`, which it then lowers; or NULL. */
+const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c,
+                                             double *cycles);
 plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
                                  const winograd_kernels *kernels);
+
+/* Infinite where the algorithm does not apply. It fuses clamps only. */
+double conv_tall_cycles(const cpu_builder *builder, const conv *c, size_t positions);
+plait_status conv_lower_tall(cpu_builder *builder, const conv *c, size_t positions);
 
 /* Lowers a transposed convolution, given the function that lowers an ordinary one. */
 plait_status conv_lower_transposed(cpu_builder *builder, const conv *c,

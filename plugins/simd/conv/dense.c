@@ -115,6 +115,8 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range ro
                      .c = cpu_row(task, stage->out, rows.first),
                      .c_stride = f->spread * c->out_channels * out_bytes,
                      .finish = &finish };
+    if (c->positions)
+        job.packed = (const char *)job.packed + rows.first % c->positions * f->pack_bytes;
     if (c->residual)
         job.residual = (const float *)cpu_row(task, &stage->in[RESIDUAL], rows.first);
     if (self->in_place)
@@ -227,6 +229,8 @@ static plait_status prepare_row_sums(cpu_builder *builder, dense *self)
 static size_t choose_chunk_rows(const cpu_builder *builder, const cpu_stage *stage)
 {
     const dense *self = stage->state;
+    if (self->conv.positions)
+        return 1;
     if (self->flat && !self->ones)
         return stage->band_rows;
     const bool heavy = stage->weight_bytes > builder->device->l2_bytes / 4;
@@ -261,7 +265,9 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
 double conv_dense_cycles(const cpu_builder *builder, const conv *c)
 {
     const filter f = filter_of(builder, c);
-    return filter_cycles(&f, c);
+    const size_t row_pixels = divide_up((size_t)c->across.out, f.spread);
+    return c->positions ? (double)conv_rows(c) * gemm_cycles(&f.plan, row_pixels + 2)
+                        : filter_cycles(&f, c);
 }
 
 plait_status conv_lower_dense(cpu_builder *builder, const conv *c)
@@ -284,8 +290,8 @@ plait_status conv_lower_dense(cpu_builder *builder, const conv *c)
     if (dynamic && c->node->op != PLAIT_OP_FULLY_CONNECTED)
         PLAIT_TRY(staging_lower_ranges(builder, c, &stage->in[RANGES]));
     stage->cycles = filter_cycles(&f, c);
-    stage->weight_bytes = layout.bytes;
+    stage->weight_bytes = MAX(c->positions, 1) * layout.bytes;
     stage->row_grain = divide_up(24 * f.spread, (size_t)c->across.out);
-    stage->splits_itself = true;
+    stage->splits_itself = !c->positions;
     return cpu_emit(builder, stage);
 }

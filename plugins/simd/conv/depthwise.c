@@ -121,13 +121,6 @@ static bool can_slide(const window_axis *a)
     return true;
 }
 
-/* The tile is the smallest that needs no more tiles than the largest would. */
-static void run_job(const depthwise *self, const depthwise_job *job)
-{
-    const uint32_t tiles = (uint32_t)divide_up(job->pixels, DEPTHWISE_MAX_TILE);
-    (*self->tiles)[((uint32_t)job->pixels - 1) / tiles](job);
-}
-
 static void run_sliding(const depthwise *self, const depthwise_job *whole)
 {
     const window_axis *across = &self->conv.across;
@@ -141,7 +134,7 @@ static void run_sliding(const depthwise *self, const depthwise_job *whole)
         job.out += (size_t)i * job.out_stride;
         job.in_stride *= (size_t)across->dilation;
         job.out_stride *= (size_t)across->dilation;
-        run_job(self, &job);
+        depthwise_run(self->tiles, &job);
     }
 }
 
@@ -159,7 +152,7 @@ static void run_taps(const depthwise *self, depthwise_job job, size_t x, size_t 
     job.out += x * job.out_stride;
     job.in_stride *= self->spread * (size_t)a->stride;
     job.out_stride *= self->spread;
-    run_job(self, &job);
+    depthwise_run(self->tiles, &job);
 }
 
 static void run_by_tap(const depthwise *self, const depthwise_job *whole)

@@ -121,13 +121,13 @@ static plait_status fuse_slope(cpu_builder *builder, conv *c)
     return PLAIT_OK;
 }
 
-plait_status conv_fuse_result(cpu_builder *builder, conv *c, bool takes_residual)
+plait_status conv_fuse_result(cpu_builder *builder, conv *c, conv_fusing most)
 {
     if (c->math == CONV_QUANTISED || c->phases_down)
         return PLAIT_OK;
-    if (takes_residual && c->math == CONV_FLOAT)
+    if (most == CONV_FUSES_RESIDUAL && c->math == CONV_FLOAT)
         fuse_residual(builder, c);
     while (fuse_clamp(builder, c))
         continue;
-    return c->math == CONV_FLOAT ? fuse_slope(builder, c) : PLAIT_OK;
+    return most >= CONV_FUSES_SLOPE && c->math == CONV_FLOAT ? fuse_slope(builder, c) : PLAIT_OK;
 }

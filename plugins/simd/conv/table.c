@@ -58,15 +58,38 @@ static void lay_flat(conv *c)
     c->filter_height = 1;
 }
 
+/* The positions with which the tall algorithm would take fewer than `cycles`, or 0. */
+static size_t choose_tall(const cpu_builder *builder, const conv *c, double cycles)
+{
+    size_t best = 0;
+    for (size_t positions = 4; positions <= CONV_MAX_POSITIONS; positions += 2) {
+        const double own = conv_tall_cycles(builder, c, positions);
+        if (own < cycles) {
+            cycles = own;
+            best = positions;
+        }
+    }
+    return best;
+}
+
+/* Winograd's algorithms round more and store more weights, so they must win by a margin. */
 static plait_status lower_ordinary(cpu_builder *builder, conv *c)
 {
     lay_flat(c);
-    const bool depthwise = conv_suits_depthwise(builder, c);
-    const winograd_kernels *winograd = conv_choose_winograd(builder, c);
-    PLAIT_TRY(conv_fuse_result(builder, c, !depthwise && !winograd));
-    if (winograd)
-        return conv_lower_winograd(builder, c, winograd);
-    return depthwise ? conv_lower_depthwise(builder, c) : conv_lower_dense(builder, c);
+    if (conv_suits_depthwise(builder, c)) {
+        PLAIT_TRY(conv_fuse_result(builder, c, CONV_FUSES_SLOPE));
+        return conv_lower_depthwise(builder, c);
+    }
+    double cycles = c->filter_height < 3 ? 0 : 0.9 * conv_dense_cycles(builder, c);
+    const winograd_kernels *square = conv_choose_winograd(builder, c, &cycles);
+    const size_t positions = choose_tall(builder, c, 0.9 * cycles);
+    PLAIT_TRY(conv_fuse_result(builder, c,
+                               positions ? CONV_FUSES_CLAMPS
+                               : square  ? CONV_FUSES_SLOPE
+                                         : CONV_FUSES_RESIDUAL));
+    if (positions)
+        return conv_lower_tall(builder, c, positions);
+    return square ? conv_lower_winograd(builder, c, square) : conv_lower_dense(builder, c);
 }
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)

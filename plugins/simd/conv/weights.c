@@ -8,7 +8,7 @@
 static cpu_form stored_form(const conv *c, size_t filter)
 {
     if (c->math != CONV_QUANTISED)
-        return (cpu_form){ c->math == CONV_FLOAT ? PLAIT_F32 : PLAIT_I8, 0 };
+        return (cpu_form){ PLAIT_I8, 0 };
     return (cpu_form){ c->w->dtype == PLAIT_I4 ? PLAIT_I8 : c->w->dtype, quant_zero(c->w, filter) };
 }
 
@@ -31,13 +31,35 @@ static int8_t nibble_at(const uint8_t *data, size_t i)
     return (int8_t)(((data[i / 2] >> (i % 2 * 4) & 15) ^ 8) - 8);
 }
 
+static void read_floats(const weight_source *source, size_t first, size_t count, float *to)
+{
+    if (source->w)
+        memcpy(to, (const float *)source->w + first, count * sizeof *to);
+    else
+        source->host->decode(source->conv->w, first, count, to);
+}
+
+static void read_mixed(const weight_source *source, size_t first, size_t count, float *to)
+{
+    const conv *c = source->conv;
+    const float *factors = c->row_factors + source->position * CONV_MAX_POSITIONS;
+    float row[64];
+    memset(to, 0, count * sizeof *to);
+    for (size_t done = 0; done < count; done += COUNT_OF(row))
+        for (size_t y = 0, piece = MIN(count - done, COUNT_OF(row)); y < c->mixed_rows; y++) {
+            read_floats(source, first + y * c->tap_row_stride + done, piece, row);
+            for (size_t i = 0; i < piece; i++)
+                to[done + i] += factors[y] * row[i];
+        }
+}
+
 void weights_read(const weight_source *source, size_t filter, size_t first, size_t count,
                   plait_dtype dtype, void *to)
 {
     const conv *c = source->conv;
     first += filter * c->filter_stride;
-    if (!source->w) {
-        source->host->decode(c->w, first, count, to);
+    if (c->math == CONV_FLOAT) {
+        (c->positions ? read_mixed : read_floats)(source, first, count, to);
         return;
     }
     const cpu_form from = stored_form(c, filter);
@@ -59,7 +81,8 @@ void weights_read(const weight_source *source, size_t filter, size_t first, size
 
 float weights_real_bias(const weight_source *source, size_t filter)
 {
-    return source->bias ? ((const float *)source->bias)[filter] : 0;
+    const bool adds = !source->conv->positions || source->position == CONV_BIAS_POSITION;
+    return source->bias && adds ? ((const float *)source->bias)[filter] : 0;
 }
 
 int64_t weights_integer_bias(const weight_source *source, size_t filter)
@@ -162,7 +185,10 @@ static plait_status fill_from_constants(cpu_builder *builder, const void *contex
         source.host->decode(c->bias, 0, c->filters, block);
     source.bias = c->bias ? block : NULL;
     source.w = c->w->constant->dtype == c->w->dtype ? c->w->constant->data : NULL;
-    self->layout.fill(&source, self->layout.context, memory, block + bias_bytes);
+    for (; source.position < MAX(c->positions, 1); source.position++)
+        self->layout.fill(&source, self->layout.context,
+                          (char *)memory + source.position * self->layout.bytes,
+                          block + bias_bytes);
     free(block);
     source.host->evict(source.host, c->w->constant);
     return PLAIT_OK;
@@ -183,12 +209,13 @@ plait_status weights_prepare(cpu_builder *builder, const conv *c, const weight_l
                 (uintptr_t)c->w->quant.scale,
                 (uint64_t)c->x->dtype << 32 | bits_of_float(quant_scale(c->x, 0)),
                 (uint64_t)quant_zero(c->x, 0), bits_of_float(quant_scale(y, 0)), c->node->op,
-                c->filters, c->groups, c->filter_height, c->filter_width, c->in_channels,
-                c->phases_down << 32 | c->phases_across, layout->bytes },
+                c->filters, c->groups, c->positions << 32 | c->filter_height, c->filter_width,
+                c->in_channels, c->phases_down << 32 | c->phases_across, layout->bytes },
               { 0 } };
     memcpy(key.layout, layout->key, sizeof key.layout);
     const packer job = packer_of(builder, c, layout);
-    const cpu_packing packing = { &key, sizeof key, layout->bytes, fill_from_constants, &job };
+    const cpu_packing packing = { &key, sizeof key, MAX(c->positions, 1) * layout->bytes,
+                                  fill_from_constants, &job };
     ARENA_NEW(builder->arena, port->buffer, 1, builder->err);
     *port->buffer = (cpu_buffer){ .place = CPU_IN_CONSTANT, .writer = -1 };
     return cpu_pack(builder, &packing, &port->buffer->constant);

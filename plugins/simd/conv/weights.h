@@ -9,6 +9,7 @@ typedef struct weight_source {
     const plait_host *host;
     const conv_kernels *kernels;
     const void *w, *bias; /* NULL for float32 weights that are stored as another type. */
+    size_t position;
 } weight_source;
 
 /* Stores weights of filter `filter` as float32 or int16, less their zero point, or as int8, with

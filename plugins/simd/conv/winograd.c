@@ -216,7 +216,8 @@ static bool is_three_by_one(const window_axis *axis)
     return axis->taps == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
-const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c)
+const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c,
+                                             double *cycles)
 {
     const cpu_isa *isa = builder->isa;
     const bool words = c->math == CONV_QUANTISED;
@@ -226,13 +227,12 @@ const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const c
         (words && (isa->gemm_bytes || c->x->dtype == PLAIT_I16 || weights_check_range(c, 4))))
         return NULL;
     const winograd_kernels *best = NULL;
-    double least = 0.9 * (conv_dense_cycles(builder, c) +
-                          streaming_cycles(builder, plait_tensor_bytes(c->w), 1));
+    const double dense_streaming = streaming_cycles(builder, plait_tensor_bytes(c->w), 1);
     for (size_t i = words ? 2 : 0; i < (words ? 3 : 2); i++) {
         const winograd option = describe(builder, c, &isa->conv->winograd[i]);
-        const double cycles = cycles_of(builder, &option);
-        if (cycles < least) {
-            least = cycles;
+        const double own = cycles_of(builder, &option) - dense_streaming;
+        if (own < *cycles) {
+            *cycles = own;
             best = option.kernels;
         }
     }

@@ -33,6 +33,13 @@ typedef struct depthwise_job {
 /* By the pixels in a tile, less one. The job must have at least as many. */
 typedef void (*const depthwise_tiles[DEPTHWISE_MAX_TILE])(const depthwise_job *job);
 
+/* The tile is the smallest that needs no more tiles than the largest would. */
+static inline void depthwise_run(const depthwise_tiles *tiles, const depthwise_job *job)
+{
+    const uint32_t count = (uint32_t)divide_up(job->pixels, DEPTHWISE_MAX_TILE);
+    (*tiles)[((uint32_t)job->pixels - 1) / count](job);
+}
+
 typedef struct depthwise_kernels {
     depthwise_tiles sliding[2][2]; /* For three and five taps across, and strides of 1 and 2. */
     depthwise_tiles any, words;    /* `words` reads int16, and has int32 weights and bias. */
