@@ -37,4 +37,6 @@ $(call plugin,$(CPU_PLUGIN)): $(call objects,$(filter-out $(KERNEL_SOURCES), \
 
 PLUGINS += $(CPU_PLUGIN)
 all: $(PLUGIN_DIR)/$(CPU_PLUGIN).so
+else
+TESTS_LEFT_OUT += tests/plugins/common/cpu_values_test.c
 endif

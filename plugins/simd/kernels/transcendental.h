@@ -100,14 +100,14 @@ INLINE vec vec_tanh(vec x)
     return grown / (grown + 2);
 }
 
-/* The polynomial is the binary logarithm of the normal distribution's tail, to within 2e-7 of the
- * tail itself. Past 6.5 the tail is under 1e-10. */
+/* The polynomial is the binary logarithm of the normal distribution's tail. It is fitted for the
+ * result's absolute error, which is under 2e-7. Past 6 the tail is under 1e-9. */
 INLINE vec vec_gelu(vec x)
 {
-    const vec distance = vec_min(vec_splat(6.5F), vec_abs(x));
-    const vec tail = vec_exp2(POLYNOMIAL(distance, -3.86199559e-07F, 6.89265653e-06F,
-                                         -1.61870503e-05F, -0.000582461129F, 0.00768073602F,
-                                         -0.052937001F, -0.45906198F, -1.15112269F, -0.999999642F));
+    const vec distance = vec_min(vec_splat(6), vec_abs(x));
+    const vec tail = vec_exp2(
+        POLYNOMIAL(distance, -8.56675456e-07F, 1.45909335e-05F, -6.33508316e-05F, -0.00044605523F,
+                   0.0074850237F, -0.0528033301F, -0.459098935F, -1.15112031F, -0.999999642F));
     return vec_fma(-distance, tail, vec_max((vec){ 0 }, x));
 }
 
