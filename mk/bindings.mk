@@ -14,3 +14,48 @@ $(BUILD)/obj/tests/bindings/%.o $(BUILD)/obj/examples/nnfw/%.o: PART_FLAGS += -I
 $(NNFW_TESTS): $(call objects,tests/bindings/nnfw_models.c) $(NNFW_LIBRARY)
 $(NNFW_TESTS): TEST_LIBS += $(NNFW_LIBRARY) -Wl,-rpath,'$$ORIGIN/../../lib'
 programs: $(call objects,examples/nnfw/run.c)
+
+# The Python package. $(PYTHON_DIR) holds the extension and links to all else, laid out as in a wheel.
+PYTHON ?= python3
+PYTHON_DIR := $(BUILD)/python
+PYTHON_EXTENSION := $(PYTHON_DIR)/plait/_native.abi3.so
+PYTHON_INCLUDE = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+$(BUILD)/obj/bindings/python/%.o: PART_FLAGS += -isystem $(PYTHON_INCLUDE)
+
+$(PYTHON_EXTENSION): $(call objects,$(call sources,bindings/python/native)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-rpath,'$$ORIGIN/lib' $^ -o $@
+
+.PHONY: python
+python: all $(PYTHON_EXTENSION) ## Build the Python package in place, for PYTHONPATH=build/python
+	@cd $(PYTHON_DIR) && find . -type l -delete && mkdir -p plait/bin plait/lib/plait
+	@ln -sr bindings/python/plait_command.py $(PYTHON_DIR)
+	@ln -sr bindings/python/plait/*.* $(PYTHON_DIR)/plait
+	@ln -sr $(CLI) $(PYTHON_DIR)/plait/bin
+	@ln -sr $(LIBRARY) $(PYTHON_DIR)/plait/lib/$(SONAME)
+	@$(if $(filter 1,$(MEDIA)),ln -sr $(CLI_MEDIA) $(PYTHON_DIR)/plait/lib)
+	@ln -sr $(PLUGINS:%=$(PLUGIN_DIR)/%.so) $(PYTHON_DIR)/plait/lib/plait
+
+programs: $(PYTHON_EXTENSION)
+
+build/venv/wheel/ready: bindings/python/requirements-wheel.txt
+
+# auditwheel copies in the libraries that plait links, but for OpenCL's loader, which is the driver's.
+.PHONY: wheel test-bindings
+wheel: build/venv/wheel/ready ## Build a self-contained wheel in build/dist
+	rm -rf build/dist/plait-*.whl build/dist/bare
+	build/venv/wheel/bin/pip wheel --quiet --disable-pip-version-check --no-deps -w build/dist/bare .
+	PATH=$(CURDIR)/build/venv/wheel/bin:$$PATH auditwheel repair --strip --exclude 'libOpenCL.so*' \
+		-w build/dist build/dist/bare/*.whl
+
+test-bindings: wheel $(NNFW_TESTS:=.log) ## Install the Python package afresh; compare with LiteRT and onert
+	@! grep -L ' 0 failed$$' $(NNFW_TESTS:=.log) | grep .
+	tests/bindings/run.sh
+
+build/venv/ray/ready: examples/ray/requirements.txt
+RAY_VENV ?= build/venv/ray
+
+.PHONY: test-ray
+test-ray: python $(addsuffix /ready,$(filter build/%,$(RAY_VENV))) ## Run examples/ray on a local Ray
+	PYTHONPATH=$(abspath $(PYTHON_DIR)) tests/bindings/ray.sh $(RAY_VENV)/bin/python

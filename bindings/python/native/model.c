@@ -1,0 +1,194 @@
+/* Settings and models. */
+#include "native.h"
+
+static void forward_log(void *context, plait_log_level level, const char *message)
+{
+    (void)context;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *result = PyObject_CallFunction(python.log, "iN", level, text_value(message));
+    if (!result)
+        PyErr_WriteUnraisable(python.log);
+    Py_XDECREF(result);
+    PyGILState_Release(state);
+}
+
+/* `options` is an INI file's path or None, and then pairs of key and value; all are bytes. */
+static bool apply_options(plait_settings *settings, PyObject *options)
+{
+    PyObject *file, *pairs;
+    plait_error err;
+    if (!PyArg_ParseTuple(options, "OO!", &file, &PyTuple_Type, &pairs))
+        return false;
+    const char *path = NULL;
+    if (file != Py_None && !PyArg_Parse(file, "y", &path))
+        return false;
+    plait_status status = path ? plait_settings_load(settings, path, &err) : PLAIT_OK;
+    for (Py_ssize_t i = 0; !status && i < PyTuple_Size(pairs); i++) {
+        const char *key, *value;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "yy", &key, &value))
+            return false;
+        status = plait_settings_set(settings, key, value, &err);
+    }
+    return !status || raise_error(&err);
+}
+
+/* NULL if it raised. */
+static plait_settings *new_settings(PyObject *options)
+{
+    plait_settings *settings;
+    plait_error err;
+    if (plait_settings_new(&settings, &err))
+        return (void *)raise_error(&err);
+    plait_settings_log(settings, forward_log, NULL);
+    if (apply_options(settings, options))
+        return settings;
+    plait_settings_free(settings);
+    return NULL;
+}
+
+static PyObject *report_backends(PyObject *module, PyObject *options)
+{
+    (void)module;
+    plait_settings *settings = new_settings(options);
+    if (!settings)
+        return NULL;
+    char *json = NULL;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, plait_report_backends(settings, &json, &err));
+    plait_settings_free(settings);
+    return report_or_raise(status, json, &err);
+}
+
+/* Closing may wait for a plugin's thread, which may be waiting for the GIL in order to log. */
+static void close_model(PyObject *capsule)
+{
+    plait_model *model = PyCapsule_GetPointer(capsule, MODEL_CAPSULE);
+    PyThreadState *const saved = PyEval_SaveThread();
+    plait_model_free(model);
+    PyEval_RestoreThread(saved);
+    Py_DECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+static PyObject *open_model(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *source, *options;
+    int is_path;
+    if (!PyArg_ParseTuple(arguments, "SpO", &source, &is_path, &options))
+        return NULL;
+    plait_settings *settings = new_settings(options);
+    if (!settings)
+        return NULL;
+    const char *data = PyBytes_AsString(source);
+    const size_t bytes = (size_t)PyBytes_Size(source);
+    plait_model *model;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, is_path ? plait_model_open(data, settings, &model, &err)
+                                : plait_model_from_memory(data, bytes, settings, &model, &err));
+    plait_settings_free(settings);
+    if (status)
+        return raise_error(&err);
+    PyObject *capsule = capsule_value(model, MODEL_CAPSULE, source, close_model);
+    if (!capsule)
+        plait_model_free(model);
+    return capsule;
+}
+
+/* A converter for PyArg_ParseTuple. */
+static int to_model(PyObject *capsule, void *model)
+{
+    return (*(plait_model **)model = PyCapsule_GetPointer(capsule, MODEL_CAPSULE)) != NULL;
+}
+
+static PyObject *signatures(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    plait_model *model;
+    if (!to_model(capsule, &model))
+        return NULL;
+    PyObject *list = PyList_New((Py_ssize_t)plait_model_signature_count(model));
+    for (size_t i = 0; list && i < plait_model_signature_count(model); i++) {
+        PyObject *pair = Py_BuildValue("yn", plait_model_signature_key(model, i),
+                                       (Py_ssize_t)plait_model_signature_subgraph(model, i));
+        if (!pair || PyList_SetItem(list, (Py_ssize_t)i, pair))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *subgraph_count(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    plait_model *model;
+    return to_model(capsule, &model) ? PyLong_FromSize_t(plait_model_subgraph_count(model)) : NULL;
+}
+
+/* The tensor that (model, subgraph, index) names, or NULL; then it may have raised. */
+static const plait_tensor *find_tensor(PyObject *arguments)
+{
+    plait_model *model;
+    Py_ssize_t subgraph, index;
+    if (!PyArg_ParseTuple(arguments, "O&nn", to_model, &model, &subgraph, &index))
+        return NULL;
+    return plait_model_tensor(model, (size_t)subgraph, (size_t)index);
+}
+
+static PyObject *none_unless_raised(void)
+{
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *tensor(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const plait_tensor *found = find_tensor(arguments);
+    return found ? tensor_value(found, found->name) : none_unless_raised();
+}
+
+static PyObject *constant(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const plait_tensor *found = find_tensor(arguments);
+    if (!found || !found->constant)
+        return none_unless_raised();
+    return PyBytes_FromStringAndSize(found->constant->data, (Py_ssize_t)found->constant->bytes);
+}
+
+static PyObject *metadata(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    plait_model *model;
+    const char *name;
+    size_t bytes = 0;
+    if (!PyArg_ParseTuple(arguments, "O&s", to_model, &model, &name))
+        return NULL;
+    const char *data = plait_model_metadata(model, name, &bytes);
+    return Py_BuildValue("y#", data, (Py_ssize_t)bytes);
+}
+
+static PyObject *report_model(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    plait_model *model;
+    if (!to_model(capsule, &model))
+        return NULL;
+    char *json = NULL;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, plait_report_model(model, &json, &err));
+    return report_or_raise(status, json, &err);
+}
+
+PyMethodDef model_functions[] = {
+    { "report_backends", report_backends, METH_O },
+    { "open_model", open_model, METH_VARARGS },
+    { "signatures", signatures, METH_O },
+    { "subgraph_count", subgraph_count, METH_O },
+    { "tensor", tensor, METH_VARARGS },
+    { "constant", constant, METH_VARARGS },
+    { "metadata", metadata, METH_VARARGS },
+    { "report_model", report_model, METH_O },
+    { NULL },
+};

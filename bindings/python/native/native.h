@@ -1,0 +1,53 @@
+/* plait._native: plait.h for the package's own use, on CPython's stable ABI. _native.pyi lists its
+ * functions. Models and sessions are capsules, and the package locks each session. */
+#ifndef NATIVE_H
+#define NATIVE_H
+
+#define Py_LIMITED_API 0x030b0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <plait/error.h>
+#include <plait/inspect.h>
+
+#define MODEL_CAPSULE "plait_model"
+#define SESSION_CAPSULE "plait_session"
+
+/* What the extension needs of Python, looked up once. */
+typedef struct imports {
+    PyObject *empty, *dtype_attribute, *error_for, *log;
+    PyObject *dtypes[PLAIT_DTYPE_COUNT]; /* None where numpy has no such type. */
+} imports;
+
+extern imports python;
+
+/* Sets `status` to the result of `call`, which must not touch Python's objects. */
+#define WITHOUT_GIL(status, call)                         \
+    do {                                                  \
+        PyThreadState *const saved = PyEval_SaveThread(); \
+        (status) = (call);                                \
+        PyEval_RestoreThread(saved);                      \
+    } while (0)
+
+/* values.c. Each gives a new reference, or NULL with an exception set. */
+
+/* Raises the exception for `err`. */
+PyObject *raise_error(const plait_error *err);
+PyObject *none_or_raise(plait_status status, const plait_error *err);
+/* Frees `json`, which is read only on success. */
+PyObject *report_or_raise(plait_status status, char *json, const plait_error *err);
+PyObject *text_value(const char *text);
+PyObject *shape_value(const plait_tensor *tensor);
+/* The arguments of Tensor.from_native. */
+PyObject *tensor_value(const plait_tensor *tensor, const char *name);
+/* `close` must release the capsule's context, which is `owner`. On failure it is not called. */
+PyObject *capsule_value(void *pointer, const char *kind, PyObject *owner,
+                        PyCapsule_Destructor close);
+
+/* A converter for PyArg_ParseTuple. `entry` pairs a session with the key of a signature, as bytes
+ * or None, which it selects. `found` is a plait_session **. */
+int to_session(PyObject *entry, void *found);
+
+extern PyMethodDef model_functions[], session_functions[], run_functions[];
+
+#endif

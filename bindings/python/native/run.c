@@ -1,0 +1,187 @@
+/* Running a session on numpy's arrays.
+ *
+ * A binding outlives the call that made it, and so may dangle. That is harmless, since every call
+ * binds each input and output anew, and it lets a run on unchanged addresses take the short path.
+ */
+#include "native.h"
+
+/* A smaller output is copied, which costs less than binding it and keeps a GPU's result pinned. */
+enum { MIN_BOUND_BYTES = 16 << 10 };
+
+typedef enum outcome { DONE, RAISED, NEEDS_CONVERSION } outcome;
+
+/* One call, which holds each array's memory in place until it ends. */
+typedef struct call {
+    plait_session *session;
+    size_t input_count, output_count;
+    Py_buffer *inputs, *outputs; /* `obj` is NULL where none is held. */
+    plait_error err;
+} call;
+
+static outcome outcome_of(call *self, plait_status status)
+{
+    if (status)
+        (void)raise_error(&self->err);
+    return status ? RAISED : DONE;
+}
+
+static bool has_dtype(PyObject *array, plait_dtype wanted)
+{
+    PyObject *dtype = PyObject_GetAttr(array, python.dtype_attribute);
+    const bool same = dtype && PyObject_RichCompareBool(dtype, python.dtypes[wanted], Py_EQ) == 1;
+    Py_XDECREF(dtype);
+    return same;
+}
+
+static plait_status resize_to(call *self, size_t index, const Py_buffer *view)
+{
+    int32_t dim[PLAIT_MAX_RANK];
+    for (int i = 0; i < Py_MIN(view->ndim, PLAIT_MAX_RANK); i++)
+        dim[i] = (int32_t)Py_MIN(view->shape[i], INT32_MAX);
+    return plait_session_resize(self->session, index, view->ndim, dim, &self->err);
+}
+
+static outcome bind_input(call *self, size_t index, PyObject *array)
+{
+    const plait_tensor *tensor = plait_session_input(self->session, index);
+    Py_buffer *view = &self->inputs[index];
+    if (!has_dtype(array, tensor->dtype) ||
+        PyObject_GetBuffer(array, view, PyBUF_ND | (tensor->variable ? PyBUF_WRITABLE : 0))) {
+        PyErr_Clear();
+        return NEEDS_CONVERSION;
+    }
+    plait_status status = resize_to(self, index, view);
+    if (!status)
+        status = plait_session_bind_input(self->session, index, view->buf, (size_t)view->len,
+                                          &self->err);
+    return outcome_of(self, status);
+}
+
+/* Call `end` whatever this returns. */
+static outcome begin(call *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    self->inputs = NULL;
+    if (count != 2 || !PyTuple_Check(arguments[1])) {
+        PyErr_SetString(PyExc_TypeError, "expected an entry and a tuple of arrays");
+        return RAISED;
+    }
+    if (!to_session(arguments[0], &self->session))
+        return RAISED;
+    self->input_count = plait_session_input_count(self->session);
+    self->output_count = plait_session_output_count(self->session);
+    if ((size_t)PyTuple_Size(arguments[1]) != self->input_count)
+        return NEEDS_CONVERSION;
+    if (!(self->inputs = PyMem_Calloc(self->input_count + self->output_count, sizeof(Py_buffer)))) {
+        (void)PyErr_NoMemory();
+        return RAISED;
+    }
+    self->outputs = self->inputs + self->input_count;
+    outcome result = DONE;
+    for (size_t i = 0; i < self->input_count && result == DONE; i++)
+        result = bind_input(self, i, PyTuple_GetItem(arguments[1], (Py_ssize_t)i));
+    return result;
+}
+
+static void end(call *self)
+{
+    for (size_t i = 0; self->inputs && i < self->input_count + self->output_count; i++)
+        PyBuffer_Release(&self->inputs[i]);
+    PyMem_Free(self->inputs);
+}
+
+/* Makes an array for an output at its present shape. */
+static outcome allocate_output(call *self, size_t index)
+{
+    const plait_tensor *tensor = plait_session_output(self->session, index);
+    PyObject *dtype = python.dtypes[tensor->dtype];
+    if (dtype == Py_None)
+        return outcome_of(self, plait_fail(&self->err, PLAIT_UNSUPPORTED,
+                                           "output '%.200s' is %s, which numpy lacks", tensor->name,
+                                           plait_dtype_name(tensor->dtype)));
+    PyObject *shape = shape_value(tensor);
+    PyObject *array = shape ? PyObject_CallFunctionObjArgs(python.empty, shape, dtype, NULL) : NULL;
+    const bool held = array && !PyObject_GetBuffer(array, &self->outputs[index], PyBUF_WRITABLE);
+    Py_XDECREF(shape);
+    Py_XDECREF(array);
+    return held ? DONE : RAISED;
+}
+
+static outcome bind_outputs(call *self, bool shapes_known)
+{
+    for (size_t i = 0; i < self->output_count; i++) {
+        const Py_buffer *view = &self->outputs[i];
+        const size_t bytes = plait_tensor_bytes(plait_session_output(self->session, i));
+        if (shapes_known && bytes >= MIN_BOUND_BYTES && allocate_output(self, i) != DONE)
+            return RAISED;
+        (void)plait_session_bind_output(self->session, i, view->buf, bytes, NULL);
+    }
+    return DONE;
+}
+
+static PyObject *collect_outputs(call *self)
+{
+    for (size_t i = 0; i < self->output_count; i++) {
+        const Py_buffer *view = &self->outputs[i];
+        if (view->obj)
+            continue;
+        if (allocate_output(self, i) != DONE)
+            return NULL;
+        if (view->len)
+            memcpy(view->buf, plait_session_output_data(self->session, i), (size_t)view->len);
+    }
+    PyObject *arrays = PyTuple_New((Py_ssize_t)self->output_count);
+    for (size_t i = 0; arrays && i < self->output_count; i++)
+        (void)PyTuple_SetItem(arrays, (Py_ssize_t)i, Py_NewRef(self->outputs[i].obj));
+    return arrays;
+}
+
+static PyObject *run_bound(call *self)
+{
+    plait_status status = PLAIT_OK;
+    if (!plait_session_shapes_known(self->session))
+        WITHOUT_GIL(status, plait_session_prepare(self->session, &self->err));
+    if (status)
+        return raise_error(&self->err);
+    if (bind_outputs(self, plait_session_shapes_known(self->session)) != DONE)
+        return NULL;
+    WITHOUT_GIL(status, plait_session_run(self->session, &self->err));
+    return status ? raise_error(&self->err) : collect_outputs(self);
+}
+
+static PyObject *check_bound(call *self)
+{
+    (void)bind_outputs(self, false);
+    char *json = NULL;
+    plait_status status;
+    WITHOUT_GIL(status, plait_report_check(self->session, &json, &self->err));
+    return report_or_raise(status, json, &self->err);
+}
+
+/* None if the arguments are not one contiguous array of the right type for each input. */
+static PyObject *with_inputs(PyObject *const *arguments, Py_ssize_t count,
+                             PyObject *(*action)(call *))
+{
+    call self;
+    const outcome begun = begin(&self, arguments, count);
+    PyObject *result = begun == DONE ? action(&self) : begun == RAISED ? NULL : Py_NewRef(Py_None);
+    end(&self);
+    return result;
+}
+
+static PyObject *run(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)module;
+    return with_inputs(arguments, count, run_bound);
+}
+
+static PyObject *report_check(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)module;
+    return with_inputs(arguments, count, check_bound);
+}
+
+PyMethodDef run_functions[] = {
+    { "run", (PyCFunction)(void (*)(void))run, METH_FASTCALL },
+    { "report_check", (PyCFunction)(void (*)(void))report_check, METH_FASTCALL },
+    { NULL },
+};

@@ -1,0 +1,176 @@
+/* Sessions, apart from running them. */
+#include "native.h"
+
+/* Closing takes the model's lock, whose holder may be waiting for the GIL in order to log. */
+static void close_session(PyObject *capsule)
+{
+    plait_session *session = PyCapsule_GetPointer(capsule, SESSION_CAPSULE);
+    PyThreadState *const saved = PyEval_SaveThread();
+    plait_session_free(session);
+    PyEval_RestoreThread(saved);
+    Py_DECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+static PyObject *new_session(PyObject *module, PyObject *owner)
+{
+    (void)module;
+    plait_model *model = PyCapsule_GetPointer(owner, MODEL_CAPSULE);
+    plait_session *session;
+    plait_error err;
+    if (!model)
+        return NULL;
+    if (plait_session_new(model, &session, &err))
+        return raise_error(&err);
+    PyObject *capsule = capsule_value(session, SESSION_CAPSULE, owner, close_session);
+    if (!capsule)
+        plait_session_free(session);
+    return capsule;
+}
+
+int to_session(PyObject *entry, void *found)
+{
+    PyObject *key = PyTuple_GetItem(entry, 1);
+    plait_session *session =
+        key ? PyCapsule_GetPointer(PyTuple_GetItem(entry, 0), SESSION_CAPSULE) : NULL;
+    const char *text = NULL;
+    plait_error err;
+    if (!session || (key != Py_None && !(text = PyBytes_AsString(key))))
+        return false;
+    *(plait_session **)found = session;
+    return !plait_session_select(session, text, &err) || raise_error(&err);
+}
+
+static PyObject *describe_ports(const plait_session *session, size_t count,
+                                const plait_tensor *(*tensor)(const plait_session *, size_t),
+                                const char *(*name)(const plait_session *, size_t))
+{
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *port = tensor_value(tensor(session, i), name(session, i));
+        if (!port || PyList_SetItem(list, (Py_ssize_t)i, port))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *inputs(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    plait_session *session;
+    if (!to_session(entry, &session))
+        return NULL;
+    return describe_ports(session, plait_session_input_count(session), plait_session_input,
+                          plait_session_input_name);
+}
+
+static PyObject *outputs(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    plait_session *session;
+    if (!to_session(entry, &session))
+        return NULL;
+    return describe_ports(session, plait_session_output_count(session), plait_session_output,
+                          plait_session_output_name);
+}
+
+/* The shape arrives as the bytes of an int32 array. */
+static PyObject *resize(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    plait_session *session;
+    Py_ssize_t index, bytes;
+    const char *packed;
+    if (!PyArg_ParseTuple(arguments, "O&ny#", to_session, &session, &index, &packed, &bytes))
+        return NULL;
+    int32_t dim[PLAIT_MAX_RANK];
+    memcpy(dim, packed, Py_MIN((size_t)bytes, sizeof dim));
+    plait_error err;
+    const int32_t rank = (int32_t)((size_t)bytes / sizeof *dim);
+    return none_or_raise(plait_session_resize(session, (size_t)index, rank, dim, &err), &err);
+}
+
+static PyObject *call_without_gil(PyObject *entry,
+                                  plait_status (*function)(plait_session *, plait_error *))
+{
+    plait_session *session;
+    if (!to_session(entry, &session))
+        return NULL;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, function(session, &err));
+    return none_or_raise(status, &err);
+}
+
+static PyObject *prepare(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    return call_without_gil(entry, plait_session_prepare);
+}
+
+static PyObject *reset(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    return call_without_gil(entry, plait_session_reset);
+}
+
+static PyObject *input_address(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    plait_session *session;
+    Py_ssize_t index;
+    if (!PyArg_ParseTuple(arguments, "O&n", to_session, &session, &index))
+        return NULL;
+    void *data = NULL;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, plait_session_input_buffer(session, (size_t)index, &data, &err));
+    return status ? raise_error(&err) : PyLong_FromVoidPtr(data);
+}
+
+static PyObject *report_plan(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    plait_session *session;
+    if (!to_session(entry, &session))
+        return NULL;
+    char *json = NULL;
+    plait_error err;
+    plait_status status;
+    WITHOUT_GIL(status, plait_report_plan(session, &json, &err));
+    return report_or_raise(status, json, &err);
+}
+
+static PyObject *profile(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    plait_session *session;
+    int on;
+    if (!PyArg_ParseTuple(arguments, "O&p", to_session, &session, &on))
+        return NULL;
+    plait_session_profile(session, on);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *cancel(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    plait_session *session = PyCapsule_GetPointer(capsule, SESSION_CAPSULE);
+    if (!session)
+        return NULL;
+    plait_session_cancel(session);
+    return Py_NewRef(Py_None);
+}
+
+PyMethodDef session_functions[] = {
+    { "new_session", new_session, METH_O },
+    { "inputs", inputs, METH_O },
+    { "outputs", outputs, METH_O },
+    { "resize", resize, METH_VARARGS },
+    { "prepare", prepare, METH_O },
+    { "reset", reset, METH_O },
+    { "input_address", input_address, METH_VARARGS },
+    { "report_plan", report_plan, METH_O },
+    { "profile", profile, METH_VARARGS },
+    { "cancel", cancel, METH_O },
+    { NULL },
+};

@@ -1,0 +1,34 @@
+"""Run .tflite, .circle and nnpackage models: `plait.Model(path)(x)`."""
+
+from plait._native import VERSION
+from plait.errors import (
+    BackendError,
+    CancelledError,
+    Error,
+    FileError,
+    InputError,
+    LimitError,
+    ModelError,
+    SettingError,
+    UnsupportedError,
+)
+from plait.model import Model, backends
+from plait.signature import Signature
+from plait.tensor import Tensor
+
+__version__ = VERSION
+__all__ = [
+    "BackendError",
+    "CancelledError",
+    "Error",
+    "FileError",
+    "InputError",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "SettingError",
+    "Signature",
+    "Tensor",
+    "UnsupportedError",
+    "backends",
+]

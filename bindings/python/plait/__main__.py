@@ -1,0 +1,3 @@
+from plait_command import main
+
+main()

@@ -1,0 +1,133 @@
+"""Opening a model."""
+
+import itertools
+import json
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from plait import _native
+from plait.settings import StrPath, Value, native_options
+from plait.signature import Report, Session, Signature
+from plait.tensor import STRING, Array, Tensor, decode
+
+
+def backends(
+    *, config: StrPath | None = None, settings: Mapping[str, Value] | None = None, **runtime: Value
+) -> list[Report]:
+    """Every plugin found, with its device or why it has none. The arguments are as for a Model."""
+    report = _native.report_backends(native_options(config, settings, runtime))
+    return list(json.loads(report)["backends"])
+
+
+class Model(Signature):
+    """A model with its own state. To call it is to run its main subgraph.
+
+    Args:
+        source: The path of a .tflite or .circle file or an nnpackage folder, or a file's content.
+        config: The path of an INI file.
+        settings: Values by "section.key", such as {"ops.ADD": "reference"}.
+        float_io: Quantise float inputs and dequantise outputs, where those are quantised.
+        **runtime: Keys of [runtime], such as threads=2 or backends=["acl_cl", "cpu"].
+    """
+
+    def __init__(
+        self,
+        source: StrPath | bytes | bytearray | memoryview,
+        *,
+        config: StrPath | None = None,
+        settings: Mapping[str, Value] | None = None,
+        float_io: bool = False,
+        **runtime: Value,
+    ) -> None:
+        if isinstance(source, str | os.PathLike):
+            Path(source).stat()  # So that a missing file raises FileNotFoundError.
+            opened: Path | bytes = Path(source).absolute()
+        else:
+            opened = source if type(source) is bytes else bytes(memoryview(source))
+        self._open(opened, native_options(config, settings, runtime), float_io)
+
+    def _open(self, source: Path | bytes, options: "_native.Options", float_io: bool) -> None:
+        model = _native.open_model(bytes(source), isinstance(source, Path), options)
+        self._start(source, options, Session(model, float_io))
+
+    def _start(self, source: Path | bytes, options: "_native.Options", session: Session) -> None:
+        self._source, self._options, self._model = source, options, session.model
+        super().__init__(session, None, 0)
+
+    def __repr__(self) -> str:
+        name = str(self._source) if isinstance(self._source, Path) else "from memory"
+        return f"<Model {name}: {list(self.inputs)} -> {list(self.outputs)}>"
+
+    def __getstate__(self) -> tuple[Path | bytes, "_native.Options", bool]:
+        """A file travels by content, since another machine may lack it. State stays behind."""
+        source = self._source
+        if isinstance(source, Path) and not source.is_dir():
+            source = source.read_bytes()
+        return source, self._options, self._session.float_io
+
+    def __setstate__(self, state: tuple[Path | bytes, "_native.Options", bool]) -> None:
+        self._open(*state)
+
+    def clone(self) -> Self:
+        """A model on the same weights with fresh state, which can run at the same time."""
+        twin = object.__new__(type(self))
+        twin._start(self._source, self._options, Session(self._model, self._session.float_io))
+        return twin
+
+    @cached_property
+    def signatures(self) -> Mapping[str, Signature]:
+        """The entry points, by key. They share this model's state."""
+        return {
+            key.decode(errors="replace"): Signature(self._session, key, subgraph)
+            for key, subgraph in _native.signatures(self._model)
+        }
+
+    def reset(self) -> None:
+        """Puts every variable and table back as it was at first."""
+        with self._lock:
+            _native.reset(self._entry)
+
+    def cancel(self) -> None:
+        """From another thread: makes the run in progress raise CancelledError."""
+        _native.cancel(self._session.native)
+
+    def profile(self, on: bool = True) -> None:
+        """Starts or stops timing each step. `plan` reports the times."""
+        with self._lock:
+            _native.profile(self._entry, on)
+
+    def info(self) -> Report:
+        """The file's format, signatures, operators and multiply-adds."""
+        with self._lock:
+            return dict(json.loads(_native.report_model(self._model)))
+
+    def metadata(self, name: str) -> bytes | None:
+        """A metadata buffer of the file, such as "TFLITE_METADATA"."""
+        return _native.metadata(self._model, name)
+
+    @property
+    def subgraph_count(self) -> int:
+        return _native.subgraph_count(self._model)
+
+    def tensor(self, index: int, subgraph: int = 0) -> Tensor | None:
+        """A tensor as the file declares it, or None if there is no such."""
+        native = _native.tensor(self._model, subgraph, index)
+        return native and Tensor.from_native(native)
+
+    def tensors(self, subgraph: int = 0) -> list[Tensor]:
+        found = (self.tensor(index, subgraph) for index in itertools.count())
+        return list(filter(None, itertools.takewhile(bool, found)))
+
+    def constant(self, index: int, subgraph: int = 0) -> Array | None:
+        """A copy of a tensor's values, or None if the file holds none."""
+        tensor = self.tensor(index, subgraph)
+        data = _native.constant(self._model, subgraph, index)
+        if tensor is None or data is None:
+            return None
+        stored = np.frombuffer(data, STRING if tensor.dtype.hasobject else tensor.dtype)
+        return decode(tensor, stored.reshape(tensor.shape).copy(), float_io=False)

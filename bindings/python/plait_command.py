@@ -1,0 +1,13 @@
+"""The `plait` command. It lies outside the package so that starting it does not import numpy."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(__file__).with_name("plait") / "bin/plait", ["plait", *sys.argv[1:]])
