@@ -98,9 +98,11 @@ class Signature:
         return dict(json.loads(report))
 
     def pinned_input(self, which: int | str = 0) -> Array:
-        """Zeros in an input's present shape, in the memory that its device reads fastest."""
+        """Zeros in an input's present shape, in the memory that its device reads fastest.
+
+        Where plait chooses the backends, the device is known only after `prepare` or a run.
+        """
         position = self._position(which)
-        self.prepare()
         tensor = self.inputs[position]
         if tensor.dtype.hasobject:
             return np.full(tensor.shape, b"", object)
