@@ -96,16 +96,40 @@ float weights_scale(const conv *c, size_t filter)
                                    : quant_product_factor(c->x, c->w, filter, c->node->out[0]);
 }
 
-/* The sum of the magnitudes of an int8 filter. */
-static int64_t filter_magnitude(const conv *c, size_t filter, size_t taps, size_t depth)
+typedef struct signed_sums {
+    int64_t above, below; /* The magnitudes of a filter's positive and negative weights. */
+} signed_sums;
+
+/* In pieces of a constant length, which compilers vectorise. */
+static void add_weights(signed_sums *sums, const int8_t *w, size_t count, int16_t zero)
+{
+    enum { PIECE = 64 };
+    for (; count >= PIECE; count -= PIECE, w += PIECE) {
+        int16_t above = 0, total = 0;
+        for (int i = 0; i < PIECE; i++) {
+            const int16_t centred = (int16_t)(w[i] - zero);
+            above = (int16_t)(above + MAX(centred, 0));
+            total = (int16_t)(total + centred);
+        }
+        sums->above += above;
+        sums->below += above - total;
+    }
+    while (count--)
+        *(w[count] > zero ? &sums->above : &sums->below) += abs(w[count] - zero);
+}
+
+/* The greatest magnitude that any input can give the sum of a constant int8 filter. */
+static int64_t greatest_sum(const conv *c, size_t filter, size_t taps, size_t depth)
 {
     const int8_t *w = (const int8_t *)c->w->constant->data + filter * c->filter_stride;
-    const int32_t zero = stored_form(c, filter).zero;
-    int64_t sum = 0;
+    signed_sums sums = { 0, 0 };
     for (size_t tap = 0; tap < taps; tap++)
-        for (size_t i = 0; i < depth; i++)
-            sum += abs(w[tap * c->tap_stride + i] - zero);
-    return sum;
+        add_weights(&sums, w + tap * c->tap_stride, depth, (int16_t)stored_form(c, filter).zero);
+    const quant_output x = quant_output_of(c->x, PLAIT_ACT_NONE);
+    const bool dynamic = c->math == CONV_DYNAMIC;
+    const int64_t up = dynamic ? 255 : x.max - x.zero_point,
+                  down = dynamic ? 255 : x.zero_point - x.min;
+    return MAX(up * sums.above + down * sums.below, up * sums.below + down * sums.above);
 }
 
 const char *weights_check_range(const conv *c, int spare)
@@ -122,7 +146,7 @@ const char *weights_check_range(const conv *c, int spare)
         if ((int64_t)(taps * depth) * (128 + abs(weights_int8_zero(c, filter))) * reach <= room)
             continue;
         if (!c->w->constant || c->w->dtype != PLAIT_I8 ||
-            filter_magnitude(c, filter, taps, depth) * reach > room)
+            greatest_sum(c, filter, taps, depth) * spare > room)
             return "its sums could pass 32 bits";
     }
     return NULL;

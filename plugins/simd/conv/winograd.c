@@ -216,6 +216,13 @@ static bool is_three_by_one(const window_axis *axis)
     return axis->taps == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
+/* The scale of an integer transform takes bits from the sums, and for tiles of 4, from int16. */
+static bool is_exact(const conv *c, size_t size)
+{
+    return size == 2 ? !weights_check_range(c, 4)
+                     : !weights_have_zero_point(c) && !weights_check_range(c, 64);
+}
+
 const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const conv *c,
                                              double *cycles)
 {
@@ -224,14 +231,14 @@ const winograd_kernels *conv_choose_winograd(const cpu_builder *builder, const c
     if (!is_three_by_one(&c->down) || !is_three_by_one(&c->across) || c->groups > 1 ||
         c->phases_down || c->math == CONV_DYNAMIC || !conv_has_constant_weights(c) ||
         MIN(c->in_channels, c->filters) < MAX(isa->lanes, 8) ||
-        (words && (isa->gemm_bytes || c->x->dtype == PLAIT_I16 || weights_check_range(c, 4))))
+        (words && (isa->gemm_bytes || c->x->dtype == PLAIT_I16)))
         return NULL;
     const winograd_kernels *best = NULL;
     const double dense_streaming = streaming_cycles(builder, plait_tensor_bytes(c->w), 1);
-    for (size_t i = words ? 2 : 0; i < (words ? 3 : 2); i++) {
+    for (size_t i = words ? 2 : 0; i < (words ? 4 : 2); i++) {
         const winograd option = describe(builder, c, &isa->conv->winograd[i]);
         const double own = cycles_of(builder, &option) - dense_streaming;
-        if (own < *cycles) {
+        if (own < *cycles && (!words || is_exact(c, option.kernels->size))) {
             *cycles = own;
             best = option.kernels;
         }

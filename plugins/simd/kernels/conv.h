@@ -78,7 +78,7 @@ typedef struct conv_kernels {
                      dynamic_quant quant);
     const gemm_sparse_kernels *sparse; /* NULL where a load for each multiply-add is too many. */
     const depthwise_kernels *depthwise;
-    const winograd_kernels *winograd; /* Float tiles of 4 and of 2, then an int16 tile of 2. */
+    const winograd_kernels *winograd; /* Tiles of 4 and of 2 for floats, then for int16. */
 } conv_kernels;
 
 #endif

@@ -1,14 +1,17 @@
 /* Winograd's transforms for 3 by 3 filters. Each is one transform along a line, applied to the
  * columns and then the rows of a tile.
  *
- * Tiles of 4 interpolate at 0, +-A, +-B and infinity. These points lose fewer bits than +-1 and
- * +-2 do. Tiles of 2 use 0, +-1 and infinity, and with the filter doubled along each axis they
- * need only whole numbers, so that 8-bit results stay exact. */
+ * Tiles of 2 interpolate at 0, +-1 and infinity, and tiles of 4 at 0, +-a, +-b and infinity. For
+ * floats, a and b are chosen to lose few bits. For 8-bit models they are 1 and 2, and the filter is
+ * scaled to whole numbers, so that every transformed value is an exact int16. The sums then wrap
+ * around, and the scale is divided out modulo 2^32. */
 #include "simd/kernels/conv.h"
 #include "simd/kernels/finish.h"
 
-#define A 0.625F
-#define B 1.5F
+#define A (words ? 1 : 0.625F)
+#define B (words ? 2 : 1.5F)
+
+typedef uint32_t wrapping __attribute__((vector_size(VEC_BYTES)));
 
 INLINE vec times_plus(float factor, vec x, vec y)
 {
@@ -25,16 +28,18 @@ INLINE void filter_line(int size, bool words, vec g0, vec g1, vec g2, vec *u)
         u[3] = 2 * half * g2;
         return;
     }
-    const float at_a = 1 / (2 * A * A * (A * A - B * B)), at_b = 1 / (2 * B * B * (B * B - A * A));
-    u[0] = g0 * (1 / (A * A * B * B));
+    /* Whole numbers are 24 times as large, but 6 at infinity, which the output makes up for. */
+    const float at_a = words ? -4 : 1 / (2 * A * A * (A * A - B * B));
+    const float at_b = words ? 1 : 1 / (2 * B * B * (B * B - A * A));
+    u[0] = g0 * (words ? 6 : 1 / (A * A * B * B));
     u[1] = times_plus(A, g1, times_plus(A * A, g2, g0)) * at_a;
     u[2] = times_plus(-A, g1, times_plus(A * A, g2, g0)) * at_a;
     u[3] = times_plus(B, g1, times_plus(B * B, g2, g0)) * at_b;
     u[4] = times_plus(-B, g1, times_plus(B * B, g2, g0)) * at_b;
-    u[5] = g2;
+    u[5] = words ? 6 * g2 : g2;
 }
 
-INLINE void input_line(int size, const vec *d, vec *v)
+INLINE void input_line(int size, bool words, const vec *d, vec *v)
 {
     if (size == 2) {
         v[0] = d[0] - d[2];
@@ -53,12 +58,32 @@ INLINE void input_line(int size, const vec *d, vec *v)
     v[5] = times_plus(-A * A, odd_a, times_plus(-B * B, d[3], d[5]));
 }
 
+INLINE void output_line_of_words(int size, const vec *m, vec *y)
+{
+    const wrapping sum_a = (wrapping)m[1] + (wrapping)m[2], gap_a = (wrapping)m[1] - (wrapping)m[2];
+    if (size == 2) {
+        y[0] = (vec)((wrapping)m[0] + sum_a);
+        y[1] = (vec)(gap_a + (wrapping)m[3]);
+        return;
+    }
+    const wrapping sum_b = (wrapping)m[3] + (wrapping)m[4], gap_b = (wrapping)m[3] - (wrapping)m[4];
+    y[0] = (vec)((wrapping)m[0] + sum_a + sum_b);
+    y[1] = (vec)(gap_a + 2 * gap_b);
+    y[2] = (vec)(sum_a + 4 * sum_b);
+    y[3] = (vec)(gap_a + 8 * gap_b + 4 * (wrapping)m[5]);
+}
+
+/* A tile of 2 is scaled by 4, and a tile of 4 by 576, which is 9 times 64. */
+INLINE ivec unscaled(int size, vec sum)
+{
+    const uint32_t inverse_of_9 = 0x38e38e39;
+    return size == 2 ? (ivec)sum >> 2 : (ivec)((wrapping)sum * inverse_of_9) >> 6;
+}
+
 INLINE void output_line(int size, bool words, const vec *m, vec *y)
 {
-    typedef uint32_t wrapping __attribute__((vector_size(VEC_BYTES)));
     if (words) {
-        y[0] = (vec)((wrapping)m[0] + (wrapping)m[1] + (wrapping)m[2]);
-        y[1] = (vec)((wrapping)m[1] - (wrapping)m[2] + (wrapping)m[3]);
+        output_line_of_words(size, m, y);
     } else if (size == 2) {
         y[0] = m[0] + m[1] + m[2];
         y[1] = m[1] - m[2] + m[3];
@@ -115,13 +140,13 @@ INLINE void input(int size, bool words, const char *const *pixels, size_t channe
         for (int x = 0; x < side; x++) {
             UNROLLED_FOR (y, side)
                 in[y] = vec_load_as(words ? PLAIT_I16 : PLAIT_F32, pixels[y * side + x] + offset);
-            input_line(size, in, line);
+            input_line(size, words, in, line);
             UNROLLED_FOR (y, side)
                 half[y][x] = line[y];
         }
         char *at = to + offset;
         for (int y = 0; y < side; y++) {
-            input_line(size, half[y], line);
+            input_line(size, words, half[y], line);
             at = store_line(size, words, line, at, stride);
         }
     }
@@ -132,7 +157,8 @@ INLINE void finish_line(bool words, tile *t, const vec *line, const cpu_finish *
 {
     const vec bias = vec_load((const float *)finish->bias + t->column[0]);
     UNROLLED_FOR (x, t->rows)
-        t->sum[x][0] = words ? vec_from_int(((ivec)line[x] >> 2) + (ivec)bias) : line[x] + bias;
+        t->sum[x][0] =
+            words ? vec_from_int(unscaled(t->rows, line[x]) + (ivec)bias) : line[x] + bias;
     if (words)
         tile_finish_quantised(t, finish, out, stride);
     else
@@ -181,10 +207,12 @@ INLINE void output(int size, bool words, const char *sums, size_t stride, cpu_ra
     }
 WINOGRAD(winograd_4, 4, false)
 WINOGRAD(winograd_2, 2, false)
-WINOGRAD(winograd_words, 2, true)
+WINOGRAD(winograd_words_4, 4, true)
+WINOGRAD(winograd_words_2, 2, true)
 
 const winograd_kernels ISA_NAME(winograd)[] = {
     { 4, winograd_4_filter, winograd_4_input, winograd_4_output },
     { 2, winograd_2_filter, winograd_2_input, winograd_2_output },
-    { 2, winograd_words_filter, winograd_words_input, winograd_words_output },
+    { 4, winograd_words_4_filter, winograd_words_4_input, winograd_words_4_output },
+    { 2, winograd_words_2_filter, winograd_words_2_input, winograd_words_2_output },
 };
