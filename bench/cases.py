@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.engines import LiteRT, Setup
-from bench.libplait import Array, Library
+import plait
+from bench.engines import Array, LiteRT, Setup
 
 SPEED_SET_MACS = 2.5e6
 
@@ -116,9 +116,9 @@ def find_cases(folders: dict[str, Path], wanted: list[str], work: Path, setup: S
         for prefix, folder in folders.items()
         for model in sorted(folder.glob("*/model.tflite"))
     }
-    library, cases = Library(setup.library), []
+    cases = []
     for name, model in (choose(known, wanted) or known).items():
-        macs = library.count_macs(model)
+        macs = plait.Model(model).info()["macs"]
         if wanted or macs >= SPEED_SET_MACS:
             data = data_folder(name, model, work, setup)
             cases.append(Case(name, model, data, macs, arithmetic_of(model, setup)))

@@ -1,30 +1,33 @@
 """The runtimes in the race, each behind one interface.
 
-Making an engine loads its library. Loading a model leaves the inputs in the engine's own host
-buffers, and `run` leaves the outputs in host buffers, so no engine pays for a copy in Python.
+Making an engine loads its library. Loading a model leaves the inputs in host buffers that the engine
+reads, and `run` leaves the outputs in host buffers, so no engine pays for a copy in Python.
 """
 
-import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from bench.libplait import Array, Library
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Setup:
-    library: Path
     settings: list[str]
+
+
+def settings_of(assignments: list[str]) -> dict[str, str]:
+    return {key: value for key, _, value in (text.partition("=") for text in assignments)}
 
 
 @dataclass(frozen=True)
 class Loaded:
     run: Callable[[], object]
     outputs: Callable[[], list[Array]]
-    close: Callable[[], object] = lambda: None
 
 
 class Engine(Protocol):
@@ -35,28 +38,20 @@ class Engine(Protocol):
 
 class Plait:
     def __init__(self, setup: Setup) -> None:
-        self.library = Library(setup.library)
-        self.settings = setup.settings
-        self.version = self.library.c.plait_version().decode()
+        import plait
+
+        self.open = partial(plait.Model, settings=settings_of(setup.settings))
+        self.version = plait.__version__
 
     def load(self, model: Path, inputs: list[Array], threads: int) -> Loaded:
-        library, c = self.library, self.library.c
-        opened = library.open_model(model, [f"threads={threads}", *self.settings])
-        session = library.make("session_new", opened)
-        c.plait_model_free(opened)
-        for index, array in enumerate(inputs):
-            library.set_input(session, index, array)
-        session_run, error = c.plait_session_run, ctypes.byref(library.error)
+        run, arrays = self.open(model, threads=threads).run, tuple(inputs)
+        results: tuple[Array, ...] = ()
 
-        def run() -> None:
-            if session_run(session, error):
-                raise RuntimeError(library.error.message.decode(errors="replace"))
+        def run_once() -> None:
+            nonlocal results
+            results = run(arrays, results)
 
-        def outputs() -> list[Array]:
-            count = c.plait_session_output_count(session)
-            return [library.output(session, index) for index in range(count)]
-
-        return Loaded(run, outputs, partial(c.plait_session_free, session))
+        return Loaded(run_once, lambda: list(results))
 
 
 class LiteRT:

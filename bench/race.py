@@ -99,7 +99,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     effort, out = QUICK if arguments.quick else FULL, arguments.build / "bench"
-    setup = Setup(arguments.build / "lib/libplait.so", arguments.set)
+    setup = Setup(arguments.set)
     folders = {"": arguments.published, "generated/": arguments.generated}
     cases = find_cases(folders, arguments.models, out / "cases", setup)
     if not cases:

@@ -39,8 +39,6 @@ class Service:
 
     def load(self, case: Case, threads: int) -> dict[str, Any]:
         """Loads and runs once. The time and the memory mean most in a fresh process."""
-        if self.loaded:
-            self.loaded.close()
         self.loaded = None
         inputs = case.arrays("input")
         Path("/proc/self/clear_refs").write_text("5")  # Resets VmHWM.

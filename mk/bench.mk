@@ -18,8 +18,9 @@ programs: $(BUILD)/bench/peak
 BENCH_NEEDS := $(BENCH_VENV) $(if $(if $(MODELS),$(findstring generated/,$(MODELS)),all),$(GENERATED))
 
 .PHONY: bench
-bench: all $(BUILD)/bench/peak $(addsuffix /ready,$(filter build/%,$(BENCH_NEEDS)))
+bench: python $(BUILD)/bench/peak $(addsuffix /ready,$(filter build/%,$(BENCH_NEEDS)))
 bench: ## Race LiteRT and OpenVINO; takes MODELS, THREADS, PEERS, SET and QUICK=1
-	@$(BENCH_VENV)/bin/python -m bench.race $(patsubst %,'%',$(MODELS)) --build $(BUILD) \
+	@PYTHONPATH=$(PYTHON_DIR) \
+	$(BENCH_VENV)/bin/python -m bench.race $(patsubst %,'%',$(MODELS)) --build $(BUILD) \
 		--published $(PUBLISHED) --generated $(GENERATED) $(addprefix --set=,$(SET)) \
 		$(if $(THREADS),--threads $(THREADS)) $(if $(PEERS),--peers $(PEERS)) $(if $(QUICK),--quick)

@@ -51,7 +51,7 @@ ORACLE_VENV ?= build/venv/oracle
 build/venv/oracle/ready: tests/oracle/requirements.txt
 
 .PHONY: test-oracle
-test-oracle: all $(addsuffix /ready,$(filter build/%,$(ORACLE_VENV)))
+test-oracle: python $(addsuffix /ready,$(filter build/%,$(ORACLE_VENV)))
 test-oracle: ## Compare rare operator forms and stateful models with LiteRT; needs Python
-	for backend in reference cpu; do PLAIT_LIBRARY=$(LIBRARY) PLAIT_BACKENDS=$$backend \
+	for backend in reference cpu; do PYTHONPATH=$(PYTHON_DIR) PLAIT_BACKENDS=$$backend \
 		$(ORACLE_VENV)/bin/python -B -m unittest discover -s tests/oracle || exit; done

@@ -62,6 +62,17 @@ class Arrays(unittest.TestCase):
         gc.collect()
         self.assertEqual((first.max(), second.max()), (0, -2))
 
+    def test_results_are_reused_only_where_they_fit(self):
+        model = plait.Model(models.subtraction())
+        for length in (2, 1 << 13):
+            x = np.arange(length, dtype=np.float32)
+            fitting = np.empty_like(x)
+            for spare in (fitting, x, x[1:], np.int32(x), x.repeat(2)[::2], None):
+                wanted = x - 1
+                (y,) = model.run((x, np.float32(1)), reuse=(spare,))
+                assert_array_equal(y, wanted, strict=True)
+                self.assertEqual(y is spare, spare is fitting or spare is x)
+
     def test_a_shape_that_depends_on_data(self):
         model = plait.Model(models.where())
         for count in (1, 5000, 0, 3000):

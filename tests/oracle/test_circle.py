@@ -45,7 +45,10 @@ class CircleOperators(unittest.TestCase):
         cache = Tensor("float32", (1, steps, heads, size), "variable")
         inputs = [Tensor("float32", (1, 1, width)), *map(constant, weights), table, table]
         inputs += [constant(np.zeros(steps)), cache, cache, Tensor("int64", (1,))]
-        runs = [[x[i], cos[i], sin[i], np.array([i], np.int64)] for i in range(steps)]
+        runs = [
+            [x[None, None, i], cos[None, i], sin[None, i], np.array([i], np.int64)]
+            for i in range(steps)
+        ]
         assert_close(np.reshape(run_circle(ATTENTION, inputs, runs), x.shape), wanted, 0)
 
     def test_gru_over_a_batch(self):

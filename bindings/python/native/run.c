@@ -15,6 +15,7 @@ typedef struct call {
     plait_session *session;
     size_t input_count, output_count;
     Py_buffer *inputs, *outputs; /* `obj` is NULL where none is held. */
+    PyObject *spares;            /* A tuple of arrays that may take the outputs. */
     plait_error err;
 } call;
 
@@ -25,12 +26,18 @@ static outcome outcome_of(call *self, plait_status status)
     return status ? RAISED : DONE;
 }
 
-static bool has_dtype(PyObject *array, plait_dtype wanted)
+/* False unless it is a contiguous array of the tensor's type. It never raises. */
+static bool hold(PyObject *array, const plait_tensor *tensor, int flags, Py_buffer *view)
 {
+    PyObject *wanted = python.dtypes[tensor->dtype];
     PyObject *dtype = PyObject_GetAttr(array, python.dtype_attribute);
-    const bool same = dtype && PyObject_RichCompareBool(dtype, python.dtypes[wanted], Py_EQ) == 1;
+    const bool held = dtype && wanted != Py_None &&
+                      PyObject_RichCompareBool(dtype, wanted, Py_EQ) == 1 &&
+                      PyObject_GetBuffer(array, view, PyBUF_ND | flags) == 0;
     Py_XDECREF(dtype);
-    return same;
+    if (!held)
+        PyErr_Clear();
+    return held;
 }
 
 static plait_status resize_to(call *self, size_t index, const Py_buffer *view)
@@ -45,11 +52,8 @@ static outcome bind_input(call *self, size_t index, PyObject *array)
 {
     const plait_tensor *tensor = plait_session_input(self->session, index);
     Py_buffer *view = &self->inputs[index];
-    if (!has_dtype(array, tensor->dtype) ||
-        PyObject_GetBuffer(array, view, PyBUF_ND | (tensor->variable ? PyBUF_WRITABLE : 0))) {
-        PyErr_Clear();
+    if (!hold(array, tensor, tensor->variable ? PyBUF_WRITABLE : 0, view))
         return NEEDS_CONVERSION;
-    }
     plait_status status = resize_to(self, index, view);
     if (!status)
         status = plait_session_bind_input(self->session, index, view->buf, (size_t)view->len,
@@ -61,10 +65,11 @@ static outcome bind_input(call *self, size_t index, PyObject *array)
 static outcome begin(call *self, PyObject *const *arguments, Py_ssize_t count)
 {
     self->inputs = NULL;
-    if (count != 2 || !PyTuple_Check(arguments[1])) {
-        PyErr_SetString(PyExc_TypeError, "expected an entry and a tuple of arrays");
+    if (count != 3 || !PyTuple_CheckExact(arguments[1]) || !PyTuple_CheckExact(arguments[2])) {
+        PyErr_SetString(PyExc_TypeError, "the arrays must come in a tuple");
         return RAISED;
     }
+    self->spares = arguments[2];
     if (!to_session(arguments[0], &self->session))
         return RAISED;
     self->input_count = plait_session_input_count(self->session);
@@ -89,7 +94,28 @@ static void end(call *self)
     PyMem_Free(self->inputs);
 }
 
-/* Makes an array for an output at its present shape. */
+static bool has_shape(const Py_buffer *view, const plait_tensor *tensor)
+{
+    bool same = view->ndim == tensor->rank;
+    for (int i = 0; same && i < view->ndim; i++)
+        same = view->shape[i] == tensor->dim[i];
+    return same;
+}
+
+static bool take_spare(call *self, size_t index, const plait_tensor *tensor)
+{
+    if (index >= (size_t)PyTuple_Size(self->spares))
+        return false;
+    Py_buffer *view = &self->outputs[index];
+    if (hold(PyTuple_GetItem(self->spares, (Py_ssize_t)index), tensor, PyBUF_WRITABLE, view) &&
+        has_shape(view, tensor))
+        return true;
+    PyBuffer_Release(view);
+    view->buf = NULL;
+    return false;
+}
+
+/* Finds or makes an array for an output at its present shape. */
 static outcome allocate_output(call *self, size_t index)
 {
     const plait_tensor *tensor = plait_session_output(self->session, index);
@@ -98,6 +124,8 @@ static outcome allocate_output(call *self, size_t index)
         return outcome_of(self, plait_fail(&self->err, PLAIT_UNSUPPORTED,
                                            "output '%.200s' is %s, which numpy lacks", tensor->name,
                                            plait_dtype_name(tensor->dtype)));
+    if (take_spare(self, index, tensor))
+        return DONE;
     PyObject *shape = shape_value(tensor);
     PyObject *array = shape ? PyObject_CallFunctionObjArgs(python.empty, shape, dtype, NULL) : NULL;
     const bool held = array && !PyObject_GetBuffer(array, &self->outputs[index], PyBUF_WRITABLE);

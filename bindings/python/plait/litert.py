@@ -166,6 +166,8 @@ class Interpreter:
         self._output_at = {tensor.index: i for i, tensor in enumerate(self.model.outputs)}
         self._inputs: tuple[Array, ...] = ()
         self._outputs: tuple[Array, ...] = ()
+        # Each input's buffer by tensor index, with the type and shape that are slow to ask it for.
+        self._slots: dict[int, tuple[Array, np.dtype[Any], tuple[int, ...]]] = {}
         self._allocated = False
 
     def num_subgraphs(self) -> int:
@@ -216,7 +218,7 @@ class Interpreter:
             self.model.resize(position, shape)
         except Error as error:
             raise RuntimeError(str(error)) from error
-        self._allocated = False
+        self._allocated, self._outputs, self._slots = False, (), {}
 
     def allocate_tensors(self) -> None:
         """After a resize, variable tensors start afresh."""
@@ -227,29 +229,27 @@ class Interpreter:
         except Error as error:
             raise RuntimeError(str(error)) from error
         self._fit_inputs()
-        if not self._allocated:
-            self._outputs = ()
         self._allocated = True
 
     def set_tensor(self, tensor_index: int, value: ArrayLike) -> None:
-        position = self._input_at.get(tensor_index)
-        if position is None or not self._allocated:
-            self._refuse_to_set(tensor_index)
-        given, buffer = np.asarray(value), self._inputs[position]
-        if given.dtype != buffer.dtype or given.shape != buffer.shape:
-            buffer = self._buffer_for(position, given)
+        buffer, dtype, shape = self._slots.get(tensor_index) or self._refuse_to_set(tensor_index)
+        given = value if type(value) is np.ndarray else np.asarray(value)
+        if given.dtype != dtype or given.shape != shape:
+            buffer = self._buffer_for(self._input_at[tensor_index], given)
         buffer[...] = given
 
     def invoke(self) -> None:
         if not self._allocated:
             raise RuntimeError("Invoke called on model that is not ready: call allocate_tensors()")
-        self._outputs = ()  # So that the run can reuse their memory.
         try:
-            self._outputs = self.model.run(self._inputs)
+            self._outputs = self.model.run(self._inputs, self._outputs)
         except Error as error:
             raise RuntimeError(str(error)) from error
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
+        position = self._output_at.get(tensor_index)
+        if position is not None and self._outputs and not subgraph_index:
+            return self._outputs[position].copy()
         return self._value(tensor_index, subgraph_index).copy()
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
@@ -270,6 +270,8 @@ class Interpreter:
             old[i] if old and old[i].shape == tensor.shape else _zeros(tensor)
             for i, tensor in enumerate(self.model.inputs)
         )
+        buffers = ((index, self._inputs[i]) for index, i in self._input_at.items())
+        self._slots = {index: (buffer, buffer.dtype, buffer.shape) for index, buffer in buffers}
 
     def _buffer_for(self, position: int, given: Array) -> Array:
         """Goes by the model's own shapes, which a signature runner may have changed."""

@@ -59,13 +59,18 @@ class Signature:
         outputs = self.run(self._in_order(inputs, named) if named else inputs)
         return outputs[0] if len(outputs) == 1 else outputs
 
-    def run(self, inputs: tuple[ArrayLike, ...]) -> tuple[Array, ...]:
-        """As a call, but always from a tuple to a tuple."""
+    def run(
+        self, inputs: tuple[ArrayLike, ...], reuse: tuple[Array, ...] = ()
+    ) -> tuple[Array, ...]:
+        """As a call, but always from a tuple to a tuple.
+
+        Each array of `reuse`, such as an earlier run's results, takes its output if it fits exactly.
+        """
         with self._lock:
-            outputs = _native.run(self._entry, inputs)
+            outputs = _native.run(self._entry, inputs, reuse)
             if outputs is None:
                 inputs = self._encode(inputs)
-                outputs = _native.run(self._entry, inputs)
+                outputs = _native.run(self._entry, inputs, reuse)
                 assert outputs is not None
             return self._decode(outputs) if self._decodes else outputs
 
@@ -93,7 +98,7 @@ class Signature:
         """Runs once, and compares each step with the reference backend."""
         encoded = self._encode(self._in_order(inputs, named))
         with self._lock:
-            report = _native.report_check(self._entry, encoded)
+            report = _native.report_check(self._entry, encoded, ())
         assert report is not None
         return dict(json.loads(report))
 
