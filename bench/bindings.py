@@ -7,10 +7,10 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-import plait
-import plait.litert
 from ai_edge_litert import interpreter as litert
 
+import plait
+import plait.litert
 from bench.onert_program import run_in_process
 
 

@@ -1,7 +1,7 @@
 """The runtimes in the race, each behind one interface.
 
-Making an engine loads its library. Loading a model leaves the inputs in host buffers that the engine
-reads, and `run` leaves the outputs in host buffers, so no engine pays for a copy in Python.
+Making an engine loads its library. Loading a model leaves the inputs in host buffers that the
+engine reads, and `run` leaves the outputs in host buffers, so no engine pays for a copy in Python.
 """
 
 from collections.abc import Callable

@@ -3,9 +3,9 @@
 import unittest
 
 import numpy as np
-import plait.litert
 from ai_edge_litert import interpreter as litert
 
+import plait.litert
 from tests.bindings import models
 from tests.bindings.models import SHAPES, SHARED, pictures
 

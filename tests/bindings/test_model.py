@@ -13,9 +13,9 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import plait
 from numpy.testing import assert_array_equal
 
+import plait
 from tests.bindings import models
 from tests.bindings.models import SHAPES, SHARED, Tensor, one_operator, pictures, result
 

@@ -7,9 +7,9 @@ import unittest
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 
-import plait
 from numpy.testing import assert_array_equal
 
+import plait
 from tests.bindings import models
 from tests.bindings.models import SHAPES, pictures
 

@@ -64,7 +64,7 @@ class Signature:
     ) -> tuple[Array, ...]:
         """As a call, but always from a tuple to a tuple.
 
-        Each array of `reuse`, such as an earlier run's results, takes its output if it fits exactly.
+        Each array of `reuse`, such as an earlier result, takes its output if it fits exactly.
         """
         with self._lock:
             outputs = _native.run(self._entry, inputs, reuse)
