@@ -138,10 +138,14 @@ static void forget_parent_workers(team *self)
 /* A new thread can otherwise wait for milliseconds behind its creator, with other cores idle. */
 static void start_elsewhere(const team *self, pthread_attr_t *attributes)
 {
+#ifdef __GLIBC__
     cpu_set_t others = self->cpus;
     CPU_CLR((size_t)sched_getcpu(), &others);
     if (!self->pinned && CPU_COUNT(&others))
         (void)pthread_attr_setaffinity_np(attributes, sizeof others, &others);
+#else
+    (void)self, (void)attributes;
+#endif
 }
 
 /* Workers block every signal, so that the host program's handlers run on its own threads. If the

@@ -10,7 +10,7 @@ enum { TEAM_MAX_THREADS = 256 };
 /* A team of at most `threads`, the caller included; NULL if out of memory. If `cpu_count` is not
  * 0, each further thread keeps to the CPUs listed. The caller's own affinity never changes. */
 plait_team *team_new(int32_t threads, const int32_t *cpus, size_t cpu_count);
-void team_free(plait_team *team);
+void team_free(plait_team *api);
 
 /* How many threads are worth using here: the cores that this process may use, within its CPU
  * quota, less hardware threads and a big.LITTLE chip's small cores. */

@@ -8,6 +8,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+/* musl has no such names, and sysconf refuses -1. */
+#ifndef _SC_LEVEL1_DCACHE_SIZE
+#define _SC_LEVEL1_DCACHE_SIZE (-1)
+#define _SC_LEVEL2_CACHE_SIZE (-1)
+#endif
+
 static size_t cache_bytes(int name, size_t usual)
 {
     const long bytes = sysconf(name);

@@ -14,11 +14,13 @@
 #define INLINE __attribute__((always_inline)) static inline
 
 /* For a loop whose bound is a constant once inlined, so that arrays of vectors are registers. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared.
 #ifdef __clang__
 #define UNROLLED_FOR(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
 #else
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 32") for (int i = 0; i < (count); i++)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 #include "vec_isa.h"
 
