@@ -1,58 +1,125 @@
-/* Counting the cores that are worth a thread, from what Linux says of them. */
+#include "base/cores.h"
+
 #include "base/number.h"
 #include "base/team.h"
 
-#include <sched.h>
+#include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-/* The first `count` numbers in a file, with 0 for each that it lacks. */
-static void read_numbers(const char *path, long *numbers, int count)
+const char *cores_folder = "/sys/devices/system/cpu";
+
+/* A file's first line, which is empty if it cannot be read. */
+typedef struct line {
+    char text[128];
+} line;
+
+static line read_line(const char *path)
 {
-    char line[64] = "";
+    line first = { "" };
     FILE *file = fopen(path, "re");
     if (file) {
-        if (!fgets(line, sizeof line, file))
-            line[0] = '\0';
+        if (!fgets(first.text, sizeof first.text, file))
+            first.text[0] = '\0';
         (void)fclose(file);
     }
-    char *rest = line;
-    for (int i = 0; i < count; i++)
-        numbers[i] = strtol(rest, &rest, 10);
+    return first;
 }
 
-static long cpu_property(size_t cpu, const char *name)
+static line cpu_property(size_t cpu, const char *name)
 {
-    char path[96];
-    long value;
-    (void)snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%zu/%s", cpu, name);
-    read_numbers(path, &value, 1);
-    return value;
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/cpu%zu/%s", cores_folder, cpu, name);
+    return read_line(path);
 }
 
-/* Leaves out cores under half as fast as the best, which would hold the others up at barriers. */
-static int32_t count_big_cores(const cpu_set_t *allowed)
+static line cache_property(size_t cpu, int index, const char *name)
 {
-    long capacity[CPU_SETSIZE], best = 0;
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        capacity[cpu] = CPU_ISSET(cpu, allowed) ? cpu_property(cpu, "cpu_capacity") : -1;
-        best = MAX(best, capacity[cpu]);
-    }
+    char path[48];
+    (void)snprintf(path, sizeof path, "cache/index%d/%s", index, name);
+    return cpu_property(cpu, path);
+}
+
+static long number_in(line from, long otherwise)
+{
+    char *end;
+    const long number = strtol(from.text, &end, 10);
+    return end == from.text ? otherwise : number;
+}
+
+/* Remembered, since every session asks. CPUs that state none count as equals. */
+static long capacity_of(size_t cpu)
+{
+    static atomic_int known[CPU_SETSIZE];
+    if (!known[cpu])
+        known[cpu] = (int)number_in(cpu_property(cpu, "cpu_capacity"), 1);
+    return known[cpu];
+}
+
+void cores_keep_big(cpu_set_t *cpus)
+{
+    long best = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, cpus))
+            best = MAX(best, capacity_of(cpu));
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, cpus) && 2 * capacity_of(cpu) < best)
+            CPU_CLR(cpu, cpus);
+}
+
+int cores_count(const cpu_set_t *cpus)
+{
     cpu_set_t cores; /* Each known by its first hardware thread. */
     CPU_ZERO(&cores);
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (2 * capacity[cpu] >= best)
-            CPU_SET((size_t)cpu_property(cpu, "topology/thread_siblings_list"), &cores);
+        if (CPU_ISSET(cpu, cpus)) {
+            const line siblings = cpu_property(cpu, "topology/thread_siblings_list");
+            CPU_SET((size_t)number_in(siblings, (long)cpu), &cores);
+        }
     return CPU_COUNT(&cores);
+}
+
+/* The CPUs in a list such as "0-3,8", or 1 if there are none. */
+static long count_listed(line list)
+{
+    long count = 0;
+    for (char *at = list.text; *at >= '0' && *at <= '9'; at += *at == ',') {
+        const long first = strtol(at, &at, 10);
+        count += *at == '-' ? strtol(at + 1, &at, 10) - first + 1 : 1;
+    }
+    return MAX(count, 1);
+}
+
+size_t cores_cache_bytes(int level)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return 0;
+    cores_keep_big(&cpus);
+    size_t cpu = 0;
+    while (!CPU_ISSET(cpu, &cpus))
+        cpu++;
+    for (int index = 0;; index++) {
+        const long found = number_in(cache_property(cpu, index, "level"), 0);
+        if (!found)
+            return 0;
+        if (found == level && strcmp(cache_property(cpu, index, "type").text, "Instruction\n") != 0)
+            return (size_t)(number_in(cache_property(cpu, index, "size"), 0) * 1024 /
+                            count_listed(cache_property(cpu, index, "shared_cpu_list")));
+    }
 }
 
 int32_t team_default_threads(void)
 {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) == 1)
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) == 1)
         return 1;
-    long threads = count_big_cores(&allowed), quota[2];
-    read_numbers("/sys/fs/cgroup/cpu.max", quota, 2);
-    if (quota[0] > 0 && quota[1] > 0)
-        threads = MIN(threads, quota[0] / quota[1]);
+    cores_keep_big(&cpus);
+    long threads = cores_count(&cpus);
+    line limit = read_line("/sys/fs/cgroup/cpu.max");
+    char *rest;
+    const long quota = strtol(limit.text, &rest, 10), period = strtol(rest, NULL, 10);
+    if (quota > 0 && period > 0)
+        threads = MIN(threads, quota / period);
     return (int32_t)CLAMP(threads, 1, TEAM_MAX_THREADS);
 }

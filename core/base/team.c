@@ -1,5 +1,6 @@
 #include "base/team.h"
 
+#include "base/cores.h"
 #include "base/number.h"
 
 #include <linux/futex.h>
@@ -135,6 +136,16 @@ static void forget_parent_workers(team *self)
     }
 }
 
+/* The caller's CPUs: the big ones, if those have room for the whole team. */
+static void choose_cpus(team *self)
+{
+    (void)sched_getaffinity(0, sizeof self->cpus, &self->cpus);
+    cpu_set_t big = self->cpus;
+    cores_keep_big(&big);
+    if (CPU_COUNT(&big) >= self->limit)
+        self->cpus = big;
+}
+
 /* A new thread can otherwise wait for milliseconds behind its creator, with other cores idle. */
 static void start_elsewhere(const team *self, pthread_attr_t *attributes)
 {
@@ -156,7 +167,7 @@ static void start_workers(team *self, int32_t wanted)
     if (pthread_attr_init(&attributes) != 0)
         return;
     if (!self->pinned && self->started == 1)
-        (void)sched_getaffinity(0, sizeof self->cpus, &self->cpus);
+        choose_cpus(self);
     start_elsewhere(self, &attributes);
     sigset_t all, before;
     (void)sigfillset(&all);

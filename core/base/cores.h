@@ -1,0 +1,18 @@
+/* What Linux says of this machine's cores. */
+#ifndef BASE_CORES_H
+#define BASE_CORES_H
+
+#include <sched.h>
+#include <stddef.h>
+
+/* Where they are described. A test may point this elsewhere, before any other call. */
+extern const char *cores_folder;
+
+/* Takes out the CPUs under half as fast as the set's best, which would hold the others up. */
+void cores_keep_big(cpu_set_t *cpus);
+/* How many cores a set's CPUs belong to. */
+int cores_count(const cpu_set_t *cpus);
+/* One CPU's share of the data cache at a level, for a big core that this thread may use; or 0. */
+size_t cores_cache_bytes(int level);
+
+#endif
