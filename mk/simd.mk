@@ -7,7 +7,8 @@ DOT_ISAS := avxvnni avx512vnni
 else ifeq ($(ARCH),aarch64)
 CPU_PLUGIN := neon
 ISAS := armv8
-DOT_ISAS := dotprod
+DOT_ISAS := dotprod i8mm
+HALF_SOURCES := plugins/neon/kernels/gemm_halves.c
 endif
 
 FLAGS_avx2 := -mavx2 -mfma -mbmi -mbmi2
@@ -16,6 +17,8 @@ FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 FLAGS_avx512vnni := $(FLAGS_avx512) -mavx512vnni
 FLAGS_armv8 := -march=armv8-a
 FLAGS_dotprod := -march=armv8.2-a+dotprod
+FLAGS_i8mm := -march=armv8.2-a+i8mm -DNEON_MATRICES
+FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 
 ifdef CPU_PLUGIN
 KERNEL_SOURCES := $(call sources,plugins/simd/kernels)
@@ -26,17 +29,37 @@ define kernel_rules
 $(BUILD)/obj/plugins/%.$(1).o: plugins/%.c
 	@mkdir -p $$(@D)
 	$$(COMPILE) -Iplugins/$(CPU_PLUGIN) -DISA=$(1) $(FLAGS_$(1)) -c $$< -o $$@
-$(call plugin,$(CPU_PLUGIN)): $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
+CPU_OBJECTS += $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rules,$(isa),$(filter-out $(DOT_SOURCES),$(KERNEL_SOURCES)))))
 $(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
+$(if $(HALF_SOURCES),$(eval $(call kernel_rules,fp16,$(HALF_SOURCES))))
 
 $(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
-$(call plugin,$(CPU_PLUGIN)): $(call objects,$(filter-out $(KERNEL_SOURCES), \
-	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))))
+CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(HALF_SOURCES), \
+	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))) core/base/cores.c)
+$(call plugin,$(CPU_PLUGIN)): $(CPU_OBJECTS)
+
+KERNEL_HARNESS := $(BUILD)/tests/plugins/common/kernels_test
+$(KERNEL_HARNESS): $(CPU_OBJECTS) $(call objects,$(call sources,tests/plugins/common/kernels))
+
+.PHONY: bench-kernels
+bench-kernels: $(KERNEL_HARNESS) ## Check and time each CPU kernel on operands in cache
+	@KERNEL_TIMES=1 $(EMULATOR) $<
 
 PLUGINS += $(CPU_PLUGIN)
 all: $(PLUGIN_DIR)/$(CPU_PLUGIN).so
 else
-TESTS_LEFT_OUT += tests/plugins/common/cpu_values_test.c
+TESTS_LEFT_OUT += tests/plugins/common/cpu_values_test.c tests/plugins/common/kernels_test.c
+endif
+
+LLVM_SUFFIX ?= -19
+
+.PHONY: neon-estimate
+ifeq ($(ARCH),aarch64)
+neon-estimate: $(CPU_OBJECTS) ## Estimate the speed of the Arm kernels with llvm-mca, and find spills
+	@python3 -B bench/neon_estimate.py $(BUILD) --llvm=$(LLVM_SUFFIX)
+else
+neon-estimate:
+	@$(MAKE) CROSS=aarch64 $@
 endif

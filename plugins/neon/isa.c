@@ -2,20 +2,34 @@
 #include "simd/isa.h"
 #include "simd/gemm.h"
 
+#include <asm/hwcap.h>
 #include <sys/auxv.h>
 
 CPU_DECLARE_KERNELS(armv8);
-extern const gemm_kernels gemm_bytes_dotprod;
+extern const gemm_kernels gemm_bytes_dotprod, gemm_bytes_i8mm, gemm_halves_fp16;
 
+/* Each set includes those before it. */
 static const cpu_isa sets[] = {
-    { "armv8", 4, NULL, CPU_KERNELS(armv8), NULL },
-    { "dotprod", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_dotprod },
+    { "armv8", 4, NULL, CPU_KERNELS(armv8) },
+    { "fp16", 4, NULL, CPU_KERNELS(armv8), NULL, &gemm_halves_fp16 },
+    { "dotprod", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_dotprod, &gemm_halves_fp16 },
+    { "i8mm", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_i8mm, &gemm_halves_fp16 },
 };
 
 static bool is_present(size_t index)
 {
-    return getauxval(AT_HWCAP) & (index == 0 ? HWCAP_ASIMD : HWCAP_ASIMDDP);
+    static const struct {
+        unsigned long word, bit;
+    } features[COUNT_OF(sets)] = { { AT_HWCAP, HWCAP_ASIMD },
+                                   { AT_HWCAP, HWCAP_ASIMDHP },
+                                   { AT_HWCAP, HWCAP_ASIMDDP },
+                                   { AT_HWCAP2, HWCAP2_I8MM } };
+    for (size_t i = 0; i <= index; i++)
+        if (!(getauxval(features[i].word) & features[i].bit))
+            return false;
+    return true;
 }
 
-const cpu_family cpu_family_here = { sets, COUNT_OF(sets), is_present, "armv8 or dotprod",
+const cpu_family cpu_family_here = { sets, COUNT_OF(sets), is_present,
+                                     "armv8, fp16, dotprod or i8mm",
                                      "this CPU lacks Advanced SIMD" };

@@ -38,7 +38,8 @@ static size_t depth_units(const gemm_plan *plan)
 static size_t unit_bytes(const gemm_plan *plan)
 {
     const gemm_kernels *kernels = plan->kernels;
-    return kernels->lanes * (kernels->a_dtype == PLAIT_I16 && kernels->b_dtype == PLAIT_I8 ? 2 : 4);
+    const bool compact = kernels->b_dtype == (kernels->a_dtype == PLAIT_I16 ? PLAIT_I8 : PLAIT_F16);
+    return kernels->lanes * (compact ? 2 : 4);
 }
 
 gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa, const gemm_kernels *kernels,
@@ -103,6 +104,10 @@ void gemm_pack_vector(const gemm_plan *plan, size_t index, const void *columns, 
 {
     size_t step;
     char *to = packed_vector(plan, index, packed, &step);
+    if (plan->kernels->pack) {
+        plan->kernels->pack(plan, columns, stride, to, step);
+        return;
+    }
     const bool narrows = unit_bytes(plan) < plan->kernels->lanes * 4;
     plan->helpers->pack_columns(columns, stride, MIN(plan->n, plan->kernels->lanes),
                                 depth_units(plan), to, step, narrows);

@@ -58,10 +58,15 @@ typedef struct gemm_plan {
 typedef void gemm_strip(const gemm_plan *plan, const gemm_job *job, const void *panel,
                         size_t column, size_t row, size_t tiles);
 
+/* Does gemm_pack_vector's work, with `step` bytes from each unit of the result to the next. */
+typedef void gemm_packer(const gemm_plan *plan, const void *columns, size_t stride, char *to,
+                         size_t step);
+
 typedef struct gemm_kernels {
     plait_dtype a_dtype, b_dtype;
     size_t lanes;
-    double cycles; /* For one unit of one vector. */
+    double cycles;     /* For one unit of one vector. */
+    gemm_packer *pack; /* For kernels that want a layout of their own; or NULL. */
     /* By vectors - 1 and rows - 1. Shapes that do not fit in registers, and some more, are NULL. */
     gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
 } gemm_kernels;

@@ -13,8 +13,9 @@ typedef struct cpu_isa {
     const struct gemm_kernels *gemm_words;         /* int16 by int16 */
     const struct gemm_kernels *gemm_words_compact; /* int16 by int8 */
     const struct conv_kernels *conv;
-    const struct vector_kernels *vector;   /* What ops/ uses. */
-    const struct gemm_kernels *gemm_bytes; /* 8-bit dot products, or NULL. */
+    const struct vector_kernels *vector;    /* What ops/ uses. */
+    const struct gemm_kernels *gemm_bytes;  /* 8-bit dot products, or NULL. */
+    const struct gemm_kernels *gemm_halves; /* float32 by way of half precision, or NULL. */
 } cpu_isa;
 
 /* The members from gemm_float to vector. */

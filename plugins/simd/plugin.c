@@ -1,4 +1,5 @@
 /* The vtable of plugins x86 and neon. The build names the plugin in CPU_PLUGIN. */
+#include "base/cores.h"
 #include "common/work.h"
 #include "simd/compile.h"
 #include "simd/plan/plan.h"
@@ -14,10 +15,12 @@
 #define _SC_LEVEL2_CACHE_SIZE (-1)
 #endif
 
-static size_t cache_bytes(int name, size_t usual)
+/* The C library knows the caches only on x86, and many Arm boards do not tell Linux either. */
+static size_t cache_bytes(int name, int level, size_t usual)
 {
-    const long bytes = sysconf(name);
-    return bytes > 0 ? (size_t)bytes : usual;
+    const long known = sysconf(name);
+    const size_t bytes = known > 0 ? (size_t)known : cores_cache_bytes(level);
+    return bytes ? bytes : usual;
 }
 
 /* The best instruction set that this CPU has, up to the one named. */
@@ -53,8 +56,8 @@ static plait_status open_device(const plait_host *host, plait_device **device,
     made->host = host;
     made->isa = isa;
     made->bands = strcasecmp(fusion, "bands") == 0;
-    made->l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10);
-    made->l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 256 << 10);
+    made->l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 1, 32 << 10);
+    made->l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 2, 256 << 10);
     (void)snprintf(made->description, sizeof made->description, "%s, %d thread%s", isa->name,
                    host->threads, host->threads == 1 ? "" : "s");
     info->description = made->description;

@@ -20,6 +20,9 @@
 // clang-format on
 #define GEMM_BYTE_SHAPES GEMM_FLOAT_SHAPES
 #define GEMM_BYTE_A_DTYPE PLAIT_U8
+#define GEMM_BYTE_CYCLES 0.5
+#define GEMM_BYTE_PACK NULL
+#define GEMM_WORD_PACK NULL
 #define GEMM_WORD_CYCLES (VEC_LANES == 16 ? 0.75 : 0.5)
 
 #ifdef __AVX512F__

@@ -6,10 +6,17 @@ bool filter_needs_row_sums(const filter *f, const conv *c)
            weights_have_zero_point(c);
 }
 
-static const gemm_kernels *kernels_for(const cpu_isa *isa, const conv *c)
+/* Half precision gains nothing on a narrow or shallow product, since narrowing its inputs and
+ * widening its sums would take the time saved. */
+static bool suits_halves(const cpu_builder *builder, size_t n, size_t depth)
+{
+    return builder->partition->fp16 && builder->isa->gemm_halves && n >= 16 && depth >= 16;
+}
+
+static const gemm_kernels *kernels_for(const cpu_isa *isa, const conv *c, bool halves)
 {
     if (c->math == CONV_FLOAT)
-        return isa->gemm_float;
+        return halves ? isa->gemm_halves : isa->gemm_float;
     if (isa->gemm_bytes && c->x->dtype != PLAIT_I16)
         return isa->gemm_bytes;
     return weights_have_zero_point(c) ? isa->gemm_words : isa->gemm_words_compact;
@@ -30,8 +37,9 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
     const size_t n = f.out_channels * spread, taps = (size_t)c->across.taps;
     const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
     const cpu_isa *isa = cpu_isa_for(builder->isa, n);
+    const bool halves = suits_halves(builder, n, reach * f.in_channels);
     f.plan =
-        gemm_plan_of(builder->device, isa, kernels_for(isa, c), spread_pixels(c, spread), n,
+        gemm_plan_of(builder->device, isa, kernels_for(isa, c, halves), spread_pixels(c, spread), n,
                      (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
     if (c->after_relu && c->math == CONV_FLOAT && !c->slope && spread_pixels(c, spread) > 12)
         gemm_expect_zeros(builder->device, &f.plan);

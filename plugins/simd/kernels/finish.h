@@ -81,9 +81,17 @@ INLINE void tile_finish_float(tile *t, const cpu_finish *finish, char *to, size_
     tile_store(t, to, stride);
 }
 
+#ifdef VEC_NARROWS_TILES
+#include "finish_isa.h"
+#else
+#define tile_store_narrow(t, bytes, zero, to, stride) false
+#endif
+
 INLINE void tile_store_rounded(const tile *t, plait_dtype dtype, size_t element_bytes, int32_t zero,
                                char *to, size_t stride)
 {
+    if (element_bytes < 4 && tile_store_narrow(t, element_bytes, zero, to, stride))
+        return;
     UNROLLED_FOR (i, t->rows) {
         UNROLLED_FOR (j, t->vectors)
             vec_store_rounded(dtype, ivec_splat(zero), to + t->column[j] * element_bytes,

@@ -5,12 +5,18 @@
 
 #include "simd/kernels/finish.h"
 
-typedef enum gemm_kind { GEMM_FLOAT, GEMM_WORDS, GEMM_WORDS_COMPACT, GEMM_BYTES } gemm_kind;
+typedef enum gemm_kind {
+    GEMM_FLOAT,
+    GEMM_WORDS,
+    GEMM_WORDS_COMPACT,
+    GEMM_BYTES,
+    GEMM_HALVES
+} gemm_kind;
 
 /* One unit of one vector of B. */
 INLINE size_t gemm_unit_bytes(gemm_kind kind)
 {
-    return kind == GEMM_WORDS_COMPACT ? VEC_BYTES / 2 : VEC_BYTES;
+    return kind == GEMM_WORDS_COMPACT || kind == GEMM_HALVES ? VEC_BYTES / 2 : VEC_BYTES;
 }
 
 #include "gemm_isa.h"
@@ -31,6 +37,15 @@ INLINE lookahead lookahead_of(const gemm_plan *plan, const void *panel, size_t u
                         MIN(pace / (uint32_t)tiles + 1, 64) };
 }
 
+/* Some instructions keep sums in a form of their own, between these two calls. */
+#ifndef GEMM_OPENS_TILES
+#define gemm_open(t) ((void)0)
+#define gemm_close(t) ((void)0)
+#endif
+
+/* Half-precision sums are added to float32 ones this often, before they drift or overflow. */
+enum { HALF_SUM_STRIDES = 64 / GEMM_STRIDE_UNITS };
+
 INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
                        const char *b, size_t row, lookahead *ahead)
 {
@@ -46,13 +61,19 @@ INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gem
         }
     }
     const size_t step = t->vectors * gemm_unit_bytes(kind);
-    size_t segment = 0;
+    size_t segment = 0, strides = 0;
+    gemm_open(t);
     do {
         size_t at = job->segment_offsets ? (size_t)job->segment_offsets[segment] : 0;
         const size_t end = at + plan->units * 4;
         for (size_t odd = plan->units % GEMM_STRIDE_UNITS; odd; odd--, at += 4, b += step)
             gemm_step(kind, t, a, at, b);
         while (at != end) {
+            if (kind == GEMM_HALVES && __builtin_expect(++strides > HALF_SUM_STRIDES, false)) {
+                gemm_close(t);
+                gemm_open(t);
+                strides = 1;
+            }
             gemm_stride(kind, t, a, at, b);
             __builtin_prefetch((const void *)ahead->at, 0, 2); // NOLINT(performance-no-int-to-ptr)
             ahead->at += ahead->step;
@@ -60,6 +81,7 @@ INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gem
             ADVANCE(b, GEMM_STRIDE_UNITS * step);
         }
     } while (++segment < plan->segments);
+    gemm_close(t);
 }
 
 INLINE void add_residual(tile *t, const gemm_job *job, size_t row)
@@ -129,9 +151,10 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
             add_row_terms(&t, job, row);
         accumulate(kind, &t, plan, job, panel, row, &ahead);
         char *to = (char *)job->c + row * job->c_stride;
-        if (kind == GEMM_FLOAT && job->residual)
+        const bool real = kind == GEMM_FLOAT || kind == GEMM_HALVES;
+        if (real && job->residual)
             add_residual(&t, job, row);
-        if (kind == GEMM_FLOAT)
+        if (real)
             tile_finish_float(&t, job->finish, to, job->c_stride);
         else
             finish_integers(&t, job, row, to);
@@ -149,8 +172,8 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
 #define GEMM_LIST_STRIP(kind, rows, vectors) [(vectors)-1][(rows)-1] = kind##_##rows##x##vectors,
 
 /* Defines the table `name` and a strip, such as GEMM_FLOAT_6x2, for each of `shapes`. */
-#define GEMM_KERNELS(name, kind, shapes, a_dtype, b_dtype, cycles) \
-    shapes(GEMM_DEFINE_STRIP, kind) const gemm_kernels ISA_NAME(   \
-        name) = { a_dtype, b_dtype, VEC_LANES, cycles, { shapes(GEMM_LIST_STRIP, kind) } }
+#define GEMM_KERNELS(name, kind, shapes, a_dtype, b_dtype, cycles, pack) \
+    shapes(GEMM_DEFINE_STRIP, kind) const gemm_kernels ISA_NAME(         \
+        name) = { a_dtype, b_dtype, VEC_LANES, cycles, pack, { shapes(GEMM_LIST_STRIP, kind) } }
 
 #endif

@@ -7,6 +7,7 @@ Suite *test_suite(void)
         "neon.isa=armv8 threads=3",
         "neon.isa=dotprod threads=1",
         "neon.isa=dotprod threads=3",
+        "neon.isa=i8mm threads=2",
         NULL,
     };
     return plugin_suite(

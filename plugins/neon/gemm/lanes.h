@@ -1,0 +1,68 @@
+/* Products by element: a vector of B times one lane of a row of A, with FMLA, SMLAL or SDOT. */
+#ifndef NEON_GEMM_LANES_H
+#define NEON_GEMM_LANES_H
+
+#include "gemm/pack.h"
+
+#define GEMM_WORD_CYCLES 1
+#define GEMM_WORD_PACK neon_pack_words
+#define GEMM_BYTE_CYCLES 0.5
+#define GEMM_BYTE_PACK NULL
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): assembly takes bare strings.
+#define BY_LANE(text, held, lane) \
+    WITH_UNIT(unit, __asm__ volatile(text : "+w"(sum) : "w"(b), held(a), "i"(lane)))
+
+/* A unit of words takes two passes, one for each of its depths. Only the first sixteen registers
+ * can supply a 16-bit lane. */
+INLINE vec multiply_add(gemm_kind kind, int pass, vec sum, vec b, vec a, int unit)
+{
+    if (kind == GEMM_FLOAT)
+        BY_LANE("fmla %0.4s, %1.4s, %2.s[%3]", "w", UNIT);
+#ifdef __ARM_FEATURE_DOTPROD
+    else if (kind == GEMM_BYTES)
+        BY_LANE("sdot %0.4s, %1.16b, %2.4b[%3]", "w", UNIT);
+#endif
+    else if (pass == 0)
+        BY_LANE("smlal %0.4s, %1.4h, %2.h[%3]", "x", 2 * UNIT);
+    else
+        BY_LANE("smlal2 %0.4s, %1.8h, %2.h[%3]", "x", 2 * UNIT + 1);
+    return sum;
+}
+
+INLINE vec widened(float32x2_t bytes)
+{
+    vec words;
+    __asm__ volatile("sxtl %0.8h, %1.8b" : "=w"(words) : "w"(bytes));
+    return words;
+}
+
+/* The vectors of B pass through a pipeline: loaded, widened if they are compact, multiplied. */
+INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const *a, size_t at,
+                           const char *b)
+{
+    const int count = units * t->vectors;
+    const int passes = kind == GEMM_WORDS || kind == GEMM_WORDS_COMPACT ? 2 : 1;
+    float32x2_t compact[GEMM_STRIDE_UNITS * GEMM_MAX_VECTORS];
+    vec rows[GEMM_MAX_ROWS], weights[GEMM_STRIDE_UNITS * GEMM_MAX_VECTORS];
+    UNROLLED_FOR (next, count + LOADS_AHEAD) {
+        const int now = next - LOADS_AHEAD;
+        if (next < count && kind == GEMM_WORDS_COMPACT)
+            compact[next] = ((const volatile loose_half_vec *)b)[next];
+        else if (next < count)
+            weights[next] = load_in_order(b + (size_t)next * VEC_BYTES, VEC_BYTES);
+        if (next == 0)
+            UNROLLED_FOR (i, t->rows)
+                rows[i] = load_in_order(a[i] + at, 4 * (size_t)units);
+        else if (kind == GEMM_WORDS_COMPACT && next <= count)
+            weights[next - 1] = widened(compact[next - 1]);
+        if (now >= 0)
+            UNROLLED_FOR (pass, passes)
+                UNROLLED_FOR (i, t->rows) {
+                    vec *sum = &t->sum[i][now % t->vectors];
+                    *sum = multiply_add(kind, pass, *sum, weights[now], rows[i], now / t->vectors);
+                }
+    }
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* 8-bit products with SMMLA, which multiplies two rows by two columns over two units.
+ *
+ * While a tile is open, sum[i][j] of an even row holds the first two columns of rows i and i + 1,
+ * and sum[i + 1][j] holds their last two. An odd last row is paired with a row of zeros. */
+#ifndef NEON_GEMM_MATRICES_H
+#define NEON_GEMM_MATRICES_H
+
+#include "gemm/pack.h"
+
+#define GEMM_BYTE_CYCLES 0.28
+#define GEMM_BYTE_PACK neon_pack_matrices
+#define GEMM_OPENS_TILES
+
+/* The first or the second halves of two vectors. */
+INLINE vec halves_of(int which, vec upper, vec lower)
+{
+    const uint64x2_t x = (uint64x2_t)upper, y = (uint64x2_t)lower;
+    return (vec)(which ? vzip2q_u64(x, y) : vzip1q_u64(x, y));
+}
+
+/* The exchange is its own inverse. */
+INLINE void gemm_close(tile *t)
+{
+    UNROLLED_FOR (pair, (t->rows + 1) / 2)
+        UNROLLED_FOR (j, t->vectors) {
+            const vec upper = t->sum[2 * pair][j], lower = t->sum[2 * pair + 1][j];
+            UNROLLED_FOR (half, 2)
+                t->sum[2 * pair + half][j] = halves_of(half, upper, lower);
+        }
+}
+
+INLINE void gemm_open(tile *t)
+{
+    if (t->rows % 2)
+        UNROLLED_FOR (j, t->vectors)
+            t->sum[t->rows][j] = (vec){ 0 };
+    gemm_close(t);
+}
+
+/* Two columns of vector `index / 2`, counting on through the pairs of units. A lone unit is stored
+ * as for SDOT, and gains a unit of zeros here. */
+INLINE vec load_columns(const tile *t, int units, const char *b, int index)
+{
+    if (units == 1)
+        return vzip1q_f32(load_in_order(b + (size_t)index * 8, 8), (vec){ 0 });
+    const int unit = index / (2 * t->vectors) * 2 + index % 2, j = index / 2 % t->vectors;
+    return load_in_order(b + (size_t)(unit * t->vectors + j) * VEC_BYTES, VEC_BYTES);
+}
+
+INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const *a, size_t at,
+                           const char *b)
+{
+    (void)kind;
+    const int pairs = (t->rows + 1) / 2, across = 2 * t->vectors, count = (units + 1) / 2 * across;
+    vec rows[GEMM_MAX_ROWS], paired[2][GEMM_MAX_ROWS / 2], columns[4 * GEMM_MAX_VECTORS];
+    UNROLLED_FOR (i, 2 * pairs)
+        rows[i] = i < t->rows ? load_in_order(a[i] + at, 4 * (size_t)units) : (vec){ 0 };
+    UNROLLED_FOR (next, count + LOADS_AHEAD) {
+        const int now = next - LOADS_AHEAD;
+        if (next < count)
+            columns[next] = load_columns(t, units, b, next);
+        if (next < 2)
+            UNROLLED_FOR (pair, pairs)
+                paired[next][pair] = halves_of(next, rows[2 * pair], rows[2 * pair + 1]);
+        if (now >= 0)
+            UNROLLED_FOR (pair, pairs)
+                __asm__ volatile("smmla %0.4s, %1.16b, %2.16b"
+                                 : "+w"(t->sum[2 * pair + now % 2][now % across / 2])
+                                 : "w"(paired[now / across][pair]), "w"(columns[now]));
+    }
+}
+
+#endif

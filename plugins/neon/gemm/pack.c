@@ -1,0 +1,57 @@
+#include "neon/gemm/pack.h"
+
+#include "simd/kernels/conv.h"
+
+#include <arm_neon.h>
+
+enum { LANES = 4 };
+
+static void pack_as_usual(const gemm_plan *plan, const void *columns, size_t stride, size_t units,
+                          void *to, size_t step)
+{
+    const bool narrows = plan->kernels->a_dtype == PLAIT_I16 && plan->kernels->b_dtype == PLAIT_I8;
+    plan->helpers->pack_columns(columns, stride, MIN(plan->n, LANES), units, to, step, narrows);
+}
+
+void neon_pack_words(const gemm_plan *plan, const void *columns, size_t stride, char *to,
+                     size_t step)
+{
+    const size_t units = plan->segments * plan->units;
+    pack_as_usual(plan, columns, stride, units, to, step);
+    for (size_t unit = 0; unit < units; unit++, to += step) {
+        if (plan->kernels->b_dtype == PLAIT_I8) {
+            const uint8x8_t order = { 0, 2, 4, 6, 1, 3, 5, 7 };
+            vst1_u8((uint8_t *)to, vtbl1_u8(vld1_u8((uint8_t *)to), order));
+        } else {
+            const int16x4x2_t depths = vld2_s16((int16_t *)to);
+            vst1q_s16((int16_t *)to, vcombine_s16(depths.val[0], depths.val[1]));
+        }
+    }
+}
+
+void neon_pack_matrices(const gemm_plan *plan, const void *columns, size_t stride, char *to,
+                        size_t step)
+{
+    pack_as_usual(plan, columns, stride, plan->segments * plan->units, to, step);
+    for (size_t segment = 0; segment < plan->segments; segment++, to += plan->units * step)
+        for (size_t unit = plan->units % 4; unit < plan->units; unit += 2) {
+            uint32_t *first = (uint32_t *)(to + unit * step);
+            uint32_t *second = (uint32_t *)(to + (unit + 1) * step);
+            const uint32x4x2_t by_column = vzipq_u32(vld1q_u32(first), vld1q_u32(second));
+            vst1q_u32(first, by_column.val[0]);
+            vst1q_u32(second, by_column.val[1]);
+        }
+}
+
+void neon_pack_halves(const gemm_plan *plan, const void *columns, size_t stride, char *to,
+                      size_t step)
+{
+    float32x4_t block[64];
+    const size_t units = plan->segments * plan->units;
+    for (size_t first = 0; first < units; first += COUNT_OF(block)) {
+        const size_t count = MIN(units - first, COUNT_OF(block));
+        pack_as_usual(plan, (const float *)columns + first, stride, count, block, sizeof *block);
+        for (size_t unit = 0; unit < count; unit++, to += step)
+            vst1_u16((uint16_t *)to, vreinterpret_u16_f16(vcvt_f16_f32(block[unit])));
+    }
+}
