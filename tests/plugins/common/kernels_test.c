@@ -1,0 +1,82 @@
+/* Every kernel of every instruction set that this CPU has. See kernels/harness.h. */
+#include "plugins/common/kernels/harness.h"
+#include "support/suite.h"
+
+static const void *table_of(size_t index, size_t member)
+{
+    const void *table;
+    memcpy(&table, (const char *)&cpu_family_here.sets[index] + member, sizeof table);
+    return table;
+}
+
+/* Sets share many of their tables, and the first to have one checks it. */
+static bool is_first_with(size_t index, size_t member)
+{
+    for (size_t i = 0; i < index; i++)
+        if (table_of(i, member) == table_of(index, member))
+            return false;
+    return table_of(index, member) != NULL;
+}
+
+static size_t present[16]; /* Positions in cpu_family_here.sets. */
+
+START_TEST(products_match_plain_c)
+{
+    static const struct {
+        const char *name;
+        size_t member;
+    } tables[] = { { "float32", offsetof(cpu_isa, gemm_float) },
+                   { "half", offsetof(cpu_isa, gemm_halves) },
+                   { "int16 by int16", offsetof(cpu_isa, gemm_words) },
+                   { "int16 by int8", offsetof(cpu_isa, gemm_words_compact) },
+                   { "bytes", offsetof(cpu_isa, gemm_bytes) } };
+    const size_t set = present[_i];
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (is_first_with(set, tables[i].member))
+            check_products(tables[i].name, &cpu_family_here.sets[set],
+                           table_of(set, tables[i].member));
+}
+END_TEST
+
+static size_t with_own_helpers[16];
+
+START_TEST(depthwise_matches_plain_c)
+{
+    check_depthwise(&cpu_family_here.sets[with_own_helpers[_i]]);
+}
+END_TEST
+
+START_TEST(winograd_matches_plain_c)
+{
+    check_winograd(&cpu_family_here.sets[with_own_helpers[_i]]);
+}
+END_TEST
+
+START_TEST(conversions_match_plain_c)
+{
+    check_conversions(&cpu_family_here.sets[with_own_helpers[_i]]);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    size_t sets = 0, helpers = 0;
+    for (size_t i = 0; i < cpu_family_here.count; i++) {
+        if (!cpu_family_here.is_present(i)) {
+            printf("kernels for %s: SKIPPED: this CPU lacks it\n", cpu_family_here.sets[i].name);
+            continue;
+        }
+        present[sets++] = i;
+        if (is_first_with(i, offsetof(cpu_isa, conv)))
+            with_own_helpers[helpers++] = i;
+    }
+    if (!sets)
+        return skip_suite(cpu_family_here.why_none);
+    (void)fflush(stdout);
+    Suite *suite = suite_create("kernels");
+    add_test_rows(suite, products_match_plain_c, sets);
+    add_test_rows(suite, depthwise_matches_plain_c, helpers);
+    add_test_rows(suite, winograd_matches_plain_c, helpers);
+    add_test_rows(suite, conversions_match_plain_c, helpers);
+    return suite;
+}
