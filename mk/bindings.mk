@@ -43,7 +43,7 @@ build/venv/wheel/ready: bindings/python/requirements-wheel.txt
 
 # auditwheel copies in the libraries that plait links, but for OpenCL's loader, which is the driver's.
 .PHONY: wheel test-bindings
-wheel: build/venv/wheel/ready ## Build a self-contained wheel in build/dist
+wheel: all build/venv/wheel/ready ## Build a self-contained wheel in build/dist
 	rm -rf build/dist/plait-*.whl build/dist/bare
 	build/venv/wheel/bin/pip wheel --quiet --disable-pip-version-check --no-deps -w build/dist/bare .
 	PATH=$(CURDIR)/build/venv/wheel/bin:$$PATH auditwheel repair --strip --exclude 'libOpenCL.so*' \

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
 cd "$scratch"
-unset PYTHONPATH LD_LIBRARY_PATH
+unset PYTHONPATH LD_LIBRARY_PATH MAKEFLAGS MAKELEVEL
 export PYTHONDONTWRITEBYTECODE=1
 
 install() {
