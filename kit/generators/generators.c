@@ -1,8 +1,9 @@
 #include "kit/generators/generators.h"
 
 static const kit_family *const families[] = {
-    &kit_convolutions, &kit_elementwise, &kit_reductions, &kit_movements,    &kit_lookups,
-    &kit_recurrent,    &kit_specials,    &kit_blocks,     &kit_transformers, &kit_tangles,
+    &kit_convolutions, &kit_elementwise, &kit_reductions, &kit_movements,
+    &kit_lookups,      &kit_recurrent,   &kit_specials,   &kit_blocks,
+    &kit_transformers, &kit_compressed,  &kit_tangles,
 };
 
 size_t kit_generator_count(void)

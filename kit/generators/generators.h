@@ -43,6 +43,7 @@ typedef struct kit_family {
 } kit_family;
 
 extern const kit_family kit_convolutions, kit_elementwise, kit_reductions, kit_movements,
-    kit_lookups, kit_recurrent, kit_specials, kit_blocks, kit_transformers, kit_tangles;
+    kit_lookups, kit_recurrent, kit_specials, kit_blocks, kit_transformers, kit_compressed,
+    kit_tangles;
 
 #endif

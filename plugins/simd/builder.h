@@ -12,7 +12,8 @@ typedef struct cpu_op {
     plait_status (*lower)(cpu_builder *builder, const plait_node *node);
 } cpu_op;
 
-/* The operators of conv/ and of ops/. One that is in neither table is declined. */
+/* The operators of lowbit/, conv/ and ops/. One that is in no table is declined. */
+extern const cpu_op *const cpu_lowbit_ops[PLAIT_OP_COUNT];
 extern const cpu_op *const cpu_conv_ops[PLAIT_OP_COUNT];
 extern const cpu_op *const cpu_other_ops[PLAIT_OP_COUNT];
 /* The first of them that takes the node, or NULL. */

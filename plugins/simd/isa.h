@@ -13,17 +13,20 @@ typedef struct cpu_isa {
     const struct gemm_kernels *gemm_words;         /* int16 by int16 */
     const struct gemm_kernels *gemm_words_compact; /* int16 by int8 */
     const struct conv_kernels *conv;
-    const struct vector_kernels *vector;    /* What ops/ uses. */
+    const struct vector_kernels *vector; /* What ops/ uses. */
+    const struct lowbit_kernels *lowbit;
     const struct gemm_kernels *gemm_bytes;  /* 8-bit dot products, or NULL. */
     const struct gemm_kernels *gemm_halves; /* float32 by way of half precision, or NULL. */
 } cpu_isa;
 
-/* The members from gemm_float to vector. */
-#define CPU_KERNELS(isa) \
-    &gemm_float_##isa, &gemm_words_##isa, &gemm_words_compact_##isa, &conv_##isa, &vector_##isa
+/* The members from gemm_float to lowbit. */
+#define CPU_KERNELS(isa)                                                                         \
+    &gemm_float_##isa, &gemm_words_##isa, &gemm_words_compact_##isa, &conv_##isa, &vector_##isa, \
+        &lowbit_##isa
 #define CPU_DECLARE_KERNELS(isa)                                                                   \
     extern const struct gemm_kernels gemm_float_##isa, gemm_words_##isa, gemm_words_compact_##isa; \
     extern const struct conv_kernels conv_##isa;                                                   \
+    extern const struct lowbit_kernels lowbit_##isa;                                               \
     extern const struct vector_kernels vector_##isa
 
 /* The set to use for vectors along `channels`. */

@@ -74,7 +74,7 @@ static void close_device(plait_device *device)
 /* Returns the operator that takes a node, or sets `why_not`. */
 static const cpu_op *find_op(const plait_node *node, const char **why_not)
 {
-    static const cpu_op *const *const tables[] = { cpu_conv_ops, cpu_other_ops };
+    static const cpu_op *const *const tables[] = { cpu_lowbit_ops, cpu_conv_ops, cpu_other_ops };
     *why_not = "the operator is not implemented";
     for (size_t i = 0; i < COUNT_OF(tables) && (unsigned)node->op < PLAIT_OP_COUNT; i++) {
         const cpu_op *op = tables[i][node->op];

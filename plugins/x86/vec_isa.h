@@ -127,6 +127,22 @@ INLINE ivec ivec_load_i16(const void *from)
     return (ivec)MM(cvtepi16_epi32)(LOAD_HALF(from));
 }
 
+/* Each 16-bit half of `pairs` gains the products of its two nibbles, one to a byte, with two signed
+ * bytes. Eight such steps cannot overflow. */
+INLINE ivec ivec_add_nibble_pairs(ivec pairs, ivec nibbles, ivec bytes)
+{
+    pairs = (ivec)MM(add_epi16)((native_ivec)pairs,
+                                MM(maddubs_epi16)((native_ivec)nibbles, (native_ivec)bytes));
+    VEC_KEEP_IN_REGISTER(pairs); /* Or all the products are made first, and spilled. */
+    return pairs;
+}
+
+/* The sum of each lane's two signed halves. */
+INLINE ivec ivec_join_pairs(ivec pairs)
+{
+    return (ivec)MM(madd_epi16)((native_ivec)pairs, MM(set1_epi16)(1));
+}
+
 /* Whether a multiply-add keeps its full rate with an operand in memory. */
 #define VEC_SKIPS_ZEROS true
 

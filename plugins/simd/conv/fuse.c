@@ -60,7 +60,7 @@ static const plait_node *next_node(const cpu_builder *builder, const conv *c)
 }
 
 /* The other operand must not wait on another convolution, which can take the ADD itself. */
-static void fuse_residual(cpu_builder *builder, conv *c)
+void conv_fuse_residual(cpu_builder *builder, conv *c)
 {
     const plait_node *add = next_node(builder, c);
     if (!add || add->op != PLAIT_OP_ADD || c->node->attrs->activation != PLAIT_ACT_NONE ||
@@ -126,7 +126,7 @@ plait_status conv_fuse_result(cpu_builder *builder, conv *c, conv_fusing most)
     if (c->math == CONV_QUANTISED || c->phases_down)
         return PLAIT_OK;
     if (most == CONV_FUSES_RESIDUAL && c->math == CONV_FLOAT)
-        fuse_residual(builder, c);
+        conv_fuse_residual(builder, c);
     while (fuse_clamp(builder, c))
         continue;
     return most >= CONV_FUSES_SLOPE && c->math == CONV_FLOAT ? fuse_slope(builder, c) : PLAIT_OK;

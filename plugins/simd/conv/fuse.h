@@ -9,6 +9,7 @@ bool cpu_conv_takes_pad(cpu_builder *builder, const plait_node *pad);
 
 bool conv_follows_relu(const cpu_builder *builder, const plait_tensor *x);
 void conv_fuse_padding(cpu_builder *builder, conv *c);
+void conv_fuse_residual(cpu_builder *builder, conv *c);
 /* Each includes those before it. */
 typedef enum conv_fusing { CONV_FUSES_CLAMPS, CONV_FUSES_SLOPE, CONV_FUSES_RESIDUAL } conv_fusing;
 

@@ -1,0 +1,184 @@
+/* FULLY_CONNECTED on float32, with int4, blockwise, GGML or weight-only weights that stay as small
+ * as they are stored. One packing serves any number of rows, so a decoder's signatures share it. */
+#include "common/scratch.h"
+#include "simd/conv/fuse.h"
+#include "simd/lowbit/panels.h"
+
+enum { X, RESIDUAL, PORT_COUNT };
+enum { MOST_DIRECT_FLOAT_ROWS = 2, MOST_CHUNK_ROWS = 128 };
+
+typedef enum method {
+    ON_BYTES,  /* Quantised rows meet 4-bit fields. */
+    ON_FLOATS, /* Fields become floats in registers. */
+    EXPANDED,  /* Each panel becomes floats in the cache, for the matrix kernels. */
+} method;
+
+typedef struct layer {
+    conv conv;
+    lowbit_panels panels;
+    const lowbit_kernels *kernels;
+    method method;
+    bool dynamic, asymmetric;
+    size_t depth, chunk_rows; /* `depth` is padded to whole blocks. */
+    gemm_plan plan;
+} layer;
+
+typedef struct workspace {
+    lowbit_rows x;
+    float *sums, *expanded;
+} workspace;
+
+static size_t staged_row_bytes(const layer *self)
+{
+    return self->depth * (self->method == ON_BYTES ? 1 : sizeof(float));
+}
+
+static workspace carve(const layer *self, scratch *block)
+{
+    const size_t rows = self->chunk_rows, width = self->panels.width;
+    workspace w = { .x.values = SCRATCH_TAKE(block, char, rows *staged_row_bytes(self)) };
+    w.x.block_sums = SCRATCH_TAKE(block, float, rows * self->depth / LOWBIT_BLOCK);
+    w.x.quant = self->method == ON_BYTES ? SCRATCH_TAKE(block, dynamic_quant, rows) : NULL;
+    w.sums = SCRATCH_TAKE(block, float, rows *width);
+    w.expanded = SCRATCH_TAKE(block, float, self->method == EXPANDED ? self->depth * width : 0);
+    return w;
+}
+
+static void stage_rows(const layer *self, const float *from, const lowbit_rows *x)
+{
+    const conv_kernels *helpers = self->plan.helpers;
+    const size_t depth = self->conv.in_channels, stride = staged_row_bytes(self);
+    const plait_dtype dtype = x->quant ? PLAIT_I8 : PLAIT_F32;
+    const size_t used = plait_dtype_bytes(dtype, depth);
+    for (size_t row = 0; row < x->count; row++, from += depth) {
+        char *to = (char *)x->values + row * stride;
+        memset(to + used, 0, stride - used);
+        if (!self->dynamic) {
+            memcpy(to, from, used);
+            continue;
+        }
+        const float_range range = helpers->range(from, depth);
+        const dynamic_quant quant = dynamic_quant_of(range.min, range.max, self->asymmetric);
+        helpers->quantise(to, dtype, from, depth, quant);
+        if (x->quant)
+            x->quant[row] = quant;
+    }
+    if (self->method != EXPANDED)
+        self->kernels->arrange(&self->panels.layout, x);
+}
+
+static void multiply(const layer *self, const char *panel, const workspace *w)
+{
+    if (self->method != EXPANDED) {
+        self->kernels->multiply(&self->panels.layout, panel, &w->x, w->sums);
+        return;
+    }
+    self->kernels->expand(&self->panels.layout, panel, w->expanded);
+    gemm_run(&self->plan, &(gemm_job){ .m = w->x.count,
+                                       .a = w->x.values,
+                                       .a_stride = staged_row_bytes(self),
+                                       .packed = w->expanded,
+                                       .c = w->sums,
+                                       .c_stride = self->panels.width * sizeof(float),
+                                       .finish = &(cpu_finish){ 0 } });
+}
+
+static void run_chunk(const cpu_stage *stage, const cpu_task *task, const workspace *w, size_t row)
+{
+    const layer *self = stage->state;
+    const lowbit_panels *p = &self->panels;
+    const cpu_range mine = cpu_share(p->count, task->part, task->parts);
+    const size_t columns = self->conv.out_channels;
+    float *y = (float *)cpu_row(task, stage->out, row);
+    const float *residual =
+        self->conv.residual ? (const float *)cpu_row(task, &stage->in[RESIDUAL], row) : NULL;
+    stage_rows(self, (const float *)cpu_row(task, &stage->in[X], row), &w->x);
+    for (size_t index = mine.first; index < mine.end; index++) {
+        const char *panel = p->data + index * p->bytes;
+        const size_t first = index * p->width;
+        multiply(self, panel, w);
+        self->kernels->finish((const float *)(panel + p->tail_offset), &w->x, w->sums,
+                              &(lowbit_result){ y + first, residual ? residual + first : NULL,
+                                                columns, MIN(p->width, columns - first),
+                                                self->conv.clamp });
+    }
+}
+
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const layer *self = stage->state;
+    workspace w = carve(self, &(scratch){ task->scratch, 0 });
+    for (size_t row = task->rows.first; row < task->rows.end; row += self->chunk_rows) {
+        w.x.count = MIN(self->chunk_rows, task->rows.end - row);
+        run_chunk(stage, task, &w, row);
+    }
+}
+
+static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
+{
+    layer *self = stage->state;
+    const size_t fit = builder->device->l2_bytes / 2 / staged_row_bytes(self);
+    const size_t chunks = divide_up(stage->band_rows, CLAMP(fit, 32, MOST_CHUNK_ROWS));
+    self->chunk_rows = round_up(divide_up(stage->band_rows, chunks), LOWBIT_TILE_ROWS);
+    scratch block = { 0 };
+    (void)carve(self, &block);
+    stage->scratch_bytes = block.used;
+    return lowbit_pack(builder, &self->conv, &self->panels);
+}
+
+static void describe(const cpu_builder *builder, layer *self, size_t rows)
+{
+    self->panels = lowbit_panels_of(builder, self->conv.w);
+    self->kernels = builder->isa->lowbit;
+    self->dynamic = dynamic_range_applies(self->conv.x, self->conv.w);
+    self->asymmetric = self->dynamic && dynamic_range_is_asymmetric(self->conv.node);
+    self->depth = lowbit_blocks(&self->panels.layout) * LOWBIT_BLOCK;
+    self->method = self->dynamic && self->panels.layout.bits == 4 ? ON_BYTES
+                   : rows <= MOST_DIRECT_FLOAT_ROWS               ? ON_FLOATS
+                                                                  : EXPANDED;
+    self->plan = gemm_plan_float(builder->device, rows, self->panels.width, self->depth);
+    self->plan.panel_vectors = LOWBIT_VECTORS;
+    self->plan.prefetches = false;
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "lowbit", sizeof(layer), prepare, run, NULL };
+    conv c = conv_of(node);
+    const size_t rows = plait_element_count(c.y) / c.out_channels;
+    conv_fuse_residual(builder, &c);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, PORT_COUNT, 1, &stage));
+    layer *self = stage->state;
+    self->conv = c;
+    describe(builder, self, rows);
+    PLAIT_TRY(cpu_read(builder, c.x, PLAIT_F32, rows, &stage->in[X]));
+    if (c.residual)
+        PLAIT_TRY(cpu_read(builder, c.residual, PLAIT_F32, rows, &stage->in[RESIDUAL]));
+    PLAIT_TRY(cpu_write(builder, c.y, false, rows, stage->out));
+    stage->rows = rows;
+    stage->row_grain = 32;
+    stage->splits_itself = true;
+    stage->weight_bytes = self->panels.count * self->panels.bytes;
+    stage->cycles = (double)stage->weight_bytes / 5 + (double)self->panels.count *
+                                                          gemm_cycles(&self->plan, rows) /
+                                                          (self->method == ON_BYTES ? 3 : 1);
+    return cpu_emit(builder, stage);
+}
+
+static const char *validate(const plait_node *node)
+{
+    const plait_tensor *w = node->in[1], *bias = plait_optional(node, 2);
+    if (node->in[0]->dtype != PLAIT_F32 || node->out[0]->dtype != PLAIT_F32 || !w->constant ||
+        w->variable || (bias && (!bias->constant || bias->variable || bias->dtype != PLAIT_F32)))
+        return "only float32 with constant weights and bias is implemented";
+    if (w->dtype == PLAIT_U8 || (w->dtype == PLAIT_I8 && !w->quant.block))
+        return "the matrix kernels take these";
+    if (!activation_is_clamp(node->attrs->activation) || node->attrs->mode)
+        return "only plain weights and ReLU activations are implemented";
+    return lowbit_refusal(w);
+}
+
+const cpu_op *const cpu_lowbit_ops[PLAIT_OP_COUNT] = {
+    [PLAIT_OP_FULLY_CONNECTED] = &(const cpu_op){ validate, lower },
+};
