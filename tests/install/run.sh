@@ -56,7 +56,8 @@ altered_plugin() {
 installs_and_moves() {
     $MAKE -s -C "$checkout" install DESTDIR="$work/a stage" PREFIX=/opt/plait
     mv "a stage/opt/plait" "$tree"
-    [[ -z $(find "a stage" ! -type d) && -z $(grep -rlF "a stage" "$tree") ]]
+    [[ -z $(find "a stage" ! -type d) ]]
+    refuses '' grep -rlF -e "a stage" -e /opt/plait "$tree"
     [[ $(plait --version) == "plait $(pkg-config --modversion plait)" ]]
     says "$tree/lib/plait/reference.so" plait backends --json
     says star plait run "$shapes/model.tflite" -i "$shapes/sample.png" --labels "$shapes/labels.txt"
