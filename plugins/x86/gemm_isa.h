@@ -38,7 +38,7 @@ enum { GEMM_STRIDE_UNITS = 2 };
 INLINE vec pinned(int number, vec value)
 {
     // clang-format off
-#define PIN(n) case n: { register vec held __asm__("xmm" #n) = value; \
+#define PIN(n) case n: { register vec held __asm__(VEC_REGISTER_NAME #n) = value; \
                          __asm__ volatile("" : "+v"(held)); return held; }
     switch (number) {
     PIN(0) PIN(1) PIN(2) PIN(3) PIN(4) PIN(5) PIN(6) PIN(7) PIN(8) PIN(9) PIN(10) PIN(11) PIN(12)

@@ -7,11 +7,13 @@
 #ifdef __AVX512F__
 #define VEC_LANES 16
 #define VEC_REGISTERS 32
+#define VEC_REGISTER_NAME "zmm"
 #define MM(name) _mm512_##name
 typedef __m512i native_ivec;
 #else
 #define VEC_LANES 8
 #define VEC_REGISTERS 16
+#define VEC_REGISTER_NAME "ymm"
 #define MM(name) _mm256_##name
 typedef __m256i native_ivec;
 #endif
