@@ -11,11 +11,18 @@
 #define ISA_EXPAND_(name, isa) ISA_PASTE_(name, isa)
 #define ISA_NAME(name) ISA_EXPAND_(name, ISA)
 
+/* A sanitizer's checks on every inlined and unrolled copy would take minutes to compile. */
+#ifdef PLAIT_SANITIZE
+#define INLINE static inline
+#else
 #define INLINE __attribute__((always_inline)) static inline
+#endif
 
 /* For a loop whose bound is a constant once inlined, so that arrays of vectors are registers. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared.
-#ifdef __clang__
+#ifdef PLAIT_SANITIZE
+#define UNROLLED_FOR(i, count) for (int i = 0; i < (count); i++)
+#elif defined(__clang__)
 #define UNROLLED_FOR(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
 #else
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 32") for (int i = 0; i < (count); i++)
