@@ -87,8 +87,7 @@ static void add_node(builder *self, const kit_node *node, bool export_all)
 static plait_status start_session(arena *pool, kit_session *opened, plait_error *err)
 {
     PLAIT_TRY(plait_session_new(opened->model, &opened->session, err));
-    PLAIT_TRY(arena_adopt(pool, opened->session, free_session, err));
-    return plait_session_prepare(opened->session, err);
+    return arena_adopt(pool, opened->session, free_session, err);
 }
 
 static plait_status open_nodes(arena *pool, const kit_node *nodes, int32_t count,
@@ -110,23 +109,32 @@ static plait_status open_nodes(arena *pool, const kit_node *nodes, int32_t count
     return start_session(pool, opened, err);
 }
 
+plait_status kit_open_unprepared(arena *pool, const kit_graph *graph, const kit_target *target,
+                                 kit_session *opened, plait_error *err)
+{
+    return open_nodes(pool, graph->nodes, graph->node_count, target, opened, err);
+}
+
 plait_status kit_open_graph(arena *pool, const kit_graph *graph, const kit_target *target,
                             kit_session *opened, plait_error *err)
 {
-    return open_nodes(pool, graph->nodes, graph->node_count, target, opened, err);
+    PLAIT_TRY(kit_open_unprepared(pool, graph, target, opened, err));
+    return plait_session_prepare(opened->session, err);
 }
 
 plait_status kit_open_node(arena *pool, const kit_node *node, const kit_target *target,
                            kit_session *opened, plait_error *err)
 {
-    return open_nodes(pool, node, 1, target, opened, err);
+    PLAIT_TRY(open_nodes(pool, node, 1, target, opened, err));
+    return plait_session_prepare(opened->session, err);
 }
 
 plait_status kit_open_twin(arena *pool, const kit_session *first, kit_session *opened,
                            plait_error *err)
 {
     *opened = *first;
-    return start_session(pool, opened, err);
+    PLAIT_TRY(start_session(pool, opened, err));
+    return plait_session_prepare(opened->session, err);
 }
 
 plait_status kit_session_run(const kit_session *opened, plait_error *err)

@@ -13,7 +13,9 @@ typedef struct kit_session {
     const kit_tensor *inputs[KIT_MAX_TENSORS], *outputs[KIT_MAX_TENSORS];
 } kit_session;
 
-/* Each leaves a prepared session that `pool` owns. */
+plait_status kit_open_unprepared(arena *pool, const kit_graph *graph, const kit_target *target,
+                                 kit_session *opened, plait_error *err);
+/* Each of these leaves a prepared session. `pool` owns them all. */
 plait_status kit_open_graph(arena *pool, const kit_graph *graph, const kit_target *target,
                             kit_session *opened, plait_error *err);
 plait_status kit_open_node(arena *pool, const kit_node *node, const kit_target *target,

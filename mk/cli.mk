@@ -41,4 +41,3 @@ $(BUILD)/fuzz/npy_fuzz: $(call objects,$(call sources,cli/data) cli/show/text.c)
 $(BUILD)/fuzz/media_fuzz: TEST_LIBS += -lpng -ljpeg -lzip
 $(BUILD)/fuzz/media_fuzz: $(call objects,$(CLI_MEDIA_SOURCES) cli/image/resize.c \
 	cli/labels/parse.c cli/show/json.c cli/show/text.c)
-programs: $(call objects,tests/fuzz/npy_fuzz.c tests/fuzz/media_fuzz.c)

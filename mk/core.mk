@@ -22,5 +22,3 @@ $(MOCK_PLUGINS): $(BUILD)/tests/mocks/%.so: tests/core/mock/plugin.c $(wildcard 
 	$(COMPILE) -shared -DMOCK_IS_FAR=$(if $(filter far,$*),1,0) -DBUILD_DIR='"$(BUILD)"' $< -ldl -o $@
 
 $(RUNTIME_TESTS): $(call objects,tests/core/mock/probe.c) | $(MOCK_PLUGINS)
-$(BUILD)/tests/core/runtime_memory_test: \
-	TEST_LIBS += $(foreach name,malloc calloc realloc reallocarray aligned_alloc,-Wl$(comma)--wrap=$(name))

@@ -12,6 +12,14 @@ $(FUZZ_DIR)/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(BUILD)/obj/tests/fuzz/fuz
 	@ln -sfnr $(PLUGIN_DIR) $(@D)/plait
 	$(LINK) -fsanitize=fuzzer $^ $(TEST_LIBS) $(CORE_LIBS) -o $@
 
+$(FUZZ_DIR)/graph_fuzz: $(call objects,tests/fuzz/mutation.c \
+	$(filter-out kit/tools/%,$(call sources,kit)))
+
+$(FUZZ_DIR)/damage: $(call objects,tests/fuzz/damage.c tests/fuzz/fuzz.c) $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	@ln -sfnr $(PLUGIN_DIR) $(@D)/plait
+	$(LINK) $^ $(CORE_LIBS) -o $@
+
 $(FUZZ_DIR)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/support/flat.c)
 	@mkdir -p $(@D)
 	$(LINK) $^ -o $@
@@ -22,7 +30,7 @@ fuzz-seeds: $(FUZZ_DIR)/write-seeds
 	cd $(FUZZ_DIR)/seeds && ../write-seeds
 	cp config/*.ini $(FUZZ_DIR)/seeds/settings
 
-fuzz-%: $(FUZZ_DIR)/%_fuzz $(PLUGIN_DIR)/reference.so fuzz-seeds
+fuzz-%: $(FUZZ_DIR)/%_fuzz cpu-plugins fuzz-seeds
 	@mkdir -p $(FUZZ_DIR)/corpus/$*
 	cd $(FUZZ_DIR) && ./$*_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=$*- $(FUZZ_FLAGS) corpus/$* seeds/$*
@@ -30,3 +38,14 @@ fuzz-%: $(FUZZ_DIR)/%_fuzz $(PLUGIN_DIR)/reference.so fuzz-seeds
 fuzz: ## Run each fuzzer for FUZZ_SECONDS; FUZZERS=NAME picks some
 	$(MAKE) CC=clang BUILD=build/libfuzzer SANITIZE=address,undefined \
 		CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link' $(FUZZERS:%=fuzz-%)
+
+DAMAGE_COPIES ?= 100000
+DAMAGE_FIRST ?= 0
+DAMAGE_MODELS ?= examples/shapes/model.tflite
+
+.PHONY: damage damage-here
+damage-here: $(FUZZ_DIR)/damage cpu-plugins
+	cd $(FUZZ_DIR) && ./damage $(DAMAGE_COPIES) $(DAMAGE_FIRST) $(abspath $(wildcard $(DAMAGE_MODELS)))
+
+damage: ## Run DAMAGE_COPIES damaged copies of DAMAGE_MODELS under ASan and UBSan
+	$(MAKE) SANITIZE=address,undefined damage-here

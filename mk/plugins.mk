@@ -1,7 +1,7 @@
 # A plugin's own file adds its name to PLUGINS, its objects to $(call plugin,NAME), and PLUGIN_LIBS
 # to its shared object.
 PLUGIN_DIR := $(BUILD)/lib/plait
-plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o
+plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o $(BUILD)/tests/wrapped/$(1).so
 COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) core/base/arena.c core/base/lifetime.c)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins -Icore

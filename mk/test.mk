@@ -13,7 +13,10 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 TEST_ARCHIVE := $(BUILD)/tests/libsupport.a
 
 $(BUILD)/obj/tests/%.o: INCLUDES += -I. -Itests -Icore -Iplugins \
-	-DBUILD_DIR='"$(BUILD)"'
+	-DBUILD_DIR='"$(BUILD)"' -DCPU_PLUGIN='"$(or $(CPU_PLUGIN),reference)"'
+
+.PHONY: cpu-plugins
+cpu-plugins: $(patsubst %,$(PLUGIN_DIR)/%.so,reference $(CPU_PLUGIN))
 
 # An archive, so that a program takes only the parts that it uses.
 $(TEST_ARCHIVE): $(CORE_OBJECTS) $(KIT_OBJECTS) \
@@ -38,6 +41,9 @@ $(BUILD)/tests/%_test.log: $(BUILD)/tests/%_test FORCE
 	@XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache $(EMULATOR) $< >$@ 2>&1 || \
 		grep -q ' [1-9][0-9]* failed$$' $@ || echo "$<: broke off: 0 passed, 1 failed" >>$@
 	@cat $@
+
+$(BUILD)/tests/reliability/allocation_test: | \
+	$(patsubst %,$(BUILD)/tests/wrapped/%.so,reference $(CPU_PLUGIN))
 
 programs: $(TEST_PROGRAMS)
 

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -165,6 +166,13 @@ static bool write_all(int file, const void *data, size_t bytes)
     return write(file, data, bytes) == (ssize_t)bytes;
 }
 
+/* A write past this would kill the host program with SIGXFSZ. */
+static uint64_t largest_file(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) ? 0 : limit.rlim_cur;
+}
+
 /* There is no fsync: an entry that a power cut tears fails its checksum. */
 void cache_write(const cache *store, const void *key, size_t key_bytes, const void *value,
                  size_t bytes)
@@ -172,7 +180,7 @@ void cache_write(const cache *store, const void *key, size_t key_bytes, const vo
     char path[PATH_MAX], draft[PATH_MAX];
     const uint64_t name = name_of(store, key, key_bytes);
     const uint64_t needed = round_up(sizeof(header) + bytes + key_bytes, DISK_BLOCK);
-    if (needed > store->max_bytes || !path_of(store, name, "", path) ||
+    if (needed > MIN(store->max_bytes, largest_file()) || !path_of(store, name, "", path) ||
         !path_of(store, name, ".XXXXXX", draft))
         return;
     make_parents(path);

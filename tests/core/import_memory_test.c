@@ -1,18 +1,10 @@
 /* Each allocation of an import and of its settings fails in turn. Under a sanitizer, arenas
  * allocate every item alone, so that build reaches them all and shows that nothing leaks. */
 #include "config/config.h"
+#include "support/failing_memory.h"
 #include "support/imported.h"
 #include "support/scratch.h"
 #include "support/suite.h"
-
-static long allocations, doomed = -1;
-
-void *__real_calloc(size_t count, size_t bytes);
-void *__wrap_calloc(size_t count, size_t bytes);
-void *__wrap_calloc(size_t count, size_t bytes)
-{
-    return allocations++ == doomed ? NULL : __real_calloc(count, bytes);
-}
 
 static const char *write_package(void)
 {
@@ -45,10 +37,9 @@ START_TEST(any_allocation_may_fail)
         plait_settings *settings = NULL;
         config merged = { 0 };
         plait_error err;
-        doomed = allocations + which;
+        memory_fail_after(which);
         const plait_status status = open_all(package, ini, &settings, &merged, &err);
-        reached = allocations > doomed;
-        doomed = -1;
+        reached = memory_stop_failing();
         ck_assert_int_eq(status, reached ? PLAIT_NO_MEMORY : PLAIT_OK);
         config_close(&merged);
         plait_settings_free(settings);

@@ -1,23 +1,9 @@
 /* The core's allocations, which the linker sends through here: none in a steady run, and each may
  * fail. A build with AddressSanitizer also shows that a failure leaks nothing. */
+#include "support/failing_memory.h"
 #include "tests/core/mock/probe.h"
 
 #include <stdlib.h>
-
-static long allocations, doomed = -1;
-
-#define WRAP(name, parameters, arguments)                                \
-    void *__real_##name parameters;                                      \
-    void *__wrap_##name parameters;                                      \
-    void *__wrap_##name parameters                                       \
-    {                                                                    \
-        return allocations++ == doomed ? NULL : __real_##name arguments; \
-    }
-WRAP(malloc, (size_t bytes), (bytes))
-WRAP(calloc, (size_t count, size_t bytes), (count, bytes))
-WRAP(realloc, (void *old, size_t bytes), (old, bytes))
-WRAP(reallocarray, (void *old, size_t count, size_t bytes), (old, count, bytes))
-WRAP(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
 
 static const float input[] = { 1, 2, 3, 4 };
 
@@ -53,12 +39,11 @@ START_TEST(a_steady_run_allocates_nothing)
     (void)RUN(session, input);
     (void)RUN(session, input);
     int failures = 0;
-    const long before = allocations;
+    memory_fail_after(0);
     for (int run = 0; run < 3; run++)
         failures += plait_session_run(session, NULL) != PLAIT_OK;
-    const long made = allocations - before;
+    ck_assert(!memory_stop_failing());
     ck_assert_int_eq(failures, 0);
-    ck_assert_int_eq(made, 0);
     EXPECT(session, 0, -1, -2, -3, -4);
     plait_session_free(session);
 }
@@ -82,14 +67,13 @@ static bool survives_failure(const plait_settings *settings, long which)
     plait_session *session = NULL;
     plait_error failure;
     plait_graph *g = everything();
-    doomed = allocations + which;
+    memory_fail_after(which);
     plait_status status = plait_model_from_graph(g, settings, &model, &failure);
     if (!status)
         status = plait_session_new(model, &session, &failure);
     if (!status)
         status = use(session, &failure);
-    const bool reached = allocations > doomed;
-    doomed = -1;
+    const bool reached = memory_stop_failing();
     ck_assert_msg(!status || status == PLAIT_NO_MEMORY, "allocation %ld: %s", which,
                   failure.message);
     if (session) {

@@ -8,15 +8,14 @@
 
 enum { MAX_SIGNATURES = 4 };
 
-const plait_settings *fuzz_settings(void)
+const plait_settings *fuzz_settings(const char *backend, const char *max_memory)
 {
-    static const char *const values[][2] = {
-        { "backends", "reference" }, { "threads", "1" },       { "cache_dir", "none" },
-        { "max_memory", "1M" },      { "deadline_ms", "200" },
+    const char *const values[][2] = {
+        { "backends", backend },      { "threads", "1" },       { "cache_dir", "none" },
+        { "max_memory", max_memory }, { "deadline_ms", "100" },
     };
     static plait_settings *settings;
-    if (settings)
-        return settings;
+    plait_settings_free(settings);
     if (plait_settings_new(&settings, NULL) != PLAIT_OK)
         abort();
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -34,19 +33,21 @@ static plait_status run_signature(plait_session *session, const char *key)
     return plait_session_run(session, NULL);
 }
 
-void fuzz_run(plait_model *model)
+bool fuzz_run(plait_model *model)
 {
+    bool ran = false;
     char *report = NULL;
     if (plait_report_model(model, &report, NULL) == PLAIT_OK)
         free(report);
     plait_session *session;
     if (plait_session_new(model, &session, NULL) == PLAIT_OK) {
-        (void)run_signature(session, NULL);
+        ran = run_signature(session, NULL) == PLAIT_OK;
         for (size_t i = 0; i < plait_model_signature_count(model) && i < MAX_SIGNATURES; i++)
             (void)run_signature(session, plait_model_signature_key(model, i));
         plait_session_free(session);
     }
     plait_model_free(model);
+    return ran;
 }
 
 void fuzz_write(const char *path, const void *data, size_t bytes)

@@ -7,11 +7,12 @@
 /* Each NAME_fuzz.c defines this. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 
-/* The reference backend, under limits that keep one input quick. They last as the process does. */
-const plait_settings *fuzz_settings(void);
+/* Limits that keep one input quick. They last until the next call. */
+const plait_settings *fuzz_settings(const char *backend, const char *max_memory);
 
-/* Prepares and runs each signature on inputs of zeros, and frees the model. */
-void fuzz_run(plait_model *model);
+/* Prepares and runs each signature on inputs of zeros, and frees the model. Returns whether the
+ * main subgraph ran. */
+bool fuzz_run(plait_model *model);
 
 /* Replaces a file in the working folder, and aborts if it cannot. */
 void fuzz_write(const char *path, const void *data, size_t bytes);

@@ -166,6 +166,20 @@ static void write_package(void)
                "\"model-connect\":[{\"from\":\"0:0:0\",\"to\":[\"1:0:0\"]}]}");
 }
 
+/* Each of the kit's generators in three types, with a mutation or two. */
+static void write_recipes(void)
+{
+    enum { GENERATORS = 256, TYPES = 3 };
+    (void)mkdir("graph", 0777);
+    for (unsigned i = 0; i < GENERATORS * TYPES; i++) {
+        const uint8_t recipe[] = { i / TYPES, i % TYPES * 2, i % 7, i, i, i / 8,
+                                   i / 2,     i / 5,         i / 3, 0, i, i / 7 };
+        char path[64];
+        (void)snprintf(path, sizeof path, "graph/%u", i);
+        write_seed(path, recipe, sizeof recipe);
+    }
+}
+
 #define WRITE_LITERAL(path, bytes) write_seed(path, bytes, sizeof(bytes) - 1)
 
 static void write_cli_inputs(void)
@@ -195,6 +209,7 @@ int main(void)
 {
     write_models();
     write_package();
+    write_recipes();
     write_cli_inputs();
     write_text("settings/rules",
                "affinity = 0, 2-3\nplugin_path = 'a':~/b\n[ops]\nPool2D = cpu, fp32\n"

@@ -1,1 +1,0 @@
-$(BUILD)/tests/core/import_memory_test: TEST_LIBS += -Wl,--wrap=calloc
