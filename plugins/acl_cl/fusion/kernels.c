@@ -44,9 +44,8 @@ static const char *describe(kw_writer *kw, const problem *p, const tiling *t)
     const char *split = t->slices > 1 ? kw_format(kw, "/%zu", t->slices) : "";
     if (p->kind == PROBLEM_BLOCK)
         return kw_format(kw, " block %zux%zu%s", t->patch_height, t->patch_width, split);
-    return kw_format(kw, "%s %zux%zu%s%s", p->parts.depthwise.node ? " pair" : "",
-                     t->rows * t->down, t->quads * t->across * KW_QUAD, split,
-                     t->buffers ? " staged" : "");
+    return kw_format(kw, "%s %zux%zu%s%s", p->parts.depthwise.node ? " pair" : "", tiling_rows(t),
+                     tiling_quads(t) * KW_QUAD, split, t->buffers ? " staged" : "");
 }
 
 static plait_status write_product(const author *a, plait_error *err)

@@ -3,8 +3,9 @@
 #include "acl_cl/ops/op.h"
 #include "common/movement.h"
 
-/* What one more launch adds to a run, beyond the time of its kernel. */
-static const double LAUNCH_SECONDS = 2.5e-6;
+/* On NVIDIA's driver the host takes about 6 us to queue a launch, which is what bounds a network of
+ * small kernels. A kernel's measured time already includes over half of that. */
+static const double LAUNCH_SECONDS = 6e-6, REST_OF_LAUNCH_SECONDS = 2.5e-6;
 /* Fused windows are unrolled, and larger ones would make kernels that take too long to build. */
 enum { MAX_FUSED_TAPS = 25 };
 
@@ -109,8 +110,10 @@ static plait_status list_options(book *known, const plait_partition *partition, 
 double site_option_seconds(const site_option *option)
 {
     double seconds = option->count ? 0 : INFINITY;
-    for (size_t i = 0; i < option->count; i++)
-        seconds += option->kernels[i]->best.seconds + LAUNCH_SECONDS;
+    for (size_t i = 0; i < option->count; i++) {
+        const book_record *best = &option->kernels[i]->best;
+        seconds += best->seconds + (best->measured ? REST_OF_LAUNCH_SECONDS : LAUNCH_SECONDS);
+    }
     return seconds;
 }
 

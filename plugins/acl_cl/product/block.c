@@ -13,25 +13,35 @@ typedef struct patch {
     kw_tile input, expanded, filtered; /* In local memory, with a row for each pixel. */
 } patch;
 
-size_t block_halo(const window_axis *axis, size_t patch_size)
+static size_t halo_length(const window_axis *axis, size_t patch_size)
 {
     return (patch_size - 1) * (size_t)axis->stride + (size_t)((axis->taps - 1) * axis->dilation) +
            1;
 }
 
-/* Rounded up, so that each work-item expands the same number. */
-static size_t halo_rows(const block *b, const tiling *t)
+size_t block_halo_rows(const block *b, const tiling *t)
 {
     const size_t pixels =
-        block_halo(&b->window.y, t->patch_height) * block_halo(&b->window.x, t->patch_width);
+        halo_length(&b->window.y, t->patch_height) * halo_length(&b->window.x, t->patch_width);
     return round_up(pixels, t->expand_rows);
+}
+
+static size_t patches_along(const window_axis *axis, size_t patch_size)
+{
+    return divide_up((size_t)axis->out, patch_size);
+}
+
+size_t block_patch_count(const block *b, const tiling *t)
+{
+    return (size_t)b->depthwise.y->dim[0] * patches_along(&b->window.y, t->patch_height) *
+           patches_along(&b->window.x, t->patch_width);
 }
 
 size_t block_local_quads(const block *b, const tiling *t)
 {
-    const size_t round = padded_quads(t->steps * t->slices);
-    return halo_rows(b, t) * (padded_quads(product_depth_quads(&b->expand)) + round) +
-           t->rows * t->down * round;
+    const size_t round = padded_quads(tiling_depth(t));
+    return block_halo_rows(b, t) * (padded_quads(product_depth_quads(&b->expand)) + round) +
+           tiling_rows(t) * round;
 }
 
 static kw_sampler row_of(kw_writer *kw, const worker *w, kw_index tile_row)
@@ -214,21 +224,20 @@ static void project_round(kw_writer *kw, const patch *work, kw_index round)
 static void lay_out(patch *work)
 {
     const tiling *t = work->w.t;
-    const size_t rows = halo_rows(work->b, t), round = padded_quads(work->round_depth);
+    const size_t rows = block_halo_rows(work->b, t), round = padded_quads(work->round_depth);
     const size_t depth = padded_quads(product_depth_quads(&work->b->expand));
     work->input = kw_view(work->w.memory, kw_fixed(0), rows, depth);
     work->expanded = kw_view(work->w.memory, kw_fixed((int64_t)(rows * depth)), rows, round);
-    work->filtered = kw_view(work->w.memory, kw_fixed((int64_t)(rows * (depth + round))),
-                             t->rows * t->down, round);
+    work->filtered =
+        kw_view(work->w.memory, kw_fixed((int64_t)(rows * (depth + round))), tiling_rows(t), round);
 }
 
 static void place_patch(kw_writer *kw, patch *work)
 {
     const tiling *t = work->w.t;
-    const size_t down = divide_up((size_t)work->b->window.y.out, t->patch_height);
-    const size_t across = divide_up((size_t)work->b->window.x.out, t->patch_width);
-    const size_t images = (size_t)work->b->depthwise.y->dim[0];
-    work->w.group = kw_groups(kw, images * down * across, tiling_group_size(t));
+    const size_t down = patches_along(&work->b->window.y, t->patch_height);
+    const size_t across = patches_along(&work->b->window.x, t->patch_width);
+    work->w.group = kw_groups(kw, block_patch_count(work->b, t), tiling_group_size(t));
     work->image = work->w.group.id;
     work->left = kw_scale(kw_split(kw, &work->image, across), (int64_t)t->patch_width);
     work->top = kw_scale(kw_split(kw, &work->image, down), (int64_t)t->patch_height);
@@ -239,8 +248,8 @@ void write_block(kw_writer *kw, const block *b, const tiling *t)
 {
     patch work = { .w = { .p = &b->project, .t = t, .row_of = row_of },
                    .b = b,
-                   .halo_width = block_halo(&b->window.x, t->patch_width),
-                   .round_depth = t->steps * t->slices };
+                   .halo_width = halo_length(&b->window.x, t->patch_width),
+                   .round_depth = tiling_depth(t) };
     place_patch(kw, &work);
     worker_begin(kw, &work.w, block_local_quads(b, t));
     lay_out(&work);

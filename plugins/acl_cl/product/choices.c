@@ -22,7 +22,10 @@ static bool advance(size_t *size, const size_t *list)
     return (*size = *list) != 0;
 }
 
-enum { LARGEST_GROUP = 512, SMALL_GROUP = 64, MOST_FETCHED = 12 };
+/* Work-items that share no local memory gain little from a large group. */
+enum { LARGEST_GROUP = 512, LARGEST_UNSHARED_GROUP = 128, SMALL_GROUP = 64 };
+/* The most quads that a work-item holds on their way to local memory. */
+enum { MOST_FETCHED = 12 };
 
 typedef struct search {
     const product *p;
@@ -46,7 +49,8 @@ static bool fits_locally(const search *s, const tiling *t, size_t quads)
 
 static bool group_fits(const search *s, const tiling *t)
 {
-    return tiling_group_size(t) <= MIN(s->limits->group_size, (size_t)LARGEST_GROUP);
+    const size_t largest = s->limits->local_bytes ? LARGEST_GROUP : LARGEST_UNSHARED_GROUP;
+    return tiling_group_size(t) <= MIN(s->limits->group_size, largest);
 }
 
 /* Small work-groups waste a compute unit, so they are kept only for want of more work. */
@@ -68,13 +72,13 @@ static void vary_rounds(const search *s, tiling t)
 {
     const size_t depth = product_depth_quads(s->p);
     while (advance(&t.steps, STEPS)) {
-        if (!covers_closely(depth, t.steps * t.slices))
+        if (!covers_closely(depth, tiling_depth(&t)))
             continue;
         t.buffers = 0;
         if (fits_locally(s, &t, 0))
             offer_tiled(s, &t);
         const size_t round = tiled_round_quads(&t);
-        t.buffers = depth > t.steps * t.slices && fits_locally(s, &t, 2 * round) ? 2 : 1;
+        t.buffers = depth > tiling_depth(&t) && fits_locally(s, &t, 2 * round) ? 2 : 1;
         if (fits_locally(s, &t, round) && round <= MOST_FETCHED * tiling_group_size(&t))
             offer_tiled(s, &t);
     }
@@ -84,8 +88,8 @@ static void vary_group(const search *s, tiling t)
 {
     while (advance(&t.down, DOWN))
         while (advance(&t.across, ACROSS)) {
-            if (!covers_closely(s->p->rows, t.rows * t.down) ||
-                !covers_closely(product_column_quads(s->p), t.quads * t.across) ||
+            if (!covers_closely(s->p->rows, tiling_rows(&t)) ||
+                !covers_closely(product_column_quads(s->p), tiling_quads(&t)) ||
                 tiled_least_cycles(s->p, &t, s->limits) > *s->to.ceiling)
                 continue;
             while (advance(&t.slices, SLICES))
@@ -109,7 +113,7 @@ static void vary_block_rounds(const search *s, tiling t)
     const size_t depth = product_depth_quads(s->p);
     while (advance(&t.steps, STEPS))
         while (advance(&t.expand_rows, EXPAND_ROWS)) {
-            if (depth % (t.steps * t.slices) || !fits_locally(s, &t, block_local_quads(s->b, &t)))
+            if (depth % tiling_depth(&t) || !fits_locally(s, &t, block_local_quads(s->b, &t)))
                 continue;
             const choice option = { t, block_cycles(s->b, &t, s->limits) };
             s->to.consider(s->to.context, &option);

@@ -1,168 +1,219 @@
 /* A compute unit is modelled as three pipes (instructions, its own cache, and the shared cache) and
- * the latency that its resident work-groups cannot hide. */
+ * the latency that its resident work-groups cannot hide. The costs are effective ones, fitted to
+ * 3,500 timings of random tilings on an NVIDIA H200, which they predict to about 20%. */
 #include "acl_cl/product/cost.h"
 
 #include "acl_cl/product/worker.h"
 
 #include <math.h>
 
-static const double LANES = 32;      /* Work-items that issue together. */
-static const double ISSUE_WIDTH = 4; /* Such bundles that issue in a cycle. */
-static const double UNIT_REGISTERS = 65536, UNIT_LOCAL_BYTES = 200 << 10, UNIT_ITEMS = 2048;
-static const double GLOBAL_LOAD = 4, LOCAL_LOAD = 2; /* Cycles of the cache for a bundle's quads. */
-static const double BYTES_PER_CYCLE = 36, LATENCY = 600, START = 1200;
-static const double ADDRESSING = 5; /* Instructions around a load from global memory. */
+enum { LANES = 32, ISSUE_WIDTH = 4 }; /* Work-items that issue as a bundle; bundles in a cycle. */
+enum { UNIT_REGISTERS = 65536, UNIT_LOCAL_BYTES = 200 << 10, UNIT_ITEMS = 2048, UNIT_GROUPS = 25 };
+
+/* Cycles of the unit's cache for a bundle's quads, and the loads that a work-item has in flight. */
+enum { GLOBAL_LOAD = 4, LOCAL_LOAD = 2, LOADS_AT_ONCE = 16 };
+/* The shared cache's rate, and the quads that it wastes on each run of one operand or the other. */
+enum { BYTES_PER_CYCLE = 68, LEFT_WASTE = 6, RIGHT_WASTE = 10 };
+/* Instructions around a load, to finish a result, and to pass a sum through local memory. */
+enum { ADDRESSING = 26, RESULT = 160, SHARED_SUM = 26 };
+/* Cycles of waiting: to start, for loads that were or were not issued a round ahead, for each
+ * bundle at a barrier, and for each pass and slice of adding up the slices. */
+enum { START = 450, PREFETCHED = 600, DIRECT = 1800, BARRIER = 19, PASS = 750, SLICE = 22 };
+enum { BLOCK_WAIT = 1150 };
 
 /* What one work-group asks of a compute unit. */
 typedef struct demand {
-    double groups, items, registers, local_bytes;
+    size_t groups, items, local_quads;
+    double registers;
     double instructions, cache_cycles; /* Over all its bundles. */
-    double bytes;
+    double quads;                      /* Through the shared cache. */
     double path; /* The cycles that it would take alone with pipes to spare. */
 } demand;
 
-static double cycles_of(demand d, const kw_limits *limits)
+static size_t resident_groups(const demand *d)
 {
-    const size_t groups = divide_up((size_t)d.groups, limits->units);
-    const double by_items = MIN(UNIT_REGISTERS / d.registers, UNIT_ITEMS) / d.items;
-    const double room = MIN(by_items, UNIT_LOCAL_BYTES / MAX(d.local_bytes, 8 << 10));
-    const double per_unit = (double)groups, waves = (double)divide_up(groups, MAX((size_t)room, 1));
-    const double issue = per_unit * d.instructions / ISSUE_WIDTH, cache = per_unit * d.cache_cycles;
-    const double traffic = per_unit * d.bytes / BYTES_PER_CYCLE, waiting = waves * d.path;
-    const double available = MIN((double)limits->registers, UNIT_REGISTERS / d.items);
-    const double spills = MAX(d.registers / available, 1);
+    const size_t items = MIN((size_t)(UNIT_REGISTERS / d->registers), (size_t)UNIT_ITEMS);
+    const size_t by_memory = UNIT_LOCAL_BYTES / KW_QUAD_BYTES / MAX(d->local_quads, 1);
+    return CLAMP(MIN(items / d->items, by_memory), 1, (size_t)UNIT_GROUPS);
+}
+
+static double cycles_of(const demand *d, const kw_limits *limits)
+{
+    const size_t per_unit = divide_up(d->groups, limits->units);
+    const double issue = (double)per_unit * d->instructions / ISSUE_WIDTH;
+    const double cache = (double)per_unit * d->cache_cycles;
+    const double traffic = (double)per_unit * d->quads * KW_QUAD_BYTES / BYTES_PER_CYCLE;
+    const double waiting = (double)divide_up(per_unit, resident_groups(d)) * d->path;
+    const size_t available = MIN(limits->registers, UNIT_REGISTERS / d->items);
+    const double spills = MAX(d->registers / (double)available, 1);
     return sqrt(issue * issue + cache * cache + traffic * traffic + waiting * waiting) * spills *
            spills;
 }
 
 static double bundles(size_t items)
 {
-    return (double)divide_up(items, (size_t)LANES);
+    return (double)divide_up(items, LANES);
+}
+
+/* For one quad of depth. */
+static size_t step_loads(size_t rows, size_t quads)
+{
+    return rows + KW_QUAD * quads;
 }
 
 static double step_instructions(size_t rows, size_t quads)
 {
-    return (double)(KW_QUAD * KW_QUAD * rows * quads + rows + KW_QUAD * quads);
+    return (double)(KW_QUAD * KW_QUAD * rows * quads + step_loads(rows, quads));
 }
 
 static void add_finish(demand *d, const tiling *t, const kw_limits *limits)
 {
-    const double held = (double)(t->rows * t->quads), all = held * bundles(tiling_group_size(t));
-    const double results = all / (double)t->slices;
-    d->instructions += 24 * results + 40 * bundles(tiling_group_size(t));
+    const double sums = (double)(t->rows * t->quads) * bundles(d->items);
+    const double results = sums / (double)t->slices;
+    d->instructions += RESULT * results;
     d->cache_cycles += 2 * GLOBAL_LOAD * results;
-    d->bytes += results * LANES * KW_QUAD_BYTES;
+    d->quads += results * LANES;
     d->path += START;
     if (t->slices == 1)
         return;
-    const double shared = (double)worker_finish_quads(t, limits);
-    d->instructions += 7 * all;
-    d->cache_cycles += 2 * GLOBAL_LOAD * all;
-    d->local_bytes = MAX(d->local_bytes, shared * KW_QUAD_BYTES);
-    d->path += held * d->items / shared * (LATENCY / 2 + 10 * (double)t->slices);
+    const size_t shared = worker_finish_quads(t, limits);
+    d->instructions += SHARED_SUM * sums;
+    d->cache_cycles += 2 * GLOBAL_LOAD * sums;
+    d->local_quads = MAX(d->local_quads, shared);
+    d->path +=
+        (double)(divide_up(t->rows * t->quads * d->items, shared) * (PASS + SLICE * t->slices));
 }
 
 static size_t tiled_groups(const product *p, const tiling *t)
 {
-    return p->batches * divide_up(p->rows, t->rows * t->down) *
-           divide_up(product_column_quads(p), t->quads * t->across);
+    return p->batches * divide_up(p->rows, tiling_rows(t)) *
+           divide_up(product_column_quads(p), tiling_quads(t));
 }
 
 double tiled_least_cycles(const product *p, const tiling *t, const kw_limits *limits)
 {
-    const double rows = (double)(t->rows * t->down),
-                 columns = (double)(t->quads * t->across * KW_QUAD);
-    const double issue = rows * columns / LANES / ISSUE_WIDTH;
-    const double traffic = (rows + columns) * sizeof(float) / BYTES_PER_CYCLE;
+    const double rows = (double)tiling_rows(t), quads = (double)tiling_quads(t);
+    const double issue = rows * quads * KW_QUAD / LANES / ISSUE_WIDTH;
+    const double traffic = (rows / KW_QUAD + quads + RIGHT_WASTE) * KW_QUAD_BYTES / BYTES_PER_CYCLE;
     return (double)(divide_up(tiled_groups(p, t), limits->units) * p->depth) *
            sqrt(issue * issue + traffic * traffic);
 }
 
-double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const kw_limits *limits)
+/* What a work-item does in one round. */
+typedef struct round_work {
+    double loads, instructions, local_cycles, registers, wait;
+} round_work;
+
+static round_work direct_round(const product *p, size_t left_loads, const tiling *t)
 {
-    const size_t rows = t->rows * t->down, quads = t->quads * t->across,
-                 items = tiling_group_size(t);
-    const double rounds = (double)divide_up(product_depth_quads(p), t->steps * t->slices);
-    const double depth = (double)(t->steps * t->slices), steps = (double)t->steps;
-    const double left = (double)left_loads * (p->left_has_quads ? 1 : KW_QUAD);
-    const double own = (double)(t->rows + KW_QUAD * t->quads);
-    const double staged = depth * (double)(rows + KW_QUAD * quads) / (double)items;
-    const double loads =
-        t->buffers ? depth * ((double)rows * left + (double)(KW_QUAD * quads)) / (double)items
-                   : steps * ((double)t->rows * left + (double)(KW_QUAD * t->quads));
-    const double round = steps * step_instructions(t->rows, t->quads) +
-                         loads * (t->buffers || left > 1 || p->taps > 1 ? ADDRESSING : 1);
-    const double local = t->buffers ? steps * own * LOCAL_LOAD + staged * GLOBAL_LOAD : 0;
-    demand d = {
-        .groups = (double)tiled_groups(p, t),
-        .items = (double)items,
-        .registers =
-            KW_QUAD * ((double)(t->rows * t->quads) + own + (t->buffers ? staged : 0)) + 20,
-        .local_bytes = (double)(t->buffers * tiled_round_quads(t) * KW_QUAD_BYTES),
-        .instructions = rounds * bundles(items) * round,
-        .cache_cycles = rounds * bundles(items) * (loads * GLOBAL_LOAD + local),
-        .bytes = rounds * depth * (double)(rows + KW_QUAD * quads) * KW_QUAD_BYTES,
-        .path = rounds * (LATENCY * ceil(loads / 16) + round) + (t->buffers ? LATENCY : 0),
-    };
-    add_finish(&d, t, limits);
-    return cycles_of(d, limits);
+    const double loads = (double)(t->steps * step_loads(t->rows * left_loads, t->quads));
+    const bool gathers = left_loads > 1 || p->taps > 1;
+    return (round_work){ loads, loads * (gathers ? ADDRESSING : 1),
+                         .wait = DIRECT * MAX(loads / LOADS_AT_ONCE, 1) };
 }
 
-/* Adds a phase of `count` tasks, shared among the work-items and repeated in each round. */
-static void add_phase(demand *d, double rounds, size_t count, double instructions,
-                      double cache_cycles, double waits)
+static round_work staged_round(size_t left_loads, const tiling *t)
 {
-    d->instructions += rounds * bundles(count) * instructions;
-    d->cache_cycles += rounds * bundles(count) * cache_cycles;
-    d->path += rounds * ceil((double)count / d->items) * (instructions + waits * LATENCY / 2);
+    const double share = (double)tiling_depth(t) / (double)tiling_group_size(t);
+    const double fetched = share * (double)step_loads(tiling_rows(t), tiling_quads(t));
+    const double loads = share * (double)step_loads(tiling_rows(t) * left_loads, tiling_quads(t));
+    return (round_work){
+        .loads = loads,
+        .instructions = loads * ADDRESSING,
+        .local_cycles =
+            (double)(t->steps * step_loads(t->rows, t->quads)) * LOCAL_LOAD + fetched * GLOBAL_LOAD,
+        .registers = KW_QUAD * fetched,
+        .wait =
+            PREFETCHED * MAX(loads / LOADS_AT_ONCE, 1) + BARRIER * bundles(tiling_group_size(t)),
+    };
+}
+
+double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const kw_limits *limits)
+{
+    enum { OTHER_REGISTERS = 20 };
+    left_loads *= p->left_has_quads ? 1 : KW_QUAD;
+    const round_work round =
+        t->buffers ? staged_round(left_loads, t) : direct_round(p, left_loads, t);
+    const size_t items = tiling_group_size(t), depth = tiling_depth(t);
+    const size_t held = t->rows * t->quads + step_loads(t->rows, t->quads);
+    const double rounds = (double)divide_up(product_depth_quads(p), depth);
+    const double instructions =
+        (double)t->steps * step_instructions(t->rows, t->quads) + round.instructions;
+    demand d = {
+        .groups = tiled_groups(p, t),
+        .items = items,
+        .local_quads = t->buffers * tiled_round_quads(t),
+        .registers = (double)(KW_QUAD * held + OTHER_REGISTERS) + round.registers,
+        .instructions = rounds * bundles(items) * instructions,
+        .cache_cycles = rounds * bundles(items) * (round.loads * GLOBAL_LOAD + round.local_cycles),
+        .quads = rounds * (double)(tiling_rows(t) * (depth + LEFT_WASTE) +
+                                   KW_QUAD * depth * (tiling_quads(t) + RIGHT_WASTE)),
+        .path = rounds * (round.wait + instructions),
+    };
+    add_finish(&d, t, limits);
+    return cycles_of(&d, limits);
+}
+
+/* A part of a block's kernel: tasks that the work-items share, and what each one takes. */
+typedef struct phase {
+    size_t rounds, tasks;
+    double instructions;
+    size_t local_loads, global_loads;
+} phase;
+
+static void add_phase(demand *d, phase part)
+{
+    const double all = (double)part.rounds * bundles(part.tasks);
+    const double waits = (double)divide_up(part.global_loads, LOADS_AT_ONCE);
+    d->instructions += all * part.instructions;
+    d->cache_cycles +=
+        all * (double)(part.local_loads * LOCAL_LOAD + part.global_loads * GLOBAL_LOAD);
+    d->path += (double)(part.rounds * divide_up(part.tasks, d->items)) *
+               (part.instructions + waits * BLOCK_WAIT + BARRIER * bundles(d->items));
+}
+
+static size_t taps_of(const block *b)
+{
+    return (size_t)b->window.y.taps * (size_t)b->window.x.taps;
 }
 
 double block_cycles(const block *b, const tiling *t, const kw_limits *limits)
 {
-    const size_t round = t->steps * t->slices, depth = product_depth_quads(&b->expand);
-    const size_t halo = round_up(block_halo(&b->window.y, t->patch_height) *
-                                     block_halo(&b->window.x, t->patch_width),
-                                 t->expand_rows);
-    const double rounds = (double)divide_up(product_depth_quads(&b->project), round);
-    const double taps = (double)b->window.y.taps * b->window.x.taps, steps = (double)t->steps;
-    const double expand_rows = (double)t->expand_rows;
+    enum { OTHER_REGISTERS = 48, INDEXING = 30, ACTIVATING = 8 };
+    const size_t depth = product_depth_quads(&b->expand), halo = block_halo_rows(b, t);
+    const size_t rounds = product_depth_quads(&b->project) / tiling_depth(t), rows = t->expand_rows;
     demand d = {
-        .groups = (double)((size_t)b->depthwise.y->dim[0] *
-                           divide_up((size_t)b->window.y.out, t->patch_height) *
-                           divide_up((size_t)b->window.x.out, t->patch_width)),
-        .items = (double)tiling_group_size(t),
-        .registers = (double)(KW_QUAD * (t->rows * t->quads + 2 * t->expand_rows)) + 48,
-        .local_bytes = (double)(block_local_quads(b, t) * KW_QUAD_BYTES),
-        .bytes = (double)(b->project.depth * (b->expand.depth + b->project.columns) +
-                          halo * b->expand.depth) *
-                 sizeof(float),
+        .groups = block_patch_count(b, t),
+        .items = tiling_group_size(t),
+        .local_quads = block_local_quads(b, t),
+        .registers = (double)(KW_QUAD * (t->rows * t->quads + 2 * rows) + OTHER_REGISTERS),
+        .quads =
+            (double)(b->project.depth * (depth + product_column_quads(&b->project)) + halo * depth),
     };
-    add_phase(&d, 1, halo * depth, 30, 2 * GLOBAL_LOAD, 1);
-    add_phase(&d, rounds, halo / t->expand_rows * round,
-              (double)depth * step_instructions(t->expand_rows, 1) + 30 * expand_rows,
-              (double)depth * (expand_rows * LOCAL_LOAD + KW_QUAD * GLOBAL_LOAD) +
-                  expand_rows * GLOBAL_LOAD,
-              ceil((double)depth / 4));
-    add_phase(&d, rounds, t->rows * t->down * round, 6 * taps + 20, taps * GLOBAL_LOAD, 1);
-    add_phase(&d, rounds, tiling_group_size(t), steps * step_instructions(t->rows, t->quads),
-              steps * ((double)t->rows * LOCAL_LOAD + (double)t->quads * KW_QUAD * GLOBAL_LOAD),
-              ceil(steps / 4));
+    add_phase(&d, (phase){ 1, halo * depth, INDEXING, 2, 1 });
+    add_phase(&d, (phase){ rounds, halo / rows * tiling_depth(t),
+                           (double)depth * step_instructions(rows, 1) + (double)(ACTIVATING * rows),
+                           (depth + 2) * rows, KW_QUAD * depth });
+    add_phase(&d, (phase){ rounds, tiling_rows(t) * tiling_depth(t),
+                           (double)(KW_QUAD * taps_of(b) + ACTIVATING), 2 * taps_of(b) - 2, 1 });
+    add_phase(&d, (phase){ rounds, d.items, (double)t->steps * step_instructions(t->rows, t->quads),
+                           t->steps * t->rows, t->steps * t->quads * KW_QUAD });
     add_finish(&d, t, limits);
-    return cycles_of(d, limits);
+    return cycles_of(&d, limits);
 }
 
 double depthwise_cycles(const block *b, const kw_limits *limits)
 {
-    enum { ITEMS = 64 };
-    const double taps = (double)b->window.y.taps * b->window.x.taps;
+    enum { ITEMS = 64, REGISTERS = 48 };
+    const double loads = 2 * (double)taps_of(b);
     const demand d = {
-        .groups = (double)divide_up(plait_element_count(b->depthwise.y), (size_t)KW_QUAD * ITEMS),
+        .groups = divide_up(plait_element_count(b->depthwise.y), (size_t)KW_QUAD * ITEMS),
         .items = ITEMS,
-        .registers = 48,
-        .instructions = bundles(ITEMS) * (taps * (KW_QUAD + 2 * ADDRESSING) + 40),
-        .cache_cycles = bundles(ITEMS) * (2 * taps + 2) * GLOBAL_LOAD,
-        .bytes = ITEMS * KW_QUAD_BYTES * (2.0 + b->window.y.stride * b->window.x.stride),
-        .path = START + LATENCY,
+        .registers = REGISTERS,
+        .instructions = bundles(ITEMS) * (loads * 2 * KW_QUAD + RESULT),
+        .cache_cycles = bundles(ITEMS) * (loads + 2) * GLOBAL_LOAD,
+        .quads = ITEMS * (2.0 + b->window.y.stride * b->window.x.stride),
+        .path = START + PREFETCHED,
     };
-    return cycles_of(d, limits);
+    return cycles_of(&d, limits);
 }

@@ -8,29 +8,14 @@ typedef struct tiled {
     size_t rounds;
 } tiled;
 
-static size_t tile_rows(const tiling *t)
-{
-    return t->rows * t->down;
-}
-
-static size_t tile_quads(const tiling *t)
-{
-    return t->quads * t->across;
-}
-
-static size_t round_depth(const tiling *t)
-{
-    return t->steps * t->slices;
-}
-
 static size_t left_quads(const tiling *t)
 {
-    return tile_rows(t) * padded_quads(round_depth(t));
+    return tiling_rows(t) * padded_quads(tiling_depth(t));
 }
 
 size_t tiled_round_quads(const tiling *t)
 {
-    return left_quads(t) + round_depth(t) * KW_QUAD * tile_quads(t);
+    return left_quads(t) + tiling_depth(t) * KW_QUAD * tiling_quads(t);
 }
 
 static kw_sampler row_of(kw_writer *kw, const worker *w, kw_index tile_row)
@@ -74,13 +59,13 @@ typedef struct stage {
 static kw_value fetch_left(kw_writer *kw, const worker *w, kw_index round, kw_index row,
                            kw_index column)
 {
-    return read_left(kw, w, row, kw_join(kw, round, round_depth(w->t), column));
+    return read_left(kw, w, row, kw_join(kw, round, tiling_depth(w->t), column));
 }
 
 static kw_value fetch_right(kw_writer *kw, const worker *w, kw_index round, kw_index row,
                             kw_index column)
 {
-    const kw_index k = kw_join(kw, round, round_depth(w->t) * KW_QUAD, row);
+    const kw_index k = kw_join(kw, round, tiling_depth(w->t) * KW_QUAD, row);
     return product_right(kw, w->p, w->batch, k, kw_add(kw, w->first_quad, column));
 }
 
@@ -150,10 +135,10 @@ static void multiply_staged(kw_writer *kw, const tiled *work)
 {
     const worker *w = &work->w;
     const tiling *t = w->t;
-    const size_t depth = round_depth(t);
+    const size_t depth = tiling_depth(t);
     stage stages[] = {
-        { tile_rows(t), depth, padded_quads(depth), 0, .read = fetch_left },
-        { depth * KW_QUAD, tile_quads(t), tile_quads(t), left_quads(t), .read = fetch_right },
+        { tiling_rows(t), depth, padded_quads(depth), 0, .read = fetch_left },
+        { depth * KW_QUAD, tiling_quads(t), tiling_quads(t), left_quads(t), .read = fetch_right },
     };
     for (stage *s = stages; s < stages + COUNT_OF(stages); s++)
         s->held = kw_registers(kw, "fetched", w->sums.type,
@@ -170,15 +155,15 @@ static void multiply_staged(kw_writer *kw, const tiled *work)
 
 void write_tiled(kw_writer *kw, const product *p, const tiling *t)
 {
-    const size_t down = divide_up(p->rows, tile_rows(t));
-    const size_t across = divide_up(product_column_quads(p), tile_quads(t));
+    const size_t down = divide_up(p->rows, tiling_rows(t));
+    const size_t across = divide_up(product_column_quads(p), tiling_quads(t));
     tiled work = { .w = { .p = p, .t = t, .row_of = row_of },
-                   .rounds = divide_up(product_depth_quads(p), round_depth(t)) };
+                   .rounds = divide_up(product_depth_quads(p), tiling_depth(t)) };
     worker *w = &work.w;
     w->group = kw_groups(kw, p->batches * down * across, tiling_group_size(t));
     w->batch = w->group.id;
-    w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tile_quads(t));
-    work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tile_rows(t));
+    w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tiling_quads(t));
+    work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tiling_rows(t));
     worker_begin(kw, w, t->buffers * tiled_round_quads(t));
     if (t->buffers)
         multiply_staged(kw, &work);

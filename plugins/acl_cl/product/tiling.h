@@ -22,6 +22,23 @@ static inline size_t tiling_group_size(const tiling *t)
     return t->down * t->across * t->slices;
 }
 
+/* A work-group's tile: its rows, its quads of columns, and the quads of depth in a round. */
+
+static inline size_t tiling_rows(const tiling *t)
+{
+    return t->rows * t->down;
+}
+
+static inline size_t tiling_quads(const tiling *t)
+{
+    return t->quads * t->across;
+}
+
+static inline size_t tiling_depth(const tiling *t)
+{
+    return t->steps * t->slices;
+}
+
 /* Rows in local memory have an odd number of quads, which spreads a column over the banks. */
 static inline size_t padded_quads(size_t quads)
 {
@@ -41,8 +58,9 @@ typedef struct block {
     product project;
 } block;
 
-/* The expanded pixels that a patch needs, along one axis. */
-size_t block_halo(const window_axis *axis, size_t patch);
+size_t block_patch_count(const block *b, const tiling *t);
+/* The expanded pixels that a patch needs, rounded up so that each work-item expands as many. */
+size_t block_halo_rows(const block *b, const tiling *t);
 size_t block_local_quads(const block *b, const tiling *t);
 void write_block(kw_writer *kw, const block *b, const tiling *t);
 

@@ -54,7 +54,7 @@ worker_step worker_steps(kw_writer *kw, const worker *w, kw_index round, size_t 
 {
     const tiling *t = w->t;
     const kw_index local_quad = kw_join(kw, kw_for(kw, t->steps, unroll), t->slices, w->slice);
-    const kw_index depth_quad = kw_join(kw, round, t->steps * t->slices, local_quad);
+    const kw_index depth_quad = kw_join(kw, round, tiling_depth(t), local_quad);
     return (worker_step){ .w = w, .depth_quad = depth_quad, .local_quad = local_quad };
 }
 
@@ -95,8 +95,8 @@ static void share_sums(kw_writer *kw, const worker *w, kw_tile partial, kw_index
     const char *in_pass = NULL;
     const kw_index shared_row =
         kw_require(kw, &in_pass, kw_add(kw, row, kw_scale(first, -1)), rows);
-    const kw_index item = kw_join(kw, worker_row(kw, w, shared_row), w->t->across * w->t->quads,
-                                  worker_quad(kw, w, quad));
+    const kw_index item =
+        kw_join(kw, worker_row(kw, w, shared_row), tiling_quads(w->t), worker_quad(kw, w, quad));
     kw_if(kw, in_pass);
     kw_assign(kw, kw_item(kw, partial, w->slice, item), kw_item(kw, w->sums, row, quad));
     kw_end(kw);
@@ -109,9 +109,9 @@ static void emit_shared_sums(kw_writer *kw, const worker *w, kw_tile partial, kw
     enum { UNROLL = 8 };
     const kw_index item = kw_for_share(kw, partial.columns, w->group.member, w->group.size, 1);
     kw_index row = item;
-    const kw_index quad = kw_split(kw, &row, w->t->across * w->t->quads);
+    const kw_index quad = kw_split(kw, &row, tiling_quads(w->t));
     const char *in_tile = NULL;
-    row = kw_require(kw, &in_tile, kw_join(kw, first, w->t->down, row), w->t->rows * w->t->down);
+    row = kw_require(kw, &in_tile, kw_join(kw, first, w->t->down, row), tiling_rows(w->t));
     kw_if(kw, in_tile);
     const kw_value total = kw_mutable(kw, kw_zero(kw, partial.type), KW_QUAD);
     const kw_value part = kw_item(kw, partial, kw_for(kw, partial.rows, UNROLL), item);
@@ -131,7 +131,7 @@ void worker_finish(kw_writer *kw, const worker *w)
     }
     const size_t rows = rows_per_pass(t, &kw->context->limits);
     const kw_tile partial =
-        kw_view(w->memory, kw_fixed(0), t->slices, rows * t->down * t->across * t->quads);
+        kw_view(w->memory, kw_fixed(0), t->slices, rows * t->down * tiling_quads(t));
     const kw_index first = kw_scale(kw_for(kw, divide_up(t->rows, rows), 1), (int64_t)rows);
     kw_barrier(kw);
     share_sums(kw, w, partial, first, rows);

@@ -58,6 +58,17 @@ static plait_status time_steps(const tuner *t, const plait_program *program,
     return PLAIT_OK;
 }
 
+static void record_step(const tuner *t, const written_kernel *kernel, double seconds)
+{
+    kernel->entry->trials->seconds += fmax(seconds, 1e-9);
+    kernel->entry->trials->launches++;
+    char line[160];
+    (void)snprintf(line, sizeof line, "operator %d as %s takes %.0f ns",
+                   t->input->partition->nodes[kernel->code.nodes[0]]->index, kernel->label,
+                   seconds * 1e9);
+    t->host->log(t->host, PLAIT_LOG_DEBUG, line);
+}
+
 static plait_status measure(const tuner *t, plait_program *program, plait_error *err)
 {
     double *seconds;
@@ -66,29 +77,10 @@ static plait_status measure(const tuner *t, plait_program *program, plait_error 
     PLAIT_TRY(instance_new(program, &instance, err));
     const plait_status status = time_steps(t, program, instance, seconds, err);
     instance_free(instance);
-    for (size_t i = 0; status == PLAIT_OK && i < program->kernels.count; i++) {
-        const book_entry *entry = program->kernels.kernels[i].entry;
-        if (entry) {
-            entry->trials->seconds += fmax(seconds[i], 1e-9);
-            entry->trials->launches++;
-        }
-    }
+    for (size_t i = 0; status == PLAIT_OK && i < program->kernels.count; i++)
+        if (program->kernels.kernels[i].entry)
+            record_step(t, &program->kernels.kernels[i], seconds[i]);
     return status;
-}
-
-static void log_trial(const tuner *t, const book_entry *entry, double seconds)
-{
-    const problem *p = &entry->problem;
-    const tiling *c = &entry->chosen;
-    char line[512];
-    int length = snprintf(line, sizeof line, "trial: %.0f ns;", seconds * 1e9);
-    (void)p;
-    for (size_t i = 0; i < COUNT_OF(entry->key.values); i++)
-        length += snprintf(line + length, sizeof line - length, " %zu", entry->key.values[i]);
-    (void)snprintf(line + length, sizeof line - length, "; %zu %zu %zu %zu %zu %zu %zu %zu %zu %zu",
-                   c->rows, c->quads, c->down, c->across, c->slices, c->steps, c->buffers,
-                   c->patch_height, c->patch_width, c->expand_rows);
-    t->host->log(t->host, PLAIT_LOG_DEBUG, line);
 }
 
 /* When a round fails there is no telling which kernel was at fault, so all of them are passed over.
@@ -101,7 +93,6 @@ static bool record_round(const tuner *t, bool failed)
         if (search->launches || failed) {
             const double seconds = failed ? INFINITY : search->seconds / (double)search->launches;
             learned |= trials_remain(entry);
-            log_trial(t, entry, seconds);
             trials_record(entry, seconds);
         }
         search->seconds = 0;

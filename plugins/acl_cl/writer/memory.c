@@ -6,7 +6,7 @@ static const struct storage {
     const char *element;
     kw_type type;
 } storages[PLAIT_DTYPE_COUNT] = {
-    [PLAIT_F32] = { "float", KW_FLOAT }, [PLAIT_F16] = { "half", KW_FLOAT },
+    [PLAIT_F32] = { "float", KW_FLOAT }, [PLAIT_F16] = { "ushort", KW_FLOAT },
     [PLAIT_I8] = { "char", KW_INT },     [PLAIT_U8] = { "uchar", KW_INT },
     [PLAIT_I16] = { "short", KW_INT },   [PLAIT_U16] = { "ushort", KW_INT },
     [PLAIT_I32] = { "int", KW_INT },     [PLAIT_I64] = { "long", KW_LONG },
@@ -23,9 +23,14 @@ kw_type kw_type_of(plait_dtype dtype)
     return storages[dtype].type;
 }
 
+static const char *suffix_of(int lanes)
+{
+    return lanes == KW_QUAD ? "4" : "";
+}
+
 static const char *element_name(kw_writer *kw, plait_dtype dtype, int lanes)
 {
-    return kw_format(kw, "%s%s", storages[dtype].element, lanes == KW_QUAD ? "4" : "");
+    return kw_format(kw, "%s%s", storages[dtype].element, suffix_of(lanes));
 }
 
 static bool is_narrow_integer(plait_dtype dtype)
@@ -50,7 +55,8 @@ static bool same_buffer(const kw_argument *a, const kw_argument *b)
 {
     const kw_constant *x = &a->constant, *y = &b->constant;
     return a->kind == b->kind && a->tensor == b->tensor && a->element == b->element &&
-           x->tensor == y->tensor && x->columns == y->columns && x->table_bytes == y->table_bytes &&
+           x->tensor == y->tensor && x->half == y->half && x->columns == y->columns &&
+           x->table_bytes == y->table_bytes &&
            (!x->table_bytes || !memcmp(x->table, y->table, x->table_bytes));
 }
 
@@ -92,24 +98,30 @@ static const char *tensor_pointer(kw_writer *kw, const plait_tensor *tensor, boo
                 .kind = KW_TENSOR, .tensor = tensor, .element = element, .written = written });
 }
 
+/* The elements as they lie in memory. Halves are moved as their bits, and converted in private. */
+static const char *stored_at(kw_writer *kw, const char *pointer, plait_dtype dtype, kw_index at,
+                             int lanes)
+{
+    const char *offset = kw_text(kw, at);
+    if (lanes == 1)
+        return kw_format(kw, "%s[%s]", pointer, offset);
+    if (kw_is_multiple(at, KW_QUAD))
+        return kw_format(kw, "*(global const %s *)&%s[%s]", element_name(kw, dtype, lanes), pointer,
+                         offset);
+    return kw_format(kw, "vload4(0, &%s[%s])", pointer, offset);
+}
+
 static kw_value load(kw_writer *kw, const char *pointer, plait_dtype dtype, kw_index at, int lanes)
 {
-    const bool aligned = kw_is_multiple(at, KW_QUAD);
-    const char *offset = kw_text(kw, at), *text;
-    if (dtype == PLAIT_F16 && lanes == 1)
-        text = kw_format(kw, "vload_half(%s, %s)", offset, pointer);
-    else if (dtype == PLAIT_F16)
-        text = kw_format(kw, "vload%s_half4(0, &%s[%s])", aligned ? "a" : "", pointer, offset);
-    else if (lanes == 1)
-        text = kw_format(kw, "%s[%s]", pointer, offset);
-    else if (aligned)
-        text = kw_format(kw, "*(global const %s *)&%s[%s]", element_name(kw, dtype, lanes), pointer,
-                         offset);
-    else
-        text = kw_format(kw, "vload4(0, &%s[%s])", pointer, offset);
+    const char *stored = stored_at(kw, pointer, dtype, at, lanes);
     if (is_narrow_integer(dtype))
-        return kw_let(kw, KW_INT, lanes, "convert_%s(%s)", kw_type_name(KW_INT, lanes), text);
-    return kw_let(kw, kw_type_of(dtype), lanes, "%s", text);
+        return kw_let(kw, KW_INT, lanes, "convert_%s(%s)", kw_type_name(KW_INT, lanes), stored);
+    if (dtype != PLAIT_F16)
+        return kw_let(kw, kw_type_of(dtype), lanes, "%s", stored);
+    const char *bits = kw_new_name(kw, "bits");
+    kw_line(kw, "const %s %s = %s;", element_name(kw, dtype, lanes), bits, stored);
+    return kw_let(kw, KW_FLOAT, lanes, "vload_half%s(0, (const half *)&%s)", suffix_of(lanes),
+                  bits);
 }
 
 static kw_value literal_of(kw_writer *kw, const plait_tensor *tensor)
@@ -134,24 +146,31 @@ kw_value kw_load(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lan
                 lanes);
 }
 
+static const char *as_stored(kw_writer *kw, kw_value value, plait_dtype dtype)
+{
+    const char *element = element_name(kw, dtype, value.lanes);
+    if (is_narrow_integer(dtype))
+        return kw_format(kw, "convert_%s(%s)", element, value.text);
+    if (dtype != PLAIT_F16)
+        return value.text;
+    const char *bits = kw_new_name(kw, "bits");
+    kw_line(kw, "%s %s;", element, bits);
+    kw_line(kw, "vstore_half%s(%s, 0, (half *)&%s);", suffix_of(value.lanes), value.text, bits);
+    return bits;
+}
+
 void kw_store(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_value value)
 {
     const plait_dtype dtype = kw_storage_of(kw->context, tensor);
     const char *pointer = tensor_pointer(kw, tensor, true), *offset = kw_text(kw, at);
-    const char *element = element_name(kw, dtype, value.lanes), *text = value.text;
-    const bool aligned = kw_is_multiple(at, KW_QUAD);
-    if (is_narrow_integer(dtype))
-        text = kw_format(kw, "convert_%s(%s)", element, text);
-    if (dtype == PLAIT_F16 && value.lanes == 1)
-        kw_line(kw, "vstore_half(%s, %s, %s);", text, offset, pointer);
-    else if (dtype == PLAIT_F16)
-        kw_line(kw, "vstore%s_half4(%s, 0, &%s[%s]);", aligned ? "a" : "", text, pointer, offset);
-    else if (value.lanes == 1)
-        kw_line(kw, "%s[%s] = %s;", pointer, offset, text);
-    else if (aligned)
-        kw_line(kw, "*(global %s *)&%s[%s] = %s;", element, pointer, offset, text);
+    const char *stored = as_stored(kw, value, dtype);
+    if (value.lanes == 1)
+        kw_line(kw, "%s[%s] = %s;", pointer, offset, stored);
+    else if (kw_is_multiple(at, KW_QUAD))
+        kw_line(kw, "*(global %s *)&%s[%s] = %s;", element_name(kw, dtype, KW_QUAD), pointer,
+                offset, stored);
     else
-        kw_line(kw, "vstore4(%s, 0, &%s[%s]);", text, pointer, offset);
+        kw_line(kw, "vstore4(%s, 0, &%s[%s]);", stored, pointer, offset);
 }
 
 kw_value kw_load_table(kw_writer *kw, plait_dtype dtype, const void *entries, size_t count,

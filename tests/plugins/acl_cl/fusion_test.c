@@ -116,7 +116,7 @@ START_TEST(half_precision_stores_halves_and_sums_floats)
     plait_session *session;
     ASSERT_OK(try_network(wide_stack, ON_ACL_CL "precision=fp16", &session, &err));
     const char *plan = plan_of(session);
-    ASSERT_CONTAINS(plan, "global half *restrict");
+    ASSERT_CONTAINS(plan, "vstore_half4");
     ASSERT_CONTAINS(plan, "float4 sums");
     assert_matches_reference(wide_stack, session, 1e-2F);
     plait_session_free(session);
