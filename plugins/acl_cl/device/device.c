@@ -93,6 +93,17 @@ static plait_status read_identity(plait_device *device, plait_error *err)
     return device->description && device->identity ? PLAIT_OK : out_of_memory(err);
 }
 
+static plait_status create_context(plait_device *device, plait_error *err)
+{
+    cl_platform_id platform;
+    PLAIT_TRY(query(device, CL_DEVICE_PLATFORM, &platform, sizeof(cl_platform_id), err));
+    const cl_context_properties on_platform[] = { CL_CONTEXT_PLATFORM,
+                                                  (cl_context_properties)platform, 0 };
+    cl_int code;
+    device->context = clCreateContext(on_platform, 1, &device->id, NULL, NULL, &code);
+    return ocl_own_context(&device->pool, device->context, code, err);
+}
+
 static plait_status start(plait_device *device, plait_error *err)
 {
     PLAIT_TRY(settings_read(device->host, &device->settings, err));
@@ -100,9 +111,7 @@ static plait_status start(plait_device *device, plait_error *err)
     PLAIT_TRY(read_traits(device, err));
     PLAIT_TRY(read_limits(device, err));
     PLAIT_TRY(read_identity(device, err));
-    cl_int code;
-    device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
-    PLAIT_TRY(ocl_own_context(&device->pool, device->context, code, err));
+    PLAIT_TRY(create_context(device, err));
     return ocl_new_queue(&device->pool, device->context, device->id, false, &device->queue, err);
 }
 

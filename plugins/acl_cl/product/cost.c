@@ -19,7 +19,8 @@ enum { ADDRESSING = 26, RESULT = 160, SHARED_SUM = 26 };
 /* Cycles of waiting: to start, for loads that were or were not issued a round ahead, for each
  * bundle at a barrier, and for each pass and slice of adding up the slices. */
 enum { START = 450, PREFETCHED = 600, DIRECT = 1800, BARRIER = 19, PASS = 750, SLICE = 22 };
-enum { BLOCK_WAIT = 1150 };
+/* A block reads its weights as it needs them, which waits longer and moves them more slowly. */
+enum { BLOCK_WAIT = 800, BLOCK_TRAFFIC = 3 };
 
 /* What one work-group asks of a compute unit. */
 typedef struct demand {
@@ -188,6 +189,7 @@ double block_cycles(const block *b, const tiling *t, const kw_limits *limits)
         .local_quads = block_local_quads(b, t),
         .registers = (double)(KW_QUAD * (t->rows * t->quads + 2 * rows) + OTHER_REGISTERS),
         .quads =
+            BLOCK_TRAFFIC *
             (double)(b->project.depth * (depth + product_column_quads(&b->project)) + halo * depth),
     };
     add_phase(&d, (phase){ 1, halo * depth, INDEXING, 2, 1 });

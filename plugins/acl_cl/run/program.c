@@ -133,7 +133,8 @@ static plait_status fill(plait_program *program, const fusion_input *input, bool
     PLAIT_TRY(build_kernels(program, use_cache, err));
     for (size_t i = 0; i < program->kernels.count; i++)
         PLAIT_TRY(upload_constants(program, &program->launches[i], err));
-    return PLAIT_OK;
+    /* A blocking write frees only its source, and instances read through other queues. */
+    return ocl_check(clFinish(program->device->queue), "upload constants", err);
 }
 
 plait_status program_new(const fusion_input *input, bool use_cache, plait_program **program,
