@@ -19,9 +19,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from bench.engines import Array
 from bench.gpu_export import SIDE, classifier, export
 from bench.gpu_plait import Plait
-from bench.libplait import Array, Library
 
 MODELS = {"mobilenet_v2": "MobileNet v2", "resnet50": "ResNet-50"}
 ROUNDS, SECONDS_A_TURN = 5, 0.1
@@ -81,10 +81,9 @@ def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: 
     dtype = torch.float16 if options.precision == "fp16" else torch.float32
     layouts = (torch.contiguous_format, torch.channels_last)
     peers = [Torch(model, images, layout, dtype) for layout in layouts]
-    library = Library(options.build / "lib/libplait.so")
     settings = [f"precision={options.precision}", *options.set]
-    untuned = Plait(library, path, images, ["cache_dir=off", *settings])
-    tuned = Plait(library, path, images, [f"acl_cl.tune_seconds={options.tune}", *settings])
+    untuned = Plait(path, images, ["cache_dir=off", *settings])
+    tuned = Plait(path, images, [f"acl_cl.tune_seconds={options.tune}", *settings])
 
     *peer_times, untuned_ms, tuned_ms = medians_ms([one.run for one in (*peers, untuned, tuned)])
     wanted = Torch(model, images, layouts[0], torch.float32)
@@ -98,8 +97,6 @@ def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: 
     profiles = [one.steps(profiled_runs=20) for one in (untuned, tuned)]
     if options.profile:
         print_profile(f"{name} at batch {batch}, tuned", profiles[1])
-    untuned.close()
-    tuned.close()
     peer_ms = min(peer_times)
     times = [f"{ms:.3f}" for ms in (peer_ms, untuned_ms, tuned_ms)]
     kernels = " / ".join(str(len(steps)) for steps in profiles)
@@ -108,7 +105,7 @@ def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: 
 
 def prepare_times(options: argparse.Namespace, name: str, path: Path, folder: Path) -> str:
     """Each is a new process. The driver has a cache of its own, which also starts empty."""
-    command = [sys.executable, "-m", "bench.gpu_plait", options.build / "lib/libplait.so", path]
+    command = [sys.executable, "-m", "bench.gpu_plait", path]
     command += [str(SIDE), f"cache_dir={folder / 'plait'}", *options.set]
     environment = {**os.environ, "CUDA_CACHE_PATH": str(folder / "driver")}
     cold, *warm = (float(subprocess.check_output(command, env=environment)) for _ in range(4))
@@ -117,7 +114,6 @@ def prepare_times(options: argparse.Namespace, name: str, path: Path, folder: Pa
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--batches", nargs="+", type=int, default=[1, 32])
     parser.add_argument("--precision", choices=TOLERANCES, default="fp32")

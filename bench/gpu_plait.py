@@ -1,51 +1,47 @@
 """plait's side of the GPU race. As a program, it prints the milliseconds of one prepare."""
 
-import ctypes
-import json
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import plait
 
-from bench.libplait import Array, Library
+from bench.engines import Array, settings_of
 
 
 class Plait:
-    """A model on acl_cl alone. The session's own buffers, which it runs on, are pinned."""
+    """A model on acl_cl alone, with its input in pinned memory."""
 
-    def __init__(self, library: Library, path: Path, images: Array, settings: list[str]) -> None:
-        self.library = library
-        model = library.open_model(path, ["backends=acl_cl", "strict=true", *settings])
-        self.session = library.make("session_new", model)
-        library.c.plait_model_free(model)
-        library.set_input(self.session, 0, images)
+    def __init__(self, path: Path, images: Array, settings: list[str]) -> None:
+        self.model = plait.Model(
+            path, settings=settings_of(settings), backends="acl_cl", strict=True
+        )
+        self.model.resize(0, images.shape)
+        self.inputs = (self.model.pinned_input(),)
+        self.inputs[0][...] = images
+        self.outputs: tuple[Array, ...] = ()
         start = time.perf_counter()  # Asking for the pinned input has made the OpenCL context.
-        library.call("session_prepare", self.session)
+        self.model.prepare()
         self.prepare_ms = (time.perf_counter() - start) * 1e3
 
     def run(self) -> None:
-        self.library.call("session_run", self.session)
+        self.outputs = self.model.run(self.inputs, self.outputs)
 
     def output(self) -> Array:
-        return self.library.output(self.session, 0)
+        return self.outputs[0]
 
     def steps(self, profiled_runs: int) -> list[dict[str, Any]]:
-        self.library.c.plait_session_profile(self.session, True)
+        self.model.profile()
         for _ in range(profiled_runs):
             self.run()
-        text = self.library.make("report_plan", self.session)
-        self.library.c.plait_session_profile(self.session, False)
-        (partition,) = json.loads(ctypes.string_at(text))["partitions"]
-        self.library.c.free(text)
+        (partition,) = self.model.plan()["partitions"]
+        self.model.profile(False)
         return list(partition["steps"])
-
-    def close(self) -> None:
-        self.library.c.plait_session_free(self.session)
 
 
 if __name__ == "__main__":
-    library_path, model_path, side, *assignments = sys.argv[1:]
+    model_path, side, *assignments = sys.argv[1:]
     image = np.zeros((1, int(side), int(side), 3), np.float32)
-    print(Plait(Library(Path(library_path)), Path(model_path), image, assignments).prepare_ms)
+    print(Plait(Path(model_path), image, assignments).prepare_ms)

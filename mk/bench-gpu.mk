@@ -3,7 +3,7 @@ GPU_PYTHON ?= build/venv/gpu/bin/python
 build/venv/gpu/ready: bench/requirements-gpu.txt
 
 .PHONY: bench-gpu
-bench-gpu: all $(if $(filter build/%,$(GPU_PYTHON)),build/venv/gpu/ready)
+bench-gpu: python $(if $(filter build/%,$(GPU_PYTHON)),build/venv/gpu/ready)
 bench-gpu: ## Race PyTorch and cuDNN on an NVIDIA GPU; takes TUNE, PRECISION, SET and PROFILE=1
-	@$(GPU_PYTHON) -m bench.gpu --build $(BUILD) $(addprefix --set=,$(SET)) \
+	@PYTHONPATH=$(PYTHON_DIR) $(GPU_PYTHON) -m bench.gpu $(addprefix --set=,$(SET)) \
 		$(addprefix --tune=,$(TUNE)) $(addprefix --precision=,$(PRECISION)) $(if $(PROFILE),--profile)
