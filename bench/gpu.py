@@ -85,7 +85,8 @@ def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: 
     untuned = Plait(path, images, ["cache_dir=off", *settings])
     tuned = Plait(path, images, [f"acl_cl.tune_seconds={options.tune}", *settings])
 
-    *peer_times, untuned_ms, tuned_ms = medians_ms([one.run for one in (*peers, untuned, tuned)])
+    runs = [*(peer.run for peer in peers), untuned.run, tuned.run]
+    *peer_times, untuned_ms, tuned_ms = medians_ms(runs)
     wanted = Torch(model, images, layouts[0], torch.float32)
     wanted.run()
     expected = wanted.result.numpy()

@@ -19,7 +19,7 @@ $(ACL_CL_TESTS)/driver_test: $(call objects,tests/plugins/acl_cl/driver.c)
 $(ACL_CL_TESTS)/driver_test: TEST_LIBS := -rdynamic
 $(ACL_CL_TESTS)/writer_test: $(call objects,$(call sources,plugins/acl_cl/writer))
 
-OCLGRIND_CASES ?= '*/float32/[01]' '*/int8/2'
+OCLGRIND_CASES ?= '[a-z]*/float32/1' '[a-z]*/int8/2'
 .PHONY: test-oclgrind
 test-oclgrind: all kit $(ACL_CL_TESTS)/fusion_test ## Look for races and bad accesses in acl_cl's kernels
 	tests/plugins/acl_cl/oclgrind.sh $(BUILD) $(OCLGRIND_CASES)

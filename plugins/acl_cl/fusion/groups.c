@@ -110,12 +110,13 @@ static plait_status start_group(planner *p, int32_t position, const plait_tensor
     return floats ? add_workspace(p, added, floats, err) : PLAIT_OK;
 }
 
-static kw_reach reach_of(const plait_node *node)
+static kw_reach reach_of(const plait_node *node, const plait_tensor *result)
 {
     const ocl_op *op = op_of(node->op);
     if (op->role == OP_ELEMENTWISE)
         return KW_ANY_QUADS;
-    return op->has_quads && op->has_quads(node) ? KW_ALIGNED_QUADS : KW_SCALARS;
+    return plait_element_count(result) && op->has_quads && op->has_quads(node) ? KW_ALIGNED_QUADS
+                                                                               : KW_SCALARS;
 }
 
 static void demand_operands(planner *p, const plait_node *node, int32_t home)
@@ -133,7 +134,8 @@ static void set_source(planner *p, int32_t position, int32_t output, int32_t hom
                       !p->input->uses[result->index].bound &&
                       plait_element_count(result) >= LEAST_HALVED;
     p->plan->sources[result->index] =
-        (kw_source){ node, position, output, op_of(node->op)->formula, reach_of(node), home, half };
+        (kw_source){ node, position, output, op_of(node->op)->formula, reach_of(node, result),
+                     home, half };
     p->expressions[result->index] = home == KW_INLINED ? whole : (expression){ home, 1, 0, false };
     demand_operands(p, node, home);
 }

@@ -47,8 +47,9 @@ problem site_problem(const plait_partition *partition, const site *s, fusion_dep
 
 static bool is_plain_convolution(const plait_node *node)
 {
-    return node->op == PLAIT_OP_CONV_2D && node->in[0]->dim[3] == node->in[1]->dim[3] &&
-           node->in[1]->constant && !layer_of(node).dynamic;
+    return node->op == PLAIT_OP_CONV_2D && plait_element_count(node->out[0]) &&
+           node->in[0]->dim[3] == node->in[1]->dim[3] && node->in[1]->constant &&
+           !layer_of(node).dynamic;
 }
 
 static bool is_pointwise(const plait_node *node)
@@ -59,7 +60,7 @@ static bool is_pointwise(const plait_node *node)
 
 static bool is_fusable_depthwise(const plait_node *node)
 {
-    if (node->op != PLAIT_OP_DEPTHWISE_CONV_2D)
+    if (node->op != PLAIT_OP_DEPTHWISE_CONV_2D || !plait_element_count(node->out[0]))
         return false;
     const int32_t *filter = node->in[1]->dim, channels = node->in[0]->dim[3];
     return filter[3] == channels && channels % KW_QUAD == 0 && node->in[1]->constant &&
@@ -80,7 +81,7 @@ static bool can_be_absorbed(const plait_node *node, const tensor_use *uses)
     const tensor_use *use = &uses[node->out[0]->index];
     const plait_tensor *bias = plait_optional(node, 2);
     return use->reader_count == 1 && !use->bound && !node->in[0]->variable &&
-           (!bias || bias->constant) && plait_element_count(node->out[0]);
+           (!bias || bias->constant);
 }
 
 static plait_status add_kernel(book *known, site_option *option, problem p, plait_error *err)
@@ -171,8 +172,7 @@ plait_status find_sites(book *known, const plait_partition *partition, const ten
         if (!is_fusable_depthwise(nodes[i]) || !can_be_absorbed(nodes[i], uses))
             continue;
         const int32_t after = uses[nodes[i]->out[0]->index].last_reader;
-        if (!is_pointwise(nodes[after]) || nodes[after]->in[0] != nodes[i]->out[0] ||
-            !plait_element_count(nodes[after]->out[0]))
+        if (!is_pointwise(nodes[after]) || nodes[after]->in[0] != nodes[i]->out[0])
             continue;
         site *s = &list->sites[list->count++];
         *s = (site){ .depthwise = i, .project = after };

@@ -41,6 +41,7 @@ typedef struct ocl_op {
 /* NULL for an operator that the plugin lacks. */
 const ocl_op *op_of(plait_op op);
 const char *op_name(plait_op op);
+/* It takes a node whose result is empty unseen, so no other function may be asked about one. */
 const char *op_validate(const plait_node *node);
 
 static inline bool op_always(const plait_node *node)

@@ -164,7 +164,7 @@ static const char *check_operands(const plait_node *node)
     return reason;
 }
 
-/* An empty result needs no kernel, but for the few operators that may still have work to do. */
+/* Even with an empty result, a node may have state to update or values to check. */
 const char *op_validate(const plait_node *node)
 {
     const ocl_op *op = op_of(node->op);

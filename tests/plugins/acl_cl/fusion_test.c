@@ -52,6 +52,14 @@ static void block_with_a_watched_middle(plait_graph *graph)
     plait_graph_output(graph, convolve(graph, convolve(graph, expanded, 0, 16, 3, 1), 16, 4, 1, 1));
 }
 
+static void no_images(plait_graph *graph)
+{
+    const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(0, 6, 6, 4)));
+    const int32_t filtered = convolve(graph, convolve(graph, x, 4, 16, 1, 1), 0, 16, 3, 1);
+    plait_graph_output(graph, convolve(graph, filtered, 16, 4, 1, 1));
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_ABS, NULL, REAL, image(graph, 2, 4)));
+}
+
 static void long_chain(plait_graph *graph)
 {
     int32_t x = image(graph, 2, 4);
@@ -91,6 +99,7 @@ static const struct fusion_case {
     { "fusion turned off", inverted_residual, SMALL_GPU " acl_cl.fusion=none", 3, 3 },
     { "no block whose middle is an output", block_with_a_watched_middle,
       LARGE_GPU " acl_cl.fusion=block", 2, 2 },
+    { "an empty batch needs no kernel", no_images, LARGE_GPU, 1, 1 },
     { "more operands than a kernel has arguments", long_chain, "", 12, 2 },
     { "tilings for a large device", three_shapes, LARGE_GPU, 3, 3 },
     { "tilings within small limits", three_shapes, SMALL_GPU, 3, 3 },
