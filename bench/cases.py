@@ -6,8 +6,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
-import plait
 
+import plait
 from bench.engines import Array, LiteRT, Setup
 
 SPEED_SET_MACS = 2.5e6

@@ -106,7 +106,7 @@ def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: 
 
 def prepare_times(options: argparse.Namespace, name: str, path: Path, folder: Path) -> str:
     """Each is a new process. The driver has a cache of its own, which also starts empty."""
-    command = [sys.executable, "-m", "bench.gpu_plait", path]
+    command = [sys.executable, "-m", "bench.gpu_plait", str(path)]
     command += [str(SIDE), f"cache_dir={folder / 'plait'}", *options.set]
     environment = {**os.environ, "CUDA_CACHE_PATH": str(folder / "driver")}
     cold, *warm = (float(subprocess.check_output(command, env=environment)) for _ in range(4))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import plait
 
+import plait
 from bench.engines import Array, settings_of
 
 
