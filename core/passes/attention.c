@@ -8,6 +8,8 @@ typedef struct attention {
     proposal proposal;
     draft_node *scores, *mix; /* The two products. */
     draft_value *mask;
+    const draft_node *select; /* In place of `mask`: a SELECT whose operand `kept` is the scores. */
+    int32_t kept;
     const plait_tensor *shape; /* Of the scores where the mask is added. */
     float scale;
 } attention;
@@ -23,13 +25,44 @@ static bool regroups_batch(const draft_node *node)
     return is_reshape(node) && same_matrices(node->in[0], node->node.out[0]);
 }
 
+/* A score that is replaced by this or less is lost just as if it had been added. */
+static draft_value *peel_select(attention *self, const draft_node *node, int32_t first)
+{
+    const float overwhelming = -1e20F;
+    const draft_value *filler = input_now(node, 2 - first);
+    float fill;
+    if (self->mask || self->select || self->scale != 1 || !constant_is_uniform(filler, &fill) ||
+        !(fill <= overwhelming) || !tensor_same_shape(node->in[1 + first], node->node.out[0]))
+        return NULL;
+    self->select = node;
+    self->kept = 1 + first;
+    self->shape = node->node.out[0];
+    return input_now(node, self->kept);
+}
+
+static draft_value *additive_mask(attention *self)
+{
+    if (!self->select)
+        return self->mask;
+    draft_value *in[] = { input_now(self->select, 0), NULL, NULL };
+    float fill;
+    (void)constant_is_uniform(input_now(self->select, 3 - self->kept), &fill);
+    in[self->kept] = propose_number(&self->proposal, 0);
+    in[3 - self->kept] = propose_number(&self->proposal, fill);
+    return propose_node(&self->proposal, PLAIT_OP_SELECT_V2, NULL, in[1], in, 3);
+}
+
 /* The scores that a node scales or masks, or NULL. `first` is the operand tried as the scores. */
 static draft_value *peel(attention *self, const draft_node *node, int32_t first)
 {
     const plait_op op = node->node.op;
+    if (op == PLAIT_OP_SELECT_V2 ||
+        (op == PLAIT_OP_SELECT && tensor_same_shape(node->in[0], node->in[1])))
+        return peel_select(self, node, first);
     if (node->node.in_count != 2 || node->node.attrs->activation != PLAIT_ACT_NONE ||
         (op != PLAIT_OP_ADD && op != PLAIT_OP_MUL && (op != PLAIT_OP_DIV || first)) ||
-        !tensor_same_shape(node->in[first], node->node.out[0]))
+        !same_matrices(node->in[first], node->node.out[0]) ||
+        plait_element_count(node->in[first]) != plait_element_count(node->node.out[0]))
         return NULL;
     draft_value *other = input_now(node, 1 - first);
     float factor;
@@ -38,7 +71,7 @@ static draft_value *peel(attention *self, const draft_node *node, int32_t first)
         return input_now(node, first);
     }
     /* A scale that follows the mask would apply to the mask too. */
-    if (op != PLAIT_OP_ADD || self->mask || self->scale != 1)
+    if (op != PLAIT_OP_ADD || self->mask || self->select || self->scale != 1)
         return NULL;
     self->mask = other;
     self->shape = node->node.out[0];
@@ -89,6 +122,29 @@ static size_t batch_of(const plait_tensor *tensor)
     return plait_element_count(tensor) / ((size_t)matrix[0] * (size_t)matrix[1]);
 }
 
+/* Queries or keys before any factor, which joins the scale. Scaling a whole cache of keys would
+ * cost more than attending to it. */
+static draft_value *unscaled(attention *self, draft_value *value)
+{
+    const draft_value *inner = value;
+    while (regroups_batch(inner->writer))
+        inner = input_now(inner->writer, 0);
+    const draft_node *product = written_by(inner, PLAIT_OP_MUL);
+    if (!product || product->node.attrs->activation != PLAIT_ACT_NONE ||
+        !rules_agree(product->rule, self->scores->rule))
+        return value;
+    for (int side = 0; side < 2; side++) {
+        float factor;
+        if (tensor_same_shape(product->in[side], &inner->tensor) &&
+            constant_is_uniform(input_now(product, 1 - side), &factor) && factor > 0 &&
+            isnormal(self->scale * factor)) {
+            self->scale *= factor;
+            return input_now(product, side);
+        }
+    }
+    return value;
+}
+
 /* An operand of a product, with the scores' batch axes. Any transposition is made before the batch
  * is regrouped, where it may cancel one in the file. */
 static draft_value *operand(attention *self, draft_value *value, bool transposed)
@@ -125,9 +181,11 @@ plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_e
         !find_mix(&self, softmax) || !proposal_is_closed(&self.proposal) || !isfinite(self.scale) ||
         self.scale <= 0)
         return PLAIT_OK;
-    draft_value *in[4] = { [3] = self.mask };
-    in[0] = operand(&self, input_now(self.scores, 0), self.scores->node.attrs->adjoint_x);
-    in[1] = operand(&self, input_now(self.scores, 1), !self.scores->node.attrs->adjoint_y);
+    draft_value *in[4] = { [3] = additive_mask(&self) };
+    in[0] = operand(&self, unscaled(&self, input_now(self.scores, 0)),
+                    self.scores->node.attrs->adjoint_x);
+    in[1] = operand(&self, unscaled(&self, input_now(self.scores, 1)),
+                    !self.scores->node.attrs->adjoint_y);
     in[2] = operand(&self, input_now(self.mix, 1), self.mix->node.attrs->adjoint_y);
     draft_value *result =
         propose_node(&self.proposal, PLAIT_OP_SDPA, &(plait_attrs){ .scale = self.scale },

@@ -131,19 +131,29 @@ draft_value *propose_node(proposal *self, plait_op op, const plait_attrs *attrs,
     return self->spoiled ? NULL : result;
 }
 
-draft_value *propose_integers(proposal *self, const int32_t *values, int32_t rows, int32_t columns)
+static draft_value *propose_constant(proposal *self, plait_tensor like, const void *values)
 {
     draft *into = self->rewriter->draft;
-    const plait_tensor like = { .size = sizeof like,
-                                .name = "",
-                                .dtype = PLAIT_I32,
-                                .rank = columns ? 2 : 1,
-                                .dim = { rows, columns } };
+    like.size = sizeof like;
+    like.name = "";
     draft_value *value = require(self, draft_add_value(into, &like));
     const void *data = keep(self, values, plait_tensor_bytes(&like));
     return value && require(self, (void *)draft_make_constant(into, value, data, into->arena))
                ? value
                : NULL;
+}
+
+draft_value *propose_integers(proposal *self, const int32_t *values, int32_t rows, int32_t columns)
+{
+    const plait_tensor like = { .dtype = PLAIT_I32,
+                                .rank = columns ? 2 : 1,
+                                .dim = { rows, columns } };
+    return propose_constant(self, like, values);
+}
+
+draft_value *propose_number(proposal *self, float number)
+{
+    return propose_constant(self, (plait_tensor){ .dtype = PLAIT_F32 }, &number);
 }
 
 /* The constant gets an id of its own, since plugins may key a packed layout on the id alone. */

@@ -38,6 +38,7 @@ draft_value *propose_node(proposal *self, plait_op op, const plait_attrs *attrs,
                           const draft_value *like, draft_value *const *in, int32_t in_count);
 /* An int32 constant of `rows` by `columns`, or of `rows` alone if `columns` is 0. */
 draft_value *propose_integers(proposal *self, const int32_t *values, int32_t rows, int32_t columns);
+draft_value *propose_number(proposal *self, float number);
 /* Adds no node if the shape is the value's own, or the value is a constant. */
 draft_value *propose_reshape(proposal *self, draft_value *value, int32_t rank, const int32_t *dim);
 
@@ -59,6 +60,7 @@ plait_status proposal_commit(proposal *self, draft_value *result, plait_error *e
 plait_status fuse_norm(const rewriter *within, draft_node *root_of_variance, plait_error *err);
 plait_status fuse_gelu(const rewriter *within, draft_node *curve, plait_error *err);
 plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_error *err);
+plait_status fuse_rope(const rewriter *within, draft_node *join, plait_error *err);
 plait_status fuse_dilation(const rewriter *within, draft_node *batch_to_space, plait_error *err);
 plait_status simplify_transpose(const rewriter *within, draft_node *transpose, plait_error *err);
 

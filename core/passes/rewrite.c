@@ -26,9 +26,15 @@ static plait_status drop_empty_pieces(const rewriter *within, draft_node *node, 
     return PLAIT_OK;
 }
 
+static plait_status rewrite_join(const rewriter *within, draft_node *node, plait_error *err)
+{
+    PLAIT_TRY(drop_empty_pieces(within, node, err));
+    return fuse_rope(within, node, err);
+}
+
 /* Each table is one walk over the draft, and gives the pass that starts from each operator. */
 static pass *const patterns[PLAIT_OP_COUNT] = {
-    [PLAIT_OP_CONCATENATION] = drop_empty_pieces,
+    [PLAIT_OP_CONCATENATION] = rewrite_join,
     [PLAIT_OP_RSQRT] = fuse_norm,
     [PLAIT_OP_SQRT] = fuse_norm,
     [PLAIT_OP_TANH] = fuse_gelu,

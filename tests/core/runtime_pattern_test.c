@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define INPUT(g, ...) plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(__VA_ARGS__)))
@@ -95,6 +96,52 @@ static int32_t regrouped_attention(plait_graph *g, int unused)
               RESHAPE(g, APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, logits), 6, 3, 5), v);
 }
 
+/* PyTorch gives the queries and the keys each the root of the scale. */
+static int32_t torch_attention(plait_graph *g, int fill_exponent)
+{
+    const int32_t q = OP(g, MUL, INPUT(g, 2, 3, 4), number(g, 0.7F));
+    const int32_t k = OP(g, MUL, number(g, 0.7F), TRANSPOSE(g, INPUT(g, 2, 5, 4), 0, 2, 1));
+    const int32_t scores = OP(g, BATCH_MATMUL, q, k), mask = INPUT(g, 1, 1, 3, 5);
+    const int32_t seen =
+        APPLY(g, PLAIT_OP_GREATER, NULL, TENSOR(PLAIT_BOOL), INPUT(g, 3, 5), number(g, 0));
+    const int32_t logits =
+        fill_exponent ? OP(g, SELECT_V2, seen, scores, number(g, -powf(10, (float)fill_exponent)))
+                      : OP(g, ADD, scores, mask);
+    return OP(g, BATCH_MATMUL, APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, logits),
+              INPUT(g, 2, 5, 6));
+}
+
+static int32_t half_of(plait_graph *g, int32_t x, int32_t first)
+{
+    return OP(g, SLICE, x, INTEGERS(g, 0, 0, first), INTEGERS(g, 2, 3, 4));
+}
+
+static int32_t join(plait_graph *g, int32_t a, int32_t b)
+{
+    return APPLY(g, PLAIT_OP_CONCATENATION, ATTRS(.axis = -1), F32, a, b);
+}
+
+static int32_t joined_rotations(plait_graph *g, int second_start)
+{
+    const int32_t cos = INPUT(g, 3, 4), sin = INPUT(g, 3, 4);
+    int32_t x = INPUT(g, 2, 3, 8);
+    for (int i = 0; i < 2; i++) {
+        const int32_t a = half_of(g, x, 0), b = half_of(g, x, second_start);
+        const int32_t left = OP(g, SUB, OP(g, MUL, a, cos), OP(g, MUL, sin, b));
+        const int32_t terms[] = { OP(g, MUL, b, cos), OP(g, MUL, a, sin) };
+        x = join(g, left, OP(g, ADD, terms[i], terms[1 - i]));
+    }
+    return x;
+}
+
+static int32_t summed_rotation(plait_graph *g, int negated_start)
+{
+    const int32_t x = INPUT(g, 2, 3, 8), cos = INPUT(g, 3, 8), sin = INPUT(g, 3, 8);
+    const int32_t turned =
+        join(g, OP(g, NEG, half_of(g, x, negated_start)), half_of(g, x, 4 - negated_start));
+    return OP(g, ADD, OP(g, MUL, x, cos), OP(g, MUL, turned, sin));
+}
+
 static int32_t dilated(plait_graph *g, int before)
 {
     const int32_t block = INTEGERS(g, 2, 2);
@@ -165,6 +212,15 @@ static const struct pattern {
     { "the mask is scaled too", attention, 1, "", NULL },
     { "heads regrouped, keys transposed", regrouped_attention, 0, "",
       "RESHAPE RESHAPE SDPA RESHAPE" },
+    { "scaled operands, and a mask of higher rank", torch_attention, 0, "",
+      "RESHAPE RESHAPE RESHAPE SDPA" },
+    { "masked by selection", torch_attention, 30, "", "GREATER SELECT_V2 SDPA" },
+    { "a filler that still has weight", torch_attention, -1, "", NULL },
+    { "two rotations share their tables", joined_rotations, 4, "",
+      "CONCATENATION CONCATENATION ROPE ROPE" },
+    { "the parts overlap", joined_rotations, 3, "", NULL },
+    { "as transformers writes it", summed_rotation, 4, "", "ROPE" },
+    { "the other half is negated", summed_rotation, 0, "", NULL },
     { "same padding", dilated, 2, "", "CONV_2D" },
     { "lopsided padding", dilated, 1, "", "PAD CONV_2D" },
     { "through residuals, a join and padding", channels_first_residuals, 2, "",
