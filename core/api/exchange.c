@@ -5,20 +5,30 @@ static bool is_aligned(const port *self)
     return (uintptr_t)self->bound % dtype_alignment(self->tensor.dtype) == 0;
 }
 
-static bool overlaps_any(const port *self, const port *others, size_t count)
+static bool overlaps_any(const port *self, const port *others, size_t count, const port *except)
 {
     const uintptr_t start = (uintptr_t)self->bound;
     for (const port *other = others; other < others + count; other++) {
         const uintptr_t other_start = (uintptr_t)(other->bound ? other->bound : other->own.data);
         const size_t other_bytes = other->bound ? other->bound_bytes : other->own.bytes;
-        if (other != self && start < other_start + other_bytes &&
+        if (other != except && start < other_start + other_bytes &&
             other_start < start + self->bound_bytes)
             return true;
     }
     return false;
 }
 
-void exchange_lend_outputs(entry_point *self)
+/* The input that shares an output's buffer and can be updated there, or NULL. */
+static const port *updated_input(const entry_point *self, const stage *whole, size_t output)
+{
+    const int32_t input =
+        whole ? stage_updated_input(whole, self->frame->routine->out.at[output]) : -1;
+    return input >= 0 && self->inputs[input].bound == self->outputs[output].bound
+               ? &self->inputs[input]
+               : NULL;
+}
+
+void exchange_lend_outputs(entry_point *self, const stage *whole)
 {
     const int32_t *tensors = self->frame->routine->out.at;
     cell *cells = self->frame->tensors.cells;
@@ -27,13 +37,13 @@ void exchange_lend_outputs(entry_point *self)
     for (size_t i = 0; i < self->output_count; i++) {
         const port *output = &self->outputs[i];
         if (!output->bound || tensors[i] < (int32_t)self->input_count || !is_aligned(output) ||
-            overlaps_any(output, self->inputs, self->input_count) ||
-            overlaps_any(output, self->outputs, self->output_count))
+            overlaps_any(output, self->inputs, self->input_count, updated_input(self, whole, i)) ||
+            overlaps_any(output, self->outputs, self->output_count, output))
             continue;
         cells[tensors[i]].lent = output->bound;
         cells[tensors[i]].lent_bytes = output->bound_bytes;
     }
-    self->rebound = false;
+    self->rebound = !self->prepared;
 }
 
 plait_status exchange_check_room(const port *output, plait_error *err)

@@ -43,7 +43,7 @@ static plait_status prepare(plait_session *session, plait_error *err)
     runner *first;
     PLAIT_TRY(machine_start(&session->machine, self->frame->routine->graph, err));
     PLAIT_TRY(exchange_shape_inputs(self, err));
-    exchange_lend_outputs(self);
+    exchange_lend_outputs(self, NULL);
     if (frame_prepare(&session->machine, self->frame, &first, err))
         return blame_shapes(self, &session->model->module, err);
     exchange_shape_outputs(self, first->stage);
@@ -71,7 +71,8 @@ static plait_status run_in_full(plait_session *session, plait_error *err)
         PLAIT_TRY(exchange_check_room(&self->outputs[i], err));
     PLAIT_TRY(exchange_pass_inputs(session, &copied, err));
     if (self->rebound)
-        exchange_lend_outputs(self);
+        exchange_lend_outputs(self,
+                              is_one_stage(self->frame) ? self->frame->runners[0]->stage : NULL);
     if (frame_run(&session->machine, self->frame, err))
         return blame_shapes(self, &session->model->module, err);
     exchange_return_changed_inputs(session, &copied);

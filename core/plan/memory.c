@@ -87,3 +87,21 @@ plait_status stage_lay_out(stage *self, plait_error *err)
     arena_release(&temporary);
     return status;
 }
+
+int32_t stage_updated_input(const stage *self, int32_t result)
+{
+    const routine *whole = self->draft.routine;
+    for (int32_t i = 0; i < self->export_count; i++) {
+        const draft_node *update = self->exports[i]->writer;
+        if (self->exports[i]->origin != result || self->exports[i]->tensor.constant ||
+            update->node.op != PLAIT_OP_DYNAMIC_UPDATE_SLICE)
+            continue;
+        const draft_value *cache = draft_in(update, 0);
+        const bool is_input = cache->origin >= 0 && cache->origin < whole->in.count;
+        if (is_input && cache->readers == 1 && !cache->tensor.variable &&
+            whole->tensors[cache->origin].last_use < whole->node_count &&
+            self->nodes[update->number].backend->plugin.features & PLAIT_UPDATES_IN_PLACE)
+            return cache->origin;
+    }
+    return -1;
+}

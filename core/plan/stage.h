@@ -79,6 +79,10 @@ plait_status stage_offload(stage *self, const choices *from, plait_error *err);
 plait_status stage_split(stage *self, plait_error *err);
 plait_status stage_lay_out(stage *self, plait_error *err);
 
+/* For a stage that is a whole routine: the input whose memory the routine's tensor `result` may
+ * share, because it is an update of that input and nothing else reads that; or -1. */
+int32_t stage_updated_input(const stage *self, int32_t result);
+
 plait_status stage_refuse(stage *self, placed_node *node, const backend *by, const char *reason,
                           plait_error *err);
 /* The reason, or NULL if `by` has not refused the node. */

@@ -104,6 +104,45 @@ static void attention(kit_graph *graph)
     add(graph, x, linear(graph, y, kit_last_dim(x)));
 }
 
+/* Hides from each query the keys past its position, which is `first` for the first. */
+static kit_tensor *causal_mask(kit_graph *graph, int32_t queries, int32_t keys, int32_t first)
+{
+    kit_tensor *mask = kit_new_tensor(graph, KIT_INPUT, PLAIT_F32, KIT_SHAPE(queries, keys));
+    for (int32_t i = 0; i < queries * keys; i++)
+        ((float *)mask->value)[i] = i % keys > first + i / keys ? -3e38F : 0;
+    return mask;
+}
+
+/* Writes new tokens into a cache, and repeats each of its heads for a group of queries. */
+static kit_tensor *cached(kit_graph *graph, kit_shape cache, int32_t tokens, int32_t first,
+                          int32_t group)
+{
+    const int32_t keys = cache.dim[1], heads = cache.dim[2], depth = cache.dim[3];
+    kit_tensor *x = KIT_NODE(graph, PLAIT_OP_DYNAMIC_UPDATE_SLICE, NULL, kit_input(graph, cache),
+                             kit_input(graph, KIT_SHAPE(1, tokens, heads, depth)),
+                             KIT_VECTOR(graph, 0, first, 0, 0));
+    x->exported = true;
+    x = kit_reshape(graph, swap_heads_and_tokens(graph, x), KIT_SHAPE(1, heads, 1, keys, depth));
+    x = KIT_NODE(graph, PLAIT_OP_BROADCAST_TO, NULL, x,
+                 KIT_VECTOR(graph, 1, heads, group, keys, depth));
+    return kit_reshape(graph, x, KIT_SHAPE(1, heads * group, keys, depth));
+}
+
+static void cached_attention(kit_graph *graph)
+{
+    const int32_t tokens = kit_one_in(graph, 2) ? 1 : kit_length(graph, 19, 70);
+    const int32_t first = kit_between(graph, 0, 20),
+                  keys = first + tokens + kit_between(graph, 0, 40);
+    const int32_t heads = kit_length(graph, 2, 3), group = kit_between(graph, 1, 3);
+    const kit_shape cache = KIT_SHAPE(1, keys, heads, kit_length(graph, 18, 64));
+    kit_tensor *queries = kit_input(graph, KIT_SHAPE(1, heads * group, tokens, cache.dim[3]));
+    kit_tensor *scores = scores_of(graph, queries, cached(graph, cache, tokens, first, group));
+    scores = add(graph, scores, causal_mask(graph, tokens, keys, first));
+    scores = KIT_NODE(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, scores);
+    KIT_NODE(graph, PLAIT_OP_BATCH_MATMUL, NULL, scores,
+             cached(graph, cache, tokens, first, group));
+}
+
 static void feed_forward(kit_graph *graph)
 {
     kit_tensor *x = tokens(graph, kit_length(graph, 40, 100));
@@ -120,6 +159,7 @@ static const kit_generator generators[] = {
     KIT_CHAIN(layer_norm, IN_F32, 0),
     KIT_CHAIN(rms_norm, IN_F32, 0),
     KIT_CHAIN(attention, IN_F32 | IN_DYNAMIC | IN_I8, 0),
+    KIT_CHAIN(cached_attention, IN_F32, 0),
     KIT_CHAIN(feed_forward, IN_F32 | IN_F16 | IN_DYNAMIC | IN_I8, 0),
 };
 const kit_family kit_transformers = { generators, COUNT_OF(generators) };

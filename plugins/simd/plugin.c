@@ -134,6 +134,7 @@ const plait_plugin plait_plugin_v1 = {
     .release = cpu_release,
     .submit = cpu_submit,
     .estimate = estimate,
+    .features = PLAIT_UPDATES_IN_PLACE,
     .keys =
         (const plait_key[]){
             { "isa", "best", "The most capable instruction set to use." },

@@ -99,7 +99,7 @@ static const member members[] = {
     AT(plugin, submit, 64, 8), AT(plugin, wait, 72, 8), AT(plugin, instantiate, 80, 8),
     AT(plugin, destroy, 88, 8), AT(plugin, estimate, 96, 8), AT(plugin, start_seconds, 104, 8),
     AT(plugin, keys, 112, 8), AT(plugin, allocate, 120, 8), AT(plugin, deallocate, 128, 8),
-    AT(plugin, infer, 136, 8),
+    AT(plugin, infer, 136, 8), AT(plugin, features, 144, 8),
 };
 
 #define IS(name, value) { "PLAIT_" #name, PLAIT_##name, value }

@@ -106,7 +106,8 @@ PLAIT_API bool plait_session_shapes_known(const plait_session *session);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
  * the tensor's, and an output's at least that. Inputs are only read, except one that is an
- * operator's state, such as a cache of circle's ATTENTION, which is updated in place. */
+ * operator's state, such as a cache of circle's ATTENTION, which is updated in place. An output may
+ * be given an input's buffer: a key-value cache is then updated where it lies. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,

@@ -118,7 +118,8 @@ typedef struct plait_program_info {
 typedef struct plait_run {
     size_t size;
     /* One for each bound tensor, aligned for one element and with no room to spare after it. They
-     * do not overlap, except inputs with each other, and may move between runs. */
+     * do not overlap, except inputs with each other and as `features` allows, and may move between
+     * runs. */
     void *const *buffers;
     void *scratch;
     plait_team *team;
@@ -200,7 +201,15 @@ typedef struct plait_plugin {
      * them, and stay so without this. `validate` is asked again once the shapes are final. */
     plait_status (*infer)(const plait_device *device, const plait_node *node, int32_t output,
                           int32_t *rank, int32_t *dim, plait_error *err);
+
+    uint64_t features; /* Optional. A set of the bits below. */
 } plait_plugin;
+
+enum {
+    /* The result of a DYNAMIC_UPDATE_SLICE may be bound to the very buffer of its first input, if
+     * no other node reads that. */
+    PLAIT_UPDATES_IN_PLACE = 1,
+};
 
 PLAIT_API const plait_plugin plait_plugin_v1;
 

@@ -50,8 +50,9 @@ static void run_update(const cpu_stage *stage, const cpu_task *task)
     char *to = cpu_data(task, stage->out);
     if (mine.first >= mine.end)
         return;
-    memcpy(to + mine.first * bytes, cpu_data(task, stage->in) + mine.first * bytes,
-           (mine.end - mine.first) * bytes);
+    const char *from = cpu_data(task, stage->in);
+    if (to != from)
+        memcpy(to + mine.first * bytes, from + mine.first * bytes, (mine.end - mine.first) * bytes);
 
     const view target = movement_target(stage->node, values_of(stage, task).of);
     view_cursor runs = view_cursor_of(&target);

@@ -52,35 +52,86 @@ static matrix operand(const cpu_stage *stage, const cpu_task *task, int input, s
     return matrices_at(&self->in[input], task, &stage->in[input], head);
 }
 
-static void multiply(const gemm_plan *plan, const float *a, size_t rows, const float *panel,
+/* Only the first `depth` columns of A count. */
+static void multiply(gemm_plan plan, const float *a, size_t rows, size_t depth, const float *panel,
                      float *c)
 {
-    gemm_run(plan, &(gemm_job){ .m = rows,
-                                .a = a,
-                                .a_stride = plan->units * sizeof(float),
-                                .packed = panel,
-                                .c = c,
-                                .c_stride = plan->n * sizeof(float),
-                                .finish = &(cpu_finish){ 0 } });
+    const size_t stride = plan.units * sizeof(float);
+    plan.units = depth;
+    gemm_run(&plan, &(gemm_job){ .m = rows,
+                                 .a = a,
+                                 .a_stride = stride,
+                                 .packed = panel,
+                                 .c = c,
+                                 .c_stride = plan.n * sizeof(float),
+                                 .finish = &(cpu_finish){ 0 } });
+}
+
+/* The keys up to the last that any query sees. Those after it, such as padding or the unfilled part
+ * of a cache, have a weight of exactly 0. A query that sees none weighs them all. */
+static size_t keys_seen(matrix mask)
+{
+    const float hidden = -1e30F;
+    size_t seen = 1;
+    for (size_t query = mask.row_stride ? mask.rows : 1; query-- && seen < mask.columns;) {
+        const float *row = (const float *)matrix_rows(mask, query, 1).data;
+        size_t end = mask.columns;
+        while (end && row[(ptrdiff_t)(end - 1) * mask.column_stride] <= hidden)
+            end--;
+        seen = MAX(seen, end ? end : mask.columns);
+    }
+    return seen;
+}
+
+/* What a task has already done, since heads may share a mask, or keys and values. */
+typedef struct memo {
+    const char *mask, *keys, *values;
+    size_t mask_rows, seen, copied;
+} memo;
+
+static void drop_unseen_keys(memo *known, matrix *in)
+{
+    if (known->mask != in[MASK].data || known->mask_rows != in[MASK].rows)
+        known->seen = keys_seen(in[MASK]);
+    known->mask = in[MASK].data;
+    known->mask_rows = in[MASK].rows;
+    in[K].rows = in[V].rows = in[MASK].columns = known->seen;
+}
+
+static void copy_keys_and_values(const sdpa *self, const workspace *w, memo *known,
+                                 const matrix *in)
+{
+    const size_t done =
+        known->keys == in[K].data && known->values == in[V].data ? known->copied : 0;
+    if (done >= in[K].rows)
+        return;
+    const size_t more = in[K].rows - done;
+    matrix_copy(self->kernels, w->keys + done * self->depth, self->depth,
+                matrix_rows(in[K], done, more));
+    matrix_copy(self->kernels, w->values + done, self->keys,
+                matrix_transposed(matrix_rows(in[V], done, more)));
+    known->keys = in[K].data;
+    known->values = in[V].data;
+    known->copied = in[K].rows;
 }
 
 /* The lanes of a last panel that has too few queries hold leftovers, and are dropped. */
 static void attend_panel(const sdpa *self, const workspace *w, matrix q, matrix mask, matrix y)
 {
-    const size_t vectors = self->scores.vectors;
-    score_job job = { w->scores,          w->inverses,
-                      self->keys,         vectors,
-                      self->scale,        (const float *)mask.data,
-                      mask.column_stride, mask_varies(self) };
+    const size_t vectors = self->scores.vectors, keys = mask.columns;
+    score_job job = {
+        w->scores,          w->inverses,      keys, vectors, self->scale, (const float *)mask.data,
+        mask.column_stride, mask_varies(self)
+    };
     if (job.mask_varies) {
         matrix_copy(self->kernels, w->mask, self->panel, matrix_transposed(mask));
         job.mask = w->mask;
         job.mask_step = (ptrdiff_t)self->panel;
     }
     matrix_copy(self->kernels, w->queries, self->panel, matrix_transposed(q));
-    multiply(&self->scores, w->keys, self->keys, w->queries, w->scores);
+    multiply(self->scores, w->keys, keys, self->depth, w->queries, w->scores);
     self->kernels->product->weigh_scores(&job);
-    multiply(&self->mix, w->values, self->width, w->scores, w->mixed);
+    multiply(self->mix, w->values, self->width, keys, w->scores, w->mixed);
     self->kernels->product->scale_columns(w->mixed, w->inverses, self->width, vectors);
     matrix_copy(
         self->kernels, (char *)y.data, (size_t)y.row_stride,
@@ -93,9 +144,9 @@ static void attend_one(const sdpa *self, const workspace *w, const matrix *in, m
     matrix_copy(self->kernels, w->queries, 0, in[Q]);
     matrix_times_row(self->kernels, w->mask, w->queries, matrix_transposed(in[K]));
     const float *mask = (const float *)in[MASK].data;
-    for (size_t key = 0; key < self->keys; key++)
+    for (size_t key = 0; key < in[K].rows; key++)
         w->mask[key] = w->mask[key] * self->scale + mask[(ptrdiff_t)key * in[MASK].column_stride];
-    self->kernels->row[ROW_SOFTMAX](&(row_job){ w->scores, w->mask, 1, self->keys, .factor = 1 });
+    self->kernels->row[ROW_SOFTMAX](&(row_job){ w->scores, w->mask, 1, in[K].rows, .factor = 1 });
     matrix_times_row(self->kernels, (float *)y.data, w->scores, in[V]);
 }
 
@@ -104,21 +155,20 @@ static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const sdpa *self = stage->state;
     const workspace w = carve(self, &(scratch){ task->scratch, 0 });
+    memo known = { 0 };
     for (size_t row = task->rows.first; row < task->rows.end; row++) {
         const size_t head = row / self->panels, first = row % self->panels * self->panel;
         const size_t count = MIN(self->panel, self->queries - first);
         const matrix y = matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count);
-        const matrix in[] = { matrix_rows(operand(stage, task, Q, head), first, count),
-                              operand(stage, task, K, head), operand(stage, task, V, head),
-                              matrix_rows(operand(stage, task, MASK, head), first, count) };
+        matrix in[] = { matrix_rows(operand(stage, task, Q, head), first, count),
+                        operand(stage, task, K, head), operand(stage, task, V, head),
+                        matrix_rows(operand(stage, task, MASK, head), first, count) };
+        drop_unseen_keys(&known, in);
         if (self->panel == 1) {
             attend_one(self, &w, in, y);
             continue;
         }
-        if (!first || row == task->rows.first) {
-            matrix_copy(self->kernels, w.keys, self->depth, in[K]);
-            matrix_copy(self->kernels, w.values, self->keys, matrix_transposed(in[V]));
-        }
+        copy_keys_and_values(self, &w, &known, in);
         attend_panel(self, &w, in[Q], in[MASK], y);
     }
 }
