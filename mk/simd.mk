@@ -20,6 +20,10 @@ FLAGS_dotprod := -march=armv8.2-a+dotprod
 FLAGS_i8mm := -march=armv8.2-a+i8mm -DNEON_MATRICES
 FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 
+# clang otherwise optimises a tile's loops before it inlines them and learns their bounds, which
+# leaves the sums in memory and the kernels several times slower.
+KERNEL_FLAGS := $(if $(findstring clang,$(shell $(CC) --version)),-mllvm -enable-module-inliner)
+
 ifdef CPU_PLUGIN
 KERNEL_SOURCES := $(call sources,plugins/simd/kernels)
 DOT_SOURCES := $(call sources,plugins/simd/kernels/dot)
@@ -28,7 +32,7 @@ DOT_SOURCES := $(call sources,plugins/simd/kernels/dot)
 define kernel_rules
 $(BUILD)/obj/plugins/%.$(1).o: plugins/%.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) -Iplugins/$(CPU_PLUGIN) -DISA=$(1) $(FLAGS_$(1)) -c $$< -o $$@
+	$$(COMPILE) -Iplugins/$(CPU_PLUGIN) -DISA=$(1) $(KERNEL_FLAGS) $(FLAGS_$(1)) -c $$< -o $$@
 CPU_OBJECTS += $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(2))
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rules,$(isa),$(filter-out $(DOT_SOURCES),$(KERNEL_SOURCES)))))
