@@ -22,11 +22,11 @@ static float sample(const classifier *self, const plait_tensor *input, size_t at
     const size_t rows = input->dim[1], columns = input->dim[2], channels = self->channels;
     const size_t row = at / channels / columns, column = at / channels % columns;
     const size_t top = row * self->height / rows, left = column * self->width / columns;
-    float sum = 0, count = 0;
+    size_t sum = 0, count = 0;
     for (size_t y = top; y * rows < (row + 1) * self->height; y++)
         for (size_t x = left; x * columns < (column + 1) * self->width; x++, count++)
             sum += self->photo[(y * self->width + x) * channels + at % channels];
-    return sum / count;
+    return (float)sum / (float)count;
 }
 
 static plait_status feed_photo(classifier *self, const char *path, plait_error *err)

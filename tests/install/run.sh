@@ -155,7 +155,7 @@ plugin_path_replaces_a_bundled_plugin() {
 manual_and_completion_know_the_options() {
     says '--budget SECONDS' man --warnings -l "$tree/share/man/man1/plait.1"
     [[ -z $(man --warnings -l "$tree/share/man/man1/plait.1" 2>&1 >/dev/null | tee /dev/stderr) ]]
-    # shellcheck source=packaging/completion.sh
+    # shellcheck source=/dev/null
     source "$tree/share/bash-completion/completions/plait"
     COMP_WORDS=(plait b) COMP_CWORD=1 && _plait plait b
     [[ ${COMPREPLY[*]} == 'backends bench' ]]
