@@ -24,3 +24,14 @@ bench: ## Race LiteRT and OpenVINO; takes MODELS, THREADS, PEERS, SET and QUICK=
 	$(BENCH_VENV)/bin/python -m bench.race $(patsubst %,'%',$(MODELS)) --build $(BUILD) \
 		--published $(PUBLISHED) --generated $(GENERATED) $(addprefix --set=,$(SET)) \
 		$(if $(THREADS),--threads $(THREADS)) $(if $(PEERS),--peers $(PEERS)) $(if $(QUICK),--quick)
+
+$(BUILD)/obj/bench/branches.o: INCLUDES += -Icore
+$(BUILD)/bench/branches: $(call objects,bench/branches.c) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $< -L$(BUILD)/lib -lplait -Wl,-rpath,'$$ORIGIN/../lib' -o $@
+programs: $(BUILD)/bench/branches
+
+.PHONY: bench-placement
+bench-placement: all $(BUILD)/bench/branches ## Compare placements of the files in MODELS; needs a GPU
+	@python3 bench/placement.py --plait $(BUILD)/bin/plait $(MODELS)
+	@$(BUILD)/bench/branches

@@ -5,6 +5,7 @@
 #include "simd/plan/plan.h"
 #include "simd/weights.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
@@ -108,18 +109,16 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* About half of the peak of a 3 GHz core, on each thread that the work can occupy. */
+/* About half of the peak of a 3 GHz core. Eight threads measure about four times as fast as one. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
         return 0;
     const bool bytes = node->in_count > 1 && node->in[1] && node->in[1]->dtype != PLAIT_F32;
-    const double per_cycle = (double)device->isa->lanes * (!bytes                    ? 1.3
-                                                           : device->isa->gemm_bytes ? 4
-                                                                                     : 2.2);
-    const double results = (double)plait_element_count(node->out[0]);
-    const double cycles = results * (products_per_result(node) / per_cycle + 0.2);
-    return cycles / 3e9 / CLAMP(cycles / 20000, 1, device->host->threads);
+    const double per_lane = !bytes ? 1.1 : device->isa->gemm_bytes ? 2.8 : 2;
+    const double products = products_per_result(node) / (per_lane * (double)device->isa->lanes);
+    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.2);
+    return cycles / 3e9 / pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.7);
 }
 
 const plait_plugin plait_plugin_v1 = {
