@@ -12,6 +12,11 @@ INLINE vec vec_sqrt(vec value)
     return vsqrtq_f32(value);
 }
 
+INLINE ivec vec_is_nan(vec value)
+{
+    return (ivec)vmvnq_u32(vceqq_f32(value, value));
+}
+
 INLINE vec vec_max_strict(vec a, vec b)
 {
     return vmaxq_f32(a, b);

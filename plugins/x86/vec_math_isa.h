@@ -11,15 +11,20 @@ INLINE vec vec_sqrt(vec value)
     return MM(sqrt_ps)(value);
 }
 
+INLINE ivec vec_is_nan(vec value)
+{
+    return value != value; /* NOLINT(misc-redundant-expression) */
+}
+
 /* NaN in either gives NaN. */
 INLINE vec vec_max_strict(vec a, vec b)
 {
-    return (vec)((ivec)vec_max(a, b) | (a != a));
+    return (vec)((ivec)vec_max(a, b) | vec_is_nan(a));
 }
 
 INLINE vec vec_min_strict(vec a, vec b)
 {
-    return (vec)((ivec)vec_min(a, b) | (a != a));
+    return (vec)((ivec)vec_min(a, b) | vec_is_nan(a));
 }
 
 INLINE ivec ivec_max(ivec a, ivec b)

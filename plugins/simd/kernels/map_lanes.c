@@ -48,7 +48,7 @@ INLINE vec truth(ivec mask)
 /* The floats next to 2^31 are 128 apart, so the largest int32 needs a case of its own. */
 INLINE ivec truncated(vec x, vec min, vec max)
 {
-    const vec bounded = vec_clamp((vec)((ivec)x & (x == x)), min, max);
+    const vec bounded = vec_clamp((vec)((ivec)x & ~vec_is_nan(x)), min, max);
     const ivec whole = __builtin_convertvector(vec_min(vec_splat(0x1.fffffep30F), bounded), ivec);
     return whole | ((bounded >= 0x1p31F) & INT32_MAX);
 }

@@ -13,7 +13,7 @@ INLINE ivec keys_at(key_rule rule, const char *from, size_t at)
     }
     const vec x = vec_load(from + at * 4);
     const ivec sign = (ivec)x >> 31, key = ((ivec)vec_abs(x) ^ sign) - sign;
-    return (ivec)vec_select(x == x, (vec)(key ^ flip), (vec)ivec_splat(rule.nan_key));
+    return (ivec)vec_select(vec_is_nan(x), (vec)ivec_splat(rule.nan_key), (vec)(key ^ flip));
 }
 
 static void keys(const key_rule *given, int32_t *to, const void *from, size_t count)

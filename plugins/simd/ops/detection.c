@@ -14,8 +14,14 @@ static void find_best_scores(const cpu_stage *stage, const char *scores, float *
     const size_t bytes = cpu_element_bytes(&stage->in[SCORES]);
     const bool quantised = tensor->dtype != PLAIT_F32;
     const fold_kernels *fold = &kernels->fold[quantised ? FOLD_INT_MAX : FOLD_MAX_NUMBER];
-    fold->runs(&(fold_job){ quantised ? stored : real, scores + (width - classes) * bytes,
-                            tensor->dtype, boxes, classes, 1, width * bytes, bytes,
+    fold->runs(&(fold_job){ .to = quantised ? stored : real,
+                            .from = scores + (width - classes) * bytes,
+                            .dtype = tensor->dtype,
+                            .groups = boxes,
+                            .rows = classes,
+                            .columns = 1,
+                            .group_stride = width * bytes,
+                            .row_stride = bytes,
                             .start = fold->identity });
     if (!quantised)
         return;

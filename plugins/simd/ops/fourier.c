@@ -28,9 +28,15 @@ static void find_magnitudes(const vector_kernels *kernels, float *to, const floa
 /* Turns [count][vector] into `rows` rows of `count` floats. */
 static void store_lanes(const fourier *self, char *to, const float *from, size_t rows, size_t count)
 {
-    self->kernels->move->copy_grid(&(grid){ to, (const char *)from, rows, count, sizeof(float),
-                                            count * sizeof(float), sizeof(float),
-                                            (ptrdiff_t)(self->lanes * sizeof(float)) });
+    self->kernels->move->copy_grid(
+        &(grid){ .to = to,
+                 .from = (const char *)from,
+                 .rows = rows,
+                 .columns = count,
+                 .element_bytes = sizeof(float),
+                 .to_stride = count * sizeof(float),
+                 .row_stride = sizeof(float),
+                 .column_stride = (ptrdiff_t)(self->lanes * sizeof(float)) });
 }
 
 /* A real row is transformed as half as many complex numbers. */
@@ -42,9 +48,14 @@ static void run_rows(const cpu_stage *stage, const cpu_task *task)
     float *spectrum = task->scratch, *values = spectrum + 2 * part;
     for (size_t row = task->rows.first; row < task->rows.end; row += lanes) {
         const size_t rows = MIN(lanes, task->rows.end - row);
-        self->kernels->move->copy_grid(&(grid){ (char *)values, cpu_row(task, stage->in, row), used,
-                                                rows, sizeof(float), lanes * sizeof(float),
-                                                sizeof(float), (ptrdiff_t)stage->in->row_bytes });
+        self->kernels->move->copy_grid(&(grid){ .to = (char *)values,
+                                                .from = cpu_row(task, stage->in, row),
+                                                .rows = used,
+                                                .columns = rows,
+                                                .element_bytes = sizeof(float),
+                                                .to_stride = lanes * sizeof(float),
+                                                .row_stride = sizeof(float),
+                                                .column_stride = (ptrdiff_t)stage->in->row_bytes });
         memset(values + used * lanes, 0, (width - used) * lanes * sizeof(float));
         self->kernels->signal->transform(&self->plan, values);
         if (self->magnitudes) {
@@ -72,10 +83,15 @@ static void run_columns(const cpu_stage *stage, const cpu_task *task)
             char *to = cpu_row(task, stage->out, plane) + column * COMPLEX_BYTES;
             memset(values, 0, height * lanes * COMPLEX_BYTES);
             for (size_t part = 0; part < 2; part++)
-                self->kernels->move->copy_grid(&(grid){
-                    (char *)(values + part * lanes), from + part * sizeof(float),
-                    MIN(self->given, height), columns, sizeof(float), lanes * COMPLEX_BYTES,
-                    (ptrdiff_t)(self->kept * COMPLEX_BYTES), COMPLEX_BYTES });
+                self->kernels->move->copy_grid(
+                    &(grid){ .to = (char *)(values + part * lanes),
+                             .from = from + part * sizeof(float),
+                             .rows = MIN(self->given, height),
+                             .columns = columns,
+                             .element_bytes = sizeof(float),
+                             .to_stride = lanes * COMPLEX_BYTES,
+                             .row_stride = (ptrdiff_t)(self->kept * COMPLEX_BYTES),
+                             .column_stride = COMPLEX_BYTES });
             self->kernels->signal->transform(&self->plan, values);
             for (size_t row = 0; row < height; row++)
                 store_lanes(self, to + row * self->kept * COMPLEX_BYTES,
@@ -166,9 +182,14 @@ static void run_part(const cpu_stage *stage, const cpu_task *task)
     float apart[3][CHUNK];
     for (size_t at = task->rows.first; at < task->rows.end; at += CHUNK) {
         const size_t count = MIN(CHUNK, task->rows.end - at);
-        kernels->move->copy_grid(&(grid){ (char *)apart, cpu_row(task, stage->in, at), 2, count,
-                                          sizeof(float), sizeof apart[0], sizeof(float),
-                                          COMPLEX_BYTES });
+        kernels->move->copy_grid(&(grid){ .to = (char *)apart,
+                                          .from = cpu_row(task, stage->in, at),
+                                          .rows = 2,
+                                          .columns = count,
+                                          .element_bytes = sizeof(float),
+                                          .to_stride = sizeof apart[0],
+                                          .row_stride = sizeof(float),
+                                          .column_stride = COMPLEX_BYTES });
         if (op == PLAIT_OP_COMPLEX_ABS)
             find_magnitudes(kernels, apart[2], apart[0], apart[1], count);
         memcpy(cpu_row(task, stage->out, at),

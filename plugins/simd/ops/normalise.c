@@ -61,7 +61,15 @@ static uint8_t top_key(const normalise *self, plait_dtype dtype, const uint8_t *
     const fold_kernels *fold = &self->kernels->fold[self->factor < 0 ? FOLD_INT_MIN : FOLD_INT_MAX];
     int32_t top = 0;
     if (length >= MAP_BLOCK) {
-        fold->runs(&(fold_job){ &top, x, dtype, 1, length, 1, length, 1, .start = fold->identity });
+        fold->runs(&(fold_job){ .to = &top,
+                                .from = x,
+                                .dtype = dtype,
+                                .groups = 1,
+                                .rows = length,
+                                .columns = 1,
+                                .group_stride = length,
+                                .row_stride = 1,
+                                .start = fold->identity });
         return (uint8_t)top ^ flip;
     }
     for (size_t i = 0; i < length; i++)

@@ -143,9 +143,12 @@ static void run(const cpu_stage *stage, const cpu_task *task)
     const pool_scratch areas = carve(self, &(scratch){ task->scratch, 0 });
     const uint32_t zero = zero_in_line(stage);
     if (self->window.x.in > self->x->dim[2])
-        self->kernels->move->copy_grid(&(grid){ areas.line, (const char *)&zero, 1,
-                                                (size_t)self->window.x.in * self->channels,
-                                                lane_bytes(self), 0, 0, 0 });
+        self->kernels->move->copy_grid(
+            &(grid){ .to = areas.line,
+                     .from = (const char *)&zero,
+                     .rows = 1,
+                     .columns = (size_t)self->window.x.in * self->channels,
+                     .element_bytes = lane_bytes(self) });
     for (size_t row = task->rows.first; row < task->rows.end; row++) {
         char *to = cpu_row(task, stage->out, row);
         const size_t rows = fold_rows(stage, task, &areas, row);

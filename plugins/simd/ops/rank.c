@@ -50,9 +50,14 @@ static void search_short(const cpu_stage *stage, const cpu_task *task)
         for (size_t i = 0; i < inner; i++) {
             const size_t count = MIN(ABREAST, task->rows.end - row);
             self->kernels->move->copy_grid(
-                &(grid){ task->scratch, cpu_row(task, stage->in, row) + i * bytes,
-                         self->shape.length, count, bytes, ABREAST * bytes,
-                         (ptrdiff_t)(inner * bytes), (ptrdiff_t)stage->in->row_bytes });
+                &(grid){ .to = task->scratch,
+                         .from = cpu_row(task, stage->in, row) + i * bytes,
+                         .rows = self->shape.length,
+                         .columns = count,
+                         .element_bytes = bytes,
+                         .to_stride = ABREAST * bytes,
+                         .row_stride = (ptrdiff_t)(inner * bytes),
+                         .column_stride = (ptrdiff_t)stage->in->row_bytes });
             self->kernels->rank->best_rows(&self->rule, best, task->scratch, self->shape.length,
                                            ABREAST * bytes, count);
             store_indices(stage->out,
@@ -70,16 +75,26 @@ static int32_t search_line(const ranking *self, const char *line, int32_t *keys)
         const size_t count = MIN(CHUNK, self->shape.length - at);
         const char *from = line + at * stride;
         if (self->shape.inner > 1) {
-            self->kernels->move->copy_grid(
-                &(grid){ (char *)(keys + CHUNK), from, 1, count, bytes, 0, 0, (ptrdiff_t)stride });
+            self->kernels->move->copy_grid(&(grid){ .to = (char *)(keys + CHUNK),
+                                                    .from = from,
+                                                    .rows = 1,
+                                                    .columns = count,
+                                                    .element_bytes = bytes,
+                                                    .column_stride = (ptrdiff_t)stride });
             from = (const char *)(keys + CHUNK);
         }
         self->kernels->rank->keys(&self->rule, keys, from, count);
         if (!at && self->rule.dtype == PLAIT_F32 && keys[0] == INT32_MIN)
             return 0;
         int32_t top;
-        self->kernels->fold[FOLD_INT_MAX].runs(&(fold_job){
-            &top, keys, PLAIT_I32, 1, count, 1, 0, sizeof *keys, .start = (uint32_t)best });
+        self->kernels->fold[FOLD_INT_MAX].runs(&(fold_job){ .to = &top,
+                                                            .from = keys,
+                                                            .dtype = PLAIT_I32,
+                                                            .groups = 1,
+                                                            .rows = count,
+                                                            .columns = 1,
+                                                            .row_stride = sizeof *keys,
+                                                            .start = (uint32_t)best });
         if (top > best)
             position = (int32_t)(at + self->kernels->rank->first_above(keys, count, top - 1));
         best = top;

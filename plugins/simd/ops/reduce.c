@@ -78,11 +78,22 @@ static void fold_short_runs(const pass *self, const fold_job *job, char *turned)
     for (size_t first = 0; first < job->groups; first += SHORT_RUNS) {
         const size_t count = MIN(SHORT_RUNS, job->groups - first);
         self->kernels->move->copy_grid(
-            &(grid){ turned, (const char *)job->from + first * job->group_stride, job->rows, count,
-                     bytes, count * bytes, (ptrdiff_t)bytes, (ptrdiff_t)job->group_stride });
-        self->kernels->fold[self->kind].columns(&(fold_job){ (float *)job->to + first, turned,
-                                                             job->dtype, 1, job->rows, count, 0,
-                                                             count * bytes, .start = job->start });
+            &(grid){ .to = turned,
+                     .from = (const char *)job->from + first * job->group_stride,
+                     .rows = job->rows,
+                     .columns = count,
+                     .element_bytes = bytes,
+                     .to_stride = count * bytes,
+                     .row_stride = (ptrdiff_t)bytes,
+                     .column_stride = (ptrdiff_t)job->group_stride });
+        self->kernels->fold[self->kind].columns(&(fold_job){ .to = (float *)job->to + first,
+                                                             .from = turned,
+                                                             .dtype = job->dtype,
+                                                             .groups = 1,
+                                                             .rows = job->rows,
+                                                             .columns = count,
+                                                             .row_stride = count * bytes,
+                                                             .start = job->start });
     }
 }
 

@@ -240,7 +240,12 @@ map_value *expression_formula(expression *e, const plait_node *node, map_value *
     map_value *value = new_value(e, VALUE_STEP, node->out[0]);
     if (e->status != PLAIT_OK || !start_samples(e, value, x->byte))
         return value;
-    for (int i = 0; i < BYTE_VALUES; i++)
-        value->samples[i] = (float)centred_formula(node, (int32_t)x->samples[i]);
+    uint8_t table[BYTE_VALUES];
+    formula_table(node, table);
+    for (int i = 0; i < BYTE_VALUES; i++) {
+        const uint8_t stored = table[(uint8_t)((int32_t)x->samples[i] + x->zero)];
+        value->samples[i] =
+            (float)((value->dtype == PLAIT_I8 ? (int8_t)stored : stored) - value->zero);
+    }
     return as_table(value);
 }

@@ -36,7 +36,8 @@ static void fetch(const cpu_stage *stage, const cpu_task *task, int32_t input, c
     const bool held = periodic && in->held_from == element && in->held_phase == index[last] &&
                       in->held_count >= count;
     if (!in->moves)
-        self->kernels->move->copy_grid(&(grid){ own, in->data, 1, MAP_BLOCK, bytes, 0, 0, 0 });
+        self->kernels->move->copy_grid(&(grid){
+            .to = own, .from = in->data, .rows = 1, .columns = MAP_BLOCK, .element_bytes = bytes });
     else if (one_run && v->stride[last] == 1)
         memcpy(own, in->data, count * bytes);
     else if (!held)

@@ -11,12 +11,14 @@ typedef union number {
     double real;
 } number;
 
-#define INTEGER_TYPES(X)                                                              \
-    X(PLAIT_I8, int8_t, INT8_MIN, INT8_MAX)                                           \
-    X(PLAIT_U8, uint8_t, 0, UINT8_MAX)                                                \
-    X(PLAIT_I16, int16_t, INT16_MIN, INT16_MAX)                                       \
-    X(PLAIT_U16, uint16_t, 0, UINT16_MAX) X(PLAIT_I32, int32_t, INT32_MIN, INT32_MAX) \
-        X(PLAIT_U32, uint32_t, 0, UINT32_MAX) X(PLAIT_I64, int64_t, INT64_MIN, INT64_MAX)
+#define INTEGER_TYPES(X)                        \
+    X(PLAIT_I8, int8_t, INT8_MIN, INT8_MAX)     \
+    X(PLAIT_U8, uint8_t, 0, UINT8_MAX)          \
+    X(PLAIT_I16, int16_t, INT16_MIN, INT16_MAX) \
+    X(PLAIT_U16, uint16_t, 0, UINT16_MAX)       \
+    X(PLAIT_I32, int32_t, INT32_MIN, INT32_MAX) \
+    X(PLAIT_U32, uint32_t, 0, UINT32_MAX)       \
+    X(PLAIT_I64, int64_t, INT64_MIN, INT64_MAX)
 
 /* These loops have a constant length, which lets the compiler vectorise them. */
 #define EACH(...)                                      \

@@ -26,12 +26,16 @@ static void copy_lines(const cpu_stage *stage, const cpu_task *task, cpu_range l
         const cpu_range columns =
             shares > 1 ? cpu_share(length, part, shares) : (cpu_range){ 0, length };
         if (columns.first < columns.end)
-            self->kernels->copy_grid(&(grid){ to + columns.first * bytes,
-                                              cpu_row(task, in, task->rows.first) +
-                                                  (lines.first * length + columns.first) * bytes,
-                                              lines.end - lines.first, columns.end - columns.first,
-                                              bytes, line_bytes, (ptrdiff_t)(length * bytes),
-                                              (ptrdiff_t)bytes });
+            self->kernels->copy_grid(
+                &(grid){ .to = to + columns.first * bytes,
+                         .from = cpu_row(task, in, task->rows.first) +
+                                 (lines.first * length + columns.first) * bytes,
+                         .rows = lines.end - lines.first,
+                         .columns = columns.end - columns.first,
+                         .element_bytes = bytes,
+                         .to_stride = line_bytes,
+                         .row_stride = (ptrdiff_t)(length * bytes),
+                         .column_stride = (ptrdiff_t)bytes });
         to += length * bytes;
     }
 }

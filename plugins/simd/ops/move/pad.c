@@ -49,9 +49,14 @@ static void copy_steps(const pad *self, const pad_part *part, size_t step, size_
     char *to = part->to + step * out_bytes;
     const char *from = part->from + source * in_bytes;
     if (a == &self->axis[self->rank - 1]) {
-        self->kernels->copy_grid(&(grid){ to, from, part->items, count * a->in_step, self->bytes,
-                                          a->out * out_bytes, (ptrdiff_t)(a->in * in_bytes),
-                                          (ptrdiff_t)self->bytes });
+        self->kernels->copy_grid(&(grid){ .to = to,
+                                          .from = from,
+                                          .rows = part->items,
+                                          .columns = count * a->in_step,
+                                          .element_bytes = self->bytes,
+                                          .to_stride = a->out * out_bytes,
+                                          .row_stride = (ptrdiff_t)(a->in * in_bytes),
+                                          .column_stride = (ptrdiff_t)self->bytes });
         return;
     }
     for (size_t i = 0; i < part->items; i++)
@@ -69,14 +74,12 @@ static void pad_margin(const pad *self, const pad_part *part, cpu_range steps)
     const size_t out_bytes = a->out_step * self->bytes, edge = !self->repeats_edge;
     if (steps.first >= steps.end)
         return;
-    grid margin = { part->to + steps.first * out_bytes,
-                    part->value,
-                    part->items,
-                    (steps.end - steps.first) * a->out_step,
-                    self->bytes,
-                    a->out * out_bytes,
-                    0,
-                    0 };
+    grid margin = { .to = part->to + steps.first * out_bytes,
+                    .from = part->value,
+                    .rows = part->items,
+                    .columns = (steps.end - steps.first) * a->out_step,
+                    .element_bytes = self->bytes,
+                    .to_stride = a->out * out_bytes };
     size_t source = steps.first < a->before ? a->before - steps.first - 1 + edge
                                             : 2 * a->in + a->before - steps.first - 1 - edge;
     if (self->mirrors && a->out_step > 1) {

@@ -158,11 +158,11 @@ static plait_status connect(cpu_builder *builder, cpu_stage *stage)
     batch_matmul *self = stage->state;
     const plait_node *node = stage->node;
     const plait_tensor x_shape = batched_shape(node, X), w_shape = batched_shape(node, W);
-    PLAIT_TRY(matrices_read(builder, node->in[X], &x_shape, &self->x, &stage->in[X]));
+    PLAIT_TRY(matrices_read(builder, node->in[X], &x_shape, NULL, &self->x, &stage->in[X]));
     if (node->in[W]->constant && !node->in[W]->variable)
         self->w = matrices_of(node->in[W], &w_shape);
     else
-        PLAIT_TRY(matrices_read(builder, node->in[W], &w_shape, &self->w, &stage->in[W]));
+        PLAIT_TRY(matrices_read(builder, node->in[W], &w_shape, NULL, &self->w, &stage->in[W]));
     if (node->attrs->adjoint_x)
         self->x.each = matrix_transposed(self->x.each);
     if (!node->attrs->adjoint_y)

@@ -106,7 +106,7 @@ static void stage_rows(const linear *l, const staged *s, size_t first, matrix m)
     }
 }
 
-void linear_pack(const linear *l, const matrix *w, size_t count, void *packed, void *memory)
+void linear_pack(const linear *l, const matrix *w, size_t count, void *packed, void *scratch_memory)
 {
     const bool in_place = count == 1 && w->form.dtype == PLAIT_F32;
     if (in_place && w->column_stride == 1) {
@@ -117,7 +117,7 @@ void linear_pack(const linear *l, const matrix *w, size_t count, void *packed, v
         gemm_pack(&l->plan, w->data, (size_t)w->column_stride * sizeof(float), packed);
         return;
     }
-    const staged s = carve(l, &(scratch){ memory, 0 });
+    const staged s = carve(l, &(scratch){ scratch_memory, 0 });
     for (size_t index = 0; index < l->plan.vectors; index++) {
         const cpu_range columns = gemm_vector_columns(&l->plan, index);
         for (size_t at = columns.first, rows; at < columns.end; at += rows) {
@@ -129,7 +129,7 @@ void linear_pack(const linear *l, const matrix *w, size_t count, void *packed, v
 }
 
 void linear_run(const linear *l, const void *packed, matrix x, matrix y, size_t share,
-                size_t shares, void *memory)
+                size_t shares, void *scratch_memory)
 {
     const gemm_share mine = gemm_share_of(&l->plan, x.rows, share, shares);
     gemm_job job = { .m = x.rows,
@@ -143,7 +143,7 @@ void linear_run(const linear *l, const void *packed, matrix x, matrix y, size_t 
         gemm_run_share(&l->plan, &job, mine);
         return;
     }
-    const staged s = carve(l, &(scratch){ memory, 0 });
+    const staged s = carve(l, &(scratch){ scratch_memory, 0 });
     job.a = s.rows;
     job.a_stride = row_bytes(l);
     job.row_scale = s.scales;

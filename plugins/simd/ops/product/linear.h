@@ -27,10 +27,11 @@ cpu_form linear_weight_form(const linear *l, const plait_tensor *w);
 /* The scratch of linear_pack and linear_run. */
 size_t linear_scratch_bytes(const linear *l);
 /* W is `count` matrices of equal size, one below the other. */
-void linear_pack(const linear *l, const matrix *w, size_t count, void *packed, void *scratch);
+void linear_pack(const linear *l, const matrix *w, size_t count, void *packed,
+                 void *scratch_memory);
 /* Computes one of `shares` of y. */
 void linear_run(const linear *l, const void *packed, matrix x, matrix y, size_t share,
-                size_t shares, void *scratch);
+                size_t shares, void *scratch_memory);
 
 /* Constant matrices of equal size, with their biases, that give real values side by side. */
 typedef struct linear_layer {

@@ -53,13 +53,33 @@ matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape)
     return all;
 }
 
+static bool take_factor(cpu_builder *builder, cpu_source *source, float *factor)
+{
+    const plait_node *node = cpu_producer(builder, source->tensor);
+    if (!cpu_is_deferred(builder, source->tensor) || node->op != PLAIT_OP_MUL ||
+        node->attrs->activation != PLAIT_ACT_NONE)
+        return false;
+    const bool first = node->in[0]->constant;
+    const plait_tensor *constant = node->in[!first];
+    if (!constant->constant || plait_element_count(constant) != 1)
+        return false;
+    float value;
+    builder->device->host->decode(constant, 0, 1, &value);
+    *factor *= value;
+    source->tensor = node->in[first];
+    cpu_absorb(builder, node);
+    return true;
+}
+
 plait_status matrices_read(cpu_builder *builder, const plait_tensor *tensor,
-                           const plait_tensor *shape, matrices *all, cpu_port *port)
+                           const plait_tensor *shape, float *factor, matrices *all, cpu_port *port)
 {
     const view stretched = view_stretched(tensor, shape);
     cpu_source source = { tensor, view_merged(&stretched) };
     *all = matrices_of(tensor, shape);
-    cpu_trace(builder, &source, is_readable, all);
+    do
+        cpu_trace(builder, &source, is_readable, all);
+    while (factor && take_factor(builder, &source, factor));
     (void)split_view(&source.over, all);
     return cpu_read(builder, source.tensor, tensor->dtype, 0, port);
 }
@@ -86,9 +106,14 @@ matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *po
 void matrix_copy(const vector_kernels *kernels, void *to, size_t pitch, matrix from)
 {
     const ptrdiff_t bytes = matrix_element_bytes(&from);
-    kernels->move->copy_grid(&(grid){ to, from.data, from.rows, from.columns, (size_t)bytes,
-                                      pitch * (size_t)bytes, from.row_stride * bytes,
-                                      from.column_stride * bytes });
+    kernels->move->copy_grid(&(grid){ .to = to,
+                                      .from = from.data,
+                                      .rows = from.rows,
+                                      .columns = from.columns,
+                                      .element_bytes = (size_t)bytes,
+                                      .to_stride = pitch * (size_t)bytes,
+                                      .row_stride = from.row_stride * bytes,
+                                      .column_stride = from.column_stride * bytes });
 }
 
 void matrix_times_row(const vector_kernels *kernels, float *y, const float *x, matrix m)

@@ -19,9 +19,10 @@ typedef struct matrices {
 
 /* `tensor` stretched to `shape`, whose last two axes are the matrices'. */
 matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape);
-/* The same, with a port on it or on what it was moved from. One stride is 1 or, if stretched, 0. */
+/* The same, with a port on it or on what it was moved from. One stride is 1 or, if stretched, 0.
+ * If `factor` is not NULL, it also takes over any multiplication by a constant on the way. */
 plait_status matrices_read(cpu_builder *builder, const plait_tensor *tensor,
-                           const plait_tensor *shape, matrices *all, cpu_port *port);
+                           const plait_tensor *shape, float *factor, matrices *all, cpu_port *port);
 /* A result with a column stride of 1, or what it is moved to. */
 plait_status matrices_write(cpu_builder *builder, const plait_tensor *tensor, matrices *all,
                             cpu_port *port);

@@ -218,7 +218,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     scores.dim[scores.rank - 1] = (int32_t)self->keys;
     for (int i = 0; i < PORT_COUNT && plait_optional(node, i); i++)
         PLAIT_TRY(matrices_read(builder, node->in[i], i == MASK ? &scores : node->in[i],
-                                &self->in[i], &stage->in[i]));
+                                i <= K ? &self->scale : NULL, &self->in[i], &stage->in[i]));
     PLAIT_TRY(matrices_write(builder, node->out[0], &self->y, stage->out));
     stage->cycles = (double)q.outer * choose_panel(builder, self);
     stage->rows = q.outer * self->panels;

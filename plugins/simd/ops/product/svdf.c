@@ -24,12 +24,21 @@ static void run(const cpu_stage *stage, const cpu_task *task)
         memmove(state, state + bytes, (count - 1) * bytes);
         cpu_apply(self->kernels, &self->remember, products, cpu_row(task, stage->in, batch), NULL,
                   self->filters);
-        self->kernels->move->copy_grid(&(grid){ state + (self->memory - 1) * bytes,
-                                                (const char *)products, self->filters, 1, bytes,
-                                                self->memory * bytes, (ptrdiff_t)bytes, 0 });
+        self->kernels->move->copy_grid(&(grid){ .to = state + (self->memory - 1) * bytes,
+                                                .from = (const char *)products,
+                                                .rows = self->filters,
+                                                .columns = 1,
+                                                .element_bytes = bytes,
+                                                .to_stride = self->memory * bytes,
+                                                .row_stride = (ptrdiff_t)bytes });
         cpu_apply(self->kernels, &self->weigh, products, state, self->weights, count);
-        self->kernels->fold[FOLD_SUM].runs(&(fold_job){ sums, products, PLAIT_F32, self->units,
-                                                        terms, 1, terms * sizeof(float),
+        self->kernels->fold[FOLD_SUM].runs(&(fold_job){ .to = sums,
+                                                        .from = products,
+                                                        .dtype = PLAIT_F32,
+                                                        .groups = self->units,
+                                                        .rows = terms,
+                                                        .columns = 1,
+                                                        .group_stride = terms * sizeof(float),
                                                         .row_stride = sizeof(float) });
         cpu_apply(self->kernels, &self->finish, cpu_row(task, stage->out, batch), sums,
                   self->biases, self->units);
