@@ -2,58 +2,30 @@
 #include "simd/kernels/tables.h"
 #include "simd/kernels/transcendental.h"
 
-/* An integer LSTM's steps for what goes into a sigmoid or tanh, and for what comes out. */
-#define ARGUMENT_STEP 0x1p-12F
-#define FRACTION_STEP 0x1p-15F
-
-/* The nearest of the multiples of `step` that an int16 holds. */
-INLINE vec snapped(bool integer, vec x, float step)
+INLINE vec gate_value(const cell_job *job, int gate, size_t at, vec cell)
 {
-    if (!integer)
-        return x;
-    return vec_round(vec_clamp(x * (1 / step), vec_splat(INT16_MIN), vec_splat(INT16_MAX))) * step;
-}
-
-INLINE vec gate_value(bool integer, const cell_job *job, int gate, size_t at, vec cell)
-{
-    vec sum = snapped(integer, vec_load(job->from_input[gate] + at), ARGUMENT_STEP) +
-              vec_load(job->from_hidden[gate] + at);
+    vec sum = vec_load(job->from_input[gate] + at) + vec_load(job->from_hidden[gate] + at);
     if (job->peephole[gate])
         sum = vec_fma(vec_load(job->peephole[gate] + at), cell, sum);
-    sum = snapped(integer, sum, ARGUMENT_STEP);
-    return snapped(integer, gate == GATE_CELL ? vec_tanh(sum) : vec_logistic(sum), FRACTION_STEP);
+    return gate == GATE_CELL ? vec_tanh(sum) : vec_logistic(sum);
 }
 
 /* The hidden value waits for the cell, so a loop of its own lets more vectors overlap. */
-INLINE void step_vectors(bool integer, cell_job job)
+static void step_cell(const cell_job *given)
 {
-    const vec one = snapped(integer, vec_splat(1), FRACTION_STEP),
-              limit = vec_splat(job.cell_limit);
+    const cell_job job = *given;
+    const vec limit = vec_splat(job.cell_limit);
     for (size_t at = 0; at < job.count; at += VEC_LANES) {
-        const vec old = vec_load(job.cell + at);
-        const vec forget = gate_value(integer, &job, GATE_FORGET, at, old);
-        const vec admit = job.from_input[GATE_INPUT]
-                              ? gate_value(integer, &job, GATE_INPUT, at, old)
-                              : one - forget;
-        const vec fresh = admit * gate_value(integer, &job, GATE_CELL, at, old);
-        const vec sum =
-            snapped(integer, forget * old, job.cell_step) + snapped(integer, fresh, job.cell_step);
-        vec_store(job.cell + at, snapped(integer, vec_clamp(sum, -limit, limit), job.cell_step));
+        const vec old = vec_load(job.cell + at), forget = gate_value(&job, GATE_FORGET, at, old);
+        const vec admit =
+            job.from_input[GATE_INPUT] ? gate_value(&job, GATE_INPUT, at, old) : 1 - forget;
+        const vec sum = vec_fma(forget, old, admit * gate_value(&job, GATE_CELL, at, old));
+        vec_store(job.cell + at, vec_clamp(sum, -limit, limit));
     }
     for (size_t at = 0; at < job.count; at += VEC_LANES) {
         const vec cell = vec_load(job.cell + at);
-        const vec hidden = gate_value(integer, &job, GATE_OUTPUT, at, cell) *
-                           snapped(integer, vec_tanh(cell), FRACTION_STEP);
-        vec_store(job.hidden + at, snapped(integer, hidden, job.hidden_step));
+        vec_store(job.hidden + at, gate_value(&job, GATE_OUTPUT, at, cell) * vec_tanh(cell));
     }
-}
-
-static void step_cell(const cell_job *job)
-{
-    if (job->cell_step != 0)
-        step_vectors(true, *job);
-    else
-        step_vectors(false, *job);
 }
 
 typedef struct complex_vec {

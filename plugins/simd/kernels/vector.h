@@ -124,8 +124,6 @@ typedef struct cell_job {
     float *cell, *hidden;
     size_t count;
     float cell_limit;
-    /* If not 0, the LSTM is an integer one, whose values are rounded at each stage. */
-    float cell_step, hidden_step;
 } cell_job;
 
 /* Fourier transforms of a vector's worth of signals at once, each in its own lane. */

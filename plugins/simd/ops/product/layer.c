@@ -69,7 +69,7 @@ plait_status linear_hold(cpu_builder *builder, const plait_node *node, const lin
     const layer_packing context = { l, layer };
     const cpu_packing packing = { &key, sizeof key, gemm_packed_bytes(&l->plan), fill, &context };
     PLAIT_TRY(cpu_pack(builder, &packing, &l->packed));
-    return set_finish(builder, layer, l);
+    return layer->plain ? PLAIT_OK : set_finish(builder, layer, l);
 }
 
 static void run(const cpu_stage *stage, const cpu_task *task)

@@ -38,6 +38,7 @@ typedef struct linear_layer {
     const plait_tensor *x;
     size_t count;
     const plait_tensor *w[GATE_COUNT], *bias[GATE_COUNT];
+    bool plain; /* It gives the int32 sums instead, with no bias. */
 } linear_layer;
 
 /* Makes a `linear` with its weights packed. */

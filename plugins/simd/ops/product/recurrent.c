@@ -2,7 +2,7 @@
  * second goes through the steps. An RNN is an LSTM with only the cell gate. */
 #include "base/operand.h"
 #include "common/scratch.h"
-#include "simd/ops/product/linear.h"
+#include "simd/ops/product/integer_cell.h"
 #include "simd/ops/scale.h"
 
 enum { Y, HIDDEN, CELL, OUTPUT_COUNT };
@@ -15,6 +15,7 @@ typedef struct recurrent {
     size_t width, offset; /* Of a row of Y, and of this direction within it. */
     bool backward, coupled, squashes;
     cell_job cell;
+    integer_cell integer; /* Its count is 0 unless it is the one in use. */
     map_step activate, load_cell, store[OUTPUT_COUNT];
 } recurrent;
 
@@ -44,6 +45,11 @@ static matrix dense(const void *data, cpu_form form, size_t rows, size_t columns
 static void step_lstm(const recurrent *self, const float *from_input, const float *from_hidden,
                       float *cell, float *hidden)
 {
+    if (self->integer.count) {
+        integer_cell_step(&self->integer, (const int32_t *)from_input, (const int32_t *)from_hidden,
+                          cell, hidden);
+        return;
+    }
     cell_job job = self->cell;
     for (size_t gate = self->coupled, at = 0; gate < GATE_COUNT; gate++, at += self->cells) {
         job.from_input[gate] = from_input + at;
@@ -130,7 +136,8 @@ static void run(const cpu_stage *stage, const cpu_task *task)
 /* The gates' weights for the input, with the biases, or those for the hidden state. */
 static linear_layer gate_layer(const plait_node *node, const pass_layout *at, bool feedback)
 {
-    linear_layer layer = { .x = node->in[feedback ? at->hidden : at->x] };
+    linear_layer layer = { .x = node->in[feedback ? at->hidden : at->x],
+                           .plain = quant_is(node->in[0]) };
     for (const gate_layout *gate = at->gate; gate < at->gate + GATE_COUNT; gate++)
         if (plait_optional(node, gate->weights)) {
             layer.bias[layer.count] = feedback ? NULL : plait_optional(node, gate->bias);
@@ -147,8 +154,9 @@ static plait_status describe_cell(cpu_builder *builder, const plait_node *node,
     self->coupled = !plait_optional(node, at->gate[GATE_INPUT].weights);
     self->cell = (cell_job){ .count = self->cells, .cell_limit = limit > 0 ? limit : INFINITY };
     if (quant_is(cell)) {
-        self->cell.cell_step = quant_scale(cell, 0);
-        self->cell.hidden_step = quant_scale(node->intermediate[GATE_COUNT], 0);
+        const linear_layer input = gate_layer(node, at, false),
+                           feedback = gate_layer(node, at, true);
+        PLAIT_TRY(integer_cell_of(builder, node, &input, &feedback, cell, &self->integer));
     }
     self->load_cell = cpu_step_of(MAP_SCALE);
     self->load_cell.in[0] = cell->dtype;
