@@ -25,7 +25,7 @@ bool dynamic_range_is_asymmetric(const plait_node *node)
     case PLAIT_OP_TRANSPOSE_CONV:
         return true;
     case PLAIT_OP_FULLY_CONNECTED:
-        return node->attrs->asymmetric_inputs || w->quant.block;
+        return node->attrs->asymmetric_inputs || w->quant.block || scales_differ(&w->quant);
     default:
         return node->attrs->asymmetric_inputs;
     }

@@ -94,7 +94,10 @@ class MatrixProducts(Comparison):
     def test_dynamic_range(self):
         for w, scale, asymmetric in product(("int8", "int4", "int2"), (BY_CHANNEL, 0.005), (0, 1)):
             case = dense("float32", w, scale, asymmetricQuantizeInputs=asymmetric, keepNumDims=True)
-            self.compare((w, np.size(scale), asymmetric), case, kernels=REFERENCE)
+            if asymmetric or np.size(scale) == 1:
+                self.compare((w, np.size(scale), asymmetric), case, kernels=REFERENCE)
+        case = dense("float32", "int8", BY_CHANNEL)
+        self.compare("XNNPACK always uses a zero point", case, kernels=OpResolverType.AUTO)
         self.compare("tanh", dense("float32", "int8", 0.001, fusedActivationFunction=TANH))
 
     def test_int8_declared_as_uint8(self):
