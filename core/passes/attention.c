@@ -122,38 +122,53 @@ static size_t batch_of(const plait_tensor *tensor)
     return plait_element_count(tensor) / ((size_t)matrix[0] * (size_t)matrix[1]);
 }
 
-/* Queries or keys before any factor, which joins the scale. Scaling a whole cache of keys would
- * cost more than attending to it. */
-static draft_value *unscaled(attention *self, draft_value *value)
+/* What a MUL scales, if its factor can join the scale, which it then has; or NULL. */
+static draft_value *take_factor(attention *self, const draft_node *product)
 {
-    const draft_value *inner = value;
-    while (regroups_batch(inner->writer))
-        inner = input_now(inner->writer, 0);
-    const draft_node *product = written_by(inner, PLAIT_OP_MUL);
-    if (!product || product->node.attrs->activation != PLAIT_ACT_NONE ||
+    if (product->node.attrs->activation != PLAIT_ACT_NONE ||
         !rules_agree(product->rule, self->scores->rule))
-        return value;
+        return NULL;
     for (int side = 0; side < 2; side++) {
         float factor;
-        if (tensor_same_shape(product->in[side], &inner->tensor) &&
+        if (tensor_same_shape(product->in[side], product->node.out[0]) &&
             constant_is_uniform(input_now(product, 1 - side), &factor) && factor > 0 &&
             isnormal(self->scale * factor)) {
             self->scale *= factor;
             return input_now(product, side);
         }
     }
-    return value;
+    return NULL;
+}
+
+/* Queries or keys without a factor that lies at most `moves` reshapes and transposes back. Scaling
+ * a whole cache of keys would cost more than attending to it. */
+static draft_value *unscaled(attention *self, draft_value *value, int moves)
+{
+    const draft_node *node = value ? value->writer : NULL;
+    if (written_by(value, PLAIT_OP_MUL)) {
+        draft_value *inner = take_factor(self, node);
+        return inner ? inner : value;
+    }
+    if (!moves || !(is_reshape(node) || written_by(value, PLAIT_OP_TRANSPOSE)))
+        return value;
+    draft_value *const in[] = { unscaled(self, input_now(node, 0), moves - 1), input_now(node, 1) };
+    if (in[0] == input_now(node, 0))
+        return value;
+    return propose_node(&self->proposal, node->node.op, node->node.attrs, value, in, 2);
 }
 
 /* An operand of a product, with the scores' batch axes. Any transposition is made before the batch
  * is regrouped, where it may cancel one in the file. */
-static draft_value *operand(attention *self, draft_value *value, bool transposed)
+static draft_value *operand(attention *self, draft_value *value, bool transposed, bool scales)
 {
+    enum { MAX_MOVES = 2 };
     self->proposal.spoiled |=
         value->tensor.dtype != PLAIT_F32 || !plait_element_count(&value->tensor) ||
         batch_of(&value->tensor) != batch_of(self->shape) || (transposed && value->tensor.constant);
     while (regroups_batch(value->writer))
         value = input_now(value->writer, 0);
+    if (scales)
+        value = unscaled(self, value, 0);
     if (transposed) {
         const int32_t rank = value->tensor.rank;
         int32_t order[PLAIT_MAX_RANK];
@@ -161,6 +176,8 @@ static draft_value *operand(attention *self, draft_value *value, bool transposed
             order[i] = i < rank - 2 ? i : 2 * rank - 3 - i;
         value = propose_transpose(&self->proposal, value, order);
     }
+    if (scales)
+        value = unscaled(self, value, MAX_MOVES);
     if (!value)
         return NULL;
     int32_t dim[PLAIT_MAX_RANK];
@@ -182,11 +199,9 @@ plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_e
         self.scale <= 0)
         return PLAIT_OK;
     draft_value *in[4] = { [3] = additive_mask(&self) };
-    in[0] = operand(&self, unscaled(&self, input_now(self.scores, 0)),
-                    self.scores->node.attrs->adjoint_x);
-    in[1] = operand(&self, unscaled(&self, input_now(self.scores, 1)),
-                    !self.scores->node.attrs->adjoint_y);
-    in[2] = operand(&self, input_now(self.mix, 1), self.mix->node.attrs->adjoint_y);
+    in[0] = operand(&self, input_now(self.scores, 0), self.scores->node.attrs->adjoint_x, true);
+    in[1] = operand(&self, input_now(self.scores, 1), !self.scores->node.attrs->adjoint_y, true);
+    in[2] = operand(&self, input_now(self.mix, 1), self.mix->node.attrs->adjoint_y, false);
     draft_value *result =
         propose_node(&self.proposal, PLAIT_OP_SDPA, &(plait_attrs){ .scale = self.scale },
                      draft_out(self.mix, 0), in, 4);

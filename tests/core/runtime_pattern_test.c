@@ -111,6 +111,18 @@ static int32_t torch_attention(plait_graph *g, int fill_exponent)
               INPUT(g, 2, 5, 6));
 }
 
+/* The decomposition of litert-torch's composite, with two queries to each head of keys. */
+static int32_t grouped_attention(plait_graph *g, int unused)
+{
+    (void)unused;
+    const int32_t q = TRANSPOSE(g, OP(g, MUL, INPUT(g, 3, 2, 4), number(g, 0.7F)), 1, 0, 2);
+    const int32_t k = OP(g, BROADCAST_TO, INPUT(g, 1, 5, 4), INTEGERS(g, 2, 5, 4));
+    const int32_t scores =
+        OP(g, BATCH_MATMUL, q, TRANSPOSE(g, OP(g, MUL, k, number(g, 0.7F)), 0, 2, 1));
+    return OP(g, BATCH_MATMUL, APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, scores),
+              INPUT(g, 2, 5, 6));
+}
+
 static int32_t half_of(plait_graph *g, int32_t x, int32_t first)
 {
     return OP(g, SLICE, x, INTEGERS(g, 0, 0, first), INTEGERS(g, 2, 3, 4));
@@ -214,6 +226,7 @@ static const struct pattern {
       "RESHAPE RESHAPE SDPA RESHAPE" },
     { "scaled operands, and a mask of higher rank", torch_attention, 0, "",
       "RESHAPE RESHAPE RESHAPE SDPA" },
+    { "scaled before the transposes", grouped_attention, 0, "", "BROADCAST_TO TRANSPOSE SDPA" },
     { "masked by selection", torch_attention, 30, "", "GREATER SELECT_V2 SDPA" },
     { "a filler that still has weight", torch_attention, -1, "", NULL },
     { "two rotations share their tables", joined_rotations, 4, "",
