@@ -8,7 +8,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
-foreach(name minimal classify stream graph serve)
+foreach(name minimal classify stream graph serve generate)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE plait::plait)
 endforeach()

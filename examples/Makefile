@@ -1,7 +1,7 @@
 # Builds the examples against an installed plait, with pkg-config. classify also needs stb_image,
 # which is libstb-dev on Debian.
 CFLAGS ?= -O2 -Wall -Wextra
-PROGRAMS := minimal classify stream graph serve static
+PROGRAMS := minimal classify stream graph serve static generate
 PACKAGES := plait
 LDFLAGS += -Wl,-rpath,$(shell pkg-config --variable=libdir plait)
 

@@ -1,6 +1,6 @@
 # The examples, built in the tree. Their own Makefiles build them against an installed plait.
 EXAMPLE_DIR := $(BUILD)/examples
-EXAMPLES := $(patsubst %,$(EXAMPLE_DIR)/%,minimal classify stream graph serve static)
+EXAMPLES := $(patsubst %,$(EXAMPLE_DIR)/%,minimal classify stream graph serve static generate)
 EXAMPLE_PLUGIN := $(EXAMPLE_DIR)/example.so
 
 $(EXAMPLES): $(EXAMPLE_DIR)/%: $(BUILD)/obj/examples/%.o
