@@ -1,0 +1,1 @@
+"""Real PyTorch models, exported as their users would, and raced against LiteRT."""

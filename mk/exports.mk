@@ -1,0 +1,14 @@
+# PyTorch models, exported with their published weights. The tools take about 8 GB.
+EXPORTS ?= build/bench/exports
+EXPORT_VENV ?= build/venv/exports
+
+build/venv/exports/ready: bench/exports/requirements.txt
+
+.PHONY: exports bench-exports
+exports: $(addsuffix /ready,$(filter build/%,$(EXPORT_VENV))) ## Export five PyTorch models from Hugging Face
+	$(EXPORT_VENV)/bin/python -m bench.exports.export $(EXPORTS)
+
+bench-exports: python $(addsuffix /ready,$(filter build/%,$(BENCH_VENV)))
+bench-exports: ## Check and time them beside LiteRT; takes MODELS and THREADS
+	@PYTHONPATH=$(PYTHON_DIR) $(BENCH_VENV)/bin/python -m bench.exports.race $(EXPORTS) \
+		$(patsubst %,'%',$(MODELS)) $(if $(THREADS),--threads $(THREADS))
