@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ITERATIONS = 200
-MULTIPLY_ADDS = ("fmla", "smlal", "smlal2", "sdot", "smmla")
+# Winograd's transforms add as well as multiply, on the same pipes.
+MULTIPLY_ADDS = ("fmla", "smlal", "smlal2", "sdot", "smmla", "fadd", "fsub", "fmul")
 SPILL = re.compile(r"^(ld|st)\w+\s+\{?\s*[qdsv]\d+.*\[(sp|x29)\b")
 BRANCH = re.compile(r"^(b|b\.\w+|cbn?z|tbn?z)\s.*?0x([0-9a-f]+)")
 
@@ -54,6 +55,8 @@ KERNELS = (
     Kernel("depthwise, 3 taps", "depthwise.armv8.o", "depthwise_3_8"),
     Kernel("depthwise, 3 taps, stride 2", "depthwise.armv8.o", "depthwise_3_by_2_8"),
     Kernel("depthwise, 5 taps", "depthwise.armv8.o", "depthwise_5_8"),
+    Kernel("Winograd, input", "winograd.armv8.o", "winograd_4_input"),
+    Kernel("Winograd, output", "winograd.armv8.o", "winograd_4_output"),
 )
 
 Listing = dict[int, str]  # Instructions by address.

@@ -3,21 +3,14 @@
 #ifndef NEON_FINISH_ISA_H
 #define NEON_FINISH_ISA_H
 
-/* Adding this to a small value rounds it to even, and leaves it in the low bits. On Arm's big cores
- * that is four times as quick as the conversion. */
-#define ROUNDING_BIAS 0x1.8p23F
-
-/* As many vectors as fit in one, as elements of `bytes` bytes. The last stands in for any missing.
- */
+/* As many of `count` vectors as fit in one, as elements of `bytes` bytes. */
 INLINE vec narrowed(const vec *values, int count, size_t bytes, int32_t zero)
 {
-    int16x8_t whole[4];
-    UNROLLED_FOR (i, 4)
-        whole[i] = (int16x8_t)(values[MIN(i, count - 1)] + ROUNDING_BIAS);
-    const int16x8_t low = vuzp1q_s16(whole[0], whole[1]);
+    const int16x8_t low = vec_rounded_words(values[0], values[MIN(1, count - 1)]);
     if (bytes == 2)
         return (vec)low;
-    const int16x8_t high = count > 2 ? vuzp1q_s16(whole[2], whole[3]) : low;
+    const int16x8_t high =
+        count > 2 ? vec_rounded_words(values[2], values[MIN(3, count - 1)]) : low;
     return (vec)(vuzp1q_u8((uint8x16_t)low, (uint8x16_t)high) + (uint8_t)zero);
 }
 

@@ -30,6 +30,9 @@ static bool is_present(size_t index)
     return true;
 }
 
-const cpu_family cpu_family_here = { sets, COUNT_OF(sets), is_present,
+const cpu_family cpu_family_here = { sets,
+                                     COUNT_OF(sets),
+                                     is_present,
                                      "armv8, fp16, dotprod or i8mm",
-                                     "this CPU lacks Advanced SIMD" };
+                                     "this CPU lacks Advanced SIMD",
+                                     2e9 };

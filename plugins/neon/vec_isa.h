@@ -6,7 +6,7 @@
 
 #define VEC_LANES 4
 #define VEC_REGISTERS 32
-#define VEC_NARROWS_TILES /* See finish_isa.h. */
+#define VEC_NARROWS_TOGETHER /* See finish_isa.h and convert_isa.h. */
 
 typedef float32x4_t vec;
 typedef int32x4_t ivec;
@@ -65,21 +65,32 @@ INLINE void ivec_store_8(void *to, ivec value)
     memcpy(to, &four, sizeof four);
 }
 
-INLINE uint8x8_t load_four_bytes(const void *from)
+/* Rounds values in the range of an int16 to even. Adding the bias leaves each in the low bits, and
+ * on Arm's big cores is four times as quick as the conversion. */
+INLINE int16x8_t vec_rounded_words(vec low, vec high)
 {
-    uint32_t four;
+    const float bias = 0x1.8p23F;
+    return vuzp1q_s16((int16x8_t)(low + bias), (int16x8_t)(high + bias));
+}
+
+/* `places` says which of the four each byte of the result is. Any other number gives 0. */
+INLINE uint8x16_t load_four_bytes(const void *from, uint8x16_t places)
+{
+    float four;
     memcpy(&four, from, sizeof four);
-    return vreinterpret_u8_u32(vdup_n_u32(four));
+    return vqtbl1q_u8((uint8x16_t)(vec){ four }, places);
 }
 
 INLINE ivec ivec_load_i8(const void *from)
 {
-    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
+    const uint8x16_t highest = { 4, 4, 4, 0, 4, 4, 4, 1, 4, 4, 4, 2, 4, 4, 4, 3 };
+    return (ivec)load_four_bytes(from, highest) >> 24;
 }
 
 INLINE ivec ivec_load_u8(const void *from)
 {
-    return vreinterpretq_s32_u32(vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from)))));
+    const uint8x16_t lowest = { 0, 4, 4, 4, 1, 4, 4, 4, 2, 4, 4, 4, 3, 4, 4, 4 };
+    return (ivec)load_four_bytes(from, lowest);
 }
 
 INLINE ivec ivec_load_i16(const void *from)

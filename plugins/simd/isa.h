@@ -41,6 +41,7 @@ typedef struct cpu_family {
     size_t count;
     bool (*is_present)(size_t index);
     const char *names, *why_none;
+    double hertz; /* Of a typical core. */
 } cpu_family;
 
 extern const cpu_family cpu_family_here;

@@ -2,6 +2,7 @@
 #include "base/cores.h"
 #include "common/work.h"
 #include "simd/compile.h"
+#include "simd/gemm.h"
 #include "simd/plan/plan.h"
 #include "simd/weights.h"
 
@@ -109,16 +110,20 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* About half of the peak of a 3 GHz core. Eight threads measure about four times as fast as one. */
+/* About half of the peak of a typical core. Eight threads measure four times as fast as one. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
         return 0;
     const bool bytes = node->in_count > 1 && node->in[1] && node->in[1]->dtype != PLAIT_F32;
-    const double per_lane = !bytes ? 1.1 : device->isa->gemm_bytes ? 2.8 : 2;
-    const double products = products_per_result(node) / (per_lane * (double)device->isa->lanes);
+    const cpu_isa *isa = device->isa;
+    const double per_lane = !bytes            ? 0.55 / isa->gemm_float->cycles
+                            : isa->gemm_bytes ? 1.4 / isa->gemm_bytes->cycles
+                                              : 1 / isa->gemm_words->cycles;
+    const double products = products_per_result(node) / (per_lane * (double)isa->lanes);
     const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.2);
-    return cycles / 3e9 / pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.7);
+    return cycles / cpu_family_here.hertz /
+           pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.7);
 }
 
 const plait_plugin plait_plugin_v1 = {

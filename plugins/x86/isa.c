@@ -33,6 +33,9 @@ static bool is_present(size_t index)
            (index == 2 || __builtin_cpu_supports("avx512vnni"));
 }
 
-const cpu_family cpu_family_here = { sets, COUNT_OF(sets), is_present,
+const cpu_family cpu_family_here = { sets,
+                                     COUNT_OF(sets),
+                                     is_present,
                                      "avx2, avxvnni, avx512 or avx512vnni",
-                                     "this CPU lacks AVX2 and FMA" };
+                                     "this CPU lacks AVX2 and FMA",
+                                     3e9 };

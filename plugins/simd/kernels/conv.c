@@ -3,6 +3,12 @@
 
 #include "simd/kernels/vec.h"
 
+#ifdef VEC_NARROWS_TOGETHER
+#include "convert_isa.h"
+#else
+#define convert_blocks(to, to_form, from, from_form, count) false
+#endif
+
 INLINE void convert_vector(void *to, cpu_form to_form, const void *from, cpu_form from_form)
 {
     const vec centred = vec_load_as(from_form.dtype, from) - (float)from_form.zero;
@@ -16,6 +22,8 @@ INLINE void convert_vector(void *to, cpu_form to_form, const void *from, cpu_for
 INLINE void convert_vectors(char *to, cpu_form to_form, const char *from, cpu_form from_form,
                             size_t count)
 {
+    if (convert_blocks(to, to_form, from, from_form, count))
+        return;
     const size_t to_bytes = plait_dtype_bytes(to_form.dtype, 1), last = count - VEC_LANES;
     const size_t from_bytes = plait_dtype_bytes(from_form.dtype, 1);
     for (size_t i = 0; i < last; i += VEC_LANES)
@@ -35,7 +43,7 @@ INLINE void convert_from(plait_dtype dtype, void *to, cpu_form to_form, const vo
         convert_vectors(to, (cpu_form){ PLAIT_I8, to_form.zero }, from, from_form, count);
 }
 
-/* From one 8-bit form to another, or to int16, needs no floats. */
+/* From one 8-bit form to another, or to int16, needs no floats. Narrow vectors have blocks. */
 static bool convert_bytes(void *to, cpu_form to_form, const uint8_t *from, cpu_form from_form,
                           size_t count)
 {
@@ -64,7 +72,7 @@ static bool convert_bytes(void *to, cpu_form to_form, const uint8_t *from, cpu_f
 static void convert_many(void *to, cpu_form to_form, const void *from, cpu_form from_form,
                          size_t count)
 {
-    if (convert_bytes(to, to_form, from, from_form, count))
+    if (VEC_LANES > 4 && convert_bytes(to, to_form, from, from_form, count))
         return;
     if (from_form.dtype == PLAIT_F32)
         convert_from(PLAIT_F32, to, to_form, from, 0, count);

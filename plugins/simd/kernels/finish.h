@@ -81,7 +81,7 @@ INLINE void tile_finish_float(tile *t, const cpu_finish *finish, char *to, size_
     tile_store(t, to, stride);
 }
 
-#ifdef VEC_NARROWS_TILES
+#ifdef VEC_NARROWS_TOGETHER
 #include "finish_isa.h"
 #else
 #define tile_store_narrow(t, bytes, zero, to, stride) false

@@ -1,0 +1,57 @@
+/* Changes of form for plugins/simd/kernels/conv.c, sixteen elements at a time. Every form's values
+ * fit an int16, so they pass through that, and each load and store is a whole vector. */
+#ifndef NEON_CONVERT_ISA_H
+#define NEON_CONVERT_ISA_H
+
+enum { CONVERT_BLOCK = 16 };
+
+INLINE int16x8x2_t load_block(cpu_form form, const void *from)
+{
+    int16x8x2_t block;
+    UNROLLED_FOR (i, 2) {
+        if (form.dtype == PLAIT_F32)
+            block.val[i] = vec_rounded_words(vec_load((const vec *)from + 2 * i),
+                                             vec_load((const vec *)from + 2 * i + 1));
+        else if (form.dtype == PLAIT_I16)
+            block.val[i] = (int16x8_t)vec_load((const vec *)from + i);
+        else if (form.dtype == PLAIT_I8)
+            block.val[i] =
+                vsubl_s8(vld1_s8((const int8_t *)from + 8 * i), vdup_n_s8((int8_t)form.zero));
+        else
+            block.val[i] = (int16x8_t)vsubl_u8(vld1_u8((const uint8_t *)from + 8 * i),
+                                               vdup_n_u8((uint8_t)form.zero));
+    }
+    return block;
+}
+
+INLINE void store_block(cpu_form form, void *to, int16x8x2_t block)
+{
+    if (form.dtype == PLAIT_F32) {
+        UNROLLED_FOR (i, 2) {
+            vec_store((vec *)to + 2 * i, vcvtq_f32_s32(vmovl_s16(vget_low_s16(block.val[i]))));
+            vec_store((vec *)to + 2 * i + 1, vcvtq_f32_s32(vmovl_high_s16(block.val[i])));
+        }
+    } else if (form.dtype == PLAIT_I16) {
+        UNROLLED_FOR (i, 2)
+            vec_store((vec *)to + i, (vec)block.val[i]);
+    } else {
+        const uint8x16_t bytes = vuzp1q_u8((uint8x16_t)block.val[0], (uint8x16_t)block.val[1]);
+        vec_store(to, (vec)(bytes + (uint8_t)form.zero));
+    }
+}
+
+/* Does nothing and returns false if there is less than a block. The last block steps back. */
+INLINE bool convert_blocks(char *to, cpu_form to_form, const char *from, cpu_form from_form,
+                           size_t count)
+{
+    if (count < CONVERT_BLOCK)
+        return false;
+    for (size_t next = 0; next < count; next += CONVERT_BLOCK) {
+        const size_t i = MIN(next, count - CONVERT_BLOCK);
+        store_block(to_form, to + i * plait_dtype_bytes(to_form.dtype, 1),
+                    load_block(from_form, from + i * plait_dtype_bytes(from_form.dtype, 1)));
+    }
+    return true;
+}
+
+#endif
