@@ -263,10 +263,12 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
     return weights_prepare(builder, &self->conv, &layout, &stage->in[WEIGHTS]);
 }
 
-/* How many pixels to lay side by side: more than one if a third of the lanes would be wasted. */
+/* How many pixels to lay side by side: more than one if a third of the lanes would be wasted, or
+ * if the channels fill no vector of any instruction set. */
 static size_t choose_spread(const conv *c, size_t lanes)
 {
-    if (c->across.stride > 1 || 3 * c->filters > 2 * round_up(c->filters, lanes))
+    if (c->across.stride > 1 ||
+        (c->filters > 3 && 3 * c->filters > 2 * round_up(c->filters, lanes)))
         return 1;
     size_t spread = 1;
     while (spread * c->filters % lanes && (spread + 1) * c->filters <= CONV_MAX_SPREAD_COLUMNS &&
