@@ -13,7 +13,8 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 TEST_ARCHIVE := $(BUILD)/tests/libsupport.a
 
 $(BUILD)/obj/tests/%.o: INCLUDES += -I. -Itests -Icore -Iplugins \
-	-DBUILD_DIR='"$(BUILD)"' -DCPU_PLUGIN='"$(or $(CPU_PLUGIN),reference)"'
+	-DBUILD_DIR='"$(BUILD)"' -DCPU_PLUGIN='"$(or $(CPU_PLUGIN),reference)"' \
+	-DEMULATED=$(if $(EMULATOR),1,0)
 
 .PHONY: cpu-plugins
 cpu-plugins: $(patsubst %,$(PLUGIN_DIR)/%.so,reference $(CPU_PLUGIN))

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,6 +88,9 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("team");
     ADD_TABLE_TEST(suite, each_piece_is_done_once, cases);
-    ADD_TEST(suite, workers_start_again_in_a_forked_child);
+    if (EMULATED)
+        puts("workers after a fork: SKIPPED: qemu-user 7.2 aborts if such a child starts a thread");
+    else
+        ADD_TEST(suite, workers_start_again_in_a_forked_child);
     return suite;
 }

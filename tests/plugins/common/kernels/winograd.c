@@ -83,7 +83,8 @@ void check_winograd(const cpu_isa *isa)
     const winograd_kernels *kernels = isa->conv->winograd;
     const subject subjects[] = { { &kernels[0], PLAIT_F32, PLAIT_F32, isa->lanes },
                                  { &kernels[1], PLAIT_F32, PLAIT_F32, isa->lanes },
-                                 { &kernels[2], PLAIT_I16, PLAIT_I32, isa->lanes } };
+                                 { &kernels[2], PLAIT_I16, PLAIT_I32, isa->lanes },
+                                 { &kernels[3], PLAIT_I16, PLAIT_I32, isa->lanes } };
     for (const subject *s = subjects; s < subjects + COUNT_OF(subjects); s++)
         run_trials(check_transforms, s, "%s Winograd, %s tiles of %zu", isa->name,
                    plait_dtype_name(s->dtype), s->kernels->size);
