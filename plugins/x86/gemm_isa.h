@@ -5,17 +5,18 @@
 /* X(kind, rows, vectors). A tile needs rows * vectors sums, its vectors of B, one value of A and,
  * for words, one product. */
 // clang-format off
-#define GEMM_SMALL_SHAPES(X, kind) \
+#if VEC_REGISTERS == 32
+#define GEMM_WORD_SHAPES(X, kind) \
+    X(kind, 1, 1) X(kind, 4, 1) X(kind, 8, 1) X(kind, 1, 2) X(kind, 4, 2) X(kind, 8, 2) \
+    X(kind, 1, 3) X(kind, 4, 3) X(kind, 1, 4) X(kind, 2, 4) X(kind, 4, 4)
+#define GEMM_FLOAT_SHAPES(X, kind) GEMM_WORD_SHAPES(X, kind) \
+    X(kind, 2, 2) X(kind, 2, 3) X(kind, 8, 3) X(kind, 3, 4) X(kind, 6, 4)
+#else
+#define GEMM_WORD_SHAPES(X, kind) \
     X(kind, 1, 1) X(kind, 2, 1) X(kind, 4, 1) X(kind, 8, 1) \
     X(kind, 1, 2) X(kind, 2, 2) X(kind, 3, 2) X(kind, 4, 2) X(kind, 6, 2) \
     X(kind, 1, 3) X(kind, 2, 3) X(kind, 3, 3) X(kind, 1, 4) X(kind, 2, 4)
-#if VEC_REGISTERS == 32
-#define GEMM_WORD_SHAPES(X, kind) GEMM_SMALL_SHAPES(X, kind) \
-    X(kind, 8, 2) X(kind, 4, 3) X(kind, 8, 3) X(kind, 3, 4) X(kind, 4, 4) X(kind, 6, 4)
-#define GEMM_FLOAT_SHAPES GEMM_WORD_SHAPES
-#else
-#define GEMM_WORD_SHAPES GEMM_SMALL_SHAPES
-#define GEMM_FLOAT_SHAPES(X, kind) GEMM_SMALL_SHAPES(X, kind) X(kind, 4, 3)
+#define GEMM_FLOAT_SHAPES(X, kind) GEMM_WORD_SHAPES(X, kind) X(kind, 4, 3)
 #endif
 // clang-format on
 #define GEMM_BYTE_SHAPES GEMM_FLOAT_SHAPES

@@ -30,7 +30,8 @@ typedef struct depthwise_job {
     const cpu_finish *finish;
 } depthwise_job;
 
-/* By the pixels in a tile, less one. The job must have at least as many. */
+/* By the pixels in a tile, less one. The job must have at least as many. Where a rare kernel lacks
+ * a size, a smaller one stands in. */
 typedef void (*const depthwise_tiles[DEPTHWISE_MAX_TILE])(const depthwise_job *job);
 
 /* The tile is the smallest that needs no more tiles than the largest would. */

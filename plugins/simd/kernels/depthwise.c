@@ -111,6 +111,9 @@ INLINE void run_block(shape s, int pixels, const depthwise_job *job)
 // clang-format off
 #define EACH_TILE(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) \
                           X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
+#define FEW_TILES(X, ...) X(1, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(7, __VA_ARGS__)
+#define LIST_FEW(name) name##_1, name##_1, name##_1, name##_4, \
+                       name##_5, name##_5, name##_7, name##_4
 #define DEFINE_TILE(pixels, name, ...)                     \
     static void name##_##pixels(const depthwise_job *job)  \
     {                                                      \
@@ -121,14 +124,14 @@ INLINE void run_block(shape s, int pixels, const depthwise_job *job)
 EACH_TILE(DEFINE_TILE, depthwise_3, 3, 1, false)
 EACH_TILE(DEFINE_TILE, depthwise_3_by_2, 3, 2, false)
 EACH_TILE(DEFINE_TILE, depthwise_5, 5, 1, false)
-EACH_TILE(DEFINE_TILE, depthwise_5_by_2, 5, 2, false)
+FEW_TILES(DEFINE_TILE, depthwise_5_by_2, 5, 2, false)
 EACH_TILE(DEFINE_TILE, depthwise_any, 0, 1, false)
-EACH_TILE(DEFINE_TILE, depthwise_words, 0, 1, true)
+FEW_TILES(DEFINE_TILE, depthwise_words, 0, 1, true)
 
 const depthwise_kernels ISA_NAME(depthwise) = {
     { { { EACH_TILE(LIST_TILE, depthwise_3) }, { EACH_TILE(LIST_TILE, depthwise_3_by_2) } },
-      { { EACH_TILE(LIST_TILE, depthwise_5) }, { EACH_TILE(LIST_TILE, depthwise_5_by_2) } } },
+      { { EACH_TILE(LIST_TILE, depthwise_5) }, { LIST_FEW(depthwise_5_by_2) } } },
     { EACH_TILE(LIST_TILE, depthwise_any) },
-    { EACH_TILE(LIST_TILE, depthwise_words) },
+    { LIST_FEW(depthwise_words) },
 };
 // clang-format on
