@@ -15,7 +15,7 @@ from pathlib import Path
 ITERATIONS = 200
 # Winograd's transforms add as well as multiply, on the same pipes.
 MULTIPLY_ADDS = ("fmla", "smlal", "smlal2", "sdot", "smmla", "fadd", "fsub", "fmul")
-SPILL = re.compile(r"^(ld|st)\w+\s+\{?\s*[qdsv]\d+.*\[(sp|x29)\b")
+VECTOR_ACCESS = re.compile(r"^(?:ld|st)\w+\s+\{?\s*[qdsv]\d+.*\[(sp|x\d+)")
 BRANCH = re.compile(r"^(b|b\.\w+|cbn?z|tbn?z)\s.*?0x([0-9a-f]+)")
 
 
@@ -104,6 +104,13 @@ def hot_loop(listing: Listing) -> list[str]:
     return max(loops, key=lambda loop: len(multiply_adds(loop)) / len(loop))
 
 
+def count_spills(listing: Listing, loop: list[str]) -> int:
+    """Vector accesses to the stack. Where it is no frame pointer, x29 is an ordinary register."""
+    has_frame = any(re.match(r"(mov|add)\s+x29, sp", each) for each in listing.values())
+    bases = [access[1] for each in loop if (access := VECTOR_ACCESS.match(each))]
+    return bases.count("sp") + (bases.count("x29") if has_frame else 0)
+
+
 def simulate(llvm: str, core: Core, loop: list[str]) -> dict[str, float]:
     source = "top:\n" + "\n".join(re.sub(r"0x[0-9a-f]+ <.*", "top", each) for each in loop)
     options = ["-mtriple=aarch64", f"-mcpu={core.name}", f"-iterations={ITERATIONS}", "-json"]
@@ -128,8 +135,9 @@ def main() -> int:
     spilling = []
     for kernel in KERNELS:
         path = next((arguments.build / "obj").rglob(kernel.object_name))
-        loop = hot_loop(disassemble(arguments.llvm, path, kernel.function))
-        spills = sum(bool(SPILL.match(each)) for each in loop)
+        listing = disassemble(arguments.llvm, path, kernel.function)
+        loop = hot_loop(listing)
+        spills = count_spills(listing, loop)
         shares = [share_of_limit(arguments.llvm, core, loop) for core in CORES]
         cells = [kernel.title, len(multiply_adds(loop)), len(loop), spills, *shares]
         print("|", *(f"{cell} |" for cell in cells), flush=True)
