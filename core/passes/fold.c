@@ -87,7 +87,10 @@ static plait_status fold_view(const folder *self, plait_error *err)
     plait_constant view = *in->constant;
     if (view.dtype == in->dtype)
         view.quant = view.dtype == out->dtype ? out->quant : in->quant;
-    view.id = ++self->draft->lowered->last_constant_id;
+    /* Each signature dequantises the weights that they share, and plugins should pack them once. */
+    const uint64_t decoded = UINT64_C(1) << 62;
+    view.id =
+        out->dtype != in->dtype ? view.id | decoded : ++self->draft->lowered->last_constant_id;
     self->node->fate = FATE_FOLDED;
     out->constant = arena_copy(self->pool, &view, 1, sizeof view);
     return out->constant ? PLAIT_OK : out_of_memory(err);

@@ -27,6 +27,16 @@ static size_t spread_pixels(const conv *c, size_t spread)
     return conv_rows(c) * divide_up((size_t)c->across.out, spread);
 }
 
+/* A large layer is laid out for many rows even if it has one, when memory sets its pace anyway. A
+ * decoder's signatures then share it. */
+static size_t layout_rows(const conv *c, size_t spread)
+{
+    enum { LARGE_WEIGHTS = 1 << 18, MANY_ROWS = 24 };
+    const bool large =
+        c->node->op == PLAIT_OP_FULLY_CONNECTED && plait_element_count(c->w) > LARGE_WEIGHTS;
+    return large && conv_rows(c) == 1 ? MANY_ROWS : spread_pixels(c, spread);
+}
+
 static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, size_t spread)
 {
     filter f = { .packs = packs,
@@ -39,7 +49,7 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
     const cpu_isa *isa = cpu_isa_for(builder->isa, n);
     const bool halves = suits_halves(builder, n, reach * f.in_channels);
     f.plan =
-        gemm_plan_of(builder->device, isa, kernels_for(isa, c, halves), spread_pixels(c, spread), n,
+        gemm_plan_of(builder->device, isa, kernels_for(isa, c, halves), layout_rows(c, spread), n,
                      (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
     if (c->after_relu && c->math == CONV_FLOAT && !c->slope && spread_pixels(c, spread) > 12)
         gemm_expect_zeros(builder->device, &f.plan);

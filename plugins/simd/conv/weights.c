@@ -230,7 +230,7 @@ plait_status weights_prepare(cpu_builder *builder, const conv *c, const weight_l
         size_t layout[COUNT_OF(layout->key)];
     } key = { "conv",
               { c->w->constant->id, c->bias ? c->bias->constant->id : 0,
-                (uintptr_t)c->w->quant.scale,
+                c->w == c->node->in[1] ? 0 : (uintptr_t)c->w->quant.scale,
                 (uint64_t)c->x->dtype << 32 | bits_of_float(quant_scale(c->x, 0)),
                 (uint64_t)quant_zero(c->x, 0), bits_of_float(quant_scale(y, 0)), c->node->op,
                 c->filters, c->groups, c->positions << 32 | c->filter_height, c->filter_width,
