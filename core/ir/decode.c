@@ -98,14 +98,39 @@ static void decode_i2(stretch s, float *restrict to)
     decode_packed(s, 2, 2, to);
 }
 
+/* A block is a float16 scale and then 32 values. Q4_0 has the first half of them in the low nibbles
+ * and the second in the high ones, each raised by 8. */
+static inline void decode_ggml(stretch s, plait_dtype dtype, float *restrict to)
+{
+    for (size_t i = s.first; i < s.first + s.count; i++) {
+        const size_t at = i % 32;
+        const uint8_t *block = (const uint8_t *)s.data + plait_dtype_bytes(dtype, i - at),
+                      *values = block + 2;
+        const int value =
+            dtype == PLAIT_Q8_0 ? (int8_t)values[at] : (values[at % 16] >> at / 16 * 4 & 15) - 8;
+        *to++ = float_from_half((uint16_t)(block[0] | block[1] << 8)) * (float)value;
+    }
+}
+
+static void decode_q4_0(stretch s, float *restrict to)
+{
+    decode_ggml(s, PLAIT_Q4_0, to);
+}
+
+static void decode_q8_0(stretch s, float *restrict to)
+{
+    decode_ggml(s, PLAIT_Q8_0, to);
+}
+
 static const struct decoder {
     void (*decode)(stretch s, float *restrict to);
     bool scaled;
 } decoders[PLAIT_DTYPE_COUNT] = {
-    [PLAIT_F16] = { decode_f16, false }, [PLAIT_BF16] = { decode_bf16, false },
-    [PLAIT_I8] = { decode_i8, true },    [PLAIT_U8] = { decode_u8, true },
-    [PLAIT_I16] = { decode_i16, true },  [PLAIT_I4] = { decode_i4, true },
-    [PLAIT_U4] = { decode_u4, true },    [PLAIT_I2] = { decode_i2, true },
+    [PLAIT_F16] = { decode_f16, false },   [PLAIT_BF16] = { decode_bf16, false },
+    [PLAIT_I8] = { decode_i8, true },      [PLAIT_U8] = { decode_u8, true },
+    [PLAIT_I16] = { decode_i16, true },    [PLAIT_I4] = { decode_i4, true },
+    [PLAIT_U4] = { decode_u4, true },      [PLAIT_I2] = { decode_i2, true },
+    [PLAIT_Q4_0] = { decode_q4_0, false }, [PLAIT_Q8_0] = { decode_q8_0, false },
 };
 
 bool tensor_can_dequantize(const plait_tensor *tensor)

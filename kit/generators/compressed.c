@@ -5,7 +5,7 @@
 
 enum { BLOCK = 32 };
 
-/* A scale for each `period` weights, which keeps a row's sum near unit size. */
+/* A scale for each block or, with none, each row. It keeps a row's sum near unit size. */
 static kit_tensor *scaled_weights(kit_graph *graph, plait_dtype dtype, kit_shape shape,
                                   int32_t block, bool centred)
 {
@@ -64,11 +64,10 @@ static void weight_only_dense(kit_graph *graph)
 }
 
 /* A block is a float16 scale, and then any bytes. */
-static void ggml_dense(kit_graph *graph)
+static kit_tensor *ggml_weights(kit_graph *graph)
 {
     const plait_dtype dtype = kit_one_in(graph, 2) ? PLAIT_Q4_0 : PLAIT_Q8_0;
-    kit_tensor *x = activations(graph, BLOCK * kit_length(graph, 4, 12));
-    const kit_shape shape = KIT_SHAPE(kit_length(graph, 70, 200), kit_last_dim(x));
+    const kit_shape shape = KIT_SHAPE(kit_length(graph, 70, 200), BLOCK * kit_length(graph, 4, 12));
     kit_tensor *weights = kit_new_tensor(graph, KIT_INPUT, dtype, shape);
     const size_t block_bytes = plait_dtype_bytes(dtype, BLOCK);
     const double step = (dtype == PLAIT_Q4_0 ? 0.2 : 0.01) / sqrt(shape.dim[1]);
@@ -79,12 +78,28 @@ static void ggml_dense(kit_graph *graph)
         for (size_t i = sizeof scale; i < block_bytes; i++)
             bytes[at + i] = (uint8_t)kit_between(graph, 0, UINT8_MAX);
     }
-    finish_layer(graph, x, kit_make_constant(graph, weights));
+    return kit_make_constant(graph, weights);
+}
+
+static void ggml_dense(kit_graph *graph)
+{
+    kit_tensor *weights = ggml_weights(graph);
+    finish_layer(graph, activations(graph, kit_last_dim(weights)), weights);
+}
+
+static void ggml_embedding(kit_graph *graph)
+{
+    kit_tensor *table = ggml_weights(graph);
+    kit_tensor *tokens =
+        kit_new_tensor(graph, KIT_INPUT, PLAIT_I32, KIT_SHAPE(kit_length(graph, 5, 40)));
+    KIT_NODE_INTO(graph, PLAIT_OP_GATHER, NULL, kit_result(graph, PLAIT_F32), table,
+                  kit_fill(graph, tokens, 0, table->info.dim[0] - 1));
 }
 
 static const kit_generator generators[] = {
     KIT_CHAIN(blockwise_dense, IN_F32, 0),
     KIT_CHAIN(weight_only_dense, IN_F32, 0),
     KIT_CHAIN(ggml_dense, IN_F32, 0),
+    KIT_CHAIN(ggml_embedding, IN_F32, 0),
 };
 const kit_family kit_compressed = { generators, COUNT_OF(generators) };
