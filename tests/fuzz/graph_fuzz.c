@@ -104,8 +104,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     const mutation *changes = (const mutation *)(chosen + 1);
     plait_error err;
     kit_graph *graph;
-    if (kit_generate(case_of(*chosen), &graph, &err) != PLAIT_OK)
-        return 0;
+    if (kit_generate(case_of(*chosen), &graph, &err) != PLAIT_OK) {
+        if (met_a_limit(&err))
+            return 0;
+        (void)fprintf(stderr, "%s\n", err.message);
+        abort();
+    }
     bool wild = false;
     for (size_t i = 0; i < MIN((bytes - sizeof *chosen) / sizeof *changes, MAX_MUTATIONS); i++)
         wild |= mutate(graph, changes[i]);
