@@ -172,7 +172,7 @@ static double term_count(const kit_node *node, const kit_tensor *result)
     case INNER:
         return x->dim[x->rank - (node->attrs.adjoint_x ? 2 : 1)];
     case WINDOW:
-        return node->attrs.filter_h * node->attrs.filter_w;
+        return node->attrs.filter_h * (double)node->attrs.filter_w;
     case REDUCED:
         return (double)plait_element_count(x) / (double)plait_element_count(&result->info);
     case ROW:

@@ -61,7 +61,7 @@ plait_status tensor_check_scales(const plait_tensor *tensor, plait_error *err)
 {
     const plait_quant *quant = &tensor->quant;
     for (size_t i = 0; i < quant->count; i++) {
-        if (!isfinite(quant->scale[i]) || (quant->scale[i] < 0 && !quant->block))
+        if (!isfinite(quant->scale[i]) || (signbit(quant->scale[i]) && !quant->block))
             return plait_fail(err, PLAIT_BAD_MODEL, "scale %zu is negative or not finite", i);
         if (!zero_point_fits(tensor->dtype, quant->zero_point[i]))
             return plait_fail(err, PLAIT_BAD_MODEL, "its zero point %d does not fit %s",

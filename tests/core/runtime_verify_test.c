@@ -100,6 +100,12 @@ static void nan_scale(plait_graph *g)
     (void)plait_graph_input(g, TENSOR(PLAIT_I8, QUANT(NAN, 0)));
 }
 
+/* Dividing by it would swap the ends of the type's range. */
+static void minus_zero_scale(plait_graph *g)
+{
+    (void)plait_graph_input(g, TENSOR(PLAIT_I8, QUANT(-0.0F, 0)));
+}
+
 static void wild_zero_point(plait_graph *g)
 {
     (void)plait_graph_input(g, TENSOR(PLAIT_I8, QUANT(1, 200)));
@@ -160,6 +166,7 @@ static const struct fault {
     { resource_as_number, "", PLAIT_BAD_MODEL, "must not be a resource" },
     { forged_resource, "", PLAIT_BAD_MODEL, "is not a variable" },
     { nan_scale, "", PLAIT_BAD_MODEL, "not finite" },
+    { minus_zero_scale, "", PLAIT_BAD_MODEL, "negative" },
     { wild_zero_point, "", PLAIT_BAD_MODEL, "zero point 200" },
     { too_few_scales, "", PLAIT_BAD_MODEL, "has 2 scales" },
     { too_large, "", PLAIT_BAD_MODEL, "2^31" },

@@ -154,7 +154,8 @@ static bool change_role(kit_graph *graph, mutation change)
         tensor->role = CHOOSE(sources, change.choice);
         tensor->info.variable = tensor->role == KIT_VARIABLE;
     }
-    return false;
+    /* The kit allows no error in a result of constants, but the core leaves large ones unfolded. */
+    return tensor->role == KIT_CONSTANT;
 }
 
 bool mutate(kit_graph *graph, mutation change)

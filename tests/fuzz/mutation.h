@@ -10,7 +10,7 @@ typedef struct mutation {
 } mutation;
 
 /* Changes shapes, attributes, scales or values, but leaves the expected results as they were.
- * Returns whether it may have put in numbers that no tolerance allows for, such as infinity. */
+ * Returns whether the kit's tolerances may no longer hold, as with an infinity. */
 bool mutate(kit_graph *graph, mutation change);
 
 #endif

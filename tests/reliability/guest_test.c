@@ -19,6 +19,13 @@
 #define ON_THREADS "backends=" CPU_PLUGIN " threads=3"
 #define DEMO_MODEL "examples/shapes/model.tflite"
 
+/* ThreadSanitizer gives up on a thread in the child of a threaded program. */
+#ifdef __SANITIZE_THREAD__
+enum { CHILD_MAY_START_THREADS = false };
+#else
+enum { CHILD_MAY_START_THREADS = true };
+#endif
+
 static const kit_target threaded = { CPU_PLUGIN, (const char *const[]){ "threads=3", NULL } };
 
 static void free_graph(void *graph)
@@ -214,11 +221,15 @@ END_TEST
 
 START_TEST(a_thousand_models_leave_nothing)
 {
-    enum { WARMING = 20 };
+#ifdef PLAIT_SANITIZE /* One leak is enough for it to see. */
+    enum { WARMING = 1, CYCLES = 10 };
+#else
+    enum { WARMING = 20, CYCLES = 1000 };
+#endif
     plait_settings *settings = settings_from(ON_THREADS);
     footprint before = { 0 };
     int failures = 0;
-    for (int i = 0; i < WARMING + 1000; i++) {
+    for (int i = 0; i < WARMING + CYCLES; i++) {
         before = i == WARMING ? measure() : before;
         failures += cycle(settings, NULL, NULL) != PLAIT_OK;
     }
@@ -273,9 +284,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("guest");
     ADD_TABLE_TEST(suite, sessions_come_and_go_on_many_threads, large_cases);
-#ifndef __SANITIZE_THREAD__ /* It allows no new threads in the child of a threaded program. */
-    ADD_TEST(suite, a_running_team_survives_a_fork);
-#endif
+    add_test_rows(suite, a_running_team_survives_a_fork, CHILD_MAY_START_THREADS);
     ADD_TEST(suite, denormals_are_zero_on_every_thread_but_only_within_a_run);
     ADD_TEST(suite, a_hundred_thousand_runs_leave_nothing);
     ADD_TEST(suite, a_thousand_models_leave_nothing);
