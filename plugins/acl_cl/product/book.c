@@ -90,13 +90,15 @@ static void keep_fastest(void *context, const choice *option)
         *fastest = *option;
 }
 
-static void estimate(const book *known, book_entry *entry)
+/* Ranking the tilings takes about a millisecond for each layer, so this is cached too. */
+static void estimate(book *known, book_entry *entry)
 {
     choice fastest = { .cycles = INFINITY };
     problem_choices(&entry->problem, &known->limits,
                     (chooser){ keep_fastest, &fastest, &fastest.cycles });
     entry->best.tiling = fastest.tiling;
     entry->best.seconds = fastest.cycles / known->device->cycles_per_second;
+    book_save(known, entry);
 }
 
 plait_status book_find(book *known, const problem *wanted, book_entry **entry, plait_error *err)

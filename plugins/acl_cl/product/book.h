@@ -1,5 +1,5 @@
-/* The best known tiling for each kernel: the tuner's from the disk cache, or else the one that is
- * estimated to be fastest. Layers with equal shapes share an entry. */
+/* The best known tiling for each kernel: the tuner's, or else the one that is estimated to be
+ * fastest. Both are kept in the disk cache. Layers with equal shapes share an entry. */
 #ifndef ACL_CL_BOOK_H
 #define ACL_CL_BOOK_H
 
