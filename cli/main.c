@@ -53,8 +53,20 @@ static int run_command_line(arena *pool, const command *chosen, int count, char 
     return EXIT_FAILURE;
 }
 
+/* `plait --json info` is `plait info --json`. */
+static void move_command_first(int count, char **arguments)
+{
+    const int at = options_skip_common(count, arguments);
+    if (at >= count || !find_command(arguments[at]))
+        return;
+    char *name = arguments[at];
+    memmove(arguments + 2, arguments + 1, (size_t)(at - 1) * sizeof *arguments);
+    arguments[1] = name;
+}
+
 static int dispatch(arena *pool, int count, char **arguments, options *given)
 {
+    move_command_first(count, arguments);
     const char *first = count > 1 ? arguments[1] : "";
     const command *chosen = find_command(first);
     if (chosen)

@@ -1,91 +1,12 @@
 #include "options.h"
 
 #include "base/number.h"
+#include "option_values.h"
 #include "show/text.h"
 
 #include <getopt.h>
-#include <math.h>
-#include <stdlib.h>
 
-enum { MAX_COUNT = 100000000, OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
-
-/* Each reader stores `text` in `field` and returns NULL, or says what it wanted instead. */
-typedef const char *option_reader(const char *text, void *field);
-
-static const char *read_flag(const char *text, void *field)
-{
-    (void)text;
-    *(bool *)field = true;
-    return NULL;
-}
-
-static const char *read_text(const char *text, void *field)
-{
-    *(const char **)field = text;
-    return *text ? NULL : "a value";
-}
-
-static const char *read_item(const char *text, void *field)
-{
-    string_list *list = field;
-    return read_text(text, &list->items[list->count++]);
-}
-
-static const char *read_assignment(const char *text, void *field)
-{
-    return strchr(text, '=') && *text != '=' ? read_item(text, field) : "section.key=value";
-}
-
-static bool is_digits(const char *text)
-{
-    return *text && !text[strspn(text, "0123456789")];
-}
-
-static const char *read_threads(const char *text, void *field)
-{
-    return is_digits(text) || strcmp(text, "auto") == 0 ? read_text(text, field) : "a whole number";
-}
-
-static const char *read_count(const char *text, void *field)
-{
-    const unsigned long long count = is_digits(text) ? strtoull(text, NULL, 10) : 0;
-    *(size_t *)field = (size_t)count;
-    return count >= 1 && count <= MAX_COUNT ? NULL : "a whole number from 1 to 100000000";
-}
-
-static const char *read_seconds(const char *text, void *field)
-{
-    char *end;
-    const double seconds = strtod(text, &end);
-    *(double *)field = seconds;
-    const bool ends_well = !*end || strcmp(end, "s") == 0;
-    return ends_well && seconds > 0 && isfinite(seconds) ? NULL : "a positive number of seconds";
-}
-
-static const char *read_channels(const char *text, void *field)
-{
-    channel_values *values = field;
-    values->count = 0;
-    for (text += strspn(text, "[( "); values->count < MAX_CHANNELS;) {
-        char *end;
-        const double value = strtod(text, &end);
-        if (end == text || !isfinite(value))
-            break;
-        values->value[values->count++] = value;
-        text = end + strspn(end, ", ");
-    }
-    const bool all_read = values->count && !text[strspn(text, "]) ")];
-    return all_read ? NULL : "a number, or one for each channel, as in 124,116,104";
-}
-
-static const char *read_deviations(const char *text, void *field)
-{
-    const channel_values *values = field;
-    const char *wanted = read_channels(text, field);
-    for (size_t i = 0; !wanted && i < values->count; i++)
-        wanted = values->value[i] > 0 ? NULL : "numbers above 0";
-    return wanted;
-}
+enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
 
 typedef struct option_row {
     const char *name, *value_name;
@@ -167,6 +88,28 @@ static const option_row *row_for_name(const char *name)
         if (strcmp(rows[i].name, name) == 0)
             return &rows[i];
     return NULL;
+}
+
+/* How many arguments a common option and its value take up. 0 for any other word. */
+static int common_length(const char *word)
+{
+    const size_t length = strcspn(word, "=");
+    for (const option_row *row = rows; word[0] == '-' && row < rows + COUNT_OF(rows); row++) {
+        const bool by_letter = row->letter && word[1] == row->letter && !word[2];
+        const bool by_name = word[1] == '-' && length == 2 + strlen(row->name) &&
+                             strncmp(word + 2, row->name, length - 2) == 0;
+        if (row->common && (by_letter || by_name))
+            return row->value_name && !word[length] ? 2 : 1;
+    }
+    return 0;
+}
+
+int options_skip_common(int count, char **arguments)
+{
+    int at = 1;
+    for (int length; at < count && (length = common_length(arguments[at]));)
+        at += length;
+    return at;
 }
 
 static bool accepts(const syntax *command, const option_row *row)

@@ -39,6 +39,8 @@ typedef struct syntax {
     const char *(*objection)(const options *given);
 } syntax;
 
+/* The position of the first argument that is neither a common option nor its value. */
+int options_skip_common(int count, char **arguments);
 /* `arguments[0]` is the command's name. A failure means a malformed command line. */
 plait_status options_parse(arena *pool, const syntax *command, int count, char **arguments,
                            options *given, plait_error *err);

@@ -135,6 +135,19 @@ static plait_status bind_settings(backend_set *set, config *settings, plait_erro
     return config_bind(settings, set->module, (config_names){ (size_t)set->count, names }, err);
 }
 
+/* Only a plugin knows its keys, so it is loaded to check its section even if nothing will run
+ * there. One that cannot load is no error until it is named. */
+static plait_status check_sections(backend_set *set, plait_error *err)
+{
+    for (backend *each = set->first; each; each = each->next) {
+        const plait_status status =
+            config_has_section(set->config, each->name) ? backend_load(each, err) : PLAIT_OK;
+        if (status != PLAIT_UNAVAILABLE && status != PLAIT_BAD_PLUGIN)
+            PLAIT_TRY(status);
+    }
+    return PLAIT_OK;
+}
+
 plait_status backends_find(backend_set *set, config *settings, const ir_module *module, bool search,
                            plait_error *err)
 {
@@ -149,7 +162,8 @@ plait_status backends_find(backend_set *set, config *settings, const ir_module *
     if (search || any_unknown(set, settings->backends) || any_unknown(set, settings->rule_backends))
         PLAIT_TRY(add_folder(set, home, err));
     set->reference = backends_get(set, "reference");
-    return bind_settings(set, settings, err);
+    PLAIT_TRY(bind_settings(set, settings, err));
+    return check_sections(set, err);
 }
 
 void backends_close(backend_set *set)
