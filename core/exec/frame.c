@@ -1,6 +1,8 @@
 /* Running a routine: a stage, the node at its cut, the next stage, and so on. */
 #include "exec/runner.h"
 
+#include "ops/op.h"
+
 /* A cut or a loop body meets many more shapes than the inputs have. */
 enum { INNER_CACHE_FACTOR = 8 };
 
@@ -101,6 +103,25 @@ static plait_status cross_cut(machine *owner, frame *self, const draft *before, 
     return status ? draft_blame(before, node, err) : PLAIT_OK;
 }
 
+static void specialise_on_axes(frame *self, const draft *before, bool wanted)
+{
+    const routine_node *node = &self->routine->nodes[before->end];
+    const op_def *def = before->exit == EXIT_SHAPE ? op_find(node->source->op) : NULL;
+    for (int32_t i = 0; def && def->values_are_axes && i < node->in.count; i++)
+        if (def->value_inputs >> i & 1)
+            self->tensors.live[node->in.at[i]].from_shapes = wanted;
+}
+
+/* Only this stage may assume the axes: an earlier one is planned before they have values. */
+static plait_status find_sequel(machine *owner, frame *self, const draft *before, runner **found,
+                                plait_error *err)
+{
+    specialise_on_axes(self, before, true);
+    const plait_status status = find_runner(owner, self, draft_sequel(before), found, err);
+    specialise_on_axes(self, before, false);
+    return status;
+}
+
 plait_status frame_run(machine *owner, frame *self, plait_error *err)
 {
     runner *current;
@@ -113,7 +134,7 @@ plait_status frame_run(machine *owner, frame *self, plait_error *err)
         if (drafted->exit == EXIT_RETURN)
             break;
         PLAIT_TRY(cross_cut(owner, self, drafted, err));
-        PLAIT_TRY(find_runner(owner, self, draft_sequel(drafted), &current, err));
+        PLAIT_TRY(find_sequel(owner, self, drafted, &current, err));
     }
     self->complete = true;
     return PLAIT_OK;

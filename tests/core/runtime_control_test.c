@@ -123,6 +123,25 @@ START_TEST(a_cut_is_keyed_by_shape_not_by_value)
 }
 END_TEST
 
+/* Either axis of a square gives the same shape, so only the value tells the stages apart. */
+START_TEST(axes_that_are_inputs_reach_the_backend_as_constants)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(2, 2)));
+    plait_graph_output(g, OP(g, MEAN, x, plait_graph_input(g, TENSOR(PLAIT_I32, SHAPE(1)))));
+    plait_session *session = mock_session(g, on_near);
+    const float values[] = { 1, 3, 5, 7 };
+    for (int round = 0; round < 2; round++) {
+        (void)RUN(session, values, &(int32_t){ 0 });
+        EXPECT(session, 0, 3, 5);
+        (void)RUN(session, values, &(int32_t){ 1 });
+        EXPECT(session, 0, 2, 6);
+    }
+    ck_assert_uint_eq(event_count("near: compile"), 2);
+    plait_session_free(session);
+}
+END_TEST
+
 /* Gives the old total, then adds the input to it, or joins the input to it. */
 static plait_graph *accumulator(plait_op op)
 {
@@ -285,6 +304,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, loops_may_swap_and_grow_what_they_carry);
     add_test_rows(suite, an_endless_loop_can_be_stopped, 2);
     ADD_TEST(suite, a_cut_is_keyed_by_shape_not_by_value);
+    ADD_TEST(suite, axes_that_are_inputs_reach_the_backend_as_constants);
     ADD_TABLE_TEST(suite, variables_keep_their_values_until_reset, state_cases);
     ADD_TEST(suite, an_assignment_may_change_the_shape);
     ADD_TEST(suite, a_handle_can_pass_into_a_branch);
