@@ -77,7 +77,7 @@ plait_status job_configure(job *work, plait_error *err)
     return apply_flags(work, err);
 }
 
-plait_status job_open_model(job *work, plait_error *err)
+static plait_status job_open_model(job *work, plait_error *err)
 {
     if (work->model)
         return PLAIT_OK;
@@ -100,28 +100,14 @@ plait_status job_start_session(job *work, plait_error *err)
     return PLAIT_OK;
 }
 
-/* Tells `changes` of each new shape, since a failure to prepare is then likely to be its fault. */
-static plait_status resize_and_prepare(job *work, FILE *changes, plait_error *err)
+plait_status job_prepare(job *work, plait_error *err)
 {
     for (size_t i = 0; i < plait_session_input_count(work->session); i++) {
         const plait_tensor *given = &work->inputs[i].values.tensor;
-        const plait_tensor *wanted = plait_session_input(work->session, i);
-        if (!work->inputs[i].path || same_shape(given, wanted))
-            continue;
-        fprintf(changes, "%sinput '%s' is given as %s where the model has %s",
-                separator_for(changes, ", and "), plait_session_input_name(work->session, i),
-                tensor_text(work->pool, given), tensor_text(work->pool, wanted));
-        PLAIT_TRY(plait_session_resize(work->session, i, given->rank, given->dim, err));
+        if (work->inputs[i].path && !same_shape(given, plait_session_input(work->session, i)))
+            PLAIT_TRY(plait_session_resize(work->session, i, given->rank, given->dim, err));
     }
     return plait_session_prepare(work->session, err);
-}
-
-plait_status job_prepare(job *work, plait_error *err)
-{
-    text_buffer buffer;
-    const plait_status status = resize_and_prepare(work, buffer_begin(&buffer), err);
-    const char *changes = buffer_end(&buffer, work->pool);
-    return status != PLAIT_OK && *changes ? plait_context(err, "%s", changes) : status;
 }
 
 array job_output(const job *work, size_t index)

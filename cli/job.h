@@ -29,9 +29,8 @@ typedef struct job {
 /* The settings that the flags make, each as "section.key=value". Ends with NULL. */
 const char *const *job_assignments(const job *work);
 
-/* The three stages of opening. Each does those before it that are still to do. */
+/* Starting a session first reads the settings and opens the model, if those are still to do. */
 plait_status job_configure(job *work, plait_error *err);
-plait_status job_open_model(job *work, plait_error *err);
 plait_status job_start_session(job *work, plait_error *err);
 
 /* Resizes the session's inputs to those of `work->inputs`, and prepares. */

@@ -13,7 +13,7 @@ __attribute__((returns_nonnull)) void *must(void *memory);
 
 /* Reads the character that starts `length` > 0 bytes and returns how many it took. A byte that
  * starts no valid UTF-8 gives NOT_UTF8. */
-enum { NOT_UTF8 = -1, UTF8_MAX_BYTES = 4 };
+enum { NOT_UTF8 = -1 };
 size_t utf8_read(const char *text, size_t length, int32_t *code);
 /* Returns the bytes written. What is no character becomes U+FFFD. */
 size_t utf8_write(uint32_t code, char *to);

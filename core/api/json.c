@@ -42,11 +42,6 @@ json json_array(json parent, const char *key)
     return attach(parent, key, cJSON_CreateArray());
 }
 
-void json_null(json parent, const char *key)
-{
-    (void)attach(parent, key, cJSON_CreateNull());
-}
-
 void json_bool(json parent, const char *key, bool value)
 {
     (void)attach(parent, key, cJSON_CreateBool(value));

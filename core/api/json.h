@@ -19,7 +19,6 @@ plait_status json_finish(json root, plait_status status, char **text, plait_erro
 
 json json_object(json parent, const char *key);
 json json_array(json parent, const char *key);
-void json_null(json parent, const char *key);
 void json_bool(json parent, const char *key, bool value);
 /* Null if it is not finite. */
 void json_number(json parent, const char *key, double value);

@@ -6,33 +6,36 @@
 
 #include <signal.h>
 
-static bool was_resized(const entry_point *self, const ir_module *module)
+static void describe_shape(char *text, size_t size, const char *name, const plait_tensor *given,
+                           const plait_tensor *declared)
 {
-    const ir_graph *graph = &module->graphs[self->frame->routine->graph];
-    for (size_t i = 0; i < self->input_count; i++)
-        if (!tensor_same_shape(&self->inputs[i].tensor, &graph->tensors[graph->in.at[i]]))
-            return true;
-    return false;
+    const bool resized = !tensor_same_shape(given, declared);
+    if (!resized && !declared->open_dims)
+        return;
+    text_append(text, size, "%sinput '%.80s' is ", text[0] ? ", and " : "", name);
+    if (resized)
+        text_append(text, size, "given as %s %s where the model has %s %s",
+                    plait_dtype_name(given->dtype), dims_to_text(given->rank, given->dim).text,
+                    plait_dtype_name(declared->dtype),
+                    dims_to_text(declared->rank, declared->dim).text);
+    else
+        text_append(text, size,
+                    "still %s, though the model leaves sizes open for the caller to give",
+                    dims_to_text(given->rank, given->dim).text);
 }
 
-/* A model that fails only once it is resized is not at fault. */
+/* A model is not at fault if it fails once it is resized, or before its open sizes are given. */
 static plait_status blame_shapes(const entry_point *self, const ir_module *module, plait_error *err)
 {
-    if (err->status != PLAIT_BAD_MODEL || !was_resized(self, module))
-        return err->status;
     const ir_graph *graph = &module->graphs[self->frame->routine->graph];
     char shapes[480] = "";
-    for (size_t i = 0; i < self->input_count; i++) {
-        const plait_tensor *given = &self->inputs[i].tensor,
-                           *declared = &graph->tensors[graph->in.at[i]];
-        if (!tensor_same_shape(given, declared))
-            text_append(shapes, sizeof shapes, "%sinput '%.80s' as %s in place of %s",
-                        shapes[0] ? " and " : "", self->inputs[i].name,
-                        dims_to_text(given->rank, given->dim).text,
-                        dims_to_text(declared->rank, declared->dim).text);
-    }
+    for (size_t i = 0; i < self->input_count; i++)
+        describe_shape(shapes, sizeof shapes, self->inputs[i].name, &self->inputs[i].tensor,
+                       &graph->tensors[graph->in.at[i]]);
+    if (err->status != PLAIT_BAD_MODEL || !shapes[0])
+        return err->status;
     err->status = PLAIT_BAD_INPUT;
-    return plait_context(err, "with %s", shapes);
+    return plait_context(err, "%s", shapes);
 }
 
 static plait_status prepare(plait_session *session, plait_error *err)

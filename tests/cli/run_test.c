@@ -3,17 +3,23 @@
 
 #include <plait/op_codes.h>
 
-/* sub.tflite gives a - b, for float32 [2]. */
+/* a - b, where b is float32 [2]. */
+static void write_subtraction(const char *path, flat_ref a)
+{
+    const flat_ref tensors = TABLES(a, TFLITE_TENSOR("b=1", TFLITE_F32, INTS(2)),
+                                    TFLITE_TENSOR("y", TFLITE_F32, INTS(2)));
+    const flat_ref sub = TFLITE_OPERATOR(.in = INTS(0, 1), .out = INTS(2));
+    write_flat(path, TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_SUB)),
+                                  .graphs = TABLES(
+                                      tflite_graph(tensors, INTS(0, 1), INTS(2), TABLES(sub))),
+                                  .buffers = TABLES(tflite_buffer(0))));
+}
+
 static void write_files(void)
 {
-    const flat_ref tensors =
-        TABLES(TFLITE_TENSOR("a", TFLITE_F32, INTS(2)), TFLITE_TENSOR("b=1", TFLITE_F32, INTS(2)),
-               TFLITE_TENSOR("y", TFLITE_F32, INTS(2)));
-    const flat_ref sub = TFLITE_OPERATOR(.in = INTS(0, 1), .out = INTS(2));
-    write_flat("sub.tflite", TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_SUB)),
-                                          .graphs = TABLES(tflite_graph(tensors, INTS(0, 1),
-                                                                        INTS(2), TABLES(sub))),
-                                          .buffers = TABLES(tflite_buffer(0))));
+    write_subtraction("sub.tflite", TFLITE_TENSOR("a", TFLITE_F32, INTS(2)));
+    write_subtraction("open.tflite",
+                      TFLITE_TENSOR("a", TFLITE_F32, INTS(3), .shape_signature = INTS(-1)));
     write_identity("byte.tflite",
                    (tflite_tensor){ "x", TFLITE_U8, INTS(3), .quant = tflite_quant(0.5F, 100) });
     write_npy("big.npy", "<f4", "(2,)", ITEMS(float, 10, 20));
@@ -45,6 +51,8 @@ static const command_case cases[] = {
 
     { "a shape that cannot work", SUB "-i three.npy small.npy", 1, NULL,
       "'a' is given as float32 [3] where the model has float32 [2]" },
+    { "an open size that must be given", "plait plan open.tflite", 1, NULL,
+      "'a' is still [3], though the model leaves sizes open" },
     { "floats for a quantised input", "plait run byte.tflite -i three.npy", 1, NULL,
       "wants uint8 [3], quantised with scale 0.5 and zero point 100" },
     { "raw bytes of another size", "printf abc >x; " SUB "-i x small.npy", 1, NULL,

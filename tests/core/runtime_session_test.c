@@ -96,7 +96,8 @@ START_TEST(mistakes_say_what_is_wanted)
     ck_assert_ptr_null(plait_session_output_data(session, 0));
     ASSERT_OK(plait_session_bind_output(session, 0, NULL, 0, &err));
     ASSERT_OK(plait_session_resize(session, 0, 0, NULL, &err));
-    ASSERT_FAILS(plait_session_run(session, &err), PLAIT_BAD_INPUT, "'x' as [] in place of [2]");
+    ASSERT_FAILS(plait_session_run(session, &err), PLAIT_BAD_INPUT,
+                 "'x' is given as float32 [] where the model has float32 [2]");
     ck_assert_int_eq(plait_session_run(session, NULL), PLAIT_BAD_INPUT);
     ASSERT_OK(plait_session_resize(session, 0, 1, (int32_t[]){ 2 }, &err));
     (void)RUN(session, pair);

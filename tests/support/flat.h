@@ -36,7 +36,6 @@ flat_file flat_finish(flat_ref root, const char *identifier);
 #define F_BYTE(id, value) ((flat_field){ id, 1, value })
 #define F_INT(id, value) ((flat_field){ id, 4, value })
 #define F_LONG(id, value) ((flat_field){ id, 8, value })
-#define F_FLOAT(id, value) ((flat_field){ id, 4, bits_of_float(value) })
 #define F_REF(id, ref) ((flat_field){ id, 0, ref })
 #define TABLE(...) flat_table(FLAT_LIST(flat_field, __VA_ARGS__))
 #define TABLES(...) flat_refs(FLAT_LIST(flat_ref, __VA_ARGS__))
