@@ -9,6 +9,8 @@
 /* The bits of a number or a bool, with -0 as 0: equal for equal values, and 0 only for zero. */
 static inline uint64_t element_bits(plait_dtype dtype, const void *data, size_t i)
 {
+    if (dtype == PLAIT_BOOL)
+        return ((const uint8_t *)data)[i];
     const size_t bytes = plait_dtype_bytes(dtype, 1);
     uint64_t bits = 0;
     memcpy(&bits, (const char *)data + i * bytes, bytes);

@@ -17,6 +17,8 @@ typedef struct combiner {
     /* Optional. Why `b` has no integer result, or NULL if it has. */
     const char *(*refuse)(int64_t b);
     double identity; /* Of the operators that reduce. */
+    /* Optional. combine_run in loops of one type each; false for a type that has none. */
+    bool (*typed_run)(plait_dtype dtype, void *to, const void *from, size_t count);
 } combiner;
 
 /* For a binary operator, a reduction, CUMSUM, ADD_N, SCATTER_ND or a segment operator. */
@@ -47,7 +49,7 @@ static inline number combine(const combiner *how, number total, plait_dtype dtyp
     return (number){ .integer = how->integer(total.integer, next.integer) };
 }
 
-/* Combines `count` elements of `from` into as many of `to`. */
+/* Combines `count` elements of `from` into as many of `to`, which they do not overlap. */
 void combine_run(const combiner *how, plait_dtype dtype, void *to, size_t to_first,
                  const void *from, size_t from_first, size_t count);
 

@@ -24,6 +24,7 @@ static void step_by_runs(view_cursor *cursor, size_t run)
 {
     const int last = cursor->over.rank - 1;
     view_narrow(&cursor->over, last, 0, (int64_t)run, (int64_t)(cursor->over.dim[last] / run));
+    cursor->over = view_merged(&cursor->over);
 }
 
 /* Both dense runs are products of one shape's last sizes, so the shorter divides the longer. */
@@ -37,8 +38,15 @@ void ref_copy_view(plait_dtype dtype, void *to, const view *to_view, const void 
     const size_t run = MIN(dense_run(&target), dense_run(&source));
     step_by_runs(&target, run);
     step_by_runs(&source, run);
-    for (size_t done = 0; done < count; done += run)
-        ref_copy_run(dtype, to, view_next(&target), from, view_next(&source), run);
+    const size_t bytes = plait_dtype_bytes(dtype, 1);
+    for (size_t done = 0; done < count; done += run) {
+        const size_t to_first = view_next(&target), from_first = view_next(&source);
+        if (ref_is_packed(dtype))
+            ref_copy_run(dtype, to, to_first, from, from_first, run);
+        else
+            memcpy((char *)to + to_first * bytes, (const char *)from + from_first * bytes,
+                   run * bytes);
+    }
 }
 
 /* Each copy doubles the part that is filled. */

@@ -78,7 +78,7 @@ static plait_status run_batch_blocks(const ref_call *call, plait_error *err)
     const plait_tensor *x = call->node->in[0], *y = call->node->out[0];
     const bool to_batch = call->node->op == PLAIT_OP_SPACE_TO_BATCH_ND;
     const int32_t positions = to_batch ? y->dim[0] / x->dim[0] : x->dim[0] / y->dim[0];
-    if (to_batch)
+    if (plait_element_count(y) > plait_element_count(x))
         ref_fill_zero(y, call->out[0]);
     for (int32_t position = 0; position < positions; position++) {
         view from = view_whole(x), to = view_whole(y);

@@ -1,6 +1,7 @@
 /* Operators that combine elements along axes, in windows or in segments. */
 #include "common/movement.h"
 #include "reference/combine.h"
+#include "reference/copy.h"
 #include "reference/math/kernels.h"
 
 /* Gives the groups of input 0 that make each element of the output, one after another. */
@@ -94,40 +95,15 @@ static plait_status run_reduce_window(const ref_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
-static void accumulate_line(const ref_call *call, size_t first, const axis_split *around)
-{
-    const plait_dtype dtype = call->node->out[0]->dtype;
-    const combiner *sum = combiner_of(PLAIT_OP_CUMSUM);
-    number total = combine_identity(sum, dtype);
-    for (size_t i = 0; i < around->length; i++) {
-        const size_t at =
-            first + (call->attrs->reverse ? around->length - 1 - i : i) * around->inner;
-        const number before = total;
-        total = combine(sum, total, dtype, call->in[0], at);
-        number_store(dtype, call->out[0], at, call->attrs->exclusive ? before : total);
-    }
-}
-
-static plait_status run_cumsum(const ref_call *call, plait_error *err)
-{
-    (void)err;
-    const int64_t axis = index_at(call->node->in[1], call->in[1], 0);
-    const axis_split around = axis_split_of(call->node->in[0], axis);
-    for (size_t outer = 0; outer < around.outer; outer++)
-        for (size_t inner = 0; inner < around.inner; inner++)
-            accumulate_line(call, outer * around.length * around.inner + inner, &around);
-    return PLAIT_OK;
-}
-
 /* A row whose id is negative belongs to no segment. */
 static plait_status run_segment(const ref_call *call, plait_error *err)
 {
     const plait_tensor *ids = call->node->in[1], *y = call->node->out[0];
     const combiner *how = combiner_of(call->node->op);
     const size_t row = elements_between(y, 1, y->rank);
-    const number start = combine_nothing(how, y->dtype);
-    for (size_t i = 0, count = plait_element_count(y); i < count; i++)
-        number_store(y->dtype, call->out[0], i, start);
+    number start = { 0 };
+    number_store(y->dtype, &start, 0, combine_nothing(how, y->dtype));
+    ref_fill(y, call->out[0], &start);
     for (size_t i = 0, count = plait_element_count(ids); i < count; i++) {
         const int64_t id = index_at(ids, call->in[1], i);
         if (id >= y->dim[0])
@@ -140,5 +116,4 @@ static plait_status run_segment(const ref_call *call, plait_error *err)
 
 const ref_kernel ref_reduce = { .run = run_reduce };
 const ref_kernel ref_reduce_window = { .run = run_reduce_window };
-const ref_kernel ref_cumsum = { .run = run_cumsum };
 const ref_kernel ref_segment = { .run = run_segment };
