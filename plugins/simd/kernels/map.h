@@ -106,4 +106,14 @@ typedef struct map_call {
 
 typedef void map_kernel(const map_step *step, const map_call *call);
 
+/* A float32 step from MAP_ADD to MAP_DIVIDE, on rows of at least a vector. Operand `same` has one
+ * value for each row, and the other has dense rows. Strides count floats. */
+typedef struct map_rows {
+    float *to;
+    const float *from[2];
+    ptrdiff_t row_stride[2];
+    size_t rows, columns;
+    int same;
+} map_rows;
+
 #endif

@@ -71,11 +71,16 @@ INLINE void load_shifted(vec to[BLOCK_VECTORS], const map_step *step, const map_
             to[i] += step->shift[which];
 }
 
-INLINE void run(map_code code, const map_step *step, const map_call *given)
+/* A step whose types are constants here has no branches on them in its loop. */
+INLINE void run_as(map_code code, const map_step *step, const map_call *given, plait_dtype a_dtype,
+                   plait_dtype b_dtype, plait_dtype dtype)
 {
     const map_call call = *given;
-    const numbers n = numbers_of(step);
-    const map_step kept = *step;
+    map_step kept = *step;
+    kept.in[0] = a_dtype;
+    kept.in[1] = b_dtype;
+    kept.form.dtype = dtype;
+    const numbers n = numbers_of(&kept);
     FOR_PIECES (at, BLOCK_LANES, call.count) {
         vec a[BLOCK_VECTORS], b[BLOCK_VECTORS] = { 0 };
         load_shifted(a, &kept, &call, 0, at);
@@ -87,14 +92,43 @@ INLINE void run(map_code code, const map_step *step, const map_call *given)
     }
 }
 
+INLINE void run(map_code code, const map_step *step, const map_call *call)
+{
+    run_as(code, step, call, step->in[0], step->in[1], step->form.dtype);
+}
+
 #define KERNEL(name, code)                                       \
     static void name(const map_step *step, const map_call *call) \
     {                                                            \
         run(code, step, call);                                   \
     }
 
-KERNEL(scale, MAP_SCALE)
-KERNEL(sum, MAP_SUM)
+static void scale(const map_step *step, const map_call *call)
+{
+    const plait_dtype from = step->in[0], to = step->form.dtype;
+    if (from == PLAIT_F32 && to == PLAIT_I8 && step->rounds)
+        run_as(MAP_SCALE, step, call, PLAIT_F32, PLAIT_F32, PLAIT_I8);
+    else if (from == PLAIT_I8 && to == PLAIT_F32 && !step->rounds)
+        run_as(MAP_SCALE, step, call, PLAIT_I8, PLAIT_I8, PLAIT_F32);
+    else
+        run(MAP_SCALE, step, call);
+}
+
+static bool has_one_type(const map_step *step, plait_dtype dtype)
+{
+    return step->in[0] == dtype && step->in[1] == dtype && step->form.dtype == dtype;
+}
+
+static void sum(const map_step *step, const map_call *call)
+{
+    if (has_one_type(step, PLAIT_I8) && step->rounds)
+        run_as(MAP_SUM, step, call, PLAIT_I8, PLAIT_I8, PLAIT_I8);
+    else if (has_one_type(step, PLAIT_U8) && step->rounds)
+        run_as(MAP_SUM, step, call, PLAIT_U8, PLAIT_U8, PLAIT_U8);
+    else
+        run(MAP_SUM, step, call);
+}
+
 KERNEL(product, MAP_PRODUCT)
 KERNEL(rectify, MAP_RECTIFY)
 KERNEL(blend, MAP_BLEND)
@@ -104,7 +138,7 @@ static void extreme(const map_step *step, const map_call *given)
 {
     const map_call call = *given;
     const plait_dtype dtype = step->form.dtype;
-    if (plait_dtype_bytes(dtype, 1) > 1 || step->in[0] != dtype || step->in[1] != dtype) {
+    if (plait_dtype_bytes(dtype, 1) > 1 || !has_one_type(step, dtype)) {
         run(MAP_EXTREME, step, given);
         return;
     }
@@ -163,6 +197,31 @@ static void look_up(const map_step *step, const map_call *given)
         widen(call.to + first * out_bytes, out, found, length, (int32_t)step->k[0]);
         next = first + length;
     }
+}
+
+INLINE void by_row(map_code code, int same, const map_step *step, map_rows job)
+{
+    const vec min = vec_splat(step->min), max = vec_splat(step->max);
+    for (size_t row = 0; row < job.rows; row++, job.to += job.columns) {
+        const vec value = vec_splat(job.from[same][(ptrdiff_t)row * job.row_stride[same]]);
+        const float *dense = job.from[!same] + (ptrdiff_t)row * job.row_stride[!same];
+        FOR_PIECES (at, VEC_LANES, job.columns) {
+            const vec next = vec_load(dense + at), a = same ? next : value, b = same ? value : next;
+            const vec result = code == MAP_ADD        ? a + b
+                               : code == MAP_SUBTRACT ? a - b
+                               : code == MAP_MULTIPLY ? a * b
+                                                      : a / b;
+            vec_store(job.to + at, vec_clamp(result, min, max));
+        }
+    }
+}
+
+void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job)
+{
+    UNROLLED_FOR (code, MAP_DIVIDE - MAP_ADD + 1)
+        UNROLLED_FOR (same, 2)
+            if ((int)step->code == MAP_ADD + code && job->same == same)
+                by_row((map_code)(MAP_ADD + code), same, step, *job);
 }
 
 map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1] = {

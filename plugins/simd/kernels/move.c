@@ -66,6 +66,20 @@ INLINE void spread(size_t piece, grid g)
     }
 }
 
+/* Rows of bytes or of 4-byte elements that run backwards, eight bytes at a time. */
+INLINE void reverse(size_t bytes, grid g)
+{
+    for (size_t row = 0; row < g.rows; row++, g.to += g.to_stride) {
+        const char *last_piece = g.from + (ptrdiff_t)row * g.row_stride + bytes - sizeof(uint64_t);
+        FOR_PIECES (at, sizeof(uint64_t), g.columns * bytes) {
+            uint64_t piece;
+            memcpy(&piece, last_piece - at, sizeof piece);
+            piece = bytes == 1 ? __builtin_bswap64(piece) : piece << 32 | piece >> 32;
+            memcpy(g.to + at, &piece, sizeof piece);
+        }
+    }
+}
+
 static void copy_grid(const grid *job)
 {
     grid g = *job;
@@ -78,6 +92,10 @@ static void copy_grid(const grid *job)
         spread(VEC_BYTES, g);
     } else if (!g.column_stride && fits_lane && row_bytes >= 8) {
         spread(8, g);
+    } else if (g.column_stride == -1 && bytes == 1 && row_bytes >= 8) {
+        reverse(1, g);
+    } else if (g.column_stride == -4 && bytes == 4 && row_bytes >= 16) {
+        reverse(4, g);
     } else if (g.column_stride == (ptrdiff_t)bytes) {
         g.columns = 1;
         WITH_CONSTANT_SIZE(copy_elements, row_bytes, g);

@@ -7,6 +7,7 @@
 
 extern map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1];
 extern map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT];
+void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job);
 extern const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT];
 extern row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT];
 extern const move_kernels ISA_NAME(move);

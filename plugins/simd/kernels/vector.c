@@ -3,6 +3,7 @@
 const vector_kernels ISA_NAME(vector) = {
     .map_forms = ISA_NAME(map_forms),
     .map_lanes = ISA_NAME(map_lanes),
+    .map_by_row = ISA_NAME(map_by_row),
     .fold = ISA_NAME(fold),
     .row = ISA_NAME(row),
     .move = &ISA_NAME(move),

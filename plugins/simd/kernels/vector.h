@@ -163,6 +163,7 @@ typedef struct rank_kernels {
 
 typedef struct vector_kernels {
     map_kernel *const *map_forms, *const *map_lanes;
+    void (*map_by_row)(const map_step *step, const map_rows *job);
     const fold_kernels *fold; /* By fold_kind. */
     row_kernel *const *row;   /* By row_kind. */
     const move_kernels *move;

@@ -34,7 +34,8 @@ typedef struct map {
     size_t count;
     size_t chunk; /* In elements. The last of a task may be up to a block longer. */
     size_t chunk_bytes, first_chunk;
-    bool whole; /* One pass reads everything in place, so no chunks are needed. */
+    bool whole;      /* One pass reads everything in place, so no chunks are needed. */
+    map_rows by_row; /* If it has columns, it is the whole expression. */
 } map;
 
 void map_run(const cpu_stage *stage, const cpu_task *task);

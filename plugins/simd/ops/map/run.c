@@ -82,9 +82,29 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, char *to, cp
         memcpy(to, chunk_at(self, task, last->place), count * cpu_element_bytes(stage->out));
 }
 
+static void run_by_row(const cpu_stage *stage, const cpu_task *task)
+{
+    const map *self = stage->state;
+    map_rows job = self->by_row;
+    const cpu_range mine = cpu_task_elements(stage, task, job.columns);
+    job.to = (float *)cpu_origin(task, stage->out) + mine.first;
+    job.rows = (mine.end - mine.first) / job.columns;
+    for (int i = 0; i < 2; i++) {
+        const size_t input = self->instructions->in[i].place;
+        job.from[i] = (const float *)cpu_origin(task, &stage->in[input]) +
+                      self->inputs[input].offset +
+                      (ptrdiff_t)(mine.first / job.columns) * job.row_stride[i];
+    }
+    self->kernels->map_by_row(&self->instructions->step, &job);
+}
+
 void map_run(const cpu_stage *stage, const cpu_task *task)
 {
     const map *self = stage->state;
+    if (self->by_row.columns) {
+        run_by_row(stage, task);
+        return;
+    }
     const cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
     char *origin = (char *)cpu_origin(task, stage->out);
     for (int32_t i = 0; i < stage->in_count; i++)

@@ -150,6 +150,27 @@ static plait_status add_instruction(cpu_builder *builder, cpu_stage *stage, map_
     return PLAIT_OK;
 }
 
+/* Arithmetic with one value for each row needs no copy of those values spread along their rows. */
+static void try_by_row(const cpu_builder *builder, const cpu_stage *stage, int same)
+{
+    map *self = stage->state;
+    const map_instruction *it = self->instructions;
+    if (self->count > 1 || stage->in_count != 2 || it->step.code < MAP_ADD ||
+        it->step.code > MAP_DIVIDE)
+        return;
+    const view *each = &self->inputs[it->in[same].place],
+               *dense = &self->inputs[it->in[!same].place];
+    if (each->rank != 2 || each->stride[1] || dense->stride[dense->rank - 1] != 1)
+        return;
+    const size_t columns = each->dim[1];
+    if (columns < builder->isa->lanes || stage->out->count / stage->rows % columns ||
+        (dense->rank > 1 && (dense->rank > 2 || dense->dim[1] != columns)))
+        return;
+    self->by_row = (map_rows){ .columns = columns, .same = same };
+    self->by_row.row_stride[same] = each->stride[0];
+    self->by_row.row_stride[!same] = dense->rank == 2 ? dense->stride[0] : (ptrdiff_t)columns;
+}
+
 static void lay_out_scratch(cpu_stage *stage)
 {
     map *self = stage->state;
@@ -188,6 +209,8 @@ plait_status expression_emit(expression *e, const plait_node *node, map_value *r
         if (value->readers && value->kind == VALUE_STEP)
             PLAIT_TRY(add_instruction(builder, stage, value));
     }
+    try_by_row(builder, stage, 0);
+    try_by_row(builder, stage, 1);
     lay_out_scratch(stage);
     return cpu_emit(builder, stage);
 }

@@ -4,7 +4,7 @@
 
 #include "base/operand.h"
 
-enum { CHUNK = 512 };
+enum { CHUNK = 512, BLOCK = 16 };
 
 typedef union number {
     int64_t integer;
@@ -21,10 +21,9 @@ typedef union number {
     X(PLAIT_I64, int64_t, INT64_MIN, INT64_MAX)
 
 /* These loops have a constant length, which lets the compiler vectorise them. */
-#define EACH(...)                                      \
-    for (size_t block = 0; block < count; block += 16) \
-        for (size_t i = block; i < block + 16; i++)    \
-    __VA_ARGS__
+#define EACH(...)                                         \
+    for (size_t block = 0; block < count; block += BLOCK) \
+    _Pragma("GCC unroll 4") for (size_t i = block; i < block + BLOCK; i++) __VA_ARGS__
 
 static void widen(number *restrict to, const void *restrict from, plait_dtype dtype, size_t count)
 {
@@ -65,32 +64,34 @@ static inline int64_t saturated(double x, int64_t lowest, int64_t highest)
     return x > 0 ? highest : x < 0 ? lowest : 0;
 }
 
-static void cast(number *values, plait_dtype from, plait_dtype to, size_t count)
+/* Between an integer and a float. */
+static void cast(number *restrict to, const number *restrict from, plait_dtype dtype, size_t count)
 {
-    if (dtype_is_float(from) == dtype_is_float(to))
-        return;
-    if (dtype_is_float(to))
-        EACH(values[i].real = (double)values[i].integer);
-    if (to == PLAIT_BOOL)
-        EACH(values[i].integer = values[i].real != 0);
+    if (dtype_is_float(dtype))
+        EACH(to[i].real = (double)from[i].integer);
+    if (dtype == PLAIT_BOOL)
+        EACH(to[i].integer = from[i].real != 0);
 #define SATURATE(name, type, lowest, highest) \
-    if (to == (name))                         \
-        EACH(values[i].integer = saturated(values[i].real, lowest, highest));
+    if (dtype == (name))                      \
+        EACH(to[i].integer = saturated(from[i].real, lowest, highest));
     INTEGER_TYPES(SATURATE)
 }
 
-/* The result replaces the first operand. */
-typedef void formula_loop(number in[restrict][CHUNK], size_t count);
+/* A comparison gives bools, and the rest numbers. */
+typedef void formula_loop(void *restrict to, const number *const in[MAP_OPERANDS], size_t count);
 
-#define FORMULA(name, expression)                                                           \
-    static void name(number in[restrict][CHUNK], size_t count)                              \
-    {                                                                                       \
-        EACH({                                                                              \
-            const int64_t a = in[0][i].integer, b = in[1][i].integer, c = in[2][i].integer; \
-            (void)b, (void)c;                                                               \
-            in[0][i].integer = (int64_t)(expression);                                       \
-        })                                                                                  \
+#define LOOP(name, type, expression)                                                         \
+    static void name(void *restrict to, const number *const in[MAP_OPERANDS], size_t count)  \
+    {                                                                                        \
+        const number *first = in[0], *second = in[1], *third = in[2];                        \
+        EACH({                                                                               \
+            const int64_t a = first[i].integer, b = second[i].integer, c = third[i].integer; \
+            (void)b, (void)c;                                                                \
+            ((type *)to)[i] = (type)(expression);                                            \
+        })                                                                                   \
     }
+#define FORMULA(name, expression) LOOP(name, int64_t, expression)
+#define COMPARISON(name, expression) LOOP(name, uint8_t, expression)
 
 FORMULA(add, (uint64_t)a + (uint64_t)b)
 FORMULA(subtract, (uint64_t)a - (uint64_t)b)
@@ -100,13 +101,13 @@ FORMULA(absolute, a < 0 ? -(uint64_t)a : (uint64_t)a)
 FORMULA(maximum, MAX(a, b))
 FORMULA(minimum, MIN(a, b))
 FORMULA(exclusive_or, a ^ b)
-FORMULA(less, a < b)
-FORMULA(less_equal, a <= b)
-FORMULA(greater, a > b)
-FORMULA(greater_equal, a >= b)
-FORMULA(equal, a == b)
-FORMULA(not_equal, a != b)
-FORMULA(choose, a ? b : c)
+FORMULA(choose, (b & -a) | (c & ~-a))
+COMPARISON(less, a < b)
+COMPARISON(less_equal, a <= b)
+COMPARISON(greater, a > b)
+COMPARISON(greater_equal, a >= b)
+COMPARISON(equal, a == b)
+COMPARISON(not_equal, a != b)
 
 static formula_loop *const formulas[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ADD] = add,         [PLAIT_OP_SUB] = subtract,
@@ -119,47 +120,77 @@ static formula_loop *const formulas[PLAIT_OP_COUNT] = {
     [PLAIT_OP_SELECT] = choose,   [PLAIT_OP_SELECT_V2] = choose,
 };
 
+static bool is_comparison(formula_loop *formula)
+{
+    return formula == less || formula == less_equal || formula == greater ||
+           formula == greater_equal || formula == equal || formula == not_equal;
+}
+
 typedef struct wide {
     const vector_kernels *kernels;
     view inputs[MAP_OPERANDS];
 } wide;
 
 typedef struct workspace {
-    number in[MAP_OPERANDS][CHUNK], stored[CHUNK];
+    number in[MAP_OPERANDS][CHUNK], stored[CHUNK], result[CHUNK], last[CHUNK];
 } workspace;
 
-static void load(const cpu_stage *stage, const cpu_task *task, int32_t input, cpu_range positions)
+/* The loops run on to the end of a block, so only whole blocks are read or written where they lie.
+ */
+static const number *load(const cpu_stage *stage, const cpu_task *task, int32_t input,
+                          cpu_range positions, number *room)
 {
     const wide *self = stage->state;
+    const view *v = &self->inputs[input];
     const cpu_port *port = &stage->in[input];
     const plait_dtype dtype = port->buffer->form.dtype;
+    const size_t count = positions.end - positions.first, bytes = cpu_element_bytes(port);
     workspace *w = task->scratch;
-    cpu_copy_view(self->kernels, &self->inputs[input], cpu_element_bytes(port),
-                  (char *)(dtype == PLAIT_I64 ? w->in[input] : w->stored), cpu_origin(task, port),
-                  positions);
-    if (dtype != PLAIT_I64)
-        widen(w->in[input], w->stored, dtype, positions.end - positions.first);
+    const void *from = dtype == PLAIT_I64 ? w->in[input] : w->stored;
+    if (v->rank == 1 && v->stride[0] == 1 && count % BLOCK == 0)
+        from = cpu_origin(task, port) + ((size_t)v->offset + positions.first) * bytes;
+    else
+        cpu_copy_view(self->kernels, v, bytes, (char *)from, cpu_origin(task, port), positions);
+    if (dtype == PLAIT_I64)
+        return from;
+    widen(room, from, dtype, count);
+    return room;
+}
+
+static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range positions, void *to)
+{
+    const plait_node *node = stage->node;
+    const plait_dtype dtype = node->out[0]->dtype;
+    const size_t count = positions.end - positions.first;
+    formula_loop *formula = formulas[node->op];
+    const bool casts = !formula && dtype_is_float(node->in[0]->dtype) != dtype_is_float(dtype);
+    const bool compares = is_comparison(formula);
+    workspace *w = task->scratch;
+    number *result = dtype == PLAIT_I64 || compares ? to : w->result;
+    const number *in[MAP_OPERANDS];
+    in[0] = in[1] = in[2] = load(stage, task, 0, positions, formula || casts ? w->in[0] : result);
+    for (int32_t i = 1; i < stage->in_count; i++)
+        in[i] = load(stage, task, i, positions, w->in[i]);
+    if (formula)
+        formula(result, in, count);
+    else if (casts)
+        cast(result, in[0], dtype, count);
+    const number *computed = formula || casts ? result : in[0];
+    if (computed != to)
+        narrow(to, computed, dtype, count);
 }
 
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
-    const plait_node *node = stage->node;
-    const plait_dtype dtype = node->out[0]->dtype;
     const cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
-    const size_t bytes = plait_dtype_bytes(dtype, 1);
+    const size_t bytes = cpu_element_bytes(stage->out);
     workspace *w = task->scratch;
     for (size_t at = mine.first; at < mine.end; at += CHUNK) {
         const size_t count = MIN(CHUNK, mine.end - at);
-        for (int32_t i = 0; i < stage->in_count; i++)
-            load(stage, task, i, (cpu_range){ at, at + count });
-        if (node->op == PLAIT_OP_CAST)
-            cast(w->in[0], node->in[0]->dtype, dtype, count);
-        else if (formulas[node->op])
-            formulas[node->op](w->in, count);
-        if (dtype != PLAIT_I64)
-            narrow(w->stored, w->in[0], dtype, count);
-        memcpy((char *)cpu_origin(task, stage->out) + at * bytes,
-               dtype == PLAIT_I64 ? w->in[0] : w->stored, count * bytes);
+        char *to = (char *)cpu_origin(task, stage->out) + at * bytes;
+        run_chunk(stage, task, (cpu_range){ at, at + count }, count % BLOCK ? (char *)w->last : to);
+        if (count % BLOCK)
+            memcpy(to, w->last, count * bytes);
     }
 }
 
@@ -190,7 +221,7 @@ plait_status wide_lower(cpu_builder *builder, const plait_node *node)
     self->kernels = builder->isa->vector;
     stage->rows = cpu_natural_rows(y);
     stage->splits_itself = true;
-    stage->cycles = 3 * (double)plait_element_count(y);
+    stage->cycles = 2 * (double)plait_element_count(y);
     stage->scratch_bytes = sizeof(workspace);
     for (int32_t i = 0; i < node->in_count; i++) {
         const cpu_source source = { node->in[i], expression_operand_view(node, i) };

@@ -1,6 +1,7 @@
 /* BATCH_MATMUL. A constant right side is packed once, and any other by each thread that needs it.
  */
 #include "common/matmul.h"
+#include "simd/ops/product/direct.h"
 #include "simd/ops/product/linear.h"
 #include "simd/ops/scale.h"
 
@@ -8,6 +9,7 @@ enum { X, W, FEW_ROWS = 2 };
 
 typedef struct batch_matmul {
     linear linear;
+    direct direct;    /* In its place, if direct_takes the node. */
     matrices x, w, y; /* As [rows][depth], [columns][depth] and [rows][columns]. */
     size_t batches, packed_bytes;
     bool unpacked; /* Too few rows to repay packing. */
@@ -25,14 +27,34 @@ static void run_unpacked(const batch_matmul *self, matrix x, matrix w, matrix y,
 }
 
 /* Threads take whole products if that is about even, and otherwise share each. */
+static cpu_range batches_of(const batch_matmul *self, const cpu_task *task, size_t *shares)
+{
+    const bool even = self->batches % task->parts == 0 || self->batches >= 4 * task->parts;
+    *shares = even ? 1 : task->parts;
+    return even ? cpu_share(self->batches, task->part, task->parts)
+                : (cpu_range){ 0, self->batches };
+}
+
+static void run_direct(const cpu_stage *stage, const cpu_task *task)
+{
+    const batch_matmul *self = stage->state;
+    size_t shares;
+    const cpu_range mine = batches_of(self, task, &shares);
+    const cpu_range columns = cpu_share(self->w.each.rows, shares > 1 ? task->part : 0, shares);
+    for (size_t batch = mine.first; batch < mine.end; batch++) {
+        const matrix x = matrices_at(&self->x, task, &stage->in[X], batch);
+        const matrix w = matrices_at(&self->w, task, &stage->in[W], batch);
+        const matrix y = matrices_at(&self->y, task, stage->out, batch);
+        direct_run(&self->direct, &x, &w, &y, columns, task->scratch);
+    }
+}
+
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const batch_matmul *self = stage->state;
     const linear *l = &self->linear;
-    const bool even = self->batches % task->parts == 0 || self->batches >= 4 * task->parts;
-    const cpu_range mine =
-        even ? cpu_share(self->batches, task->part, task->parts) : (cpu_range){ 0, self->batches };
-    const size_t shares = even ? 1 : task->parts;
+    size_t shares;
+    const cpu_range mine = batches_of(self, task, &shares);
     char *own = (char *)task->scratch + linear_scratch_bytes(l);
     const char *held = NULL;
     for (size_t batch = mine.first; batch < mine.end; batch++) {
@@ -159,7 +181,7 @@ static plait_status connect(cpu_builder *builder, cpu_stage *stage)
     const plait_node *node = stage->node;
     const plait_tensor x_shape = batched_shape(node, X), w_shape = batched_shape(node, W);
     PLAIT_TRY(matrices_read(builder, node->in[X], &x_shape, NULL, &self->x, &stage->in[X]));
-    if (node->in[W]->constant && !node->in[W]->variable)
+    if (node->in[W]->constant && !node->in[W]->variable && !direct_takes(node))
         self->w = matrices_of(node->in[W], &w_shape);
     else
         PLAIT_TRY(matrices_read(builder, node->in[W], &w_shape, NULL, &self->w, &stage->in[W]));
@@ -170,9 +192,28 @@ static plait_status connect(cpu_builder *builder, cpu_stage *stage)
     return matrices_write(builder, node->out[0], &self->y, stage->out);
 }
 
+static plait_status lower_direct(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "direct_matmul", sizeof(batch_matmul), .run = run_direct };
+    const matmul_shape shape = matmul_shape_of(node);
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
+    PLAIT_TRY(connect(builder, stage));
+    batch_matmul *self = stage->state;
+    self->direct = direct_of(node);
+    self->batches = shape.batches;
+    stage->rows = 1;
+    stage->splits_itself = true;
+    stage->cycles = (double)plait_element_count(node->out[0]) * (double)(shape.depth + 10);
+    stage->scratch_bytes = direct_scratch_bytes(&self->x.each);
+    return cpu_emit(builder, stage);
+}
+
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     static const cpu_stage_type type = { "batch_matmul", sizeof(batch_matmul), prepare, run, NULL };
+    if (direct_takes(node))
+        return lower_direct(builder, node);
     const matmul_shape shape = matmul_shape_of(node);
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
@@ -197,6 +238,8 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
 
 static const char *validate(const plait_node *node)
 {
+    if (direct_takes(node))
+        return NULL;
     if (!cpu_is_real(node->in[X]) || !cpu_is_real(node->out[0]))
         return CPU_NOT_REAL;
     return linear_refusal(node->in[X], node->in[W], matmul_shape_of(node).depth);

@@ -98,8 +98,11 @@ matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *po
 {
     size_t index[VIEW_MAX_RANK];
     matrix m = all->each;
-    m.data =
-        cpu_data(task, port) + cpu_locate(&all->starts, batch, index) * matrix_element_bytes(&m);
+    const view *starts = &all->starts;
+    const ptrdiff_t first = starts->rank == 1
+                                ? starts->offset + (ptrdiff_t)batch * starts->stride[0]
+                                : cpu_locate(starts, batch, index);
+    m.data = cpu_data(task, port) + first * matrix_element_bytes(&m);
     return m;
 }
 

@@ -1,0 +1,21 @@
+/* BATCH_MATMUL of integers in plain loops: for int16, whose sums need 64 bits, and for 8-bit
+ * products too small to repay packing. */
+#ifndef SIMD_OPS_PRODUCT_DIRECT_H
+#define SIMD_OPS_PRODUCT_DIRECT_H
+
+#include "simd/ops/product/matrices.h"
+
+typedef struct direct {
+    float factor;
+    quant_output bounds;
+    int32_t x_zero, w_zero;
+} direct;
+
+bool direct_takes(const plait_node *node);
+direct direct_of(const plait_node *node);
+size_t direct_scratch_bytes(const matrix *x);
+/* y = x W^T, in some of its columns. */
+void direct_run(const direct *self, const matrix *x, const matrix *w, const matrix *y,
+                cpu_range columns, void *scratch);
+
+#endif
