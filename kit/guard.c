@@ -20,7 +20,7 @@ plait_status kit_guarded_copy(arena *pool, const void *data, size_t bytes, kit_g
                               bool writable, void **copy, plait_error *err)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t guard = 16 * page, inner = round_up(bytes, page);
+    const size_t guard = 16 * page, inner = round_up(MAX(bytes, 1), page);
     mapping *pages;
     ARENA_NEW(pool, pages, 1, err);
     pages->bytes = inner + 2 * guard;
