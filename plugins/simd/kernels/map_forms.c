@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+typedef int16_t wvec __attribute__((vector_size(VEC_BYTES)));
+
 /* A step's numbers as vectors, out of reach of the stores. */
 typedef struct numbers {
     vec k[3], min, max;
@@ -73,12 +75,11 @@ INLINE void load_shifted(vec to[BLOCK_VECTORS], const map_step *step, const map_
 
 /* A step whose types are constants here has no branches on them in its loop. */
 INLINE void run_as(map_code code, const map_step *step, const map_call *given, plait_dtype a_dtype,
-                   plait_dtype b_dtype, plait_dtype dtype)
+                   plait_dtype dtype)
 {
     const map_call call = *given;
     map_step kept = *step;
     kept.in[0] = a_dtype;
-    kept.in[1] = b_dtype;
     kept.form.dtype = dtype;
     const numbers n = numbers_of(&kept);
     FOR_PIECES (at, BLOCK_LANES, call.count) {
@@ -94,7 +95,7 @@ INLINE void run_as(map_code code, const map_step *step, const map_call *given, p
 
 INLINE void run(map_code code, const map_step *step, const map_call *call)
 {
-    run_as(code, step, call, step->in[0], step->in[1], step->form.dtype);
+    run_as(code, step, call, step->in[0], step->form.dtype);
 }
 
 #define KERNEL(name, code)                                       \
@@ -103,43 +104,41 @@ INLINE void run(map_code code, const map_step *step, const map_call *call)
         run(code, step, call);                                   \
     }
 
+/* DEQUANTIZE does so little that the branches would be a fifth of its time. */
 static void scale(const map_step *step, const map_call *call)
 {
-    const plait_dtype from = step->in[0], to = step->form.dtype;
-    if (from == PLAIT_F32 && to == PLAIT_I8 && step->rounds)
-        run_as(MAP_SCALE, step, call, PLAIT_F32, PLAIT_F32, PLAIT_I8);
-    else if (from == PLAIT_I8 && to == PLAIT_F32 && !step->rounds)
-        run_as(MAP_SCALE, step, call, PLAIT_I8, PLAIT_I8, PLAIT_F32);
+    if (step->in[0] == PLAIT_I8 && step->form.dtype == PLAIT_F32 && !step->rounds)
+        run_as(MAP_SCALE, step, call, PLAIT_I8, PLAIT_F32);
     else
         run(MAP_SCALE, step, call);
 }
 
-static bool has_one_type(const map_step *step, plait_dtype dtype)
-{
-    return step->in[0] == dtype && step->in[1] == dtype && step->form.dtype == dtype;
-}
-
-static void sum(const map_step *step, const map_call *call)
-{
-    if (has_one_type(step, PLAIT_I8) && step->rounds)
-        run_as(MAP_SUM, step, call, PLAIT_I8, PLAIT_I8, PLAIT_I8);
-    else if (has_one_type(step, PLAIT_U8) && step->rounds)
-        run_as(MAP_SUM, step, call, PLAIT_U8, PLAIT_U8, PLAIT_U8);
-    else
-        run(MAP_SUM, step, call);
-}
-
+KERNEL(sum, MAP_SUM)
 KERNEL(product, MAP_PRODUCT)
 KERNEL(rectify, MAP_RECTIFY)
 KERNEL(blend, MAP_BLEND)
 
-/* Where all three are bytes of one form, they are compared as they are. */
+INLINE void extreme_of_words(map_call call, int16_t flip)
+{
+    FOR_PIECES (at, 2 * VEC_LANES, call.count) {
+        const wvec a = (wvec)vec_load(call.from[0] + 2 * (at & call.moves[0]));
+        const wvec b = (wvec)vec_load(call.from[1] + 2 * (at & call.moves[1]));
+        const wvec takes_a = (a > b) ^ flip;
+        vec_store(call.to + 2 * at, (vec)((a & takes_a) | (b & ~takes_a)));
+    }
+}
+
+/* Where all three are bytes or words of one form, they are compared as they are. */
 static void extreme(const map_step *step, const map_call *given)
 {
     const map_call call = *given;
     const plait_dtype dtype = step->form.dtype;
-    if (plait_dtype_bytes(dtype, 1) > 1 || !has_one_type(step, dtype)) {
+    if (plait_dtype_bytes(dtype, 1) > 2 || step->in[0] != dtype || step->in[1] != dtype) {
         run(MAP_EXTREME, step, given);
+        return;
+    }
+    if (dtype == PLAIT_I16) {
+        extreme_of_words(call, step->k[0] < 0 ? -1 : 0);
         return;
     }
     const uint8_t flip = (dtype == PLAIT_I8 ? 0x80 : 0) ^ (step->k[0] < 0 ? 0xff : 0);
@@ -161,7 +160,6 @@ INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
 
 INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, int32_t bias)
 {
-    typedef int16_t wvec __attribute__((vector_size(VEC_BYTES)));
     for (size_t at = 0; dtype == PLAIT_I16 && at < count; at += BLOCK_LANES)
         UNROLLED_FOR (i, 2) {
             const size_t first = at + i * 2 * VEC_LANES;

@@ -66,16 +66,20 @@ INLINE void spread(size_t piece, grid g)
     }
 }
 
-/* Rows of bytes or of 4-byte elements that run backwards, eight bytes at a time. */
+/* Rows of bytes or of 4-byte elements that run backwards. */
 INLINE void reverse(size_t bytes, grid g)
 {
+    typedef uint8_t piece __attribute__((vector_size(16)));
     for (size_t row = 0; row < g.rows; row++, g.to += g.to_stride) {
-        const char *last_piece = g.from + (ptrdiff_t)row * g.row_stride + bytes - sizeof(uint64_t);
-        FOR_PIECES (at, sizeof(uint64_t), g.columns * bytes) {
-            uint64_t piece;
-            memcpy(&piece, last_piece - at, sizeof piece);
-            piece = bytes == 1 ? __builtin_bswap64(piece) : piece << 32 | piece >> 32;
-            memcpy(g.to + at, &piece, sizeof piece);
+        const char *last = g.from + (ptrdiff_t)row * g.row_stride + bytes - sizeof(piece);
+        FOR_PIECES (at, sizeof(piece), g.columns * bytes) {
+            piece p;
+            memcpy(&p, last - at, sizeof p);
+            p = bytes == 1 ? __builtin_shufflevector(p, p, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4,
+                                                     3, 2, 1, 0)
+                           : __builtin_shufflevector(p, p, 12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7,
+                                                     0, 1, 2, 3);
+            memcpy(g.to + at, &p, sizeof p);
         }
     }
 }
@@ -92,7 +96,7 @@ static void copy_grid(const grid *job)
         spread(VEC_BYTES, g);
     } else if (!g.column_stride && fits_lane && row_bytes >= 8) {
         spread(8, g);
-    } else if (g.column_stride == -1 && bytes == 1 && row_bytes >= 8) {
+    } else if (g.column_stride == -1 && bytes == 1 && row_bytes >= 16) {
         reverse(1, g);
     } else if (g.column_stride == -4 && bytes == 4 && row_bytes >= 16) {
         reverse(4, g);

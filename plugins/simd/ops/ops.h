@@ -9,6 +9,7 @@
 extern const cpu_op cpu_elementwise;
 extern const cpu_op cpu_reshape, cpu_rearrange, cpu_split, cpu_assign, cpu_join, cpu_pad;
 extern const cpu_op cpu_fill, cpu_update, cpu_gather, cpu_hashtable_lookup;
+extern const cpu_op cpu_space_to_batch, cpu_batch_to_space;
 extern const cpu_op cpu_pool, cpu_l2_pool, cpu_resize_bilinear, cpu_resize_nearest;
 extern const cpu_op cpu_reduce, cpu_normalise, cpu_instance_norm, cpu_arg_extreme, cpu_top_k;
 extern const cpu_op cpu_batch_matmul, cpu_sdpa, cpu_rope, cpu_recurrent, cpu_svdf;

@@ -102,13 +102,32 @@ static int32_t search_line(const ranking *self, const char *line, int32_t *keys)
     return position;
 }
 
+/* Dense bytes need no keys. */
+static int32_t search_bytes(const ranking *self, const char *line)
+{
+    const fold_kernels *fold =
+        &self->kernels->fold[self->rule.reversed ? FOLD_INT_MIN : FOLD_INT_MAX];
+    int32_t best;
+    fold->runs(&(fold_job){ .to = &best,
+                            .from = line,
+                            .dtype = self->rule.dtype,
+                            .groups = 1,
+                            .rows = self->shape.length,
+                            .columns = 1,
+                            .row_stride = 1,
+                            .start = fold->identity });
+    return (int32_t)((const char *)memchr(line, best, self->shape.length) - line);
+}
+
 static void search_long(const cpu_stage *stage, const cpu_task *task)
 {
     const ranking *self = stage->state;
+    const bool dense_bytes = cpu_is_byte(self->rule.dtype) && self->shape.inner == 1;
     for (size_t row = task->rows.first; row < task->rows.end; row++)
         for (size_t i = 0; i < self->shape.inner; i++) {
             const char *line = cpu_row(task, stage->in, row) + i * cpu_element_bytes(stage->in);
-            const int32_t best = search_line(self, line, task->scratch);
+            const int32_t best =
+                dense_bytes ? search_bytes(self, line) : search_line(self, line, task->scratch);
             store_indices(stage->out,
                           cpu_row(task, stage->out, row) + i * cpu_element_bytes(stage->out), 1,
                           &best, 1);

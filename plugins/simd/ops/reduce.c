@@ -5,7 +5,7 @@
 #include "common/movement.h"
 
 /* Narrow rows are first folded several side by side, as about this many columns. */
-enum { WIDE = 128, LEAST_BANDED = 4096 };
+enum { WIDE = 128, LEAST_BANDED = 4096, FEW_CHANNELS = 8 };
 /* Runs up to this long are transposed, so many at a time, and then folded as columns. */
 enum { SHORT = 4, SHORT_RUNS = 256 };
 
@@ -118,8 +118,8 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                      .start = self->start };
     const fold_kernels *fold = &self->kernels->fold[self->kind];
     for (size_t group = groups.first; group < groups.end; group += job.groups) {
-        job.to =
-            (float *)cpu_row(task, stage->out, task->rows.first) + group * inner + columns.first;
+        job.to = cpu_row(task, stage->out, task->rows.first) +
+                 (group * inner + columns.first) * cpu_element_bytes(stage->out);
         job.from = cpu_row(task, stage->in, task->rows.first) + group * job.group_stride +
                    columns.first * bytes;
         if (self->abreast)
@@ -151,14 +151,16 @@ static plait_status emit_pass(cpu_builder *builder, const plait_node *node, pass
 }
 
 /* Takes the last run of axes out of `axes` and `shape`. A large image is first reduced within each
- * row, which can be done band by band as the rows are made. */
+ * row, which can be done band by band as the rows are made; but not integers with few channels,
+ * which would spend their time finishing each row. */
 static axis_split take_run(plait_tensor *shape, unsigned *axes)
 {
     int end = shape->rank;
     while (end > 0 && !(*axes >> (end - 1) & 1))
         end--;
     const bool banded = shape->rank == 4 && end > 2 && shape->dim[2] >= 4 &&
-                        plait_element_count(shape) >= LEAST_BANDED;
+                        plait_element_count(shape) >= LEAST_BANDED &&
+                        (shape->dtype == PLAIT_F32 || end == 4 || shape->dim[3] >= FEW_CHANNELS);
     int first = end;
     while (first > (banded ? 2 : 0) && (*axes >> (first - 1) & 1 || shape->dim[first - 1] == 1))
         first--;
@@ -194,11 +196,15 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
     for (int axis = 0; axis < x->rank; axis++)
         axes &= ~((unsigned)(x->dim[axis] == 1) << axis);
     do {
-        const pass how = { .kind = wide == PLAIT_F32 ? kinds[op].real : kinds[op].integer,
-                           .shape = take_run(&shape, &axes) };
+        pass how = { .kind = wide == PLAIT_F32 ? kinds[op].real : kinds[op].integer,
+                     .shape = take_run(&shape, &axes) };
+        const bool in_bytes =
+            op == PLAIT_OP_REDUCE_MAX && cpu_is_byte(from->dtype) && how.shape.inner >= WIDE;
+        if (in_bytes)
+            how.kind = FOLD_BYTE_MAX;
         const plait_tensor *to = y;
         if (axes || scales)
-            PLAIT_TRY(cpu_temporary_of(builder, &shape, wide, &to));
+            PLAIT_TRY(cpu_temporary_of(builder, &shape, in_bytes ? from->dtype : wide, &to));
         PLAIT_TRY(emit_pass(builder, node, how, from, to));
         from = to;
     } while (axes);

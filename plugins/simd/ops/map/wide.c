@@ -78,10 +78,10 @@ static void cast(number *restrict to, const number *restrict from, plait_dtype d
 }
 
 /* A comparison gives bools, and the rest numbers. */
-typedef void formula_loop(void *restrict to, const number *const in[MAP_OPERANDS], size_t count);
+typedef void formula_loop(void *restrict to, const void *const in[MAP_OPERANDS], size_t count);
 
 #define LOOP(name, type, expression)                                                         \
-    static void name(void *restrict to, const number *const in[MAP_OPERANDS], size_t count)  \
+    static void name(void *restrict to, const void *const in[MAP_OPERANDS], size_t count)    \
     {                                                                                        \
         const number *first = in[0], *second = in[1], *third = in[2];                        \
         EACH({                                                                               \
@@ -101,13 +101,23 @@ FORMULA(absolute, a < 0 ? -(uint64_t)a : (uint64_t)a)
 FORMULA(maximum, MAX(a, b))
 FORMULA(minimum, MIN(a, b))
 FORMULA(exclusive_or, a ^ b)
-FORMULA(choose, (b & -a) | (c & ~-a))
 COMPARISON(less, a < b)
 COMPARISON(less_equal, a <= b)
 COMPARISON(greater, a > b)
 COMPARISON(greater_equal, a >= b)
 COMPARISON(equal, a == b)
 COMPARISON(not_equal, a != b)
+
+/* Its first operand is bools as they are stored. */
+static void choose(void *restrict to, const void *const in[MAP_OPERANDS], size_t count)
+{
+    const uint8_t *truths = in[0];
+    const number *if_true = in[1], *if_false = in[2];
+    EACH({
+        const int64_t a = if_true[i].integer, b = if_false[i].integer;
+        ((int64_t *)to)[i] = truths[i] ? a : b;
+    })
+}
 
 static formula_loop *const formulas[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ADD] = add,         [PLAIT_OP_SUB] = subtract,
@@ -137,8 +147,8 @@ typedef struct workspace {
 
 /* The loops run on to the end of a block, so only whole blocks are read or written where they lie.
  */
-static const number *load(const cpu_stage *stage, const cpu_task *task, int32_t input,
-                          cpu_range positions, number *room)
+static const void *load(const cpu_stage *stage, const cpu_task *task, int32_t input,
+                        cpu_range positions, number *room)
 {
     const wide *self = stage->state;
     const view *v = &self->inputs[input];
@@ -146,12 +156,13 @@ static const number *load(const cpu_stage *stage, const cpu_task *task, int32_t 
     const plait_dtype dtype = port->buffer->form.dtype;
     const size_t count = positions.end - positions.first, bytes = cpu_element_bytes(port);
     workspace *w = task->scratch;
-    const void *from = dtype == PLAIT_I64 ? w->in[input] : w->stored;
+    const bool as_stored = dtype == PLAIT_I64 || (!input && formulas[stage->node->op] == choose);
+    const void *from = as_stored ? w->in[input] : w->stored;
     if (v->rank == 1 && v->stride[0] == 1 && count % BLOCK == 0)
         from = cpu_origin(task, port) + ((size_t)v->offset + positions.first) * bytes;
     else
         cpu_copy_view(self->kernels, v, bytes, (char *)from, cpu_origin(task, port), positions);
-    if (dtype == PLAIT_I64)
+    if (as_stored)
         return from;
     widen(room, from, dtype, count);
     return room;
@@ -167,7 +178,7 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range po
     const bool compares = is_comparison(formula);
     workspace *w = task->scratch;
     number *result = dtype == PLAIT_I64 || compares ? to : w->result;
-    const number *in[MAP_OPERANDS];
+    const void *in[MAP_OPERANDS];
     in[0] = in[1] = in[2] = load(stage, task, 0, positions, formula || casts ? w->in[0] : result);
     for (int32_t i = 1; i < stage->in_count; i++)
         in[i] = load(stage, task, i, positions, w->in[i]);

@@ -1,6 +1,7 @@
 /* PAD, PADV2 and MIRROR_PAD. */
+#include "simd/ops/move/pad.h"
+
 #include "base/operand.h"
-#include "common/movement.h"
 #include "simd/conv/fuse.h"
 #include "simd/ops/ops.h"
 
@@ -106,13 +107,19 @@ static void pad_steps(const pad *self, pad_part part)
     pad_margin(self, &part, (cpu_range){ end, part.steps.end });
 }
 
+static void set_amounts(pad *self, pad_amounts amounts)
+{
+    for (int i = 0; i < self->rank; i++)
+        self->axis[i].before = (size_t)amounts.before[self->first + i];
+}
+
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     pad amounts_set = *(const pad *)stage->state, *self = &amounts_set;
-    const void *values[] = { NULL, cpu_data(task, &stage->in[AMOUNTS]) };
-    const pad_amounts amounts = pad_amounts_of(stage->node, values);
-    for (int i = 0; i < self->rank; i++)
-        self->axis[i].before = (size_t)amounts.before[self->first + i];
+    if (stage->in[AMOUNTS].buffer) {
+        const void *values[] = { NULL, cpu_data(task, &stage->in[AMOUNTS]) };
+        set_amounts(self, pad_amounts_of(stage->node, values));
+    }
     const pad_axis *a = self->axis;
     const size_t items = (task->rows.end - task->rows.first) * (self->items / stage->rows);
     const bool few = items < 4 * task->parts;
@@ -130,9 +137,8 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                                                                  : (const char *)self->zero });
 }
 
-static void describe_axes(pad *self, const plait_node *node)
+static void describe_axes(pad *self, const plait_tensor *x, const plait_tensor *y)
 {
-    const plait_tensor *x = node->in[0], *y = node->out[0];
     int first = 0, end = x->rank;
     while (x->dim[first] == y->dim[first])
         first++;
@@ -155,12 +161,11 @@ static bool is_taken(cpu_builder *builder, const plait_node *node)
                                           : cpu_conv_takes_pad(builder, node);
 }
 
-static plait_status lower(cpu_builder *builder, const plait_node *node)
+plait_status cpu_emit_pad(cpu_builder *builder, const plait_node *node, const pad_amounts *amounts,
+                          const plait_tensor *y)
 {
     static const cpu_stage_type type = { "pad", sizeof(pad), .run = run };
-    const plait_tensor *x = node->in[0], *y = node->out[0];
-    if (is_taken(builder, node))
-        return PLAIT_OK;
+    const plait_tensor *x = node->in[0];
     if (same_shape(x, y))
         return cpu_alias(builder, y, x, 0);
     cpu_stage *stage;
@@ -171,15 +176,22 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
                    .mirrors = node->op == PLAIT_OP_MIRROR_PAD,
                    .repeats_edge = node->attrs->mode,
                    .zero = { dtype_is_float(y->dtype) ? 0 : quant_zero(y, 0) } };
-    describe_axes(self, node);
+    describe_axes(self, x, y);
+    if (amounts)
+        set_amounts(self, *amounts);
     stage->rows = MIN(self->items, cpu_natural_rows(y));
     stage->splits_itself = true;
     stage->cycles = (double)plait_tensor_bytes(y) / 12 + 4 * (double)self->items;
-    for (int32_t i = AMOUNTS; plait_optional(node, i); i++)
+    for (int32_t i = AMOUNTS; !amounts && plait_optional(node, i); i++)
         PLAIT_TRY(cpu_read(builder, node->in[i], node->in[i]->dtype, 0, &stage->in[i]));
     PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
     PLAIT_TRY(cpu_write(builder, y, false, stage->rows, stage->out));
     return cpu_emit(builder, stage);
+}
+
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    return is_taken(builder, node) ? PLAIT_OK : cpu_emit_pad(builder, node, NULL, node->out[0]);
 }
 
 const cpu_op cpu_pad = { validate, lower };
