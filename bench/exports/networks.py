@@ -15,7 +15,7 @@ class Network:
     inputs: tuple[torch.Tensor, ...]
 
 
-class FirstOutput(torch.nn.Module):
+class FirstOutput(torch.nn.Module):  # type: ignore[misc]
     """Exporters want tensors, where transformers returns a record."""
 
     def __init__(self, inner: torch.nn.Module) -> None:
