@@ -21,7 +21,7 @@ SETUP = Setup(["backends=cpu", "strict=yes"])
 ROUNDS, ROUND_SECONDS = 3, 0.15
 SPIN_SECONDS = 0.04  # Idle threads spin for this long, and would slow the other engine.
 FP32_TOLERANCE = 1e-4
-PROMPT_TOKENS, NEW_TOKENS = 65, 16
+PROMPT_TOKENS, NEW_TOKENS, LATE_POSITION = 65, 16, 1200
 STORY = (
     "Once upon a time there was a little girl who lived in a small house by the sea . Every "
     "morning she walked down to the water to look for shells and to watch the boats go out . One "
@@ -109,15 +109,15 @@ def race_decoder(path: Path, threads: int) -> Iterator[Row]:
     error = error_between(logits, wanted)
     if path.stem == "fp32" and tokens != wanted_tokens:
         error = np.inf
-    for key, feed in (
-        (f"prefill_{len(prompt) - 1}", feed_of(prompt[:-1], 0)),
-        ("decode", feed_of(prompt[-1:], len(prompt) - 1)),
+    for label, key, feed in (
+        ("prefill", f"prefill_{len(prompt) - 1}", feed_of(prompt[:-1], 0)),
+        ("decode", "decode", feed_of(prompt[-1:], len(prompt) - 1)),
+        ("late decode", "decode", feed_of(prompt[-1:], LATE_POSITION)),
     ):
         plait_ms, litert_ms = median_ms(ours.repeat(key, feed), theirs.repeat(key, feed))
-        note = f"{path.stat().st_size / plait_ms / 1e6:.1f} GB/s" if key == "decode" else ""
-        yield Row(
-            f"{path.parent.name} {path.name} {key}", plait_ms, litert_ms, error, allowed, note
-        )
+        note = f"{path.stat().st_size / plait_ms / 1e6:.1f} GB/s" if label == "decode" else ""
+        name = f"{path.parent.name} {path.name} {label}"
+        yield Row(name, plait_ms, litert_ms, error, allowed, note)
 
 
 def main() -> int:

@@ -2,6 +2,9 @@
 #include "simd/kernels/tables.h"
 #include "simd/kernels/transcendental.h"
 
+/* The rows of one head lie too far apart in a key-value cache for the CPU to fetch ahead. */
+enum { ROWS_AHEAD = 16 };
+
 /* The queries lie along the lanes, so no sum or maximum crosses them. */
 INLINE void weigh_vectors(int vectors, score_job job)
 {
@@ -50,6 +53,8 @@ INLINE void add_rows(int vectors, vector_product job)
         for (size_t k = 0; k < job.depth; k += 2)
             UNROLLED_FOR (odd, 2) {
                 const float *row = job.matrix + (ptrdiff_t)(k + odd) * job.depth_stride + at;
+                UNROLLED_FOR (i, vectors * VEC_BYTES / 64)
+                    __builtin_prefetch(row + ROWS_AHEAD * job.depth_stride + i * 16);
                 UNROLLED_FOR (i, vectors)
                     if (k + odd < job.depth)
                         sum[odd][i] = vec_fma(vec_load(row + i * VEC_LANES),
@@ -79,8 +84,10 @@ static void dot_columns(vector_product job)
         UNROLLED_FOR (i, BLOCK_VECTORS)
             column[i] = job.matrix + (ptrdiff_t)MIN(first + i, job.columns - 1) * job.column_stride;
         for (size_t k = 0; k < whole; k += VEC_LANES)
-            UNROLLED_FOR (i, BLOCK_VECTORS)
+            UNROLLED_FOR (i, BLOCK_VECTORS) {
+                __builtin_prefetch(column[i] + ROWS_AHEAD * job.column_stride + k);
                 sum[i] = vec_fma(vec_load(column[i] + k), vec_load(job.x + k), sum[i]);
+            }
         UNROLLED_FOR (i, BLOCK_VECTORS) {
             if (rest)
                 sum[i] = vec_fma(vec_load_first(column[i] + whole, rest),

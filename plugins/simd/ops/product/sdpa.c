@@ -8,6 +8,7 @@
 #include "simd/ops/product/matrices.h"
 
 enum { Q, K, V, MASK, PORT_COUNT };
+enum { MOST_SINGLES = 8, KEYS_AT_ONCE = 32 };
 
 typedef struct sdpa {
     const vector_kernels *kernels;
@@ -31,9 +32,10 @@ static bool mask_varies(const sdpa *self)
 static workspace carve(const sdpa *self, scratch *block)
 {
     const size_t copied = self->panel > 1 ? self->keys : 0;
+    const size_t queries = self->panel > 1 ? self->panel : MOST_SINGLES;
     workspace w;
-    w.queries = SCRATCH_TAKE(block, float, self->depth * self->panel);
-    w.scores = SCRATCH_TAKE(block, float, self->keys * self->panel);
+    w.queries = SCRATCH_TAKE(block, float, self->depth *queries);
+    w.scores = SCRATCH_TAKE(block, float, self->keys *queries);
     w.mask =
         SCRATCH_TAKE(block, float, mask_varies(self) || !copied ? self->keys * self->panel : 0);
     w.mixed = SCRATCH_TAKE(block, float, self->width * self->panel);
@@ -138,38 +140,83 @@ static void attend_panel(const sdpa *self, const workspace *w, matrix q, matrix 
         (matrix){ (const char *)w->mixed, y.form, y.rows, y.columns, 1, (ptrdiff_t)self->panel });
 }
 
-/* With too few queries to fill a vector, each goes through the keys and values where they lie. */
-static void attend_one(const sdpa *self, const workspace *w, const matrix *in, matrix y)
+/* The operands of one panel of one head. */
+typedef struct piece {
+    matrix in[PORT_COUNT], y;
+} piece;
+
+static matrix key_block(matrix m, size_t first)
 {
-    matrix_copy(self->kernels, w->queries, 0, in[Q]);
-    matrix_times_row(self->kernels, w->mask, w->queries, matrix_transposed(in[K]));
-    const float *mask = (const float *)in[MASK].data;
-    for (size_t key = 0; key < in[K].rows; key++)
-        w->mask[key] = w->mask[key] * self->scale + mask[(ptrdiff_t)key * in[MASK].column_stride];
-    self->kernels->row[ROW_SOFTMAX](&(row_job){ w->scores, w->mask, 1, in[K].rows, .factor = 1 });
-    matrix_times_row(self->kernels, (float *)y.data, w->scores, in[V]);
+    return matrix_rows(m, first, MIN(m.rows - first, KEYS_AT_ONCE));
+}
+
+static void weigh_single(const sdpa *self, const workspace *w, matrix mask, float *scores)
+{
+    for (size_t key = 0; key < mask.columns; key++)
+        w->mask[key] = scores[key] * self->scale +
+                       ((const float *)mask.data)[(ptrdiff_t)key * mask.column_stride];
+    self->kernels->row[ROW_SOFTMAX](&(row_job){ scores, w->mask, 1, mask.columns, .factor = 1 });
+}
+
+static void mix_block(const sdpa *self, const workspace *w, const piece *one, const float *weights,
+                      size_t first)
+{
+    float *y = (float *)one->y.data;
+    matrix_times_row(self->kernels, first ? w->mixed : y, weights + first,
+                     key_block(one->in[V], first));
+    for (size_t i = 0; first && i < self->width; i++)
+        y[i] += w->mixed[i];
+}
+
+/* With too few queries to fill a vector, each goes through the keys and values where they lie.
+ * Several take each block in turn, since their heads share it or lie side by side in a cache. */
+static void attend_singly(const sdpa *self, const workspace *w, const piece *pieces, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        matrix_copy(self->kernels, w->queries + i * self->depth, 0, pieces[i].in[Q]);
+    for (size_t first = 0; first < self->keys; first += KEYS_AT_ONCE)
+        for (size_t i = 0; i < count; i++)
+            if (first < pieces[i].in[K].rows)
+                matrix_times_row(self->kernels, w->scores + i * self->keys + first,
+                                 w->queries + i * self->depth,
+                                 matrix_transposed(key_block(pieces[i].in[K], first)));
+    for (size_t i = 0; i < count; i++)
+        weigh_single(self, w, pieces[i].in[MASK], w->scores + i * self->keys);
+    for (size_t first = 0; first < self->keys; first += KEYS_AT_ONCE)
+        for (size_t i = 0; i < count; i++)
+            if (first < pieces[i].in[V].rows)
+                mix_block(self, w, &pieces[i], w->scores + i * self->keys, first);
 }
 
 /* A row of the stage is one panel of one head. */
+static piece piece_at(const cpu_stage *stage, const cpu_task *task, size_t row)
+{
+    const sdpa *self = stage->state;
+    const size_t head = row / self->panels, first = row % self->panels * self->panel;
+    const size_t count = MIN(self->panel, self->queries - first);
+    return (piece){ { matrix_rows(operand(stage, task, Q, head), first, count),
+                      operand(stage, task, K, head), operand(stage, task, V, head),
+                      matrix_rows(operand(stage, task, MASK, head), first, count) },
+                    matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count) };
+}
+
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const sdpa *self = stage->state;
     const workspace w = carve(self, &(scratch){ task->scratch, 0 });
     memo known = { 0 };
-    for (size_t row = task->rows.first; row < task->rows.end; row++) {
-        const size_t head = row / self->panels, first = row % self->panels * self->panel;
-        const size_t count = MIN(self->panel, self->queries - first);
-        const matrix y = matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count);
-        matrix in[] = { matrix_rows(operand(stage, task, Q, head), first, count),
-                        operand(stage, task, K, head), operand(stage, task, V, head),
-                        matrix_rows(operand(stage, task, MASK, head), first, count) };
-        drop_unseen_keys(&known, in);
-        if (self->panel == 1) {
-            attend_one(self, &w, in, y);
-            continue;
+    piece pieces[MOST_SINGLES];
+    for (size_t row = task->rows.first, waiting = 0; row < task->rows.end; row++) {
+        piece *next = &pieces[waiting];
+        *next = piece_at(stage, task, row);
+        drop_unseen_keys(&known, next->in);
+        if (self->panel > 1) {
+            copy_keys_and_values(self, &w, &known, next->in);
+            attend_panel(self, &w, next->in[Q], next->in[MASK], next->y);
+        } else if (++waiting == MOST_SINGLES || row + 1 == task->rows.end) {
+            attend_singly(self, &w, pieces, waiting);
+            waiting = 0;
         }
-        copy_keys_and_values(self, &w, &known, in);
-        attend_panel(self, &w, in[Q], in[MASK], y);
     }
 }
 
