@@ -12,14 +12,15 @@ static bool element_is_right(const kit_tensor *wanted, const void *got, size_t i
     const plait_dtype dtype = wanted->info.dtype;
     if (dtype == PLAIT_I64) /* A double would drop the low bits. */
         return ((const int64_t *)got)[index] == ((const int64_t *)wanted->value)[index];
-    const double a = kit_load(dtype, got, index), b = kit_load(dtype, wanted->value, index);
+    const double a = element_number(dtype, got, index),
+                 b = element_number(dtype, wanted->value, index);
     return a == b || fabs(a - b) <= wanted->tolerance || (isnan(a) && isnan(b));
 }
 
 static kit_name position_of(const plait_tensor *tensor, size_t number)
 {
     kit_name position = { "" };
-    size_t stride = kit_number_count(tensor);
+    size_t stride = element_number_count(tensor);
     for (int32_t axis = 0; axis < tensor->rank; axis++) {
         const size_t used = strlen(position.text);
         stride /= (size_t)tensor->dim[axis];
@@ -34,7 +35,7 @@ static plait_status check_numbers(const kit_tensor *wanted, const void *got, pla
     const plait_tensor *info = &wanted->info;
     if (memcmp(got, wanted->value, plait_tensor_bytes(info)) == 0)
         return PLAIT_OK;
-    const size_t count = kit_number_count(info);
+    const size_t count = element_number_count(info);
     size_t wrong = 0, first = 0, last = 0;
     for (size_t i = 0; i < count; i++) {
         if (element_is_right(wanted, got, i))
@@ -46,9 +47,10 @@ static plait_status check_numbers(const kit_tensor *wanted, const void *got, pla
         return PLAIT_OK;
     return plait_fail(err, PLAIT_BAD_PLUGIN,
                       "%s[%s] is %.9g, expected %.9g within %.2g; %zu of %zu are wrong, up to [%s]",
-                      info->name, position_of(info, first).text, kit_load(info->dtype, got, first),
-                      kit_load(info->dtype, wanted->value, first), wanted->tolerance, wrong, count,
-                      position_of(info, last).text);
+                      info->name, position_of(info, first).text,
+                      element_number(info->dtype, got, first),
+                      element_number(info->dtype, wanted->value, first), wanted->tolerance, wrong,
+                      count, position_of(info, last).text);
 }
 
 static plait_status check_strings(const kit_tensor *wanted, const plait_string *got,

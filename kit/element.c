@@ -1,7 +1,5 @@
 #include "kit/element.h"
 
-#include "base/number.h"
-
 #include <math.h>
 
 /* X(type, C type, least, greatest). The bounds of int64 are the nearest that a double holds. */
@@ -34,29 +32,6 @@ kit_bounds kit_bounds_of(plait_dtype dtype)
         return (kit_bounds){ -8, 7 };
     default:
         return (kit_bounds){ -INFINITY, INFINITY };
-    }
-}
-
-size_t kit_number_count(const plait_tensor *tensor)
-{
-    if (tensor->dtype == PLAIT_STRING)
-        return 0;
-    return plait_element_count(tensor) * (tensor->dtype == PLAIT_C64 ? 2 : 1);
-}
-
-double kit_load(plait_dtype dtype, const void *data, size_t index)
-{
-#define LOAD(type, c_type, ...) \
-    case type:                  \
-        return (double)((const c_type *)data)[index];
-    switch (dtype) {
-        INTEGERS(LOAD)
-    case PLAIT_I4:
-        return (((((const uint8_t *)data)[index / 2] >> index % 2 * 4) & 15) ^ 8) - 8;
-    case PLAIT_F16:
-        return float_from_half(((const uint16_t *)data)[index]);
-    default:
-        return ((const float *)data)[index];
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef KIT_ELEMENT_H
 #define KIT_ELEMENT_H
 
-#include <plait/base.h>
+#include "base/element.h"
 
 typedef struct kit_bounds {
     double low, high;
@@ -13,9 +13,6 @@ bool kit_is_float(plait_dtype dtype);
 bool kit_has_scales(plait_dtype dtype);
 kit_bounds kit_bounds_of(plait_dtype dtype);
 
-/* 0 for strings. */
-size_t kit_number_count(const plait_tensor *tensor);
-double kit_load(plait_dtype dtype, const void *data, size_t index);
 /* Rounds and clamps. */
 void kit_store(plait_dtype dtype, void *data, size_t index, double value);
 

@@ -68,9 +68,9 @@ static double disturb(kit_tensor *result, double error)
 {
     const plait_dtype dtype = result->info.dtype;
     double inherited = 0;
-    for (size_t i = 0, count = kit_number_count(&result->info); i < count; i++) {
-        const double before = kit_load(dtype, result->disturbed, i);
-        const double drift = before - kit_load(dtype, result->value, i);
+    for (size_t i = 0, count = element_number_count(&result->info); i < count; i++) {
+        const double before = element_number(dtype, result->disturbed, i);
+        const double drift = before - element_number(dtype, result->value, i);
         const bool upward = drift == 0 ? __builtin_parityll(i * 0x9e3779b97f4a7c15U) : drift > 0;
         if (error > 0)
             kit_store(dtype, result->disturbed, i, before + (upward ? error : -error));

@@ -40,7 +40,8 @@ static void print_attrs(const plait_attrs *attrs, FILE *file)
     fprintf(file, "%s%s", activations[attrs->activation],
             attrs->padding == PLAIT_PAD_VALID ? " valid" : "");
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
-        const double value = kit_load(dtypes[field->kind], (const char *)attrs + field->offset, 0);
+        const double value =
+            element_number(dtypes[field->kind], (const char *)attrs + field->offset, 0);
         if (value != field->unset)
             fprintf(file, " %s=%g", field->name, value);
     }
@@ -61,9 +62,9 @@ static void print_tensor(const kit_tensor *tensor, FILE *file)
                 info->quant.count > 1 ? ",..." : "", info->quant.zero_point[0]);
     if (tensor->tolerance > 0)
         fprintf(file, " tolerance=%.2g", tensor->tolerance);
-    const size_t count = kit_number_count(info);
+    const size_t count = element_number_count(info);
     for (size_t i = 0; info->constant && count <= MOST_VALUES && i < count; i++)
-        fprintf(file, "%s%g", i ? " " : " = ", kit_load(info->dtype, tensor->value, i));
+        fprintf(file, "%s%g", i ? " " : " = ", element_number(info->dtype, tensor->value, i));
     fprintf(file, "\n");
 }
 

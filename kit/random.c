@@ -135,7 +135,7 @@ kit_tensor *kit_fill(kit_graph *graph, kit_tensor *tensor, double low, double hi
     const plait_tensor *info = &tensor->info;
     const double scale = info->quant.count ? info->quant.scale[0] : 1;
     const double zero = info->quant.count ? info->quant.zero_point[0] : 0;
-    for (size_t i = 0, count = kit_number_count(info); i < count; i++)
+    for (size_t i = 0, count = element_number_count(info); i < count; i++)
         kit_store(info->dtype, tensor->value, i, kit_real(graph, low, high) / scale + zero);
     return tensor;
 }

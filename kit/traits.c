@@ -188,8 +188,8 @@ static double term_count(const kit_node *node, const kit_tensor *result)
 static double largest_finite(const kit_tensor *tensor)
 {
     double largest = 0;
-    for (size_t i = 0, count = kit_number_count(&tensor->info); i < count; i++) {
-        const double size = fabs(kit_load(tensor->info.dtype, tensor->value, i));
+    for (size_t i = 0, count = element_number_count(&tensor->info); i < count; i++) {
+        const double size = fabs(element_number(tensor->info.dtype, tensor->value, i));
         if (size > largest && isfinite(size))
             largest = size;
     }

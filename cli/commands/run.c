@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MAX_LISTED_VALUES = 10, NAME_WIDTH = 48 };
+enum { MAX_LISTED_VALUES = 10, MAX_STRINGS_WIDTH = 200, NAME_WIDTH = 48 };
 
 static cJSON *add_tensor(cJSON *list, const char *name, const plait_tensor *tensor)
 {
@@ -45,7 +45,17 @@ static void add_statistics(cJSON *entry, const array *values)
 
 static bool is_real_number(plait_dtype dtype)
 {
-    return dtype != PLAIT_STRING && !is_complex(dtype);
+    return dtype != PLAIT_STRING && !dtype_is_complex(dtype);
+}
+
+static cJSON *value_item(arena *pool, const array *values, size_t index)
+{
+    if (is_real_number(values->tensor.dtype))
+        return cJSON_CreateNumber(array_real(values, index));
+    if (values->tensor.dtype != PLAIT_STRING)
+        return cJSON_CreateString(array_element_text(pool, values, index));
+    const plait_string string = ((const plait_string *)values->data)[index];
+    return cJSON_CreateString(printable_bytes(pool, string.text, string.length));
 }
 
 static void add_values(arena *pool, cJSON *entry, const array *values)
@@ -58,8 +68,7 @@ static void add_values(arena *pool, cJSON *entry, const array *values)
         return;
     cJSON *list = cJSON_AddArrayToObject(entry, "values");
     for (size_t i = 0; i < MIN(count, MAX_LISTED_VALUES); i++)
-        cJSON_AddItemToArray(list, real ? cJSON_CreateNumber(array_real(values, i))
-                                        : cJSON_CreateString(array_element_text(pool, values, i)));
+        cJSON_AddItemToArray(list, value_item(pool, values, i));
 }
 
 static void describe(const job *work, cJSON *report)
@@ -104,8 +113,12 @@ static const char *values_text(arena *pool, const cJSON *output)
 {
     const size_t not_finite = json_get_size(output, "not_finite");
     const char *text = "";
-    if (json_get(output, "values"))
-        text = json_joined(pool, json_get(output, "values"), ", ");
+    const cJSON *values = json_get(output, "values");
+    if (json_first(values) && strcmp(json_get_string(output, "dtype"), "string") == 0)
+        text = FORMAT(pool, "\"%s\"",
+                      shortened(pool, json_joined(pool, values, "\", \""), MAX_STRINGS_WIDTH));
+    else if (values)
+        text = json_joined(pool, values, ", ");
     else if (json_get(output, "min"))
         text = FORMAT(pool, "min %.6g, max %.6g, mean %.6g", json_get_number(output, "min"),
                       json_get_number(output, "max"), json_get_number(output, "mean"));

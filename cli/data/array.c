@@ -1,6 +1,5 @@
 #include "data/array.h"
 
-#include "base/number.h"
 #include "show/text.h"
 
 #include <math.h>
@@ -17,73 +16,28 @@
     X(PLAIT_U32, uint32_t, 0, UINT32_MAX)       \
     X(PLAIT_U64, uint64_t, 0, 0x1p63)
 
-#define LOAD(type, data, index) \
-    (*(type *)memcpy(&(type){ 0 }, (const char *)(data) + (index) * sizeof(type), sizeof(type)))
-
 enum { SHOWN_STRING_LENGTH = 60 };
-
-bool is_complex(plait_dtype dtype)
-{
-    return dtype == PLAIT_C64 || dtype == PLAIT_C128;
-}
 
 bool is_float(plait_dtype dtype)
 {
-    return dtype == PLAIT_F32 || dtype == PLAIT_F16 || dtype == PLAIT_BF16 || dtype == PLAIT_F64 ||
-           is_complex(dtype);
-}
-
-static int packed_element(const uint8_t *data, size_t index, size_t bits, bool is_signed)
-{
-    const int range = 1 << bits, value = data[index * bits / 8] >> (index * bits % 8) & (range - 1);
-    return is_signed && value >= range / 2 ? value - range : value;
+    return dtype_is_float(dtype) || dtype_is_complex(dtype);
 }
 
 long double array_stored(const array *values, size_t index)
 {
-    const void *data = values->data;
-    switch (values->tensor.dtype) {
-#define LOAD_CASE(dtype, type, ...) \
-    case dtype:                     \
-        return LOAD(type, data, index);
-        INTEGER_TYPES(LOAD_CASE)
-    case PLAIT_F16:
-        return float_from_half(LOAD(uint16_t, data, index));
-    case PLAIT_BF16:
-        return float_from_bits((uint32_t)LOAD(uint16_t, data, index) << 16);
-    case PLAIT_F32:
-        return LOAD(float, data, index);
-    case PLAIT_F64:
-        return LOAD(double, data, index);
-    case PLAIT_C64:
-        return LOAD(float, data, 2 * index);
-    case PLAIT_C128:
-        return LOAD(double, data, 2 * index);
-    case PLAIT_I4:
-    case PLAIT_U4:
-        return packed_element(data, index, 4, values->tensor.dtype == PLAIT_I4);
-    case PLAIT_I2:
-        return packed_element(data, index, 2, true);
-    default:
+    const plait_dtype dtype = values->tensor.dtype;
+    if (dtype == PLAIT_STRING)
         return NAN;
-    }
+    if (is_float(dtype))
+        return element_number(dtype, values->data, dtype_is_complex(dtype) ? 2 * index : index);
+    const int64_t bits = element_integer(dtype, values->data, index);
+    return dtype == PLAIT_U64 ? (long double)(uint64_t)bits : (long double)bits;
 }
 
 long double array_imaginary(const array *values, size_t index)
 {
-    if (values->tensor.dtype == PLAIT_C64)
-        return LOAD(float, values->data, 2 * index + 1);
-    return values->tensor.dtype == PLAIT_C128 ? LOAD(double, values->data, 2 * index + 1) : 0;
-}
-
-static size_t quant_entry(const plait_tensor *tensor, size_t index)
-{
-    const plait_quant *quant = &tensor->quant;
-    if (quant->block)
-        return index / (size_t)quant->block;
-    for (int32_t axis = tensor->rank - 1; axis > quant->axis; axis--)
-        index /= (size_t)tensor->dim[axis];
-    return index % quant->count;
+    const plait_dtype dtype = values->tensor.dtype;
+    return dtype_is_complex(dtype) ? element_number(dtype, values->data, 2 * index + 1) : 0;
 }
 
 double array_real(const array *values, size_t index)
@@ -92,7 +46,7 @@ double array_real(const array *values, size_t index)
     const double stored = (double)array_stored(values, index);
     if (!quant->count || is_float(values->tensor.dtype))
         return stored;
-    const size_t entry = quant_entry(&values->tensor, index);
+    const size_t entry = element_channel(&values->tensor, index);
     return quant->scale[entry] * (stored - quant->zero_point[entry]);
 }
 
@@ -107,7 +61,7 @@ const char *array_element_text(arena *pool, const array *values, size_t index)
     const long double value = array_stored(values, index);
     if (dtype == PLAIT_BOOL)
         return value != 0 ? "true" : "false";
-    if (is_complex(dtype))
+    if (dtype_is_complex(dtype))
         return FORMAT(pool, "%.7Lg%+.7Lgi", value, array_imaginary(values, index));
     return FORMAT(pool, is_float(dtype) ? "%.7Lg" : "%.0Lf", value);
 }
@@ -135,11 +89,6 @@ bool element_store(plait_dtype dtype, void *data, size_t index, double value)
     default:
         return false;
     }
-}
-
-bool same_shape(const plait_tensor *a, const plait_tensor *b)
-{
-    return a->rank == b->rank && memcmp(a->dim, b->dim, (size_t)a->rank * sizeof *a->dim) == 0;
 }
 
 static const char *list_text(arena *pool, const int32_t *numbers, int32_t count)

@@ -3,6 +3,7 @@
 #define CLI_DATA_ARRAY_H
 
 #include "base/arena.h"
+#include "base/element.h"
 
 typedef struct array {
     plait_tensor tensor;
@@ -10,7 +11,6 @@ typedef struct array {
 } array;
 
 bool is_float(plait_dtype dtype);
-bool is_complex(plait_dtype dtype);
 
 /* Element `index` as stored; of a complex number, the real part. A long double holds any int64. */
 long double array_stored(const array *values, size_t index);
@@ -23,7 +23,6 @@ const char *array_element_text(arena *pool, const array *values, size_t index);
 /* Stores the nearest value that the type has. False for a type that is not one plain number. */
 bool element_store(plait_dtype dtype, void *data, size_t index, double value);
 
-bool same_shape(const plait_tensor *a, const plait_tensor *b);
 /* "float32 [1, 224, 224, 3]" */
 const char *tensor_text(arena *pool, const plait_tensor *tensor);
 /* The coordinates of element `index`, as in "[0, 7, 2]". */

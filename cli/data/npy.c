@@ -30,7 +30,7 @@ static size_t swapped_bytes(const npy_header *header)
         return 1;
     if (header->tensor.dtype == PLAIT_STRING)
         return header->unicode ? sizeof(uint32_t) : 1;
-    return header->item_bytes / (is_complex(header->tensor.dtype) ? 2 : 1);
+    return header->item_bytes / (dtype_is_complex(header->tensor.dtype) ? 2 : 1);
 }
 
 static plait_status make_native(arena *pool, const npy_header *header, const uint8_t **elements,

@@ -1,5 +1,7 @@
 #include "reference/element.h"
 
+#include "base/element.h"
+
 enum { GGML_BLOCK = 32, GGML_SCALE_BYTES = 2 };
 
 /* `bits` is 0 for a type that is no integer. */
@@ -23,13 +25,6 @@ static int64_t lowest(plait_dtype dtype)
     return integer_types[dtype].is_signed ? -(int64_t)highest(dtype) - 1 : 0;
 }
 
-static int64_t load_packed(plait_dtype dtype, const uint8_t *data, size_t i)
-{
-    const int bits = integer_types[dtype].bits;
-    const int field = data[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1);
-    return (uint64_t)field > highest(dtype) ? field - (1 << bits) : field;
-}
-
 static void store_packed(plait_dtype dtype, uint8_t *data, size_t i, uint64_t value)
 {
     const size_t bits = integer_types[dtype].bits, shift = i * bits % 8;
@@ -45,27 +40,7 @@ int ref_integer_bits(plait_dtype dtype)
 
 int64_t ref_load_integer(plait_dtype dtype, const void *data, size_t i)
 {
-    switch (dtype) {
-    case PLAIT_I8:
-        return ((const int8_t *)data)[i];
-    case PLAIT_U8:
-        return ((const uint8_t *)data)[i];
-    case PLAIT_BOOL:
-        return ((const uint8_t *)data)[i] != 0;
-    case PLAIT_I16:
-        return ((const int16_t *)data)[i];
-    case PLAIT_U16:
-        return ((const uint16_t *)data)[i];
-    case PLAIT_I32:
-        return ((const int32_t *)data)[i];
-    case PLAIT_U32:
-        return ((const uint32_t *)data)[i];
-    case PLAIT_I64:
-    case PLAIT_U64:
-        return ((const int64_t *)data)[i];
-    default:
-        return load_packed(dtype, data, i);
-    }
+    return element_integer(dtype, data, i);
 }
 
 void ref_store_integer(plait_dtype dtype, void *data, size_t i, int64_t value)
@@ -100,23 +75,8 @@ static float load_ggml(plait_dtype dtype, const uint8_t *data, size_t i)
 
 double ref_load(plait_dtype dtype, const void *data, size_t i)
 {
-    switch (dtype) {
-    case PLAIT_F32:
-        return ((const float *)data)[i];
-    case PLAIT_F64:
-        return ((const double *)data)[i];
-    case PLAIT_F16:
-        return float_from_half(((const uint16_t *)data)[i]);
-    case PLAIT_BF16:
-        return float_from_bits((uint32_t)((const uint16_t *)data)[i] << 16);
-    case PLAIT_U64:
-        return (double)((const uint64_t *)data)[i];
-    case PLAIT_Q4_0:
-    case PLAIT_Q8_0:
-        return load_ggml(dtype, data, i);
-    default:
-        return (double)ref_load_integer(dtype, data, i);
-    }
+    const bool is_ggml = dtype == PLAIT_Q4_0 || dtype == PLAIT_Q8_0;
+    return is_ggml ? load_ggml(dtype, data, i) : element_number(dtype, data, i);
 }
 
 static uint16_t bfloat_from_float(float value)
@@ -152,16 +112,6 @@ void ref_store(plait_dtype dtype, void *data, size_t i, double value)
         ref_store_integer(dtype, data, i, ref_saturate(dtype, value));
 }
 
-size_t ref_channel(const plait_tensor *tensor, size_t i)
-{
-    const plait_quant *quant = &tensor->quant;
-    if (quant->count <= 1)
-        return 0;
-    if (quant->block > 0)
-        return i / (size_t)quant->block;
-    return i / elements_between(tensor, quant->axis + 1, tensor->rank) % quant->count;
-}
-
 static bool is_scaled(const plait_tensor *tensor)
 {
     return tensor->quant.count && ref_integer_bits(tensor->dtype);
@@ -172,13 +122,13 @@ double ref_load_real(const plait_tensor *tensor, const void *data, size_t i)
     const double stored = ref_load(tensor->dtype, data, i);
     if (!is_scaled(tensor))
         return stored;
-    const size_t channel = ref_channel(tensor, i);
+    const size_t channel = element_channel(tensor, i);
     return (float)(stored - quant_zero(tensor, channel)) * quant_scale(tensor, channel);
 }
 
 quant_output ref_output_at(const plait_tensor *tensor, size_t i)
 {
-    return (quant_output){ quant_zero(tensor, ref_channel(tensor, i)),
+    return (quant_output){ quant_zero(tensor, element_channel(tensor, i)),
                            (int32_t)lowest(tensor->dtype), (int32_t)highest(tensor->dtype) };
 }
 
@@ -188,7 +138,7 @@ void ref_store_real(const plait_tensor *tensor, void *data, size_t i, double val
         ref_store(tensor->dtype, data, i, value);
         return;
     }
-    const size_t channel = ref_channel(tensor, i);
+    const size_t channel = element_channel(tensor, i);
     const float scaled = (float)value * quant_inverse_scale(tensor, channel);
     if (ref_integer_bits(tensor->dtype) <= 16)
         ref_store_integer(tensor->dtype, data, i, quant_round(scaled, ref_output_at(tensor, i)));

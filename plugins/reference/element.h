@@ -25,8 +25,6 @@ int64_t ref_saturate(plait_dtype dtype, double value);
 /* A float is rounded to nearest, and an integer goes through ref_saturate. */
 void ref_store(plait_dtype dtype, void *data, size_t i, double value);
 
-/* The entry of the tensor's scales that element `i` uses. */
-size_t ref_channel(const plait_tensor *tensor, size_t i);
 /* As ref_load, but an integer that has scales is dequantised, as DEQUANTIZE does it. */
 double ref_load_real(const plait_tensor *tensor, const void *data, size_t i);
 /* As ref_store, but an integer that has scales is quantised, as QUANTIZE does it. */

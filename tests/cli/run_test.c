@@ -94,6 +94,16 @@ START_TEST(outputs_are_raw_tensors)
 }
 END_TEST
 
+START_TEST(strings_are_quoted_for_people_only)
+{
+    write_identity("text.tflite", (tflite_tensor){ "x", TFLITE_STRING, INTS(2) });
+    write_npy("words.npy", "|S2", "(2,)", "abcd", 4);
+    ASSERT_CONTAINS(output_of("plait run text.tflite -i words.npy"), "\"ab\", \"cd\"");
+    const cJSON *report = json_of("plait run text.tflite -i words.npy --json");
+    ck_assert_str_eq(member(report, "outputs/0/values/1")->valuestring, "cd");
+}
+END_TEST
+
 START_TEST(an_output_fed_back_is_not_overwritten)
 {
     write_files();
@@ -121,6 +131,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("run");
     ADD_TABLE_TEST(suite, commands_end_as_stated, cases);
     ADD_TEST(suite, outputs_are_raw_tensors);
+    ADD_TEST(suite, strings_are_quoted_for_people_only);
     ADD_TEST(suite, an_output_fed_back_is_not_overwritten);
     ADD_TEST(suite, a_failed_write_leaves_the_old_file_alone);
     return suite;

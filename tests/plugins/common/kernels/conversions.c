@@ -35,8 +35,8 @@ static void check_convert(const trial *t, const void *kernel)
     const conversion c = begin(t, kernel);
     run_kernel(t, convert, &c, c.count, "elements");
     for (size_t i = 0; i < c.count; i++)
-        expect_number(t, i, kit_load(c.to_form.dtype, c.to, i) - c.to_form.zero,
-                      kit_load(c.from_form.dtype, c.from, i) - c.from_form.zero, 0);
+        expect_number(t, i, element_number(c.to_form.dtype, c.to, i) - c.to_form.zero,
+                      element_number(c.from_form.dtype, c.from, i) - c.from_form.zero, 0);
 }
 
 static void quantise(const void *call)
@@ -68,7 +68,7 @@ static void check_quantise(const trial *t, const void *kernel)
                            : dynamic_quant_of(-254, 254, false);
     run_kernel(t, quantise, &c, c.count, "elements");
     for (size_t i = 0; i < c.count; i++)
-        expect_number(t, i, kit_load(c.to_form.dtype, c.to, i),
+        expect_number(t, i, element_number(c.to_form.dtype, c.to, i),
                       quantised(c.to_form.dtype, x[i], c.quant), 0);
 }
 
@@ -84,8 +84,8 @@ static void check_sum(const trial *t, const void *kernel)
     run_kernel(t, sum_bytes, &c, c.count, "elements");
     double sum = 0;
     for (size_t i = 0; i < c.count; i++)
-        sum += kit_load(PLAIT_I8, c.from, i);
-    expect_number(t, 0, kit_load(PLAIT_I32, c.to, 0), sum, 0);
+        sum += element_number(PLAIT_I8, c.from, i);
+    expect_number(t, 0, element_number(PLAIT_I32, c.to, 0), sum, 0);
 }
 
 void check_conversions(const cpu_isa *isa)

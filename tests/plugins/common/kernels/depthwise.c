@@ -62,13 +62,13 @@ static double sum_at(const layer *l, size_t y, size_t x, size_t channel)
 {
     const subject *s = l->subject;
     const depthwise_job *job = &l->job;
-    double sum = kit_load(sum_dtype(s), l->finish.bias, channel);
+    double sum = element_number(sum_dtype(s), l->finish.bias, channel);
     for (size_t tap = 0; tap < TAP_ROWS * job->taps; tap++) {
         const char *row = l->rows[y + tap / job->taps];
         const size_t column = x * s->stride + tap % job->taps - (size_t)job->missing_before;
         if (row && column < l->width)
-            sum += kit_load(s->dtype, row, column * job->channels + channel) *
-                   kit_load(sum_dtype(s), l->weights, tap * job->channels + channel);
+            sum += element_number(s->dtype, row, column * job->channels + channel) *
+                   element_number(sum_dtype(s), l->weights, tap * job->channels + channel);
     }
     return sum + (l->finish.real_bias ? l->finish.real_bias[channel] : 0);
 }
@@ -107,7 +107,7 @@ static void check_tile(const trial *t, const void *kernel)
     run_kernel(t, run, &l, count * TAP_ROWS * l.job.taps, "multiply-adds");
     for (size_t i = 0; i < count; i++) {
         const double sum = sum_at(&l, i / channels / pixels, i / channels % pixels, i % channels);
-        expect_number(t, i, kit_load(l.finish.form.dtype, l.job.out, i),
+        expect_number(t, i, element_number(l.finish.form.dtype, l.job.out, i),
                       finished(&l.finish, i % channels, sum), 0);
     }
 }

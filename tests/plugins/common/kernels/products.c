@@ -97,14 +97,14 @@ static double sum_at(const product *p, size_t row, size_t column)
     const gemm_kernels *kernels = p->plan.kernels;
     const gemm_job *job = &p->job;
     const plait_dtype sum_dtype = kernels->a_dtype == PLAIT_F32 ? PLAIT_F32 : PLAIT_I32;
-    double sum = p->finish.bias ? kit_load(sum_dtype, p->finish.bias, column) : 0;
+    double sum = p->finish.bias ? element_number(sum_dtype, p->finish.bias, column) : 0;
     for (size_t segment = 0; segment < p->plan.segments; segment++) {
         const char *a =
             gemm_row_of(job, row) + (job->segment_offsets ? job->segment_offsets[segment] : 0);
         const size_t first = (column * p->plan.segments + segment) * p->depth;
         for (size_t k = 0; k < p->depth; k++)
-            sum += kit_load(kernels->a_dtype, a, k) *
-                   kit_load(column_dtype(kernels), p->columns, first + k);
+            sum += element_number(kernels->a_dtype, a, k) *
+                   element_number(column_dtype(kernels), p->columns, first + k);
     }
     if (job->row_term)
         sum += job->row_term[row] * p->finish.column_term[column];
@@ -136,8 +136,8 @@ static void run_and_compare(const trial *t, const product *p)
     const size_t n = p->plan.n, count = p->job.m * n;
     run_kernel(t, run, p, count * p->plan.segments * p->depth, "multiply-adds");
     for (size_t i = 0; i < count; i++)
-        expect_number(t, i, kit_load(p->finish.form.dtype, p->job.c, i), result_at(p, i / n, i % n),
-                      0);
+        expect_number(t, i, element_number(p->finish.form.dtype, p->job.c, i),
+                      result_at(p, i / n, i % n), 0);
 }
 
 static product planned(const subject *s, size_t m, size_t n, size_t segments, size_t units)

@@ -38,10 +38,10 @@ static double sum_at(const block *b, size_t pixel, size_t channel)
 {
     const subject *s = b->subject;
     const size_t size = s->kernels->size;
-    double sum = kit_load(s->sum_dtype, b->finish.bias, channel);
+    double sum = element_number(s->sum_dtype, b->finish.bias, channel);
     for (size_t tap = 0; tap < 9; tap++) {
         const size_t y = pixel / size + tap / 3, x = pixel % size + tap % 3;
-        sum += kit_load(s->dtype, b->pixels[y * (size + 2) + x], channel) *
+        sum += element_number(s->dtype, b->pixels[y * (size + 2) + x], channel) *
                b->taps[tap * b->channels + channel];
     }
     return sum;
@@ -67,13 +67,13 @@ static void check_transforms(const trial *t, const void *kernel)
     transform_input(&b);
     for (size_t i = 0; i < count; i++)
         kit_store(s->sum_dtype, b.sums, i,
-                  kit_load(s->dtype, b.input, i) * kit_load(s->dtype, b.filter, i));
+                  element_number(s->dtype, b.input, i) * element_number(s->dtype, b.filter, i));
     run_kernel(t, transform_both_ways, &b, size * size * channels, "results");
     /* Only float tiles of 4 have factors that are not exact. The bound is 2^-19 of the largest sum.
      */
     const double tolerance = size == 4 && !words ? 9 * most * most * 0x1p-19 : 0;
     for (size_t i = 0; i < size * size * channels; i++)
-        expect_number(t, i, kit_load(b.finish.form.dtype, b.out, i),
+        expect_number(t, i, element_number(b.finish.form.dtype, b.out, i),
                       finished(&b.finish, i % channels, sum_at(&b, i / channels, i % channels)),
                       tolerance);
 }
