@@ -45,7 +45,7 @@ quant_output quant_output_of(const plait_tensor *y, plait_activation activation)
     if (y->dtype == PLAIT_U8)
         whole.min = 0, whole.max = UINT8_MAX;
     const float_range range = activation_range(activation);
-    const float scale = quant_scale(y, 0);
+    const float scale = fabsf(quant_scale(y, 0)); /* A block's may be negative. */
     return (quant_output){ whole.zero_point, quant_round(roundf(range.min / scale), whole),
                            quant_round(roundf(range.max / scale), whole) };
 }
