@@ -2,9 +2,11 @@
  * or agree; where the reference refuses it, the plugin must do no harm. */
 #include "fuzz/fuzz.h"
 #include "fuzz/mutation.h"
+#include "kit/element.h"
 #include "kit/expect.h"
 #include "kit/session.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MAX_MUTATIONS = 6, FIRST_LARGE_SEED = 0xf8 };
@@ -55,6 +57,17 @@ static bool is_exact(const kit_graph *graph)
            graph->nodes[0].out[0]->tolerance == 0;
 }
 
+/* Whether a float sum or product overflows depends on the order of its terms. */
+static bool overflows(const kit_graph *graph)
+{
+    for (const kit_tensor *each = graph->tensors; each < graph->tensors + graph->tensor_count;
+         each++)
+        for (size_t i = 0; each->tolerance > 0 && i < kit_number_count(&each->info); i++)
+            if (!isfinite(kit_load(each->info.dtype, each->value, i)))
+                return true;
+    return false;
+}
+
 static plait_status run_unchecked(arena *pool, const kit_graph *graph, const kit_target *target,
                                   plait_error *err)
 {
@@ -82,7 +95,7 @@ static void judge(kit_graph *graph, const kit_target *target, bool wild)
 {
     plait_error err;
     const bool runs = expect_again(graph);
-    if (runs && (!wild || is_exact(graph))) {
+    if (runs && (is_exact(graph) || !(wild || overflows(graph)))) {
         if (kit_compare(graph, target, &err) == KIT_FAILED && !met_a_limit(&err))
             report(graph, "the plugin differs", &err);
         return;

@@ -32,7 +32,8 @@ static bool fails(void)
     if (successes_left < 0 || successes_left-- > 0)
         return false;
     errno = ENOMEM;
-    return reached = true;
+    reached = true;
+    return true;
 }
 
 static long whole_pages(size_t bytes)
