@@ -113,7 +113,7 @@ def images(kind: str) -> Iterator[Layer]:
         window = {"strideW": stride, "strideH": stride, "filterWidth": size, "filterHeight": size}
         yield Layer(name, [image(60, channels)], [image(60 // stride, channels)], "Pool2D", window)
     for channels, given, taken in (1, 64, 250), (3, 100, 224), (20, 30, 60), (16, 128, 40):
-        inputs, y = [image(given, channels), ints([taken, taken])], image(taken, channels)
+        inputs, y = (image(given, channels), ints([taken, taken])), image(taken, channels)
         yield Layer("RESIZE_BILINEAR", inputs, [y], "ResizeBilinear")
         yield Layer("RESIZE_NEAREST_NEIGHBOR", inputs, [y], "ResizeNearestNeighbor")
     border = ints([[0, 0], [1, 1], [1, 1], [0, 0]])

@@ -56,8 +56,7 @@ static int64_t power(int64_t base, int64_t exponent)
 {
     int64_t result = 1;
     for (; exponent > 0; exponent /= 2, base = multiply(base, base))
-        if (exponent % 2)
-            result = multiply(result, base);
+        result = multiply(result, exponent % 2 ? base : 1);
     return result;
 }
 

@@ -58,7 +58,8 @@ static void normalise_locally(double *row, size_t count, const plait_attrs *a)
     const size_t radius = (size_t)a->radius;
     for (size_t i = 0; i < count; i++) {
         const size_t first = i - MIN(i, radius), end = MIN(i + radius + 1, count);
-        row[i] *= pow(a->bias + a->alpha * dot(x + first, x + first, end - first), -a->beta);
+        const double base = a->bias + a->alpha * dot(x + first, x + first, end - first);
+        row[i] *= a->beta == 0.5F ? 1 / sqrt(base) : pow(base, -a->beta);
     }
 }
 

@@ -108,6 +108,8 @@ const cpu_op *const cpu_other_ops[PLAIT_OP_COUNT] = {
     [PLAIT_OP_TOPK_V2] = &cpu_top_k,
 
     [PLAIT_OP_BATCH_MATMUL] = &cpu_batch_matmul,
+    [PLAIT_OP_CONV_3D] = &cpu_conv_3d,
+    [PLAIT_OP_CONV_3D_TRANSPOSE] = &cpu_conv_3d,
     [PLAIT_OP_SDPA] = &cpu_sdpa,
     [PLAIT_OP_ROPE] = &cpu_rope,
     [PLAIT_OP_RNN] = &cpu_recurrent,

@@ -15,6 +15,7 @@ typedef struct recurrent {
     size_t width, offset; /* Of a row of Y, and of this direction within it. */
     bool backward, coupled, squashes;
     cell_job cell;
+    const float *gamma[GATE_COUNT], *beta[GATE_COUNT], *zeros; /* If its gates are normalised. */
     integer_cell integer; /* Its count is 0 unless it is the one in use. */
     map_step activate, load_cell, store[OUTPUT_COUNT];
 } recurrent;
@@ -42,7 +43,16 @@ static matrix dense(const void *data, cpu_form form, size_t rows, size_t columns
     return (matrix){ data, form, rows, columns, (ptrdiff_t)pitch, 1 };
 }
 
-static void step_lstm(const recurrent *self, const float *from_input, const float *from_hidden,
+/* Leaves the gate's whole argument in `sums`. */
+static void normalise_gate(const recurrent *self, size_t gate, const float *from_input, float *sums)
+{
+    for (size_t i = 0; i < self->cells; i++)
+        sums[i] += from_input[i];
+    self->feedback.kernels->row[ROW_LAYER_NORM](
+        &(row_job){ sums, sums, 1, self->cells, 1e-8F, self->gamma[gate], self->beta[gate] });
+}
+
+static void step_lstm(const recurrent *self, const float *from_input, float *from_hidden,
                       float *cell, float *hidden)
 {
     if (self->integer.count) {
@@ -52,7 +62,9 @@ static void step_lstm(const recurrent *self, const float *from_input, const floa
     }
     cell_job job = self->cell;
     for (size_t gate = self->coupled, at = 0; gate < GATE_COUNT; gate++, at += self->cells) {
-        job.from_input[gate] = from_input + at;
+        if (self->gamma[gate])
+            normalise_gate(self, gate, from_input + at, from_hidden + at);
+        job.from_input[gate] = self->gamma[gate] ? self->zeros : from_input + at;
         job.from_hidden[gate] = from_hidden + at;
     }
     job.cell = cell;
@@ -61,7 +73,7 @@ static void step_lstm(const recurrent *self, const float *from_input, const floa
 }
 
 /* `spare` has room for the cells. */
-static void step_rnn(const recurrent *self, const float *from_input, const float *from_hidden,
+static void step_rnn(const recurrent *self, const float *from_input, float *from_hidden,
                      float *spare, float *hidden)
 {
     const vector_kernels *kernels = self->feedback.kernels;
@@ -140,10 +152,25 @@ static linear_layer gate_layer(const plait_node *node, const pass_layout *at, bo
                            .plain = quant_is(node->in[0]) };
     for (const gate_layout *gate = at->gate; gate < at->gate + GATE_COUNT; gate++)
         if (plait_optional(node, gate->weights)) {
-            layer.bias[layer.count] = feedback ? NULL : plait_optional(node, gate->bias);
+            layer.bias[layer.count] = feedback || plait_optional(node, gate->norm)
+                                          ? NULL
+                                          : plait_optional(node, gate->bias);
             layer.w[layer.count++] = node->in[feedback ? gate->recurrent : gate->weights];
         }
     return layer;
+}
+
+/* A constant with a value for each cell, and slack. An absent one stays NULL. */
+static plait_status hold_vector(cpu_builder *builder, const recurrent *self,
+                                const plait_tensor *tensor, const float **held)
+{
+    float *values;
+    if (!tensor)
+        return PLAIT_OK;
+    ARENA_NEW(builder->arena, values, self->pitch, builder->err);
+    builder->device->host->decode(tensor, 0, self->cells, values);
+    *held = values;
+    return PLAIT_OK;
 }
 
 static plait_status describe_cell(cpu_builder *builder, const plait_node *node,
@@ -161,14 +188,14 @@ static plait_status describe_cell(cpu_builder *builder, const plait_node *node,
     self->load_cell = cpu_step_of(MAP_SCALE);
     self->load_cell.in[0] = cell->dtype;
     self->load_cell.k[0] = quant_scale(cell, 0);
+    ARENA_NEW(builder->arena, self->zeros, self->pitch, builder->err);
     for (int gate = 0; gate < GATE_COUNT; gate++) {
-        const plait_tensor *peephole = plait_optional(node, at->gate[gate].peephole);
-        float *values;
-        if (!peephole)
-            continue;
-        ARENA_NEW(builder->arena, values, self->pitch, builder->err);
-        builder->device->host->decode(peephole, 0, self->cells, values);
-        self->cell.peephole[gate] = values;
+        const gate_layout *g = &at->gate[gate];
+        PLAIT_TRY(hold_vector(builder, self, plait_optional(node, g->peephole),
+                              &self->cell.peephole[gate]));
+        PLAIT_TRY(hold_vector(builder, self, plait_optional(node, g->norm), &self->gamma[gate]));
+        if (self->gamma[gate])
+            PLAIT_TRY(hold_vector(builder, self, plait_optional(node, g->bias), &self->beta[gate]));
     }
     return PLAIT_OK;
 }
@@ -268,15 +295,22 @@ static const char *layer_refusal(const linear_layer *layer)
     return NULL;
 }
 
+static bool is_absent_or_fixed(const plait_tensor *tensor)
+{
+    return !tensor || (tensor->dtype == PLAIT_F32 && tensor->constant);
+}
+
 static const char *cell_refusal(const plait_node *node, const pass_layout *at)
 {
     const plait_tensor *cell = node->in[at->cell];
     for (const gate_layout *gate = at->gate; gate < at->gate + GATE_COUNT; gate++) {
         const plait_tensor *peephole = plait_optional(node, gate->peephole);
-        if (plait_optional(node, gate->norm))
-            return "layer normalisation is not implemented";
-        if (peephole && (peephole->dtype != PLAIT_F32 || !peephole->constant))
-            return "peepholes must be float32 constants";
+        const plait_tensor *norm = plait_optional(node, gate->norm);
+        if (norm && (peephole || cell->dtype != PLAIT_F32))
+            return "layer normalisation is not implemented with peepholes or in integers";
+        if (!is_absent_or_fixed(peephole) || !is_absent_or_fixed(norm) ||
+            (norm && !is_absent_or_fixed(plait_optional(node, gate->bias))))
+            return "peepholes and layer normalisation need float32 constants";
     }
     if (cell->dtype == PLAIT_F32)
         return node->attrs->activation == PLAIT_ACT_TANH ? NULL : "only tanh is implemented";
