@@ -103,22 +103,22 @@ static plait_status cross_cut(machine *owner, frame *self, const draft *before, 
     return status ? draft_blame(before, node, err) : PLAIT_OK;
 }
 
-static void specialise_on_axes(frame *self, const draft *before, bool wanted)
+static void specialise_on_values(frame *self, const draft *before, bool wanted)
 {
     const routine_node *node = &self->routine->nodes[before->end];
     const op_def *def = before->exit == EXIT_SHAPE ? op_find(node->source->op) : NULL;
-    for (int32_t i = 0; def && def->values_are_axes && i < node->in.count; i++)
+    for (int32_t i = 0; def && def->few_values && i < node->in.count; i++)
         if (def->value_inputs >> i & 1)
             self->tensors.live[node->in.at[i]].from_shapes = wanted;
 }
 
-/* Only this stage may assume the axes: an earlier one is planned before they have values. */
+/* Only this stage may assume the values: an earlier one is planned before they exist. */
 static plait_status find_sequel(machine *owner, frame *self, const draft *before, runner **found,
                                 plait_error *err)
 {
-    specialise_on_axes(self, before, true);
+    specialise_on_values(self, before, true);
     const plait_status status = find_runner(owner, self, draft_sequel(before), found, err);
-    specialise_on_axes(self, before, false);
+    specialise_on_values(self, before, false);
     return status;
 }
 

@@ -22,8 +22,8 @@ typedef struct op_def {
     /* Bit i: the output's shape depends on the values of input i. If that is not a constant, the
      * graph is cut before the node, and `infer` sees the values of each run. */
     uint32_t value_inputs;
-    /* Those values are axes. Few ever occur, so each gets a stage in which it is a constant. */
-    bool values_are_axes;
+    /* They are axes or paddings. Few occur, so each gets a stage in which it is a constant. */
+    bool few_values;
     /* Bit i: the node changes input i in place, so the core treats it as a variable. */
     uint64_t state_inputs;
     bool random; /* Each run gives another result, so it is never folded. */

@@ -74,8 +74,9 @@ static plait_status infer_dynamic_update_slice(const op_call *call, plait_error 
     return check_indices(call->node->in[2], x->rank, err);
 }
 
-const op_def op_pad = { INPUTS(2, 3), OUTPUTS(1, 1), .value_inputs = INPUT(1), .infer = infer_pad };
-const op_def op_mirror_pad = { OPERANDS(2, 1), .value_inputs = INPUT(1),
+const op_def op_pad = { INPUTS(2, 3), OUTPUTS(1, 1), .value_inputs = INPUT(1), .few_values = true,
+                        .infer = infer_pad };
+const op_def op_mirror_pad = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
                                .infer = infer_mirror_pad };
 const op_def op_dilate = { OPERANDS(3, 1), .value_inputs = INPUT(1), .infer = infer_dilate };
 const op_def op_matrix_diag = { OPERANDS(1, 1), .infer = infer_matrix_diag };

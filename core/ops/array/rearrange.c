@@ -76,9 +76,11 @@ const op_def op_slice = { OPERANDS(3, 1), .value_inputs = INPUT(1) | INPUT(2),
                           .infer = infer_slice };
 const op_def op_strided_slice = { OPERANDS(4, 1), .value_inputs = INPUT(1) | INPUT(2) | INPUT(3),
                                   .infer = infer_slice };
-const op_def op_transpose = { OPERANDS(2, 1), .value_inputs = INPUT(1), .infer = infer_transpose };
+const op_def op_transpose = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
+                              .infer = infer_transpose };
 const op_def op_tile = { OPERANDS(2, 1), .value_inputs = INPUT(1), .infer = infer_tile };
-const op_def op_reverse = { OPERANDS(2, 1), .value_inputs = INPUT(1), .infer = infer_reverse };
+const op_def op_reverse = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
+                            .infer = infer_reverse };
 const op_def op_reverse_sequence = { OPERANDS(2, 1), .infer = infer_reverse_sequence };
 const op_def op_broadcast_to = { OPERANDS(2, 1), .value_inputs = INPUT(1),
                                  .infer = infer_broadcast_to };

@@ -137,11 +137,11 @@ static plait_status infer_top_k(const op_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
-const op_def op_reduce = { OPERANDS(2, 1), .value_inputs = INPUT(1), .values_are_axes = true,
+const op_def op_reduce = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
                            .infer = infer_reduce };
-const op_def op_reduce_logical = { OPERANDS(2, 1), .value_inputs = INPUT(1),
-                                   .values_are_axes = true, .infer = infer_reduce_logical };
-const op_def op_arg_extreme = { OPERANDS(2, 1), .value_inputs = INPUT(1), .values_are_axes = true,
+const op_def op_reduce_logical = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
+                                   .infer = infer_reduce_logical };
+const op_def op_arg_extreme = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
                                 .infer = infer_arg_extreme };
 const op_def op_reduce_window = { OPERANDS(5, 1), .value_inputs = INPUT(2) | INPUT(3) | INPUT(4),
                                   .infer = infer_reduce_window };
