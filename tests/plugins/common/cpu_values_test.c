@@ -129,6 +129,62 @@ START_TEST(odd_values_give_the_defined_result)
 }
 END_TEST
 
+/* Shapes wider than generated ones, which have loops of their own. Without a second shape, the
+ * second operand is axis 0. */
+static const struct wide_case {
+    const char *why;
+    plait_op op;
+    plait_tensor a, b;
+} wide_shapes[] = {
+    { "a divisor for each row",
+      PLAIT_OP_DIV,
+      { .dtype = PLAIT_F32, SHAPE(9, 41) },
+      { .dtype = PLAIT_F32, SHAPE(9, 1) } },
+    { "an outer difference",
+      PLAIT_OP_SUB,
+      { .dtype = PLAIT_F32, SHAPE(9, 1) },
+      { .dtype = PLAIT_F32, SHAPE(1, 41) } },
+    { "int64 in place, then a ragged chunk",
+      PLAIT_OP_MUL,
+      { .dtype = PLAIT_I64, SHAPE(519) },
+      { .dtype = PLAIT_I64, SHAPE(519) } },
+    { "a maximum of bytes as bytes",
+      PLAIT_OP_REDUCE_MAX,
+      { .dtype = PLAIT_I8,
+        SHAPE(5, 133),
+        .quant = { .count = 1,
+                   .scale = (const float[]){ 0.5F },
+                   .zero_point = (const int32_t[]){ -20 } } } },
+};
+
+static plait_session *wide_session(const struct wide_case *c, const char *settings)
+{
+    plait_graph *graph = plait_graph_new();
+    const plait_tensor y = { .dtype = c->a.dtype, .quant = c->a.quant };
+    const int32_t a = plait_graph_input(graph, &c->a);
+    const int32_t b = c->b.rank ? plait_graph_input(graph, &c->b)
+                                : plait_graph_constant(graph, TENSOR(PLAIT_I32), (int32_t[]){ 0 });
+    plait_graph_output(graph, APPLY(graph, c->op, NULL, &y, a, b));
+    return session_from(graph, settings);
+}
+
+START_TEST(wide_shapes_keep_their_bits)
+{
+    static _Alignas(int64_t) float x[2048];
+    const struct wide_case *c = &wide_shapes[_i];
+    for (uint32_t i = 0; i < COUNT_OF(x); i++)
+        x[i] = float_from_bits(bits_of_float(1) + (i * 0x9e3779b9U >> 7));
+    plait_session *sessions[] = { wide_session(c, ON_CPU), wide_session(c, ON_REFERENCE) };
+    const void *y[2];
+    for (int i = 0; i < 2; i++)
+        y[i] = c->b.rank ? RUN(sessions[i], x, x + 100) : RUN(sessions[i], x);
+    ck_assert_msg(!memcmp(y[0], y[1], plait_tensor_bytes(plait_session_output(sessions[0], 0))),
+                  "%s", c->why);
+    plait_session_free(sessions[0]);
+    plait_session_free(sessions[1]);
+}
+END_TEST
+
 /* Each node waits for its reader, which must not make the compiler recurse 5,000 deep. */
 START_TEST(a_long_chain_compiles)
 {
@@ -172,6 +228,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("cpu_values");
     ADD_TABLE_TEST(suite, functions_hold_over_the_whole_range, functions);
     ADD_TABLE_TEST(suite, odd_values_give_the_defined_result, odd_values);
+    ADD_TABLE_TEST(suite, wide_shapes_keep_their_bits, wide_shapes);
     ADD_TEST(suite, a_long_chain_compiles);
     ADD_TEST(suite, state_is_read_before_it_is_assigned);
     return suite;
