@@ -76,8 +76,10 @@ struct nnfw_session {
     } while (0)
 
 /* Gives a function of this file a further name. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `symbol` is declared.
 #define EXPORT_AS(function, symbol) \
     NNFW_API __typeof__(function) symbol __attribute__((alias(#function)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* onert's nnfw_internal.h has C++ linkage, so its functions are also exported under their mangled
  * names. This is for one whose last parameter is a size_t. */

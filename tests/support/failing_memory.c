@@ -19,7 +19,7 @@ void memory_fail_after(long successes)
 bool memory_stop_failing(void)
 {
     successes_left = -1;
-    return reached;
+    return atomic_load(&reached);
 }
 
 long memory_mapped_bytes(void)
