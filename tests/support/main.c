@@ -67,3 +67,14 @@ int main(int argc, char **argv)
     scratch_end();
     return status;
 }
+
+#ifdef PLAIT_SANITIZE
+/* LeakSanitizer calls this. PoCL's compiler never frees much of what it allocates; the plugin's own
+ * OpenCL objects are counted by tests/plugins/acl_cl/driver_test.c. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n";
+}
+#endif
