@@ -137,7 +137,8 @@ static bool change_element(kit_graph *graph, mutation change)
     kit_tensor *tensor = tensor_at(graph, change);
     const plait_dtype dtype = tensor->info.dtype;
     const size_t count = element_number_count(&tensor->info);
-    if (count && tensor->role != KIT_RESULT)
+    if (count && tensor->role != KIT_RESULT &&
+        dtype <= PLAIT_I4) /* The kit stores no later type. */
         kit_store(dtype, tensor->value, change.place % count,
                   kit_is_float(dtype) ? (double)CHOOSE(reals, change.choice)
                                       : CHOOSE(integers, change.choice));
