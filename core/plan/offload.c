@@ -4,7 +4,7 @@
 #include "plan/stage.h"
 
 /* Below this, no device is worth loading: a few dozen launches take as long. */
-static const double smallest_offloaded_seconds = 400e-6;
+static const double smallest_offloaded_seconds = 300e-6;
 /* Starting a device must cost less than this many runs on the CPU. */
 static const double runs_to_repay_start = 10000;
 /* Estimates are rough, and a wrong move costs more than a missed one. */
@@ -122,7 +122,9 @@ static plait_status absorb_islands(stage *self, const backend *device, backend *
         const double here = seconds_on(part, hosts);
         const double there = seconds_on(part, NULL) + device->info.round_trip_seconds +
                              (rate > 0 ? bytes[p] / rate : 0);
-        if (!(there * required_speedup <= here))
+        if (there * required_speedup <= here)
+            self->seconds -= here - there;
+        else
             PLAIT_TRY(send_back(self, part, hosts, there, here, err));
     }
     return PLAIT_OK;
@@ -139,6 +141,8 @@ static plait_status try_device(stage *self, backend *device, arena *temporary, p
             continue;
         const char *reason = backend_validate(device, &node->drafted->node);
         if (reason) {
+            if (node->drafted->made)
+                self->hindered = device;
             PLAIT_TRY(stage_refuse(self, node, device, reason, err));
             continue;
         }
@@ -154,6 +158,7 @@ plait_status stage_offload(stage *self, const choices *from, plait_error *err)
     for (int32_t n = 0; from->automatic && n < self->node_count; n++)
         if (is_free_to_move(&self->nodes[n]))
             seconds += estimate(self->nodes[n].backend, self->nodes[n].drafted);
+    self->seconds = seconds;
     if (seconds < smallest_offloaded_seconds)
         return PLAIT_OK;
     for (backend *device = from->backends->first; device; device = device->next) {

@@ -32,16 +32,24 @@ static bool has_custom(node_list nodes)
     return false;
 }
 
+typedef struct audience {
+    const choices *from;
+    const backend *device; /* One more that rewrites must not hinder, or NULL. */
+} audience;
+
 /* The first backend that takes either form decides. The reference keeps to what was written,
  * unless that cannot run. */
 static bool prefers_rewrite(const void *context, node_list made, node_list members)
 {
-    const choices *from = context;
+    const audience *asked = context;
+    const choices *from = asked->from;
     const backend *ruled = choices_ruled(from, members.at[0]->rule);
     if (!rules_can_hold(from, made))
         return false;
     if (ruled)
         return ruled->kind != BACKEND_REFERENCE || has_custom(members);
+    if (asked->device && !takes_all(asked->device, made) && takes_all(asked->device, members))
+        return false;
     for (int32_t i = 0; i < from->count && from->order[i]->kind != BACKEND_REFERENCE; i++) {
         if (takes_all(from->order[i], made))
             return true;
@@ -185,34 +193,68 @@ static void warn_of_broken_rules(const stage *self, const choices *from)
     }
 }
 
-static plait_status plan(stage *self, const choices *from, const stage_request *request,
-                         plait_error *err)
+static plait_status draft_and_place(stage *self, audience asked, const stage_request *request,
+                                    plait_error *err)
 {
+    const choices *from = asked.from;
     PLAIT_TRY(specialise(&self->draft, from->backends, request->tensors, request->states, err));
-    PLAIT_TRY(rewrite_draft(&(rewriter){ &self->draft, prefers_rewrite, from }, err));
+    PLAIT_TRY(rewrite_draft(&(rewriter){ &self->draft, prefers_rewrite, &asked }, err));
     PLAIT_TRY(list_nodes(self, err));
     PLAIT_TRY(list_exports(self, err));
     PLAIT_TRY(stage_place(self, from, err));
-    PLAIT_TRY(stage_offload(self, from, err));
-    PLAIT_TRY(compile(self, from, err));
-    warn_of_broken_rules(self, from);
-    return stage_lay_out(self, err);
+    return stage_offload(self, from, err);
 }
 
-plait_status stage_new(planner *owner, const stage_request *request, stage **made, plait_error *err)
+/* Sets `made` even on failure, unless there is no memory for it. */
+static plait_status placed_stage(planner *owner, const backend *device,
+                                 const stage_request *request, stage **made, plait_error *err)
 {
-    stage *self = calloc(1, sizeof *self);
+    stage *self = *made = calloc(1, sizeof *self);
     if (!self)
         return out_of_memory(err);
     self->draft = (draft){ .arena = &self->arena,
                            .lowered = &owner->lowered,
                            .routine = request->routine,
                            .begin = request->begin };
-    const plait_status status = plan(self, &owner->choices, request, err);
-    if (status)
-        stage_free(self);
-    else
+    return draft_and_place(self, (audience){ &owner->choices, device }, request, err);
+}
+
+/* A pattern that suits the CPU may cut up a device's partition, so the stage is then placed again
+ * without it, and the quicker of the two is kept. */
+static plait_status place_for_device(planner *owner, const stage_request *request, stage **best,
+                                     plait_error *err)
+{
+    stage *other;
+    const plait_status status = placed_stage(owner, (*best)->hindered, request, &other, err);
+    if (!status && other->seconds < (*best)->seconds) {
+        stage *slower = *best;
+        *best = other;
+        other = slower;
+    }
+    if (other)
+        stage_free(other);
+    return status;
+}
+
+static plait_status plan(planner *owner, const stage_request *request, stage **self,
+                         plait_error *err)
+{
+    PLAIT_TRY(placed_stage(owner, NULL, request, self, err));
+    if ((*self)->hindered)
+        PLAIT_TRY(place_for_device(owner, request, self, err));
+    PLAIT_TRY(compile(*self, &owner->choices, err));
+    warn_of_broken_rules(*self, &owner->choices);
+    return stage_lay_out(*self, err);
+}
+
+plait_status stage_new(planner *owner, const stage_request *request, stage **made, plait_error *err)
+{
+    stage *self;
+    const plait_status status = plan(owner, request, &self, err);
+    if (!status)
         *made = self;
+    else if (self)
+        stage_free(self);
     return status;
 }
 

@@ -65,6 +65,9 @@ typedef struct stage {
     block *blocks;
     const draft_value **exports;
     size_t arena_bytes;
+    /* From automatic placement: a run's estimate, and a device that declined a pattern's node. */
+    double seconds;
+    const backend *hindered;
     size_t holders; /* The cache and sessions, counted with the planner's lock held. */
     struct stage *older;
 } stage;

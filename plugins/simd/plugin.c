@@ -110,7 +110,7 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* About half of the peak of a typical core. Eight threads measure four times as fast as one. */
+/* About half of the peak of a typical core. Sixteen threads measure four times as fast as one. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
