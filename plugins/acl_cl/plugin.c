@@ -4,9 +4,11 @@
 #include "common/work.h"
 
 /* Rough figures for automatic placement. */
-static const double LAUNCH_SECONDS = 5e-6, ROUND_TRIP_SECONDS = 40e-6;
-static const double BUS_BYTES_PER_SECOND = 12e9, SHARED_BYTES_PER_SECOND = 5e9;
+static const double LAUNCH_SECONDS = 4e-6, ROUND_TRIP_SECONDS = 40e-6;
+static const double BUS_BYTES_PER_SECOND = 25e9, SHARED_BYTES_PER_SECOND = 5e9;
 static const double UNIT_PRODUCTS_PER_CYCLE = 32, UNIT_BYTES_PER_CYCLE = 6;
+/* One work-item goes through a whole pooling window, waiting on memory as it goes. */
+static const double POOL_TAP_CYCLES = 40;
 /* Other devices share the CPU's cores, and use them less well than the CPU's own backend. */
 static const double SLOWDOWN_WITHOUT_GPU = 16;
 
@@ -27,7 +29,8 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return op_validate(node);
 }
 
-/* Elementwise operators and moves nearly always join another node's kernel. */
+/* Elementwise operators and moves nearly always join another node's kernel, and a depthwise
+ * convolution often does. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     const ocl_op *op = op_of(node->op);
@@ -37,8 +40,13 @@ static double estimate(const plait_device *device, const plait_node *node)
     for (int32_t i = 0; i < node->in_count && op->role > OP_MOVE; i++)
         bytes += node->in[i] ? (double)plait_tensor_bytes(node->in[i]) : 0;
     const double cycles = products / UNIT_PRODUCTS_PER_CYCLE + bytes / UNIT_BYTES_PER_CYCLE;
-    const double seconds = cycles / (double)device->limits.units / device->cycles_per_second +
-                           (op->role > OP_MOVE ? LAUNCH_SECONDS : 0);
+    const double serial = POOL_TAP_CYCLES * node->attrs->filter_h * node->attrs->filter_w;
+    const double launches = op->role <= OP_MOVE                      ? 0
+                            : node->op == PLAIT_OP_DEPTHWISE_CONV_2D ? 0.5
+                                                                     : 1;
+    const double seconds =
+        (cycles / (double)device->limits.units + serial) / device->cycles_per_second +
+        launches * LAUNCH_SECONDS;
     return device->is_gpu ? seconds : seconds * SLOWDOWN_WITHOUT_GPU;
 }
 

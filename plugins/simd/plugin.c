@@ -110,7 +110,8 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* About half of the peak of a typical core. Sixteen threads measure four times as fast as one. */
+/* About half of the peak of a 3 GHz core. Sixteen threads measure about five times as fast as one.
+ */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
@@ -121,9 +122,9 @@ static double estimate(const plait_device *device, const plait_node *node)
                             : isa->gemm_bytes ? 1.4 / isa->gemm_bytes->cycles
                                               : 1 / isa->gemm_words->cycles;
     const double products = products_per_result(node) / (per_lane * (double)isa->lanes);
-    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.2);
+    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.3);
     return cycles / cpu_family_here.hertz /
-           pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.7);
+           pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.55);
 }
 
 const plait_plugin plait_plugin_v1 = {

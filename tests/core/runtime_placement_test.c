@@ -118,6 +118,19 @@ static const struct automatic {
     { "an island too small to repay its transfers stays", "far.decline=" CODE_NEG, 768, 1 },
 };
 
+START_TEST(a_pattern_for_the_cpu_does_not_keep_work_from_a_device)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(1, 768, 768)));
+    const int32_t scores = APPLY(g, PLAIT_OP_BATCH_MATMUL, ATTRS(.adjoint_y = true), F32, x, x);
+    const int32_t weights = APPLY(g, PLAIT_OP_SOFTMAX, ATTRS(.beta = 1), F32, scores);
+    plait_graph_output(g, OP(g, BATCH_MATMUL, weights, x));
+    plait_session *session = mock_session(g, "far.decline=" CODE_SDPA);
+    ck_assert_str_eq(column(plan_of(session), "nodes", "backend"), "far far far");
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(estimates_decide_when_nothing_is_named)
 {
     const struct automatic *row = &automatics[_i];
@@ -249,6 +262,7 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, what_was_asked_for_is_not_dropped_silently, failures);
     ADD_TEST(suite, a_failed_wave_still_waits_for_its_device);
     ADD_TEST(suite, branches_overlap_in_parallel);
+    ADD_TEST(suite, a_pattern_for_the_cpu_does_not_keep_work_from_a_device);
     ADD_TABLE_TEST(suite, estimates_decide_when_nothing_is_named, automatics);
     ADD_TABLE_TEST(suite, check_finds_the_step_at_fault, check_cases);
     add_test_rows(suite, random_placements_give_the_same_bits, 48);

@@ -15,6 +15,7 @@
 #define CODE_MUL "18"
 #define CODE_NEG "59"
 #define CODE_LAYER_NORM "265"
+#define CODE_SDPA "266"
 
 #define F32 TENSOR(PLAIT_F32)
 #define OP(graph, op, ...) APPLY(graph, PLAIT_OP_##op, NULL, F32, __VA_ARGS__)
