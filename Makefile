@@ -26,9 +26,10 @@ CFLAGS ?= -O2 -g1
 C_DIALECT := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 # Without it, a 32-bit program cannot list a folder on a file system with 64-bit offsets.
 C_DIALECT += $(if $(filter arm% i%86,$(ARCH)),-D_FILE_OFFSET_BITS=64)
+# Sanitizers make gcc warn of things that are not so, so its warnings are then no errors.
 C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers \
-	$(if $(WERROR),-Werror)
+	$(if $(WERROR),$(if $(SANITIZE),,-Werror))
 C_SANITIZE := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DPLAIT_SANITIZE)
 INCLUDES := -Icore/include
 
