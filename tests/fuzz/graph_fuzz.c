@@ -62,8 +62,8 @@ static bool overflows(const kit_graph *graph)
 {
     for (const kit_tensor *each = graph->tensors; each < graph->tensors + graph->tensor_count;
          each++)
-        for (size_t i = 0; each->tolerance > 0 && i < kit_number_count(&each->info); i++)
-            if (!isfinite(kit_load(each->info.dtype, each->value, i)))
+        for (size_t i = 0; each->tolerance > 0 && i < element_number_count(&each->info); i++)
+            if (!isfinite(element_number(each->info.dtype, each->value, i)))
                 return true;
     return false;
 }

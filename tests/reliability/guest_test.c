@@ -19,11 +19,11 @@
 #define ON_THREADS "backends=" CPU_PLUGIN " threads=3"
 #define DEMO_MODEL "examples/shapes/model.tflite"
 
-/* ThreadSanitizer gives up on a thread in the child of a threaded program. */
+/* ThreadSanitizer and qemu-user 7.2 give up on a thread in the child of a threaded program. */
 #ifdef __SANITIZE_THREAD__
 enum { CHILD_MAY_START_THREADS = false };
 #else
-enum { CHILD_MAY_START_THREADS = true };
+enum { CHILD_MAY_START_THREADS = !EMULATED };
 #endif
 
 static const kit_target threaded = { CPU_PLUGIN, (const char *const[]){ "threads=3", NULL } };
@@ -189,7 +189,7 @@ static footprint measure(void)
     char sizes[128] = "";
     FILE *file = fopen("/proc/self/statm", "r");
     ck_assert(file && fgets(sizes, sizeof sizes, file) && fclose(file) == 0);
-    now.pages = strtol(sizes, NULL, 10);
+    now.pages = EMULATED ? 0 : strtol(sizes, NULL, 10); /* Or they would be the emulator's. */
     now.heap = (long)mallinfo2().uordblks;
 #endif
     return now;
