@@ -123,7 +123,7 @@ class Errors(unittest.TestCase):
             ("int32, but uint8 was given", (np.uint8([1]), [1]), {}),
             ("cannot hold", ([2**40], [1]), {}),
             ("but object was given", (None, [1]), {}),
-            (r"\[3\] in place of \[2\]", ([1, 2, 3], [1, 2]), {}),
+            (r"\[3\] where the model has int32 \[2\]", ([1, 2, 3], [1, 2]), {}),
             ("rank is 9", (np.zeros((1,) * 9, np.int32), [1]), {}),
         ]:
             with self.subTest(words):
