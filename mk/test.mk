@@ -38,6 +38,10 @@ $(foreach program,$(TEST_PROGRAMS),$(eval $(program).log: \
 	$(patsubst %,$(PLUGIN_DIR)/%.so,$(call plugins_for_test,$(patsubst %/,%,$(dir $(program)))))))
 $(filter $(BUILD)/tests/cli/%,$(TEST_PROGRAMS:=.log)): all
 
+# gcc 12's sanitizer guesses the bounds of a loaded driver's thread-local memory, and when it guesses
+# wrong the leak check crashes.
+export ASAN_OPTIONS ?= intercept_tls_get_addr=0
+
 $(BUILD)/tests/%_test.log: $(BUILD)/tests/%_test FORCE
 	@XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache $(EMULATOR) $< >$@ 2>&1 || \
 		grep -q ' [1-9][0-9]* failed$$' $@ || echo "$<: broke off: 0 passed, 1 failed" >>$@
