@@ -7,9 +7,19 @@ static window_axis unit_axis(size_t length)
     return (window_axis){ (int32_t)length, (int32_t)length, 1, 1, 1, 0 };
 }
 
+static void take_operands(conv *c, int32_t x, int32_t bias)
+{
+    c->x = c->node->in[x];
+    c->bias = plait_optional(c->node, bias);
+    c->math = c->x->dtype != PLAIT_F32            ? CONV_QUANTISED
+              : dynamic_range_applies(c->x, c->w) ? CONV_DYNAMIC
+                                                  : CONV_FLOAT;
+}
+
 /* Each row of a dynamic-range product has its own scale, so it is a row of the stage too. */
 static void describe_fully_connected(conv *c)
 {
+    take_operands(c, 0, 2);
     c->filters = c->out_channels = (size_t)c->w->dim[0];
     c->filter_stride = c->in_channels = (size_t)c->w->dim[1];
     c->images = c->groups = c->filter_height = c->filter_width = 1;
@@ -22,6 +32,7 @@ static void describe_fully_connected(conv *c)
 static void describe_convolution(conv *c)
 {
     const conv_shape shape = conv_shape_of(c->node);
+    take_operands(c, shape.x, shape.bias);
     c->images = shape.batches;
     c->in_channels = shape.in_channels;
     c->filters = c->out_channels = shape.out_channels;
@@ -37,16 +48,10 @@ static void describe_convolution(conv *c)
 
 conv conv_of(const plait_node *node)
 {
-    const bool shape_first = node->op == PLAIT_OP_TRANSPOSE_CONV;
     conv c = { .node = node,
-               .x = node->in[shape_first ? 2 : 0],
                .w = node->in[1],
-               .bias = plait_optional(node, shape_first ? 3 : 2),
                .y = node->out[0],
                .clamp = activation_range(node->attrs->activation) };
-    c.math = c.x->dtype != PLAIT_F32           ? CONV_QUANTISED
-             : dynamic_range_applies(c.x, c.w) ? CONV_DYNAMIC
-                                               : CONV_FLOAT;
     (node->op == PLAIT_OP_FULLY_CONNECTED ? describe_fully_connected : describe_convolution)(&c);
     return c;
 }
