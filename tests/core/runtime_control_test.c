@@ -242,6 +242,10 @@ START_TEST(state_that_is_an_input_is_updated_in_place)
     (void)OP(g, RNN, one, one, one, bias, state);
     plait_graph_output(g, OP(g, NEG, state));
     plait_session *session = mock_session(g, on_near);
+    static const float read_only = 5;
+    ck_assert(plait_session_input(session, 0)->variable);
+    ASSERT_FAILS(plait_session_bind_input(session, 0, &read_only, sizeof read_only, &err),
+                 PLAIT_BAD_ARGUMENT, "read-only");
     float hidden = 5;
     ASSERT_OK(plait_session_bind_input(session, 0, &hidden, sizeof hidden, &err));
     for (int run = 0; run < 3; run++)

@@ -105,16 +105,17 @@ PLAIT_API plait_status plait_session_prepare(plait_session *session, plait_error
 PLAIT_API bool plait_session_shapes_known(const plait_session *session);
 
 /* Lends the session a buffer for every later run; NULL takes it back. An input's `bytes` must be
- * the tensor's, and an output's at least that. Inputs are only read, except one that is an
- * operator's state, such as a cache of circle's ATTENTION, which is updated in place. An output may
- * be given an input's buffer: a key-value cache is then updated where it lies. */
+ * the tensor's, and an output's at least that. Inputs are only read, except one whose tensor has
+ * `variable` set. That is an operator's state, such as a cache of circle's ATTENTION: it is updated
+ * in place, and read-only memory is refused for it. An output may be given an input's buffer: a
+ * key-value cache is then updated where it lies. */
 PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t index,
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
                                                  size_t bytes, plait_error *err);
-/* The session's own buffer for an input, zeroed at first, which runs read from now on and never
- * change. It lasts until that input is resized. Like an unbound output's, it is pinned memory where
- * a GPU offers that; prepare first, if plait is to choose the backend. */
+/* The session's own buffer for an input, zeroed at first, which runs use from now on in place of
+ * a bound one. It lasts until that input is resized. Like an unbound output's, it is pinned memory
+ * where a GPU offers that; prepare first, if plait is to choose the backend. */
 PLAIT_API plait_status plait_session_input_buffer(plait_session *session, size_t index, void **data,
                                                   plait_error *err);
 /* Where the last run left an output, or NULL. It lasts until the next resize, prepare or run. */
