@@ -38,6 +38,7 @@ typedef struct backend_set {
     const ir_module *module; /* NULL if there is no model. */
     backend *first, *reference;
     int32_t count, threads;
+    uint64_t shared_bytes; /* Of every backend's shared objects, against max_memory. */
     /* Stored constants that have been packed, and whose pages have yet to be dropped. */
     const char *packed_low, *packed_high;
     size_t packed_bytes;

@@ -7,7 +7,7 @@ typedef struct shared {
     const void *key;
     size_t key_bytes;
     backend *owner;
-    size_t holders;
+    size_t holders, bytes;
     void *object;
     void (*release)(void *object);
 } shared;
@@ -28,12 +28,19 @@ static void let_go(void *held)
     (void)tdelete(entry, &entry->owner->shared, by_key);
     if (entry->release)
         entry->release(entry->object);
+    entry->owner->set->shared_bytes -= entry->bytes;
     free(entry);
 }
 
 static plait_status make(backend *owner, const plait_recipe *recipe, shared **made,
                          plait_error *err)
 {
+    const size_t bytes = recipe->size > offsetof(plait_recipe, bytes) ? recipe->bytes : 0;
+    const uint64_t limit = owner->set->config->max_memory;
+    if (bytes > limit - owner->set->shared_bytes)
+        return plait_fail(err, PLAIT_OVER_LIMIT,
+                          "%zu more bytes would take the packed weights past max_memory, %llu",
+                          bytes, (unsigned long long)limit);
     shared *entry = malloc(sizeof *entry + recipe->key_bytes);
     if (!entry)
         return out_of_memory(err);
@@ -49,6 +56,8 @@ static plait_status make(backend *owner, const plait_recipe *recipe, shared **ma
         return status;
     }
     entry->release = recipe->release;
+    entry->bytes = bytes;
+    owner->set->shared_bytes += bytes;
     *made = entry;
     return PLAIT_OK;
 }

@@ -96,6 +96,7 @@ typedef struct draft {
     draft_node *first, *last;
     draft_value *values;
     int32_t value_count; /* Each value's tensor.index is below it. */
+    size_t folded_bytes; /* Of results that last only as long as the draft. */
 } draft;
 
 static inline draft_value *value_of(const plait_tensor *tensor)

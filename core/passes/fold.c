@@ -114,7 +114,7 @@ static bool is_worth_computing(const folder *self)
     const lowering *lowered = self->draft->lowered;
     const size_t bytes = operand_bytes(node->out, node->out_count);
     return bytes <= MAX(2 * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES) &&
-           lowered->folded_bytes + bytes <= lowered->config->max_memory;
+           lowered->folded_bytes + self->draft->folded_bytes + bytes <= lowered->config->max_memory;
 }
 
 static void free_team(void *team)
@@ -136,8 +136,8 @@ static plait_status run_alone(const folder *self, const program *compiled, arena
     PLAIT_TRY(program_run_once(compiled, results, team, temporary, err));
     for (int32_t i = 0; i < node->out_count; i++)
         PLAIT_TRY(set_result(self, i, results[i], err));
-    if (self->fixed)
-        self->draft->lowered->folded_bytes += operand_bytes(node->out, node->out_count);
+    size_t *total = self->fixed ? &self->draft->lowered->folded_bytes : &self->draft->folded_bytes;
+    *total += operand_bytes(node->out, node->out_count);
     self->node->fate = FATE_FOLDED;
     return PLAIT_OK;
 }

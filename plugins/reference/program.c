@@ -31,7 +31,8 @@ static plait_status find_constant(const plait_host *host, const plait_partition 
                                   .key_bytes = sizeof tensor->constant->id,
                                   .context = &(decoding){ host, tensor },
                                   .make = decode,
-                                  .release = free };
+                                  .release = free,
+                                  .bytes = plait_tensor_bytes(tensor) };
     void *decoded = NULL;
     PLAIT_TRY(host->share(partition->weights, &recipe, &decoded, err));
     *data = decoded;

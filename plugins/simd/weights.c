@@ -115,9 +115,13 @@ static plait_status make(void *context, void **object, plait_error *err)
 
 plait_status cpu_pack(cpu_builder *builder, const cpu_packing *packing, const void **memory)
 {
-    const plait_recipe recipe = {
-        sizeof recipe, packing->key, packing->key_bytes, &(order){ builder, packing }, make, release
-    };
+    const plait_recipe recipe = { .size = sizeof recipe,
+                                  .key = packing->key,
+                                  .key_bytes = packing->key_bytes,
+                                  .context = &(order){ builder, packing },
+                                  .make = make,
+                                  .release = release,
+                                  .bytes = packing->bytes };
     void *object = NULL;
     PLAIT_TRY(
         builder->device->host->share(builder->partition->weights, &recipe, &object, builder->err));

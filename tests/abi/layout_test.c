@@ -66,6 +66,7 @@ static const member members[] = {
 
     AT(recipe, size, 0, 8), AT(recipe, key, 8, 8), AT(recipe, key_bytes, 16, 8),
     AT(recipe, context, 24, 8), AT(recipe, make, 32, 8), AT(recipe, release, 40, 8),
+    AT(recipe, bytes, 48, 8),
 
     AT(host, size, 0, 8), AT(host, named, 8, 1), AT(host, fp16, 9, 1), AT(host, threads, 12, 4),
     AT(host, setting, 16, 8), AT(host, log, 24, 8), AT(host, option, 32, 8),

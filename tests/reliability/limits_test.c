@@ -66,6 +66,46 @@ START_TEST(a_vast_input_is_refused_and_a_small_one_then_runs)
 }
 END_TEST
 
+START_TEST(packed_weights_count_towards_max_memory)
+{
+    enum { SIDE = 256 };
+    static const uint16_t halves[SIDE * SIDE];
+    plait_graph *g = plait_graph_new();
+    int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(1, SIDE)));
+    for (int layer = 0; layer < 8; layer++) { /* Each fits the limit by itself. */
+        const int32_t stored =
+            plait_graph_constant(g, TENSOR(PLAIT_F16, SHAPE(SIDE, SIDE)), halves);
+        const int32_t weights = APPLY(g, PLAIT_OP_DEQUANTIZE, NULL, F32, stored);
+        x = APPLY(g, PLAIT_OP_FULLY_CONNECTED, NULL, F32, x, weights);
+    }
+    plait_graph_output(g, x);
+    ASSERT_FAILS(try_session(g,
+                             _i ? "backends=reference max_memory=512K" : ON_CPU "max_memory=512K",
+                             &(plait_session *){ NULL }, &err),
+                 PLAIT_OVER_LIMIT, "packed weights");
+}
+END_TEST
+
+/* Folded one and all, these results would take 128 MiB. */
+START_TEST(folding_stops_at_max_memory)
+{
+    enum { LENGTH = 1 << 14, SUMS = 2048 };
+    static const float zeros[LENGTH];
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(LENGTH)));
+    const int32_t one = plait_graph_constant(g, F32, &(float){ 1 });
+    const int32_t shape = APPLY(g, PLAIT_OP_SHAPE, NULL, TENSOR(PLAIT_I32), x);
+    int32_t sum = APPLY(g, PLAIT_OP_FILL, NULL, F32, shape, one);
+    for (int i = 1; i < SUMS; i++)
+        sum = APPLY(g, PLAIT_OP_ADD, NULL, F32, sum, one);
+    plait_graph_output(g, sum);
+    allow_more_memory(48 << 20);
+    plait_session *session = session_from(g, ON_CPU "threads=1 max_memory=1M");
+    ck_assert_float_eq(((const float *)RUN(session, zeros))[LENGTH - 1], SUMS);
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(a_vast_file_is_refused_unread)
 {
     const char *path = scratch_text("vast.tflite", "    TFL3");
@@ -146,6 +186,8 @@ Suite *test_suite(void)
 #endif
     Suite *suite = suite_create("limits");
     ADD_TABLE_TEST(suite, a_vast_input_is_refused_and_a_small_one_then_runs, excesses);
+    add_test_rows(suite, packed_weights_count_towards_max_memory, 2);
+    ADD_TEST(suite, folding_stops_at_max_memory);
     add_test_rows(suite, a_vast_file_is_refused_unread, 2);
     ADD_TEST(suite, a_run_goes_on_without_the_threads_that_it_cannot_have);
     ADD_TEST(suite, having_no_descriptors_is_an_error);

@@ -37,6 +37,7 @@ typedef struct plait_recipe {
     void *context;
     plait_status (*make)(void *context, void **object, plait_error *err);
     void (*release)(void *object); /* Called once no program holds the object, before close. */
+    size_t bytes; /* The host memory that the object takes, which counts towards max_memory. */
 } plait_recipe;
 
 /* The core's services. The table outlives the device. */
