@@ -27,7 +27,7 @@ typedef struct field {
     uint16_t offset; /* In plait_attrs. */
 } field;
 
-enum { MAX_FIELDS = 8 };
+enum { MAX_FIELDS = 8, QUANT_SPEC_FIELD = 5 };
 
 /* Tags of the second union of options tables, which an operator keeps in fields of its own. */
 enum { SECOND_UNION = 256 };
@@ -242,6 +242,10 @@ plait_status import_options(model_file *file, fb_table operator_table, ir_node *
     if (!row->tag)
         return PLAIT_OK;
     const fb_table table = find_options(operator_table, row->tag);
+    if (node->op == PLAIT_OP_FULLY_CONNECTED && fb_items(table, QUANT_SPEC_FIELD, 1).count)
+        return plait_fail(file->err, PLAIT_UNSUPPORTED,
+                          "its quant_spec asks for arithmetic that plait lacks, such as 4-bit "
+                          "activations; quantise the model with another recipe");
     for (size_t i = 0; i < MAX_FIELDS; i++)
         PLAIT_TRY(read_field(file, table, row->fields[i], &node->attrs));
     apply_conventions(node->op, &node->attrs);

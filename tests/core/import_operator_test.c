@@ -92,6 +92,9 @@ START_TEST(options_out_of_range_are_refused)
     const flat_ref shape = TABLE(F_REF(0, INTS(1, 1, 1, 1, 1, 1, 1, 1, 1)));
     ASSERT_FAILS(import_builtin(PLAIT_OP_RESHAPE, 17, shape, &err), PLAIT_UNSUPPORTED,
                  "9 dimensions");
+    const flat_ref scheme = TABLE(F_REF(5, BYTES(uint8_t, 0, 0, 1, 0, 0, 36, 1)));
+    ASSERT_FAILS(import_builtin(PLAIT_OP_FULLY_CONNECTED, 8, scheme, &err), PLAIT_UNSUPPORTED,
+                 "quant_spec");
 }
 END_TEST
 
