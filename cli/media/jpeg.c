@@ -34,8 +34,12 @@ static void fail(j_common_ptr jpeg)
 static void fail_on_lost_data(j_common_ptr jpeg, int level)
 {
     const int code = jpeg->err->msg_code;
-    if (level < 0 && (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER ||
-                      code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC))
+    bool lost = code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE ||
+                code == JWRN_MUST_RESYNC;
+#ifdef D_ARITH_CODING_SUPPORTED
+    lost |= code == JWRN_ARITH_BAD_CODE;
+#endif
+    if (level < 0 && lost)
         fail(jpeg);
 }
 

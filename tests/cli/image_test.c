@@ -126,6 +126,11 @@ END_TEST
 static const command_case refusals[] = {
     { "a cut PNG", "head -c 50 a.png >x; plait run m -i x", 1, NULL, "cut short" },
     { "a cut JPEG", "head -c -20 a.jpg >x; plait run m -i x", 1, NULL, "Premature end" },
+    { "codes that no arithmetic coder writes",
+      "(head -c -3 coded.jpg; for i in $(seq 32); do printf '\\377\\0'; done; printf '\\377\\331') "
+      ">x;"
+      "plait run m -i x",
+      1, NULL, "bad arithmetic code" },
     { "a cut BMP", "head -c -5 a.bmp >x; plait run m -i x", 1, NULL, "cut short" },
     { "a size far past the limit", "plait run m -i huge.bmp", 1, NULL, "100000 x 100000 pixels" },
     { "the limit is a setting", "plait run m -i a.jpg --set max_image_pixels=255", 1, NULL,
@@ -142,6 +147,9 @@ START_TEST(bad_images_are_refused_with_the_cause)
     write_flat("add", tflite_add_model());
     write_png("a.png", (png_spec){ PNG_COLOR_TYPE_RGB, 8, CORNER, 2, .height = 2 });
     write_jpeg("a.jpg", jpegs[0].spec);
+    write_jpeg("coded.jpg",
+               (jpeg_spec){
+                   JCS_RGB, JCS_RGB, 3, { 128, 128, 128 }, { 128, 128, 128 }, .arithmetic = true });
     write_bmp("a.bmp", bmps[0].spec);
     write_bmp("huge.bmp", (bmp_spec){ 100000, 100000, 8, 1, PALETTE, RAW("\0\1") });
     check_outcome(&refusals[_i]);

@@ -49,6 +49,7 @@ void write_jpeg(const char *name, jpeg_spec spec)
     jpeg_set_quality(&jpeg, 100, TRUE);
     for (int i = 0; i < spec.components; i++)
         jpeg.comp_info[i].h_samp_factor = jpeg.comp_info[i].v_samp_factor = 1;
+    jpeg.arith_code = spec.arithmetic;
     if (spec.progressive)
         jpeg_simple_progression(&jpeg);
     jpeg_start_compress(&jpeg, TRUE);

@@ -23,7 +23,7 @@ typedef struct jpeg_spec {
     J_COLOR_SPACE given, stored;
     int components;
     uint8_t left[4], right[4];
-    bool progressive;
+    bool progressive, arithmetic;
     int orientation;
 } jpeg_spec;
 void write_jpeg(const char *name, jpeg_spec spec);
