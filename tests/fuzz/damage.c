@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -17,7 +18,6 @@
 
 enum {
     MAX_MODELS = 64,
-    MAX_BYTES = 8 << 20,
     MAX_CHANGES = 3,
     SMALLEST_WEIGHTS = 68, /* Smaller constants are shapes, axes and paddings. */
     HANG_SECONDS = 30,
@@ -56,9 +56,11 @@ static void mark_weights(const original *model, const plait_model *opened, bool 
 static plait_status read_original(arena *pool, original *model, plait_error *err)
 {
     bool *is_weight;
-    ARENA_NEW(pool, model->data, MAX_BYTES, err);
+    struct stat facts;
+    const size_t room = stat(model->path, &facts) == 0 ? (size_t)facts.st_size : 0;
+    ARENA_NEW(pool, model->data, room, err);
     FILE *file = fopen(model->path, "rb");
-    model->bytes = file ? fread(model->data, 1, MAX_BYTES, file) : 0;
+    model->bytes = file ? fread(model->data, 1, room, file) : 0;
     if (!file || fclose(file) != 0)
         return plait_fail(err, PLAIT_IO_ERROR, "cannot read it");
     ARENA_NEW(pool, is_weight, model->bytes, err);

@@ -10,13 +10,14 @@ enum { MAX_SIGNATURES = 4 };
 
 const plait_settings *fuzz_settings(const char *backend, const char *max_memory)
 {
-    const char *const values[][2] = {
-        { "backends", backend },      { "threads", "1" },       { "cache_dir", "none" },
-        { "max_memory", max_memory }, { "deadline_ms", "100" },
-    };
+    const char *const values[][2] = { { "backends", backend },
+                                      { "threads", "1" },
+                                      { "cache_dir", "none" } };
     static plait_settings *settings;
     plait_settings_free(settings);
-    if (plait_settings_new(&settings, NULL) != PLAIT_OK)
+    if (setenv("PLAIT_MAX_MEMORY", max_memory, 0) != 0 ||
+        setenv("PLAIT_DEADLINE_MS", "100", 0) != 0 ||
+        plait_settings_new(&settings, NULL) != PLAIT_OK)
         abort();
     for (size_t i = 0; i < COUNT_OF(values); i++)
         if (plait_settings_set(settings, values[i][0], values[i][1], NULL) != PLAIT_OK)

@@ -7,7 +7,8 @@
 /* Each NAME_fuzz.c defines this. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 
-/* Limits that keep one input quick. They last until the next call. */
+/* Limits that keep one input quick, unless the environment has others. They last until the next
+ * call. */
 const plait_settings *fuzz_settings(const char *backend, const char *max_memory);
 
 /* Prepares and runs each signature on inputs of zeros, and frees the model. Returns whether the

@@ -1,4 +1,4 @@
-/* The same bytes as each kind of image, resized, and as a file of labels. */
+/* The same bytes as each kind of image, resized, as a zip, and as a file of labels. */
 #include "fuzz.h"
 #include "image/resize.h"
 #include "labels/labels.h"
@@ -15,6 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
         if (plait_media.decode[format](&pool, content, MAX_PIXELS, &image, &err) == PLAIT_OK)
             (void)resize_picture(&pool, &image, &(raster){ .width = 5, .height = 3 }, &err);
     }
+    span member;
+    (void)plait_media.unzip(&pool, content, "label", true, &member, &err);
     label_list labels;
     (void)labels_parse(&pool, content, &labels, &err);
     arena_release(&pool);
