@@ -103,6 +103,11 @@ static void size_lane(const cpu_step *step, size_t lane)
 
 void cpu_size_bands(const cpu_step *step)
 {
+    if (cpu_runs_whole(step)) {
+        for (int32_t s = 0; s < step->count; s++)
+            step->stages[s]->band_rows = step->stages[s]->rows;
+        return;
+    }
     for (int32_t s = 0; s < step->count; s++) {
         cpu_stage *stage = step->stages[s];
         stage->band_rows = step->count == 1 && stage->splits_itself ? stage->rows : 1;

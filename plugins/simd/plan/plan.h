@@ -36,6 +36,12 @@ void cpu_run_lane(const cpu_step *step, size_t lane, cpu_task *task);
 plait_status cpu_submit(const plait_program *program, plait_instance *instance,
                         const plait_run *run, plait_error *err);
 
+/* With one lane and one band, a step has no rings, and each stage runs once on all of its rows. */
+static inline bool cpu_runs_whole(const cpu_step *step)
+{
+    return step->lanes == 1 && step->band_rows >= step->stages[step->count - 1]->rows;
+}
+
 /* Whether a stage has one output, which neither the caller nor a stage from `end` on needs. */
 static inline bool cpu_stays_within(const cpu_stage *stage, int32_t end)
 {
