@@ -239,6 +239,20 @@ static void classifier(kit_graph *graph)
         KIT_NODE_INTO(graph, PLAIT_OP_DEQUANTIZE, NULL, kit_result(graph, PLAIT_F32), x);
 }
 
+/* One pixel from a whole window, and then layers of one row, as a streaming model has them. */
+static void one_pixel(kit_graph *graph)
+{
+    plait_attrs window = kit_square_window(kit_between(graph, 1, 5), 1, kit_any_clamp(graph));
+    window.filter_w = kit_between(graph, 1, 2);
+    window.padding = PLAIT_PAD_VALID;
+    kit_tensor *x = kit_input(
+        graph, KIT_SHAPE(1, window.filter_h, window.filter_w, kit_length(graph, 40, 100)));
+    x = kit_conv(graph, x, window, 60 + kit_length(graph, 150, 500));
+    kit_tensor *y = kit_pointwise(graph, x, kit_last_dim(x), PLAIT_ACT_NONE);
+    y = kit_combine(graph, PLAIT_OP_ADD, x, y, kit_any_clamp(graph));
+    kit_pointwise(graph, y, kit_length(graph, 20, 150), kit_any_clamp(graph));
+}
+
 /* As exports from frameworks that put channels first have it. */
 static void channels_first(kit_graph *graph)
 {
@@ -266,6 +280,7 @@ static const kit_generator generators[] = {
     KIT_CHAIN(detection_heads, IN_COMMON, IN_COMMON),
     KIT_CHAIN(upsample_and_merge, IN_COMMON, IN_COMMON),
     KIT_CHAIN(classifier, IN_REALS, IN_COMMON),
+    KIT_CHAIN(one_pixel, IN_WEIGHTED, IN_COMMON),
     KIT_CHAIN(channels_first, IN_F32 | IN_I8, 0),
 };
 const kit_family kit_blocks = { generators, COUNT_OF(generators) };

@@ -110,6 +110,12 @@ INLINE ivec ivec_join_pairs(ivec pairs)
     return vpaddlq_s16((int16x8_t)pairs);
 }
 
+INLINE ivec ivec_dot_words(ivec a, ivec b)
+{
+    const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+}
+
 #define VEC_SKIPS_ZEROS false
 
 INLINE unsigned vec_nonzero_bits(vec value)

@@ -154,6 +154,15 @@ static void run_panel(const gemm_plan *plan, const gemm_job *job, size_t vector,
     }
 }
 
+static void run_row(const gemm_plan *plan, const gemm_job *job, size_t row, cpu_range vectors)
+{
+    const size_t vector_bytes = depth_units(plan) * unit_bytes(plan);
+    for (size_t v = vectors.first; v < vectors.end; v += plan->panel_vectors)
+        plan->kernels->strip[MIN(plan->panel_vectors, plan->vectors - v) - 1][0](
+            plan, job, (const char *)job->packed + v * vector_bytes, v * plan->kernels->lanes, row,
+            1);
+}
+
 /* With less than a vector of columns, tiles go through a buffer that has a whole one. */
 static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range rows)
 {
@@ -207,6 +216,10 @@ void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share
 {
     if (plan->n < plan->kernels->lanes) {
         run_narrow(plan, job, share.rows);
+        return;
+    }
+    if (share.rows.end - share.rows.first == 1) {
+        run_row(plan, job, share.rows.first, share.vectors);
         return;
     }
     if (plan->sparse_depth && gemm_run_sparse(plan, job, share))

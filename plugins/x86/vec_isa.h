@@ -145,6 +145,12 @@ INLINE ivec ivec_join_pairs(ivec pairs)
     return (ivec)MM(madd_epi16)((native_ivec)pairs, MM(set1_epi16)(1));
 }
 
+/* For each lane, the sum of the products of its two signed halves. */
+INLINE ivec ivec_dot_words(ivec a, ivec b)
+{
+    return (ivec)MM(madd_epi16)((native_ivec)a, (native_ivec)b);
+}
+
 /* Whether a multiply-add keeps its full rate with an operand in memory. */
 #define VEC_SKIPS_ZEROS true
 

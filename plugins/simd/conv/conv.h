@@ -64,6 +64,15 @@ cpu_finish conv_finish(const cpu_stage *stage);
 plait_status conv_lower_dense(cpu_builder *builder, const conv *c);
 double conv_dense_cycles(const cpu_builder *builder, const conv *c);
 
+/* If the result is one pixel that weighs the whole input, describes the layer as a fully connected
+ * one and returns true. */
+bool conv_as_matvec(conv *c);
+plait_status conv_lower_matvec(cpu_builder *builder, conv *c);
+
+/* For such a layer, with few outputs. */
+double conv_dots_cycles(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_dots(cpu_builder *builder, const conv *c);
+
 bool conv_suits_depthwise(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c);
 

@@ -75,6 +75,8 @@ static size_t choose_tall(const cpu_builder *builder, const conv *c, double cycl
 /* Winograd's algorithms round more and store more weights, so they must win by a margin. */
 static plait_status lower_ordinary(cpu_builder *builder, conv *c)
 {
+    if (conv_as_matvec(c))
+        return conv_lower_matvec(builder, c);
     lay_flat(c);
     if (conv_suits_depthwise(builder, c)) {
         PLAIT_TRY(conv_fuse_result(builder, c, CONV_FUSES_SLOPE));

@@ -12,6 +12,7 @@ extern const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT];
 extern row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT];
 extern const move_kernels ISA_NAME(move);
 extern const product_kernels ISA_NAME(product);
+extern const struct matvec_kernels ISA_NAME(matvec);
 extern const signal_kernels ISA_NAME(signal);
 extern const rank_kernels ISA_NAME(rank);
 

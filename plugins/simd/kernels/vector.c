@@ -8,6 +8,7 @@ const vector_kernels ISA_NAME(vector) = {
     .row = ISA_NAME(row),
     .move = &ISA_NAME(move),
     .product = &ISA_NAME(product),
+    .matvec = &ISA_NAME(matvec),
     .signal = &ISA_NAME(signal),
     .rank = &ISA_NAME(rank),
 };

@@ -168,6 +168,7 @@ typedef struct vector_kernels {
     row_kernel *const *row;   /* By row_kind. */
     const move_kernels *move;
     const product_kernels *product;
+    const struct matvec_kernels *matvec;
     const signal_kernels *signal;
     const rank_kernels *rank;
 } vector_kernels;
