@@ -8,7 +8,7 @@ MEDIA ?= $(if $(CROSS),0,1)
 
 $(BUILD)/obj/cli/%.o: INCLUDES += -Icli -Icore -I.
 $(BUILD)/obj/cli/show/plan_html.o: $(wildcard cli/show/page/*)
-$(BUILD)/obj/cli/image/resize.o: PART_FLAGS += -O3
+$(BUILD)/obj/cli/input/resize.o: PART_FLAGS += -O3
 
 # An RPATH, since a RUNPATH does not reach a dlopen that a sanitizer intercepts.
 $(CLI): $(call objects,$(CLI_SOURCES) core/base/arena.c) $(LIBRARY) | $(if $(filter 1,$(MEDIA)),$(CLI_MEDIA))
@@ -29,8 +29,8 @@ $(BUILD)/obj/tests/cli/%.o: INCLUDES += -Icli
 $(CLI_TESTS): $(BUILD)/obj/tests/cli/harness.o | $(BUILD)/tests/cli/toy.so
 $(CLI_IMAGE_TESTS): $(BUILD)/obj/tests/cli/pictures.o
 $(CLI_IMAGE_TESTS): TEST_LIBS += -lpng -ljpeg -lzip
-$(BUILD)/tests/cli/split_test: $(call objects,$(call sources,cli/data cli/image cli/show cli/tune) \
-	$(addprefix cli/,inputs.c job.c media_open.c metadata.c timing.c))
+$(BUILD)/tests/cli/split_test: $(call objects,$(call sources,cli/data cli/input cli/show cli/tune) \
+	$(addprefix cli/,job.c media_open.c metadata.c timing.c))
 
 $(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
 	@mkdir -p $(@D)
@@ -39,5 +39,5 @@ $(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
 $(BUILD)/obj/tests/fuzz/npy_fuzz.o $(BUILD)/obj/tests/fuzz/media_fuzz.o: INCLUDES += -Icli
 $(BUILD)/fuzz/npy_fuzz: $(call objects,$(call sources,cli/data) cli/show/text.c)
 $(BUILD)/fuzz/media_fuzz: TEST_LIBS += -lpng -ljpeg -lzip
-$(BUILD)/fuzz/media_fuzz: $(call objects,$(CLI_MEDIA_SOURCES) cli/image/resize.c \
+$(BUILD)/fuzz/media_fuzz: $(call objects,$(CLI_MEDIA_SOURCES) cli/input/resize.c \
 	cli/labels/parse.c cli/show/json.c cli/show/text.c)

@@ -19,10 +19,10 @@ $(LINT_DIR)/compile_commands.json: FORCE
 		$(MAKE) --dry-run --always-make CROSS=$$cross programs; done | \
 		awk -v directory='$(CURDIR)' -f mk/compile_commands.awk >$@
 
-.PHONY: programs lint lint-format lint-c lint-python lint-shell types format
+.PHONY: programs lint lint-format lint-c lint-includes lint-python lint-shell types format
 programs: all $(CLI)
 
-lint: lint-format lint-c lint-python lint-shell ## Run the linters on all code, or on FILES='...'
+lint: lint-format lint-c lint-includes lint-python lint-shell ## Run the linters on all code, or on FILES='...'
 
 lint-format:
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
@@ -30,6 +30,9 @@ lint-format:
 lint-c: $(LINT_DIR)/compile_commands.json
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -n 4 -P $$(nproc) clang-tidy --quiet \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics -p $(LINT_DIR)
+
+lint-includes:
+	@awk -f mk/includes.awk $(shell find cli core plugins -name '*.[ch]') | tsort >/dev/null
 
 ruff = $(if $(PYTHON_FILES),$(LINT_VENV)/bin/ruff $(1) $(PYTHON_FILES))
 lint-python types format: $(if $(filter build/%,$(LINT_VENV)),$(if $(PYTHON_FILES),$(LINT_VENV)/ready))

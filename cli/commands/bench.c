@@ -1,5 +1,5 @@
 #include "commands/command.h"
-#include "inputs.h"
+#include "input/inputs.h"
 #include "show/plan.h"
 #include "show/table.h"
 #include "timing.h"

@@ -1,5 +1,5 @@
 #include "commands/command.h"
-#include "inputs.h"
+#include "input/inputs.h"
 #include "show/table.h"
 #include "show/wording.h"
 

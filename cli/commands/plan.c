@@ -1,6 +1,6 @@
 #include "show/plan.h"
 #include "commands/command.h"
-#include "inputs.h"
+#include "input/inputs.h"
 #include "timing.h"
 
 static bool has_pending_nodes(const cJSON *plan)

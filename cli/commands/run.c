@@ -1,7 +1,7 @@
 #include "base/number.h"
 #include "commands/command.h"
 #include "data/npy.h"
-#include "inputs.h"
+#include "input/inputs.h"
 #include "labels/labels.h"
 #include "show/table.h"
 #include "show/wording.h"

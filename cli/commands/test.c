@@ -1,4 +1,4 @@
-#include "cases.h"
+#include "commands/cases.h"
 #include "commands/command.h"
 #include "kit/kit.h"
 

@@ -1,6 +1,6 @@
 #include "tune/tune.h"
 #include "commands/command.h"
-#include "inputs.h"
+#include "input/inputs.h"
 #include "timing.h"
 
 enum { DEFAULT_BUDGET_SECONDS = 30 };

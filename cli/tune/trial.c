@@ -1,4 +1,4 @@
-#include "inputs.h"
+#include "input/inputs.h"
 #include "show/progress.h"
 #include "timing.h"
 #include "tune/tune.h"

@@ -1,6 +1,6 @@
 /* The same bytes as each kind of image, resized, as a zip, and as a file of labels. */
 #include "fuzz.h"
-#include "image/resize.h"
+#include "input/resize.h"
 #include "labels/labels.h"
 
 enum { MAX_PIXELS = 1 << 14 };

@@ -1,9 +1,9 @@
-#include "cases.h"
+#include "commands/cases.h"
 
 #include "base/number.h"
 #include "data/compare.h"
 #include "data/npy.h"
-#include "inputs.h"
+#include "input/inputs.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A photo as a model's input. */
-#ifndef CLI_IMAGE_IMAGE_H
-#define CLI_IMAGE_IMAGE_H
+#ifndef CLI_INPUT_IMAGE_H
+#define CLI_INPUT_IMAGE_H
 
 #include "job.h"
 

@@ -1,5 +1,5 @@
-#ifndef CLI_IMAGE_RESIZE_H
-#define CLI_IMAGE_RESIZE_H
+#ifndef CLI_INPUT_RESIZE_H
+#define CLI_INPUT_RESIZE_H
 
 #include "media/media.h"
 

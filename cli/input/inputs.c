@@ -1,8 +1,8 @@
-#include "inputs.h"
+#include "input/inputs.h"
 
 #include "base/number.h"
 #include "data/npy.h"
-#include "image/image.h"
+#include "input/image.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Case folders: a model, input_N.npy, output_N.npy and, for the tolerances, case.json. */
-#ifndef CLI_CASES_H
-#define CLI_CASES_H
+#ifndef CLI_COMMANDS_CASES_H
+#define CLI_COMMANDS_CASES_H
 
 #include "job.h"
 

@@ -1,6 +1,6 @@
 /* From a pixel, 0 to 255, to the value that an input stores for it. */
-#ifndef CLI_IMAGE_NORMALISE_H
-#define CLI_IMAGE_NORMALISE_H
+#ifndef CLI_INPUT_NORMALISE_H
+#define CLI_INPUT_NORMALISE_H
 
 #include "job.h"
 

@@ -1,4 +1,4 @@
-#include "image/resize.h"
+#include "input/resize.h"
 
 #include "base/number.h"
 

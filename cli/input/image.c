@@ -1,7 +1,7 @@
-#include "image/image.h"
+#include "input/image.h"
 
-#include "image/normalise.h"
-#include "image/resize.h"
+#include "input/normalise.h"
+#include "input/resize.h"
 
 /* Which axes of a tensor hold an image. Axes before them are a batch. */
 typedef struct layout {

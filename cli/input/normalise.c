@@ -1,4 +1,4 @@
-#include "image/normalise.h"
+#include "input/normalise.h"
 
 #include "metadata.h"
 

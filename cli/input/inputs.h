@@ -1,6 +1,6 @@
 /* Filling `work->inputs`, once the session has started. */
-#ifndef CLI_INPUTS_H
-#define CLI_INPUTS_H
+#ifndef CLI_INPUT_INPUTS_H
+#define CLI_INPUT_INPUTS_H
 
 #include "job.h"
 
