@@ -38,8 +38,9 @@ static plait_status assign(arena *pool, plait_settings *settings, const char *as
     return key ? plait_settings_set(settings, key, equals + 1, err) : out_of_memory(err);
 }
 
-plait_status kit_settings_for(arena *pool, const kit_target *target, plait_settings **settings,
-                              plait_error *err)
+/* Settings that send every node to the target or nowhere. `pool` owns them. */
+static plait_status settings_for(arena *pool, const kit_target *target, plait_settings **settings,
+                                 plait_error *err)
 {
     PLAIT_TRY(plait_settings_new(settings, err));
     PLAIT_TRY(arena_adopt(pool, *settings, free_settings, err));
@@ -103,7 +104,7 @@ static plait_status open_nodes(arena *pool, const kit_node *nodes, int32_t count
         add_node(&self, &nodes[i], count == 1);
 
     plait_settings *settings;
-    PLAIT_TRY(kit_settings_for(pool, target, &settings, err));
+    PLAIT_TRY(settings_for(pool, target, &settings, err));
     PLAIT_TRY(plait_model_from_graph(self.graph, settings, &opened->model, err));
     PLAIT_TRY(arena_adopt(pool, opened->model, free_model, err));
     return start_session(pool, opened, err);

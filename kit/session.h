@@ -27,8 +27,4 @@ plait_status kit_open_twin(arena *pool, const kit_session *first, kit_session *o
 /* From the first state. */
 plait_status kit_session_run(const kit_session *opened, plait_error *err);
 
-/* Settings that send every node to the target or nowhere. `pool` owns them. */
-plait_status kit_settings_for(arena *pool, const kit_target *target, plait_settings **settings,
-                              plait_error *err);
-
 #endif

@@ -118,8 +118,6 @@ plait_status config_read_package(arena *pool, const ir_blob *file, config_entrie
 /* Refuses a file that is too long or is not text. */
 plait_status config_check_text(text_span text, plait_error *err);
 plait_status config_read_ini(arena *pool, const char *path, config_entries *list, plait_error *err);
-plait_status config_parse_ini(arena *pool, const char *path, text_span text, config_entries *list,
-                              plait_error *err);
 plait_status config_read_environment(arena *pool, config_entries *list, plait_error *err);
 
 #endif

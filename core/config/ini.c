@@ -100,7 +100,7 @@ plait_status config_check_text(text_span text, plait_error *err)
     return PLAIT_OK;
 }
 
-plait_status config_parse_ini(arena *pool, const char *path, text_span text, config_entries *list,
+static plait_status parse_ini(arena *pool, const char *path, text_span text, config_entries *list,
                               plait_error *err)
 {
     if (config_check_text(text, err) != PLAIT_OK)
@@ -126,7 +126,7 @@ static plait_status read_stream(arena *pool, const char *path, FILE *stream, cha
     const size_t length = fread(buffer, 1, CONFIG_MAX_FILE_BYTES + 1, stream);
     if (ferror(stream))
         return plait_fail(err, PLAIT_IO_ERROR, "%s: %m", path);
-    return config_parse_ini(pool, path, (text_span){ buffer, length }, list, err);
+    return parse_ini(pool, path, (text_span){ buffer, length }, list, err);
 }
 
 plait_status config_read_ini(arena *pool, const char *path, config_entries *list, plait_error *err)

@@ -126,7 +126,8 @@ double ref_load_real(const plait_tensor *tensor, const void *data, size_t i)
     return (float)(stored - quant_zero(tensor, channel)) * quant_scale(tensor, channel);
 }
 
-quant_output ref_output_at(const plait_tensor *tensor, size_t i)
+/* How element `i` of an integer tensor of up to 16 bits is stored, with no activation. */
+static quant_output output_at(const plait_tensor *tensor, size_t i)
 {
     return (quant_output){ quant_zero(tensor, element_channel(tensor, i)),
                            (int32_t)lowest(tensor->dtype), (int32_t)highest(tensor->dtype) };
@@ -141,7 +142,7 @@ void ref_store_real(const plait_tensor *tensor, void *data, size_t i, double val
     const size_t channel = element_channel(tensor, i);
     const float scaled = (float)value * quant_inverse_scale(tensor, channel);
     if (ref_integer_bits(tensor->dtype) <= 16)
-        ref_store_integer(tensor->dtype, data, i, quant_round(scaled, ref_output_at(tensor, i)));
+        ref_store_integer(tensor->dtype, data, i, quant_round(scaled, output_at(tensor, i)));
     else
         ref_store(tensor->dtype, data, i, nearbyint((double)scaled) + quant_zero(tensor, channel));
 }

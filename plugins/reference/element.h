@@ -30,9 +30,6 @@ double ref_load_real(const plait_tensor *tensor, const void *data, size_t i);
 /* As ref_store, but an integer that has scales is quantised, as QUANTIZE does it. */
 void ref_store_real(const plait_tensor *tensor, void *data, size_t i, double value);
 
-/* How element `i` of an integer tensor of up to 16 bits is stored, with no activation. */
-quant_output ref_output_at(const plait_tensor *tensor, size_t i);
-
 /* A fused activation. The ReLUs keep NaN. */
 double ref_activate(plait_activation activation, double x);
 

@@ -103,7 +103,8 @@ plait_status check_window(window_rule window, plait_error *err)
     return PLAIT_OK;
 }
 
-int64_t window_places(window_rule window, int32_t length)
+/* How many places a valid window has in an input of `length`. */
+static int64_t window_places(window_rule window, int32_t length)
 {
     const int64_t needed = window.padding == PLAIT_PAD_SAME ? 1 : window_extent(window);
     return (length - needed + window.stride) / window.stride;

@@ -30,8 +30,6 @@ plait_status check_product_result(const plait_node *node, const plait_tensor *x,
 plait_status check_activation(const plait_node *node, plait_error *err);
 
 plait_status check_window(window_rule window, plait_error *err);
-/* How many places a valid window has in an input of `length`. */
-int64_t window_places(window_rule window, int32_t length);
 /* Checks the window, and appends its places to the shape. */
 plait_status shape_append_window(plait_tensor *out, window_rule window, int32_t length,
                                  plait_error *err);
