@@ -29,7 +29,8 @@ static void print_page(const kit_survey *survey)
         if (plait_op_name(op) && !mentioned && !kit_survey_types(survey, 0, op))
             printf("- %s\n", plait_op_name(op));
     }
-    printf("\nNothing runs CONCAT_EMBEDDINGS. A plugin can supply further custom operators.\n");
+    printf("\nNothing runs CONCAT_EMBEDDINGS, for which LiteRT has no kernel either. A plugin can "
+           "supply\nfurther custom operators.\n");
 }
 
 int main(int argc, char **argv)
