@@ -163,6 +163,10 @@ manual_and_completion_know_the_options() {
     [[ ${COMPREPLY[*]} == --profile ]]
 }
 
+examples_in_the_manual_run() {
+    "$checkout/tests/install/manual.sh" "$tree"
+}
+
 published_models_run() {
     local photos=$shared/models/images lyra=$shared/models/lyra_encoder_mixed model
     for model in mobilenet_v2_i8 mobilenet_v1_025_f32; do
@@ -210,7 +214,7 @@ checks=(installs_and_moves libraries_export_only_public_names each_header_stands
     examples_build_with_pkg_config examples_build_with_cmake minimal_example_is_also_cxx
     static_programs_need_no_tree plugin_builds_outside_and_runs_a_model
     older_plugin_loads_and_others_are_explained plugin_path_replaces_a_bundled_plugin
-    onert_program_links_and_runs manual_and_completion_know_the_options)
+    onert_program_links_and_runs manual_and_completion_know_the_options examples_in_the_manual_run)
 if [[ -d $shared/models ]]; then
     checks+=(published_models_run plugin_supplies_a_published_custom_operator)
 else
