@@ -68,6 +68,8 @@ plait_status plait_dequantize(const plait_tensor *tensor, const void *from, floa
     decoded.dtype = PLAIT_F32;
     decoded.constant =
         &(plait_constant){ .data = from, .dtype = tensor->dtype, .quant = tensor->quant };
+    const float_mode callers = float_mode_enter();
     tensor_decode(&decoded, 0, plait_element_count(tensor), to);
+    float_mode_leave(callers);
     return PLAIT_OK;
 }

@@ -5,20 +5,21 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-json json_begin(bool *failed)
+json json_begin(json_document *document)
 {
     cJSON *root = cJSON_CreateObject();
-    *failed = !root;
-    return (json){ root, failed };
+    *document = (json_document){ !root, float_mode_enter() };
+    return (json){ root, document };
 }
 
 plait_status json_finish(json root, plait_status status, char **text, plait_error *err)
 {
     /* The copy is because the host program may have given cJSON another allocator. */
-    char *printed = status || *root.failed ? NULL : cJSON_PrintUnformatted(root.item);
+    char *printed = status || root.document->failed ? NULL : cJSON_PrintUnformatted(root.item);
     *text = printed ? strdup(printed) : NULL;
     cJSON_free(printed);
     cJSON_Delete(root.item);
+    float_mode_leave(root.document->callers);
     return status || *text ? status : out_of_memory(err);
 }
 
@@ -26,10 +27,10 @@ static json attach(json parent, const char *key, cJSON *item)
 {
     if (key ? cJSON_AddItemToObjectCS(parent.item, key, item)
             : cJSON_AddItemToArray(parent.item, item))
-        return (json){ item, parent.failed };
+        return (json){ item, parent.document };
     cJSON_Delete(item);
-    *parent.failed = true;
-    return (json){ NULL, parent.failed };
+    parent.document->failed = true;
+    return (json){ NULL, parent.document };
 }
 
 json json_object(json parent, const char *key)

@@ -3,17 +3,24 @@
 #ifndef API_JSON_H
 #define API_JSON_H
 
+#include "base/float_mode.h"
+
 #include <plait/error.h>
 
 #include <cjson/cJSON.h>
 
+typedef struct json_document {
+    bool failed;
+    float_mode callers;
+} json_document;
+
 typedef struct json {
     cJSON *item;
-    bool *failed;
+    json_document *document;
 } json;
 
-/* `failed` must be false, and outlive the document. */
-json json_begin(bool *failed);
+/* `document` must last until json_finish. Till then, the floating-point mode is plait's. */
+json json_begin(json_document *document);
 /* Frees the document. Unless `status` is a failure, which is passed on, it prints it first. */
 plait_status json_finish(json root, plait_status status, char **text, plait_error *err);
 

@@ -1,5 +1,6 @@
 #include "api/objects.h"
 
+#include "base/float_mode.h"
 #include "import/import.h"
 #include "ir/builder.h"
 #include "ir/verify.h"
@@ -53,7 +54,9 @@ static plait_status open_model(const model_source *source, const plait_settings 
     if (!made)
         return out_of_memory(err);
     made->references = 1;
+    const float_mode callers = float_mode_enter();
     const plait_status status = load(made, source, settings, err);
+    float_mode_leave(callers);
     if (status)
         plait_model_free(made);
     else

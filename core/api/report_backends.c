@@ -1,6 +1,5 @@
 #include "api/json.h"
 #include "api/objects.h"
-#include "base/float_mode.h"
 
 #include <unistd.h>
 
@@ -63,14 +62,12 @@ static plait_status describe_all(json root, backend_set *backends, config *resol
 plait_status plait_report_backends(const plait_settings *settings, char **text, plait_error *err)
 {
     ENSURE_ERROR(err);
-    bool failed;
+    json_document document;
     config resolved = { 0 };
     backend_set backends = { 0 };
-    const json root = json_begin(&failed);
-    const float_mode callers = float_mode_enter();
+    const json root = json_begin(&document);
     const plait_status status = describe_all(root, &backends, &resolved, settings, err);
     backends_close(&backends);
-    float_mode_leave(callers);
     config_close(&resolved);
     return json_finish(root, status, text, err);
 }

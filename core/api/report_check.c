@@ -146,9 +146,9 @@ static plait_status check(check_report *self, plait_session *session, json root,
 plait_status plait_report_check(plait_session *session, char **text, plait_error *err)
 {
     ENSURE_ERROR(err);
-    bool failed;
+    json_document document;
     check_report self = { .entry = session->entry, .passed = true };
-    const json root = json_begin(&failed);
+    const json root = json_begin(&document);
     const plait_status status = check(&self, session, root, err);
     tree_forget(self.seen);
     arena_release(&self.arena);

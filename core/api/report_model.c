@@ -1,6 +1,5 @@
 #include "api/json.h"
 #include "api/objects.h"
-#include "base/float_mode.h"
 #include "passes/specialise.h"
 
 #include <stdlib.h>
@@ -99,11 +98,9 @@ static plait_status count_macs(planner *plans, double *macs, arena *temporary, p
     assume_states(&plans->lowered, main_routine, states);
     draft drafted = { .arena = temporary, .lowered = &plans->lowered, .routine = main_routine };
     plait_error cause;
-    const float_mode callers = float_mode_enter();
     (void)pthread_mutex_lock(&plans->lock);
     const plait_status status = specialise(&drafted, &plans->backends, tensors, states, &cause);
     (void)pthread_mutex_unlock(&plans->lock);
-    float_mode_leave(callers);
     for (const draft_node *node = drafted.first; node; node = node->next)
         macs[node->node.op] += node->fate == FATE_RUNS ? draft_node_macs(node) : 0;
     return status == PLAIT_NO_MEMORY ? out_of_memory(err) : PLAIT_OK;
@@ -148,8 +145,8 @@ static plait_status describe_operators(json root, plait_model *model, arena *tem
 plait_status plait_report_model(const plait_model *model, char **text, plait_error *err)
 {
     ENSURE_ERROR(err);
-    bool failed;
-    const json root = json_begin(&failed);
+    json_document document;
+    const json root = json_begin(&document);
     json_string(root, "format", model->module.format);
     json_hash(root, "hash", config_model_hash(&model->module));
     describe_contents(root, &model->module);

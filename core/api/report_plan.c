@@ -227,9 +227,9 @@ plait_status plait_report_plan(plait_session *session, char **text, plait_error 
     ENSURE_ERROR(err);
     *text = NULL;
     PLAIT_TRY(plait_session_prepare(session, err));
-    bool failed;
+    json_document document;
     arena temporary = { 0 };
-    const json root = json_begin(&failed);
+    const json root = json_begin(&document);
     const plait_status status =
         describe_plan(&(plan_report){ .session = session, .temporary = &temporary }, root, err);
     arena_release(&temporary);

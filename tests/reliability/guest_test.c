@@ -6,6 +6,7 @@
 
 #include <cjson/cJSON.h>
 #include <dirent.h>
+#include <fenv.h>
 #include <float.h>
 #include <locale.h>
 #include <malloc.h>
@@ -264,6 +265,34 @@ START_TEST(nothing_is_printed_and_no_handler_is_set)
 }
 END_TEST
 
+/* Numerical programs turn these on. Most Arm CPUs have none. */
+START_TEST(the_callers_floating_point_traps_never_fire)
+{
+    const float signalling = __builtin_nansf("");
+    plait_graph *bad = plait_graph_new(), *g = plait_graph_new();
+    plait_graph_output(bad, plait_graph_input(bad, TENSOR(PLAIT_I8, QUANT(signalling, 0))));
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(2)));
+    plait_graph_output(g, APPLY(g, PLAIT_OP_LOG, NULL, TENSOR(PLAIT_F32), x));
+
+    (void)feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    const int traps = fegetexcept();
+    ASSERT_FAILS(try_session(bad, ON_THREADS, &(plait_session *){ NULL }, &err), PLAIT_BAD_MODEL,
+                 "not finite");
+    plait_session *session = session_from(g, ON_THREADS);
+    (void)RUN(session, (float[]){ 0, -1 });
+    char *check, *plan;
+    ASSERT_OK(plait_report_check(session, &check, &err));
+    plait_session_profile(session, true);
+    ASSERT_OK(plait_report_plan(session, &plan, &err));
+    ASSERT_OK(
+        plait_dequantize(TENSOR(PLAIT_I8, QUANT(FLT_MAX, 0)), &(int8_t){ 2 }, &(float){ 0 }, &err));
+    ck_assert_int_eq(fegetexcept(), traps);
+    free(check);
+    free(plan);
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(a_decimal_comma_stays_out_of_reports)
 {
     setenv("LOCPATH", BUILD_DIR "/tests/locales", 1);
@@ -289,6 +318,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, a_hundred_thousand_runs_leave_nothing);
     ADD_TEST(suite, a_thousand_models_leave_nothing);
     ADD_TEST(suite, nothing_is_printed_and_no_handler_is_set);
+    ADD_TEST(suite, the_callers_floating_point_traps_never_fire);
     ADD_TEST(suite, a_decimal_comma_stays_out_of_reports);
     return suite;
 }
