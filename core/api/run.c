@@ -3,8 +3,7 @@
 
 #include "base/clock.h"
 #include "base/float_mode.h"
-
-#include <signal.h>
+#include "base/thread.h"
 
 static void describe_shape(char *text, size_t size, const char *name, const plait_tensor *given,
                            const plait_tensor *declared)
@@ -153,16 +152,11 @@ static void *run_started(void *argument)
     return NULL;
 }
 
-/* The thread blocks every signal, so that the host program's handlers run on its own threads. */
 plait_status plait_session_start(plait_session *session, plait_error *err)
 {
     ENSURE_ERROR(err);
     PLAIT_TRY(begin_run(session, err));
-    sigset_t all, before;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    session->started = pthread_create(&session->thread, NULL, run_started, session) == 0;
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    session->started = thread_start(&session->thread, NULL, run_started, session);
     return session->started ? PLAIT_OK : plait_fail(err, PLAIT_NO_MEMORY, "cannot start a thread");
 }
 

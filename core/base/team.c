@@ -2,11 +2,11 @@
 
 #include "base/cores.h"
 #include "base/number.h"
+#include "base/thread.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -159,8 +159,7 @@ static void start_elsewhere(const team *self, pthread_attr_t *attributes)
 #endif
 }
 
-/* Workers block every signal, so that the host program's handlers run on its own threads. If the
- * system refuses a thread, the team stays smaller. */
+/* If the system refuses a thread, the team stays smaller. */
 static void start_workers(team *self, int32_t wanted)
 {
     pthread_attr_t attributes;
@@ -169,18 +168,14 @@ static void start_workers(team *self, int32_t wanted)
     if (!self->pinned && self->started == 1)
         choose_cpus(self);
     start_elsewhere(self, &attributes);
-    sigset_t all, before;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; self->started < wanted; self->started++) {
         worker *next = &self->workers[self->started - 1];
         *next = (worker){ .team = self };
-        if (pthread_create(&next->thread, &attributes, serve, next) != 0) {
+        if (!thread_start(&next->thread, &attributes, serve, next)) {
             self->limit = self->started;
             break;
         }
     }
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     (void)pthread_attr_destroy(&attributes);
 }
 

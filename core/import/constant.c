@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "import/importer.h"
 #include "import/schema.h"
+#include "ir/tensor.h"
 
 #include <inttypes.h>
 
@@ -53,21 +54,13 @@ static plait_status unpack_strings(model_file *file, const plait_tensor *tensor,
     return PLAIT_OK;
 }
 
-static size_t alignment_of(plait_dtype dtype)
-{
-    size_t bytes = plait_dtype_bytes(dtype, 1);
-    if (dtype == PLAIT_C64 || dtype == PLAIT_C128 || dtype == PLAIT_STRING)
-        bytes /= 2;
-    return bytes & -bytes; /* A GGML block needs only the alignment of its float16 scale. */
-}
-
 static plait_status attach(importer *self, plait_tensor *tensor, ir_blob values)
 {
     plait_constant *constant;
     IMPORT_NEW(self, constant, 1);
     *constant = (plait_constant){
         .size = sizeof *constant,
-        .data = import_aligned(self, values.data, values.bytes, alignment_of(tensor->dtype)),
+        .data = import_aligned(self, values.data, values.bytes, dtype_alignment(tensor->dtype)),
         .bytes = values.bytes,
         .dtype = tensor->dtype,
         .quant = tensor->quant,

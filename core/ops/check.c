@@ -1,39 +1,23 @@
 #include "ops/check.h"
 
-/* Text that does not fit is cut short. */
-__attribute__((format(printf, 2, 3))) static void append(description *to, const char *format, ...)
-{
-    const size_t used = strlen(to->text);
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(to->text + used, sizeof to->text - used, format, arguments);
-    va_end(arguments);
-}
-
-static description describe_shape(int rank, const int32_t *dim)
-{
-    description shape = { "[" };
-    for (int axis = 0; axis < rank; axis++)
-        append(&shape, "%s%" PRId32, axis ? ", " : "", dim[axis]);
-    append(&shape, "]");
-    return shape;
-}
+#include "base/text.h"
+#include "ir/tensor.h"
 
 static description name_of(const plait_tensor *tensor)
 {
     description name = { "tensor " };
     if (tensor->name && *tensor->name)
-        append(&name, "'%.100s'", tensor->name);
+        text_append(name.text, sizeof name.text, "'%.100s'", tensor->name);
     else
-        append(&name, "%" PRId32, tensor->index);
+        text_append(name.text, sizeof name.text, "%" PRId32, tensor->index);
     return name;
 }
 
 description describe(const plait_tensor *tensor)
 {
     description whole = name_of(tensor);
-    append(&whole, " (%s %s)", plait_dtype_name(tensor->dtype),
-           describe_shape(tensor->rank, tensor->dim).text);
+    text_append(whole.text, sizeof whole.text, " (%s %s)", plait_dtype_name(tensor->dtype),
+                dims_to_text(tensor->rank, tensor->dim).text);
     return whole;
 }
 
@@ -44,7 +28,8 @@ static description describe_types(dtype_set types)
         if (!(types >> dtype & 1))
             continue;
         const char *separator = types >> (dtype + 1) ? ", " : " or ";
-        append(&list, "%s%s", *list.text ? separator : "", plait_dtype_name(dtype));
+        text_append(list.text, sizeof list.text, "%s%s", *list.text ? separator : "",
+                    plait_dtype_name(dtype));
     }
     return list;
 }
@@ -68,7 +53,7 @@ plait_status check_rank(const plait_tensor *tensor, int min, int max, plait_erro
 plait_status check_shape(const plait_tensor *tensor, int rank, const int32_t *dim, plait_error *err)
 {
     REQUIRE(!tensor || (tensor->rank == rank && !memcmp(tensor->dim, dim, rank * sizeof *dim)), err,
-            "%s must have the shape %s", describe(tensor).text, describe_shape(rank, dim).text);
+            "%s must have the shape %s", describe(tensor).text, dims_to_text(rank, dim).text);
     return PLAIT_OK;
 }
 
@@ -220,7 +205,7 @@ plait_status shape_broadcast(plait_tensor *out, const plait_tensor *with, plait_
         const int32_t a = back <= out->rank ? out->dim[out->rank - back] : 1;
         const int32_t b = back <= with->rank ? with->dim[with->rank - back] : 1;
         REQUIRE(a == b || a == 1 || b == 1, err, "%s does not broadcast with the shape %s",
-                describe(with).text, describe_shape(out->rank, out->dim).text);
+                describe(with).text, dims_to_text(out->rank, out->dim).text);
         both.dim[both.rank - back] = a == 1 ? b : a;
     }
     shape_copy(out, &both);

@@ -1,6 +1,7 @@
 #include "acl_cl/device/build.h"
 
-#include <signal.h>
+#include "base/thread.h"
+
 #include <stdlib.h>
 
 typedef struct build {
@@ -94,17 +95,6 @@ static plait_status hand_over(const build *job, arena *pool, build_unit *unit, p
     return ocl_own_program(pool, job->program, clRetainProgram(job->program), err);
 }
 
-/* The thread takes none of the host program's signals. */
-static bool start_thread(build *job)
-{
-    sigset_t all, before;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = !pthread_create(&job->thread, NULL, run_build, job);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 /* A unit whose thread cannot start is built on this one. */
 plait_status build_programs(const plait_device *device, arena *pool, build_unit *units,
                             size_t count, bool use_cache, plait_error *err)
@@ -112,7 +102,7 @@ plait_status build_programs(const plait_device *device, arena *pool, build_unit 
     build jobs[MAX_BUILD_UNITS];
     for (size_t i = 0; i < count; i++) {
         jobs[i] = (build){ device, units[i].source, use_cache };
-        jobs[i].has_thread = i > 0 && start_thread(&jobs[i]);
+        jobs[i].has_thread = i > 0 && thread_start(&jobs[i].thread, NULL, run_build, &jobs[i]);
     }
     plait_status status = PLAIT_OK;
     for (size_t i = 0; i < count; i++) {
