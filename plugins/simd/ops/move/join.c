@@ -45,6 +45,12 @@ static void run(const cpu_stage *stage, const cpu_task *task)
 {
     enum { BLOCK_ELEMENTS = 4096 };
     const join *self = stage->state;
+    if (self->lines == 1 && task->parts == 1) {
+        char *to = cpu_row(task, stage->out, 0);
+        for (const cpu_port *in = stage->in; in < stage->out; to += in++->row_bytes)
+            memcpy(to, cpu_row(task, in, 0), in->row_bytes);
+        return;
+    }
     const size_t lines = (task->rows.end - task->rows.first) * (self->lines / stage->rows);
     if (lines < 4 * task->parts) {
         copy_lines(stage, task, (cpu_range){ 0, lines }, task->part, task->parts);
