@@ -78,8 +78,11 @@ static void cumsum(kit_graph *graph)
 
 static void top_k(kit_graph *graph)
 {
-    kit_tensor *x = kit_maybe_extremes(graph, kit_input(graph, kit_any_shape(graph, 1, 3)));
-    kit_tensor *k = kit_integer(graph, kit_between(graph, 1, MIN(kit_last_dim(x), 20)));
+    const kit_shape shape = kit_one_in(graph, 2) ? KIT_SHAPE(2, kit_length(graph, 1500, 3000))
+                                                 : kit_any_shape(graph, 1, 3);
+    kit_tensor *x = kit_maybe_extremes(graph, kit_input(graph, shape));
+    const int32_t most = KIT_PICK(graph, 20, 100, 1000);
+    kit_tensor *k = kit_integer(graph, kit_between(graph, 1, MIN(kit_last_dim(x), most)));
     kit_add_node(graph, graph->op, NULL, KIT_LIST(kit_tensor *, x, k),
                  KIT_LIST(kit_tensor *, kit_result_like(graph, x), kit_result(graph, PLAIT_I32)));
 }

@@ -1,7 +1,7 @@
-/* ARG_MAX, ARG_MIN and TOPK_V2. Among equals, the first wins. */
+/* ARG_MAX and ARG_MIN. Among equals, the first wins. */
+#include "simd/ops/rank.h"
 #include "base/operand.h"
 #include "common/movement.h"
-#include "simd/ops/ops.h"
 
 /* Lines up to SHORT are searched ABREAST at a time, and longer ones a CHUNK at a time. */
 enum { SHORT = 128, ABREAST = 64, CHUNK = 2048 };
@@ -12,20 +12,6 @@ typedef struct ranking {
     axis_split shape;
     size_t lanes;
 } ranking;
-
-static void store_indices(const cpu_port *port, char *to, size_t step, const int32_t *indices,
-                          size_t count)
-{
-    const plait_dtype dtype = port->buffer->form.dtype;
-    for (size_t i = 0; i < count; i++) {
-        if (dtype == PLAIT_I32)
-            ((int32_t *)to)[i * step] = indices[i];
-        else if (dtype == PLAIT_I64)
-            ((int64_t *)to)[i * step] = indices[i];
-        else
-            ((int16_t *)to)[i * step] = (int16_t)indices[i];
-    }
-}
 
 /* The inner axis fills the lanes. */
 static void search_wide(const cpu_stage *stage, const cpu_task *task)
@@ -145,21 +131,20 @@ static void run_arg_extreme(const cpu_stage *stage, const cpu_task *task)
         search_long(stage, task);
 }
 
-static plait_status connect(cpu_builder *builder, cpu_stage *stage, int64_t axis, int32_t nan_key)
+static plait_status connect(cpu_builder *builder, cpu_stage *stage, int64_t axis)
 {
     const plait_node *node = stage->node;
     const plait_tensor *x = node->in[0];
     ranking *self = stage->state;
     *self = (ranking){ builder->isa->vector,
-                       { x->dtype, node->op == PLAIT_OP_ARG_MIN, nan_key },
+                       { x->dtype, node->op == PLAIT_OP_ARG_MIN, INT32_MIN },
                        axis_split_of(x, axis),
                        builder->isa->lanes };
     stage->rows = self->shape.outer;
     stage->row_grain = ABREAST;
     stage->cycles = 4 * (double)plait_element_count(x) / (double)self->lanes;
     PLAIT_TRY(cpu_read(builder, x, x->dtype, stage->rows, stage->in));
-    for (int32_t i = 0; i < node->out_count; i++)
-        PLAIT_TRY(cpu_write(builder, node->out[i], false, stage->rows, &stage->out[i]));
+    PLAIT_TRY(cpu_write(builder, node->out[0], false, stage->rows, stage->out));
     return cpu_emit(builder, stage);
 }
 
@@ -168,8 +153,7 @@ static plait_status lower_arg_extreme(cpu_builder *builder, const plait_node *no
     static const cpu_stage_type type = { "arg_extreme", sizeof(ranking), .run = run_arg_extreme };
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
-    PLAIT_TRY(
-        connect(builder, stage, index_at(node->in[1], node->in[1]->constant->data, 0), INT32_MIN));
+    PLAIT_TRY(connect(builder, stage, index_at(node->in[1], node->in[1]->constant->data, 0)));
     const axis_split shape = ((const ranking *)stage->state)->shape;
     const size_t narrow = MAX(MIN(shape.length, SHORT) * ABREAST, 2 * CHUNK);
     stage->scratch_bytes =
@@ -177,78 +161,9 @@ static plait_status lower_arg_extreme(cpu_builder *builder, const plait_node *no
     return PLAIT_OK;
 }
 
-/* An entry is a key above the complement of its position, so that no two are equal. */
-static int64_t entry_of(const int32_t *keys, size_t position)
-{
-    return (int64_t)keys[position] * (INT64_C(1) << 32) + (uint32_t)~position;
-}
-
-/* Puts `entry` at `slot` of a heap whose least is at the root, and lets it sink. */
-static void sift_down(int64_t *heap, size_t count, size_t slot, int64_t entry)
-{
-    for (size_t child = 2 * slot + 1; child < count; slot = child, child = 2 * slot + 1) {
-        child += heap[MIN(child + 1, count - 1)] < heap[child];
-        if (entry < heap[child])
-            break;
-        heap[slot] = heap[child];
-    }
-    heap[slot] = entry;
-}
-
-/* Replaces the first k keys by the positions of the best, in order. */
-static void find_top(const ranking *self, int32_t *keys, int64_t *heap, size_t k)
-{
-    const size_t length = self->shape.length;
-    for (size_t slot = k; slot-- > 0;)
-        sift_down(heap, k, slot, entry_of(keys, slot));
-    for (size_t at = k; (at += self->kernels->rank->first_above(keys + at, length - at,
-                                                                (int32_t)(heap[0] >> 32))) < length;
-         at++)
-        sift_down(heap, k, 0, entry_of(keys, at));
-    while (k--) {
-        keys[k] = (int32_t) ~(uint32_t)heap[0];
-        sift_down(heap, k, 0, heap[k]);
-    }
-}
-
-static void run_top_k(const cpu_stage *stage, const cpu_task *task)
-{
-    const ranking *self = stage->state;
-    const size_t k = stage->out->count / stage->rows;
-    int64_t *heap = task->scratch;
-    int32_t *keys = (int32_t *)(heap + k);
-    for (size_t row = task->rows.first; row < task->rows.end; row++) {
-        const char *from = cpu_row(task, stage->in, row);
-        self->kernels->rank->keys(&self->rule, keys, from, self->shape.length);
-        find_top(self, keys, heap, k);
-        self->kernels->move->pick(cpu_row(task, stage->out, row), from, keys, k,
-                                  cpu_element_bytes(stage->in));
-        store_indices(&stage->out[1], cpu_row(task, &stage->out[1], row), 1, keys, k);
-    }
-}
-
-static plait_status lower_top_k(cpu_builder *builder, const plait_node *node)
-{
-    static const cpu_stage_type type = { "top_k", sizeof(ranking), .run = run_top_k };
-    const size_t k = axis_split_of(node->out[0], -1).length,
-                 length = axis_split_of(node->in[0], -1).length;
-    cpu_stage *stage;
-    PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 2, &stage));
-    PLAIT_TRY(connect(builder, stage, -1, INT32_MAX));
-    stage->cycles += 150 * (double)(stage->rows * k);
-    stage->scratch_bytes = k * sizeof(int64_t) + (length + builder->isa->lanes) * sizeof(int32_t);
-    return PLAIT_OK;
-}
-
 static const char *validate(const plait_node *node)
 {
-    const plait_dtype dtype = node->in[0]->dtype;
-    if (node->op != PLAIT_OP_TOPK_V2 && !constant_values(node).complete)
-        return CPU_NOT_CONSTANT;
-    return dtype == PLAIT_F32 || dtype == PLAIT_I32 || dtype == PLAIT_I16 || cpu_is_byte(dtype)
-               ? NULL
-               : "only float32, int32, int16 and 8 bits are implemented";
+    return constant_values(node).complete ? rank_refusal(node->in[0]->dtype) : CPU_NOT_CONSTANT;
 }
 
 const cpu_op cpu_arg_extreme = { validate, lower_arg_extreme };
-const cpu_op cpu_top_k = { validate, lower_top_k };
