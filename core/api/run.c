@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/float_mode.h"
-#include "base/thread.h"
 
 static void describe_shape(char *text, size_t size, const char *name, const plait_tensor *given,
                            const plait_tensor *declared)
@@ -145,18 +144,17 @@ plait_status plait_session_run(plait_session *session, plait_error *err)
     return run(session, err);
 }
 
-static void *run_started(void *argument)
+static void run_started(void *argument)
 {
     plait_session *session = argument;
     session->started_status = run(session, &session->started_error);
-    return NULL;
 }
 
 plait_status plait_session_start(plait_session *session, plait_error *err)
 {
     ENSURE_ERROR(err);
     PLAIT_TRY(begin_run(session, err));
-    session->started = thread_start(&session->thread, NULL, run_started, session);
+    session->started = errand_start(&session->errand, run_started, session);
     return session->started ? PLAIT_OK : plait_fail(err, PLAIT_NO_MEMORY, "cannot start a thread");
 }
 
@@ -164,7 +162,7 @@ plait_status plait_session_wait(plait_session *session, plait_error *err)
 {
     if (!session->started)
         return plait_fail(err, PLAIT_BAD_ARGUMENT, "no run has been started");
-    (void)pthread_join(session->thread, NULL);
+    errand_wait(&session->errand);
     session->started = false;
     if (session->started_status && err)
         *err = session->started_error;

@@ -237,6 +237,10 @@ START_TEST(a_started_run_ends_at_wait)
     ASSERT_FAILS(plait_session_run(session, &err), PLAIT_BAD_ARGUMENT, "not waited for");
     ASSERT_OK(plait_session_wait(session, &err));
     EXPECT(session, 0, -6, 3);
+    ASSERT_OK(plait_session_bind_input(session, 0, (float[]){ 1, 2 }, sizeof pair, &err));
+    ASSERT_OK(plait_session_start(session, &err));
+    ASSERT_OK(plait_session_wait(session, &err));
+    EXPECT(session, 0, 6, 3);
     ASSERT_OK(plait_session_start(session, &err));
     plait_session_free(session);
 }

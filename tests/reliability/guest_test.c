@@ -137,6 +137,29 @@ static plait_session *multiplier(int32_t length)
     return session_from(g, ON_THREADS);
 }
 
+static plait_status start_and_wait(plait_session *session, plait_error *err)
+{
+    PLAIT_TRY(plait_session_start(session, err));
+    return plait_session_wait(session, err);
+}
+
+START_TEST(a_forked_child_can_start_runs)
+{
+    plait_session *session = multiplier(4);
+    ASSERT_OK(start_and_wait(session, &err));
+    const pid_t child = fork();
+    if (!child) {
+        const plait_status failure = start_and_wait(session, NULL);
+        plait_session_free(session);
+        _exit(failure != PLAIT_OK);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+    plait_session_free(session);
+}
+END_TEST
+
 /* A denormal that is taken for zero cannot be slow. */
 START_TEST(denormals_are_zero_on_every_thread_but_only_within_a_run)
 {
@@ -314,6 +337,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("guest");
     ADD_TABLE_TEST(suite, sessions_come_and_go_on_many_threads, large_cases);
     add_test_rows(suite, a_running_team_survives_a_fork, CHILD_MAY_START_THREADS);
+    add_test_rows(suite, a_forked_child_can_start_runs, CHILD_MAY_START_THREADS);
     ADD_TEST(suite, denormals_are_zero_on_every_thread_but_only_within_a_run);
     ADD_TEST(suite, a_hundred_thousand_runs_leave_nothing);
     ADD_TEST(suite, a_thousand_models_leave_nothing);
