@@ -71,12 +71,25 @@ static plait_status bind_export(const stage *planned, const draft_value *value, 
                          writer->plugin.allocate ? writer : NULL, err);
 }
 
+/* A device that reads or writes the arena, and offers memory that is faster for that; or NULL. */
+static const backend *arena_allocator(const stage *planned)
+{
+    for (int32_t p = 0; p < planned->partition_count; p++) {
+        const partition *part = &planned->partitions[p];
+        for (int32_t i = 0; part->backend->plugin.allocate && i < part->program.bound_count; i++)
+            if (part->bound[i].space == IN_ARENA)
+                return part->backend;
+    }
+    return NULL;
+}
+
 plait_status runner_bind(runner *self, machine *owner, frame *within, plait_error *err)
 {
     const stage *planned = self->stage;
     for (int32_t i = 0; i < planned->export_count; i++)
         PLAIT_TRY(bind_export(planned, planned->exports[i], &within->tensors, err));
-    PLAIT_TRY(buffer_reserve(&owner->memory, planned->arena_bytes, NULL, &owner->budget, err));
+    PLAIT_TRY(buffer_reserve(&owner->memory, planned->arena_bytes, arena_allocator(planned),
+                             &owner->budget, err));
     char *const base = owner->memory.data;
     for (runner_part *part = self->parts; part < self->parts + planned->partition_count; part++) {
         part->run.scratch = base + part->partition->scratch_offset;

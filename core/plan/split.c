@@ -77,30 +77,36 @@ static plait_status split_for_sequence(stage *self, int32_t *wave_of, arena *tem
 
 /* `depth` and `height` count the changes of group on the longest ways to a node and from it. */
 typedef struct rank {
-    int32_t depth, height, group, node;
+    int32_t depth, height, wave, group, node;
 } rank;
 
 static int by_rank(const void *left, const void *right)
 {
     const rank *a = left, *b = right;
-    if (a->depth - a->height != b->depth - b->height)
-        return a->depth - a->height < b->depth - b->height ? -1 : 1;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
-    return 0;
+    return a->wave != b->wave ? a->wave - b->wave : a->group - b->group;
 }
 
-static void measure_ranks(const stage *self, rank *ranks)
+/* The first wave that a node can be in, given those of the nodes before it. */
+static int32_t earliest_wave(const stage *self, const rank *ranks, int32_t n)
 {
+    const placed_node *node = &self->nodes[n];
+    int32_t wave = 0;
+    for (int32_t i = 0; i < node->drafted->node.in_count; i++) {
+        const rank *before = node->after[i] < 0 ? NULL : &ranks[node->after[i]];
+        if (before)
+            wave = MAX(wave, before->wave + (before->group != group_of(node)));
+    }
+    return wave;
+}
+
+/* Returns the last wave. */
+static int32_t measure_ranks(const stage *self, rank *ranks)
+{
+    int32_t last = 0;
     for (int32_t n = 0; n < self->node_count; n++) {
-        const placed_node *node = &self->nodes[n];
-        ranks[n] = (rank){ .group = group_of(node), .node = n };
-        for (int32_t i = 0; i < node->drafted->node.in_count; i++) {
-            const rank *before = node->after[i] < 0 ? NULL : &ranks[node->after[i]];
-            if (before)
-                ranks[n].depth =
-                    MAX(ranks[n].depth, before->depth + (before->group != ranks[n].group));
-        }
+        const int32_t depth = earliest_wave(self, ranks, n);
+        ranks[n] = (rank){ depth, .wave = depth, .group = group_of(&self->nodes[n]), .node = n };
+        last = MAX(last, depth);
     }
     for (int32_t n = self->node_count - 1; n >= 0; n--) {
         const placed_node *node = &self->nodes[n];
@@ -111,24 +117,39 @@ static void measure_ranks(const stage *self, rank *ranks)
                     MAX(before->height, ranks[n].height + (before->group != ranks[n].group));
         }
     }
+    return last;
 }
 
-/* Depth minus height never falls along an edge, and rises where the group changes. So groups that
- * are equal in it are independent, and a branch that no other group waits for is kept apart from
- * the stem that one does wait for. */
+/* The nodes that cannot be put off decide which groups work in each wave. Any other node is put off
+ * by one wave if only its own group would be working, so that it runs beside another. */
+static plait_status choose_waves(const stage *self, rank *ranks, arena *temporary, plait_error *err)
+{
+    enum { SEVERAL = -1 };
+    const int32_t last = measure_ranks(self, ranks);
+    int32_t *working; /* By wave: a group plus one. */
+    ARENA_NEW(temporary, working, (size_t)last + 1, err);
+    for (const rank *each = ranks; each < ranks + self->node_count; each++) {
+        int32_t *seen = &working[each->depth];
+        if (each->depth + each->height == last)
+            *seen = !*seen || *seen == each->group + 1 ? each->group + 1 : SEVERAL;
+    }
+    for (rank *each = ranks; each < ranks + self->node_count; each++) {
+        const int32_t wave = earliest_wave(self, ranks, each->node);
+        each->wave = wave + (wave + each->height < last && working[wave] == each->group + 1);
+    }
+    return PLAIT_OK;
+}
+
 static plait_status split_for_overlap(stage *self, int32_t *wave_of, arena *temporary,
                                       plait_error *err)
 {
     rank *ranks;
     ARENA_NEW(temporary, ranks, (size_t)self->node_count, err);
-    measure_ranks(self, ranks);
+    PLAIT_TRY(choose_waves(self, ranks, temporary, err));
     qsort(ranks, (size_t)self->node_count, sizeof *ranks, by_rank);
-    int32_t wave = -1;
     for (const rank *each = ranks; each < ranks + self->node_count; each++) {
-        if (each == ranks || each->depth - each->height != each[-1].depth - each[-1].height)
-            wave++;
         if (each == ranks || by_rank(each, each - 1))
-            wave_of[self->partition_count++] = wave;
+            wave_of[self->partition_count++] = each->wave;
         self->nodes[each->node].partition = self->partition_count - 1;
     }
     return PLAIT_OK;

@@ -108,6 +108,21 @@ START_TEST(branches_overlap_in_parallel)
 }
 END_TEST
 
+/* Two branches that either only part, or only meet. */
+START_TEST(branches_need_not_both_part_and_meet_to_overlap)
+{
+    const bool meet = _i;
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, ROW), stem = meet ? x : OP(g, NEG, x);
+    const int32_t left = OP(g, MUL, stem, stem), right = OP(g, ABS, stem);
+    plait_graph_output(g, left);
+    plait_graph_output(g, meet ? OP(g, ADD, left, right) : right);
+    plait_session *session = mock_session(g, "backends=near executor=parallel ops.ABS=far");
+    ck_assert_str_eq(column(plan_of(session), "partitions", "lane"), meet ? "0 1 0" : "0 0 1");
+    plait_session_free(session);
+}
+END_TEST
+
 static const struct automatic {
     const char *why, *settings;
     int32_t width;
@@ -262,6 +277,7 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, what_was_asked_for_is_not_dropped_silently, failures);
     ADD_TEST(suite, a_failed_wave_still_waits_for_its_device);
     ADD_TEST(suite, branches_overlap_in_parallel);
+    add_test_rows(suite, branches_need_not_both_part_and_meet_to_overlap, 2);
     ADD_TEST(suite, a_pattern_for_the_cpu_does_not_keep_work_from_a_device);
     ADD_TABLE_TEST(suite, estimates_decide_when_nothing_is_named, automatics);
     ADD_TABLE_TEST(suite, check_finds_the_step_at_fault, check_cases);
