@@ -13,12 +13,15 @@ typedef struct plan_view {
     FILE *stream;
 } plan_view;
 
-static const char *end_name(arena *pool, const cJSON *partition)
+static const char *end_name(arena *pool, const cJSON *transfer, const char *end)
 {
-    return cJSON_IsNumber(partition) ? FORMAT(pool, "partition %d", partition->valueint) : "caller";
+    const cJSON *partition = json_get(transfer, end);
+    if (cJSON_IsNumber(partition))
+        return FORMAT(pool, "partition %d", partition->valueint);
+    return json_get_flag(transfer, "cut") ? "a cut" : "caller";
 }
 
-/* Each transfer is listed under the partition that receives it, or that hands it to the caller. */
+/* Each transfer is listed under the partition that receives it, or else the one that sends it. */
 static cJSON **transfers_by_partition(const plan_view *view)
 {
     const size_t count = json_get_count(view->plan, "partitions");
@@ -41,7 +44,7 @@ static void add_transfers(const plan_view *view, const cJSON *transfers, bool in
         if (cJSON_IsNumber(json_get(transfer, "to")) != incoming)
             continue;
         table_heading(rows, FORMAT(pool, "  %s %s: '%s', %s, %s", incoming ? "from" : "to",
-                                   end_name(pool, json_get(transfer, incoming ? "from" : "to")),
+                                   end_name(pool, transfer, incoming ? "from" : "to"),
                                    shortened(pool, json_get_string(transfer, "tensor"), NAME_WIDTH),
                                    bytes_text(pool, json_get_number(transfer, "bytes")),
                                    json_get_flag(transfer, "copied") ? "copied" : "shared"));

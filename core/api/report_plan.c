@@ -148,15 +148,27 @@ static bool has_own_memory(const stage *planned, int32_t index)
     return index >= 0 && planned->partitions[index].backend->info.transfer_bytes_per_second > 0;
 }
 
-/* -1 stands for the caller, or another stage. */
-static void describe_transfer(const stage_report *self, const plait_tensor *tensor, int32_t from,
+static bool is_callers(const stage_report *self, const draft_value *value, bool as_input)
+{
+    const routine *entry = self->whole->session->entry->frame->routine;
+    const ir_list ports = as_input ? entry->in : entry->out;
+    for (int32_t i = 0; self->stage->draft.routine == entry && i < ports.count; i++)
+        if (ports.at[i] == value->origin)
+            return true;
+    return false;
+}
+
+/* -1 stands for the caller, or the far side of a cut. */
+static void describe_transfer(const stage_report *self, const draft_value *value, int32_t from,
                               int32_t to)
 {
+    const plait_tensor *tensor = &value->tensor;
     const json report = json_object(self->whole->transfers, NULL);
     json_string(report, "tensor", tensor->name);
     json_number(report, "bytes", (double)plait_tensor_bytes(tensor));
     json_index(report, "from", from < 0 ? from : self->shown->first_partition + from);
     json_index(report, "to", to < 0 ? to : self->shown->first_partition + to);
+    json_bool(report, "cut", (from < 0 || to < 0) && !is_callers(self, value, from < 0));
     json_bool(report, "copied",
               has_own_memory(self->stage, from) || has_own_memory(self->stage, to));
 }
@@ -169,9 +181,9 @@ static void describe_transfers(const stage_report *self, int32_t index)
         const int32_t from =
             value->writer ? self->stage->nodes[value->writer->number].partition : -1;
         if (i < compiled->partition.input_count)
-            describe_transfer(self, &value->tensor, from, index);
+            describe_transfer(self, value, from, index);
         else if (value->exported)
-            describe_transfer(self, &value->tensor, index, -1);
+            describe_transfer(self, value, index, -1);
     }
 }
 

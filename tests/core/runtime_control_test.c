@@ -33,6 +33,7 @@ START_TEST(branches_may_give_different_shapes)
     ck_assert_uint_eq(event_count("near: compile"), 3);
     ck_assert_str_eq(column(plan_of(session), "nodes", "backend"), "core near");
     ck_assert_str_eq(column(plan_of(session), "partitions", "subgraph"), "0 2");
+    ck_assert_str_eq(column(plan_of(session), "transfers", "cut"), "true false true true");
     plait_session_free(session);
 }
 END_TEST

@@ -180,12 +180,12 @@ function showArena() {
 }
 
 function partitionDetails(partition, index) {
-  const endName = (end) => (end == null ? "caller" : `partition ${end}`);
+  const endName = (end, cut) => (end != null ? `partition ${end}` : cut ? "a cut" : "caller");
   const transfers = plan.transfers.filter(({ from, to }) => from === index || to === index);
   return [table(partition.steps, STEP_COLUMNS), table(transfers, [
     ["Transfer", (transfer) => transfer.tensor, "prose"],
-    ["From", (transfer) => endName(transfer.from)],
-    ["To", (transfer) => endName(transfer.to)],
+    ["From", (transfer) => endName(transfer.from, transfer.cut)],
+    ["To", (transfer) => endName(transfer.to, transfer.cut)],
     ["Size", (transfer) => bytes(transfer.bytes), "number"],
     ["Memory", (transfer) => (transfer.copied ? "copied" : "shared")],
   ])];
