@@ -166,6 +166,8 @@ static size_t fewer_threads(size_t threads)
 static void try_fewer_threads(tuner *search, const trial *start)
 {
     const double clearly = 1.3;
+    if (start && !trial_uses_threads(start))
+        return;
     for (const trial *last = start; last && last->median_ms <= clearly * start->median_ms;) {
         trial proposal = *start;
         proposal.threads = fewer_threads(last->threads);

@@ -6,10 +6,22 @@
 #include <math.h>
 
 /* Half of the budget is for timing; loading and kernel searches take the rest. */
-enum { MAX_TRIAL_MS = 500, TIMING_SHARE = 2, PROFILE_SHARE = 4, RACE_ROUNDS = 5 };
+enum { MAX_TRIAL_MS = 500, TIMING_SHARE = 2, PROFILE_SHARE = 4 };
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15, TURNS_IN_A_TRIAL = 10 };
+static const double SHARE_BEFORE_RACE = 0.8;
+
+bool trial_uses_threads(const trial *attempt)
+{
+    JSON_FOR (partition, json_get(attempt->plan, "partitions"))
+        if (strcmp(json_get_string(partition, "backend"), "acl_cl") != 0)
+            return true;
+    return !attempt->plan;
+}
 
 const char *trial_label(arena *pool, const trial *attempt)
 {
+    if (!trial_uses_threads(attempt))
+        return attempt->backend;
     return FORMAT(pool, "%s%s%s%s, %s", attempt->backend, attempt->away ? " and " : "",
                   attempt->away ? attempt->away : "", attempt->parallel ? " in parallel" : "",
                   counted(pool, attempt->threads, "thread"));
@@ -62,12 +74,12 @@ cJSON *trial_settings(const tuner *search, const trial *attempt)
 
 double tuner_remaining_ms(const tuner *search)
 {
-    return search->started_ms + search->budget_ms - now_ms();
+    return search->started_ms + SHARE_BEFORE_RACE * search->budget_ms - now_ms();
 }
 
 static void draw_progress(const tuner *search, const char *activity)
 {
-    const double by_time = 1 - tuner_remaining_ms(search) / search->budget_ms;
+    const double by_time = (now_ms() - search->started_ms) / search->budget_ms;
     const double by_trials = (double)search->trials_done / (double)search->trials_expected;
     progress_draw(fmin(fmax(by_time, by_trials), 0.99), activity);
 }
@@ -130,19 +142,19 @@ trial *trial_run(tuner *search, trial proposal)
     }
     trial *attempt = must(arena_copy(kept, &proposal, 1, sizeof proposal));
     attempt->next = NULL;
+    attempt->plan = NULL;
     attempt->median_ms = INFINITY;
     *(search->last ? &search->last->next : &search->first) = attempt;
     search->last = attempt;
 
     plait_error err;
-    const char *label = trial_label(kept, attempt);
-    draw_progress(search, label);
+    draw_progress(search, trial_label(kept, attempt));
     if (measure(search, &scratch, attempt, &err) != PLAIT_OK)
         attempt->failure = FORMAT(kept, "%s", err.message);
     arena_release(&scratch);
     search->trials_done++;
     progress_clear();
-    print_message(stderr, FORMAT(kept, "plait: %s: ", label),
+    print_message(stderr, FORMAT(kept, "plait: %s: ", trial_label(kept, attempt)),
                   attempt->failure ? attempt->failure
                                    : milliseconds_text(kept, attempt->median_ms));
     return attempt->failure ? NULL : attempt;
@@ -166,30 +178,48 @@ bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_
     return status == PLAIT_OK;
 }
 
+static bool is_overdue(const tuner *search)
+{
+    return now_ms() >= search->started_ms + search->budget_ms;
+}
+
+/* Where a session's threads and memory land can decide its speed, so each turn has its own. */
+static plait_status take_turn(const tuner *search, job opened, float *median, plait_error *err)
+{
+    arena scratch = { 0 };
+    timing times = { 0 };
+    opened.pool = &scratch;
+    plait_status status = job_start_session(&opened, err);
+    if (!status)
+        status = inputs_run(&opened, err);
+    if (!status)
+        status = time_runs(&opened, 0, trial_duration(search) / TURNS_IN_A_TRIAL, &times, err);
+    arena_release(&scratch);
+    *median = (float)times.median;
+    return status;
+}
+
 static plait_status race(tuner *search, arena *pool, trial *const *finalists, size_t count,
                          plait_error *err)
 {
     job started[MAX_FINALISTS];
-    float medians[MAX_FINALISTS][RACE_ROUNDS];
+    float medians[MAX_FINALISTS][MOST_ROUNDS];
     for (size_t i = 0; i < count; i++)
         PLAIT_TRY(start(search, trial_settings(search, finalists[i]), pool, &started[i], err));
     size_t rounds = 0;
-    for (; rounds < RACE_ROUNDS && tuner_remaining_ms(search) > 0; rounds++) {
+    for (; rounds < MOST_ROUNDS && !is_overdue(search); rounds++) {
         draw_progress(search, "racing the fastest");
-        for (size_t i = 0; i < count; i++) {
-            timing times;
-            PLAIT_TRY(time_runs(&started[i], 0, trial_duration(search) / RACE_ROUNDS, &times, err));
-            medians[i][rounds] = (float)times.median;
-        }
+        for (size_t i = 0; i < count; i++)
+            PLAIT_TRY(take_turn(search, started[i], &medians[i][rounds], err));
     }
-    for (size_t i = 0; i < count && rounds; i++)
+    for (size_t i = 0; i < count && rounds >= LEAST_ROUNDS; i++)
         finalists[i]->median_ms = timing_of(medians[i], rounds).median;
     return PLAIT_OK;
 }
 
 plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err)
 {
-    if (count < 2 || tuner_remaining_ms(search) <= 0)
+    if (count < 2 || is_overdue(search))
         return PLAIT_OK;
     arena scratch = { 0 };
     const plait_status status = race(search, &scratch, finalists, count, err);

@@ -28,9 +28,12 @@ typedef struct tuner {
     trial *first, *last;
 } tuner;
 
+/* False if it has been measured, and all of it ran on acl_cl. */
+bool trial_uses_threads(const trial *attempt);
 const char *trial_label(arena *pool, const trial *attempt);
 /* An object from "section.key" to its value. */
 cJSON *trial_settings(const tuner *search, const trial *attempt);
+/* What is left for trials. The last part of the budget is kept for the race. */
 double tuner_remaining_ms(const tuner *search);
 
 /* Measures a copy of `proposal` and lists it. NULL if it fails, or if time is up. */
@@ -41,7 +44,7 @@ bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_
 /* Times these again in turns, so that a busy moment cannot favour one. */
 plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err);
 
-enum { MAX_FINALISTS = 3 };
+enum { MAX_FINALISTS = 4 };
 plait_status tune_search(tuner *search, const trial **best, plait_error *err);
 void tune_print_ini(const tuner *search, const trial *best, FILE *stream);
 
