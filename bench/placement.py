@@ -1,46 +1,168 @@
-"""Compares plait's own placement, and a tuned one, with each single backend."""
+"""Judges plait's own placement, and a tuned one, against each single backend.
+
+docs/benchmarks.md describes the method.
+"""
 
 import argparse
-import json
+import os
 import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+
+import numpy as np
+
+import plait
+from bench.cases import SPEED_SET_MACS
+from bench.engines import Array
+
+ON_GPU = "acl_cl,cpu"
+ALLOWED_LOSS, GAIN_TO_BE_TAKEN = 1.05, 2
+TURNS, TURN_SECONDS = 15, 0.02
 
 
-def report(plait: Path, *arguments: str | Path) -> Any:
-    return json.loads(subprocess.check_output([plait, *arguments, "--json"]))
+@dataclass(frozen=True)
+class Plan:
+    """Placements with equal plans do the same work, so they are timed as one."""
+
+    steps: tuple[tuple[str, str, str | None], ...]
+    threads: int | None  # None if all is on the GPU.
+    executor: str
+
+    def uses_gpu(self) -> bool:
+        return any(backend == "acl_cl" for backend, _, _ in self.steps)
+
+    def __str__(self) -> str:
+        if self.threads is None:
+            return "GPU"
+        return f"{'GPU, ' if self.uses_gpu() else ''}CPU×{self.threads}"
 
 
-def timed(plait: Path, model: Path, *options: str | Path) -> str:
-    """The median time, and the backends that ran the model's steps."""
-    result = report(plait, "bench", model, "--runs", "100", *options)
-    return f"{result['median_ms']:.3f} {'+'.join(result['kernels'])}"
+def seeded_inputs(model: plait.Model) -> tuple[Array, ...]:
+    """As `plait bench` makes them, in the memory that the model's device reads fastest."""
+    random = np.random.default_rng(0)
+    inputs = tuple(model.pinned_input(i) for i in range(len(model.inputs)))
+    for array, tensor in zip(inputs, model.inputs, strict=True):
+        if tensor.quantized:
+            limits = np.iinfo(array.dtype)
+            array[...] = random.integers(limits.min, limits.max, array.shape)
+        elif array.dtype.kind == "f":
+            array[...] = random.uniform(-1, 1, array.shape)
+    return inputs
 
 
-def row(plait: Path, model: Path, backends: list[str], budget: str) -> list[str]:
-    cells = [timed(plait, model, "--backends", backend) for backend in backends]
-    cells.append(timed(plait, model))
-    with TemporaryDirectory() as folder:
-        tuned = Path(folder) / "tuned.ini"
-        report(plait, "tune", model, "--budget", budget, "-o", tuned)
-        cells.append(timed(plait, model, "--config", tuned))
-    return [model.parent.name, *cells]
+class Placement:
+    def __init__(self, model: plait.Model) -> None:
+        model.prepare()
+        self.model, self.inputs = model, seeded_inputs(model)
+        model.run(self.inputs)
+        report = model.plan()
+        steps = tuple(
+            (partition["backend"], step["name"], step["source"])
+            for partition in report["partitions"]
+            for step in partition["steps"]
+        )
+        uses_cpu = any(backend != "acl_cl" for backend, _, _ in steps)
+        self.plan = Plan(steps, report["threads"] if uses_cpu else None, report["executor"])
+
+    def take_turn(self) -> float:
+        """Where a session's threads and memory land can decide its speed, so each turn has its own."""
+        run, outputs, times = self.model.clone().run, (), list[float]()
+        outputs = run(self.inputs)
+        stop = time.perf_counter() + TURN_SECONDS
+        while (start := time.perf_counter()) < stop or len(times) < 3:
+            outputs = run(self.inputs, outputs)
+            times.append(time.perf_counter() - start)
+        return median(times)
 
 
-def main() -> None:
+def median_ms(placements: list[Placement]) -> dict[Plan, float]:
+    distinct = list({each.plan: each for each in placements}.values())
+    turns: dict[Plan, list[float]] = {each.plan: [] for each in distinct}
+    for _ in range(TURNS):
+        for each in distinct:
+            turns[each.plan].append(each.take_turn())
+        distinct = distinct[1:] + distinct[:1]
+    return {plan: median(times) * 1e3 for plan, times in turns.items()}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model, with a cache of its own so that tuning another leaves it as it was."""
+
+    name: str
+    path: Path
+    cache: Path
+
+    def command(self, *words: str | Path) -> None:
+        program = Path(plait.__file__).parent / "bin/plait"
+        line = [program, *words, self.path, f"--set=cache_dir={self.cache}"]
+        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        if done.returncode:
+            sys.exit(done.stderr)
+
+    def place(self, backends: str | None = None, config: Path | None = None) -> Placement:
+        return Placement(
+            plait.Model(self.path, config=config, backends=backends, cache_dir=str(self.cache))
+        )
+
+
+def judge(subject: Subject, has_gpu: bool, budget: str) -> bool:
+    """Prints a row of the table."""
+    cpu, default = subject.place("cpu"), subject.place()
+    gpus = [subject.place(ON_GPU)] if has_gpu else []
+    settings = subject.cache.with_suffix(".ini")
+    subject.command("tune", "--budget", budget, "-o", settings)
+    tuned = subject.place(config=settings)
+    gpus += [subject.place(ON_GPU)] if has_gpu else []  # Now with the kernels that tuning found.
+    ms = median_ms([cpu, default, *gpus, tuned])
+
+    cpu_ms, gpu_ms = ms[cpu.plan], [ms[each.plan] for each in gpus]
+    faults = []
+    if ms[default.plan] > ALLOWED_LOSS * cpu_ms:
+        faults.append("default slower than CPU")
+    if has_gpu and GAIN_TO_BE_TAKEN * gpu_ms[0] <= cpu_ms and not default.plan.uses_gpu():
+        faults.append("default missed GPU")
+    if ms[tuned.plan] > ALLOWED_LOSS * min([cpu_ms, *gpu_ms]):
+        faults.append("tuned slower than one backend")
+    cells = [subject.name, f"{cpu_ms:.3f}", " / ".join(f"{each:.3f}" for each in gpu_ms)]
+    cells += [f"{ms[each.plan]:.3f} {each.plan}" for each in (default, tuned)]
+    print("|", " | ".join([*cells, ", ".join(faults) or "ok"]), "|", flush=True)
+    return not faults
+
+
+def models_in(place: Path) -> list[Path]:
+    """A file, or those of a folder's cases that are in the speed set."""
+    if not place.is_dir():
+        return [place]
+    found = sorted(place.glob("*/model.tflite"))
+    return [path for path in found if plait.Model(path).info()["macs"] >= SPEED_SET_MACS]
+
+
+def main(folder: Path) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--plait", type=Path, required=True)
-    parser.add_argument("--backends", nargs="+", default=["cpu", "acl_cl,cpu"])
+    parser.add_argument("models", nargs="+", type=Path, help="files, or folders of cases")
     parser.add_argument("--budget", default="30", help="seconds of tuning for each model")
     arguments = parser.parse_args()
-    headings = ["Model", *arguments.backends, "Default", "Tuned"]
-    print("|", " | ".join(headings), "|\n|" + "---|" * len(headings))
-    for model in arguments.models:
-        cells = row(arguments.plait, model, arguments.backends, arguments.budget)
-        print("|", " | ".join(cells), "|", flush=True)
+    paths = [path for place in arguments.models for path in models_in(place)]
+    subjects = [
+        Subject("/".join(path.parts[-3:-1]), path, folder / str(number))
+        for number, path in enumerate(paths)
+    ]
+    has_gpu = any(each["name"] == "acl_cl" and each["automatic"] for each in plait.backends())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # Builds the kernels ahead, on every core.
+        list(pool.map(lambda s: s.command("plan", "--backends", ON_GPU), subjects * has_gpu))
+    print("| Model | CPU | GPU, untuned / tuned | Default | Tuned | Verdict |")
+    print("|---|--:|--:|--:|--:|---|")
+    passed = sum(judge(subject, has_gpu, arguments.budget) for subject in subjects)
+    print(f"\n{passed} of {len(subjects)} models pass.")
+    return passed < len(subjects)
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as temporary:
+        sys.exit(main(Path(temporary)))

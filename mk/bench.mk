@@ -32,6 +32,11 @@ $(BUILD)/bench/branches: $(call objects,bench/branches.c) $(LIBRARY)
 programs: $(BUILD)/bench/branches
 
 .PHONY: bench-placement
-bench-placement: all $(BUILD)/bench/branches ## Compare placements of the files in MODELS; needs a GPU
-	@python3 bench/placement.py --plait $(BUILD)/bin/plait $(MODELS)
+bench-placement: python $(addsuffix /ready,$(filter build/%,$(BENCH_VENV) $(if $(MODELS),,$(GENERATED))))
+bench-placement: ## Judge the default and tuned placements; takes MODELS and BUDGET
+	@PYTHONPATH=$(PYTHON_DIR) $(BENCH_VENV)/bin/python -m bench.placement \
+		$(or $(MODELS),$(PUBLISHED) $(GENERATED)) $(addprefix --budget=,$(BUDGET))
+
+.PHONY: bench-branches
+bench-branches: all $(BUILD)/bench/branches ## Time two branches on the CPU and a GPU at once
 	@$(BUILD)/bench/branches
