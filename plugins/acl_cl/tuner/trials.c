@@ -63,6 +63,7 @@ static void collect(void *context, const choice *option)
 plait_status trials_begin(book *known, book_entry *entry, plait_error *err)
 {
     ARENA_NEW(&known->pool, entry->trials, 1, err);
+    entry->trials->rival = entry->best;
     collector c = { entry->trials, INFINITY };
     problem_choices(&entry->problem, &known->limits, (chooser){ find_least, &c.cutoff, &c.cutoff });
     c.cutoff *= HOPELESS;

@@ -13,6 +13,7 @@ typedef struct trials {
     /* The time in this round of the launches that use the entry. */
     double seconds;
     size_t launches;
+    book_record rival; /* The best before the search. */
 } trials;
 
 plait_status trials_begin(book *known, book_entry *entry, plait_error *err);

@@ -9,6 +9,8 @@ static const double RUNNING_SECONDS = 0.05;
 /* A depth of fusion is dropped once it is this many times slower than the best. */
 static const double OUTCLASSED = 1.35;
 
+static const int32_t NEVER = 0;
+
 typedef struct tuner {
     const fusion_input *input;
     const plait_host *host;
@@ -38,20 +40,25 @@ static void choose_depth(site *s, fusion_depth wanted)
             s->depth = depth;
 }
 
-/* Keeps each step's least time over a few runs. Zeros may be bad values, which spoils no timing. */
+/* Zeros may be bad values, which spoils no timing. */
+static plait_status run_once(const plait_program *program, plait_instance *instance,
+                             const plait_run *run, plait_error *err)
+{
+    PLAIT_TRY(instance_submit(program, instance, run, err));
+    const plait_status status = instance_wait(instance, err);
+    return status == PLAIT_BAD_INPUT ? PLAIT_OK : status;
+}
+
+/* Keeps each step's least time over a few runs. */
 static plait_status time_steps(const tuner *t, const plait_program *program,
                                plait_instance *instance, double *least, plait_error *err)
 {
-    static const int32_t NEVER = 0;
     const size_t count = program->kernels.count;
     double *latest = least + count;
     const plait_run run = { sizeof run, t->buffers, .cancel = &NEVER, .step_seconds = latest };
     const double stop = clock_seconds() + RUNNING_SECONDS;
     for (int i = 0; i < LEAST_RUNS || (i < MOST_RUNS && clock_seconds() < stop); i++) {
-        PLAIT_TRY(instance_submit(program, instance, &run, err));
-        const plait_status status = instance_wait(instance, err);
-        if (status != PLAIT_OK && status != PLAIT_BAD_INPUT)
-            return status;
+        PLAIT_TRY(run_once(program, instance, &run, err));
         for (size_t step = 0; step < count; step++)
             least[step] = i ? fmin(least[step], latest[step]) : latest[step];
     }
@@ -146,15 +153,61 @@ static void report_progress(const tuner *t, double fraction)
     t->host->log(t->host, PLAIT_LOG_INFO, line);
 }
 
-static void keep_best(const fusion_input *input)
+static void choose_best(const fusion_input *input)
 {
-    for (book_entry *entry = input->book->entries; entry; entry = entry->next) {
+    for (book_entry *entry = input->book->entries; entry; entry = entry->next)
         entry->chosen = entry->best.tiling;
-        if (entry->trials->has_measured)
-            book_save(input->book, entry);
-    }
     for (site *s = input->sites.sites; s < input->sites.sites + input->sites.count; s++)
         s->depth = site_choose(s, input->book->device->settings.fusion);
+}
+
+/* Goes from the winners to what was best before the search, or back. */
+static void swap_records(const fusion_input *input)
+{
+    for (book_entry *entry = input->book->entries; entry; entry = entry->next) {
+        const book_record other = entry->trials->rival;
+        entry->trials->rival = entry->best;
+        entry->best = other;
+    }
+    choose_best(input);
+}
+
+/* The least time of a whole run, which is infinite if it fails. */
+static double time_whole(const tuner *t)
+{
+    const plait_run run = { sizeof run, t->buffers, .cancel = &NEVER };
+    plait_error ignored;
+    plait_program *program;
+    plait_instance *instance;
+    double least = INFINITY;
+    if (program_new(t->input, true, &program, &ignored) != PLAIT_OK)
+        return least;
+    if (instance_new(program, &instance, &ignored) == PLAIT_OK) {
+        const double stop = clock_seconds() + RUNNING_SECONDS;
+        for (int i = 0; i < LEAST_RUNS || clock_seconds() < stop; i++) {
+            const double began = clock_seconds();
+            if (run_once(program, instance, &run, &ignored) == PLAIT_OK)
+                least = fmin(least, clock_seconds() - began);
+        }
+        instance_free(instance);
+    }
+    program_free(program);
+    return least;
+}
+
+/* Steps that are each faster can still make a slower run, as when there are more to launch. */
+static void keep_if_faster(const tuner *t)
+{
+    swap_records(t->input);
+    const double before = time_whole(t);
+    swap_records(t->input);
+    if (time_whole(t) > before) {
+        swap_records(t->input);
+        return;
+    }
+    for (book_entry *entry = t->input->book->entries; entry; entry = entry->next)
+        if (entry->trials->has_measured)
+            book_save(t->input->book, entry);
 }
 
 plait_status tune(const fusion_input *input, double seconds, plait_error *err)
@@ -169,7 +222,7 @@ plait_status tune(const fusion_input *input, double seconds, plait_error *err)
             break;
         report_progress(&t, spent / seconds);
     }
-    keep_best(input);
+    keep_if_faster(&t);
     report_progress(&t, 1);
     return PLAIT_OK;
 }
