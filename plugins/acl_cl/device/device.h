@@ -42,5 +42,7 @@ plait_status device_select(const char *wanted, bool named, cl_device_id *id, pla
 
 void *device_allocate(plait_device *device, size_t bytes);
 void device_deallocate(plait_device *device, void *memory);
+/* Whether it lies in memory from device_allocate. */
+bool device_has_pinned(plait_device *device, const void *address);
 
 #endif

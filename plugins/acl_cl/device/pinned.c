@@ -7,11 +7,13 @@ typedef struct pinned {
     struct pinned *next;
     cl_mem buffer;
     void *memory;
+    size_t bytes;
 } pinned;
 
 static bool map_new_buffer(const plait_device *device, size_t bytes, pinned *entry)
 {
     cl_int code;
+    entry->bytes = bytes;
     entry->buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
                                    MAX(bytes, 1), NULL, &code);
     if (code != CL_SUCCESS)
@@ -36,6 +38,16 @@ void *device_allocate(plait_device *device, size_t bytes)
     device->pinned = entry;
     (void)pthread_mutex_unlock(&device->pinned_lock);
     return entry->memory;
+}
+
+bool device_has_pinned(plait_device *device, const void *address)
+{
+    (void)pthread_mutex_lock(&device->pinned_lock);
+    const pinned *entry = device->pinned;
+    while (entry && (uintptr_t)address - (uintptr_t)entry->memory >= entry->bytes)
+        entry = entry->next;
+    (void)pthread_mutex_unlock(&device->pinned_lock);
+    return entry != NULL;
 }
 
 static pinned *unlink_entry(plait_device *device, const void *memory)

@@ -39,7 +39,7 @@ typedef struct book_entry {
 
 /* The caller sets the first three members, zeroes the rest, and releases `pool` at the end. */
 typedef struct book {
-    const plait_device *device;
+    plait_device *device;
     kw_limits limits;
     bool fp16;
     arena pool;

@@ -10,7 +10,8 @@ struct plait_instance {
 
     /* The run in progress. */
     cl_command_queue queue;
-    double *step_seconds;
+    const plait_run *run;
+    bool downloads_queued;
     cl_event *events;
     size_t event_count;
     cl_int fault; /* 0, or 1 more than the position of a node that met a bad value. */
@@ -119,19 +120,40 @@ static plait_status launch_kernels(plait_instance *instance, const plait_run *ru
     return PLAIT_OK;
 }
 
+static plait_status download_results(plait_instance *instance, plait_error *err)
+{
+    const plait_partition *partition = instance->program->partition;
+    const int32_t first = partition->input_count;
+    instance->downloads_queued = true;
+    if (instance->program->can_fault)
+        PLAIT_TRY(download(instance, instance->fault_flag, &instance->fault, sizeof(cl_int), err));
+    return transfer(instance, instance->run, first,
+                    first + partition->variable_count + partition->output_count, false, err);
+}
+
+/* Asked to download to memory that is not pinned, a driver may block until the kernels are done.
+ * That would keep the caller from running another partition meanwhile, so it is left for later. */
+static bool can_download_unattended(const plait_program *program, const plait_run *run)
+{
+    const plait_partition *partition = program->partition;
+    bool pinned = !program->can_fault;
+    for (int32_t i = 0; pinned && i < partition->variable_count + partition->output_count; i++)
+        pinned = device_has_pinned(program->device, run->buffers[partition->input_count + i]);
+    return pinned;
+}
+
 static plait_status enqueue(plait_instance *instance, const plait_run *run, plait_error *err)
 {
     static const cl_int NO_FAULT = 0;
     const plait_program *program = instance->program;
     const plait_partition *partition = program->partition;
-    const int32_t inputs = partition->input_count, read = inputs + partition->variable_count;
+    const int32_t read = partition->input_count + partition->variable_count;
     PLAIT_TRY(transfer(instance, run, 0, read, true, err));
     if (program->can_fault)
         PLAIT_TRY(upload(instance, instance->fault_flag, &NO_FAULT, sizeof NO_FAULT, err));
     PLAIT_TRY(launch_kernels(instance, run, err));
-    if (program->can_fault)
-        PLAIT_TRY(download(instance, instance->fault_flag, &instance->fault, sizeof(cl_int), err));
-    PLAIT_TRY(transfer(instance, run, inputs, read + partition->output_count, false, err));
+    if (can_download_unattended(program, run))
+        PLAIT_TRY(download_results(instance, err));
     return ocl_check(clFlush(instance->queue), "start a run", err);
 }
 
@@ -149,7 +171,8 @@ plait_status instance_submit(const plait_program *program, plait_instance *insta
         PLAIT_TRY(ocl_new_queue(&instance->pool, device->context, device->id, true,
                                 &instance->timed_queue, err));
     instance->queue = run->step_seconds ? instance->timed_queue : instance->plain_queue;
-    instance->step_seconds = run->step_seconds;
+    instance->run = run;
+    instance->downloads_queued = false;
     const plait_status status = enqueue(instance, run, err);
     if (status != PLAIT_OK) {
         (void)clFinish(instance->queue); /* Transfers already queued still use the run's buffers. */
@@ -165,14 +188,32 @@ static plait_status read_time(cl_event event, cl_profiling_info which, cl_ulong 
                      "time a kernel", err);
 }
 
-static plait_status finish(const plait_instance *instance, plait_error *err)
+/* clFinish need not tell of a command that failed, but waiting for an event must. */
+static cl_int await_queue(cl_command_queue queue)
 {
-    PLAIT_TRY(ocl_check(clFinish(instance->queue), "finish a run", err));
+    cl_event done;
+    cl_int code = clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
+    if (code == CL_SUCCESS) {
+        code = clWaitForEvents(1, &done);
+        (void)clReleaseEvent(done);
+    }
+    if (code != CL_SUCCESS)
+        (void)clFinish(queue);
+    return code;
+}
+
+static plait_status finish(plait_instance *instance, plait_error *err)
+{
+    const plait_status queued =
+        instance->downloads_queued ? PLAIT_OK : download_results(instance, err);
+    const cl_int finished = await_queue(instance->queue);
+    PLAIT_TRY(queued);
+    PLAIT_TRY(ocl_check(finished, "finish a run", err));
     for (size_t i = 0; i < instance->event_count; i++) {
         cl_ulong start, end;
         PLAIT_TRY(read_time(instance->events[i], CL_PROFILING_COMMAND_START, &start, err));
         PLAIT_TRY(read_time(instance->events[i], CL_PROFILING_COMMAND_END, &end, err));
-        instance->step_seconds[i] = (double)(end - start) * 1e-9;
+        instance->run->step_seconds[i] = (double)(end - start) * 1e-9;
     }
     if (!instance->fault)
         return PLAIT_OK;

@@ -24,7 +24,7 @@ typedef struct slot_plan {
 
 struct plait_program {
     arena pool;
-    const plait_device *device;
+    plait_device *device;
     const plait_partition *partition;
     kernel_list kernels;
     build_unit units[MAX_BUILD_UNITS];

@@ -144,6 +144,21 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
                                     event, code);
 }
 
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint waits, const cl_event *after,
+                                   cl_event *event)
+{
+    if (fails())
+        return CL_OUT_OF_RESOURCES;
+    driver.live_objects++;
+    return REAL(clEnqueueMarkerWithWaitList)(queue, waits, after, event);
+}
+
+cl_int clWaitForEvents(cl_uint event_count, const cl_event *events)
+{
+    const cl_int code = REAL(clWaitForEvents)(event_count, events);
+    return fails() || driver.loses_commands ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : code;
+}
+
 /* A real driver reports a failure only once the queue has stopped. */
 cl_int clFinish(cl_command_queue queue)
 {

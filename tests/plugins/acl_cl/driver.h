@@ -10,6 +10,7 @@ typedef struct test_driver {
     int calls, failing_call; /* Counted from 1. At 0, none fails. */
     int live_objects, source_programs;
     bool spoils_source, refuses_binaries;
+    bool loses_commands;      /* Each ends abnormally, which only its event tells. */
     size_t kernel_group_size; /* If not 0, the most work-items that any kernel can run. */
 } test_driver;
 

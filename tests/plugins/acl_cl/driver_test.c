@@ -73,6 +73,16 @@ START_TEST(each_call_can_fail)
 }
 END_TEST
 
+START_TEST(a_command_that_ends_abnormally_fails_the_run)
+{
+    plait_session *session;
+    ASSERT_OK(try_network(one_convolution, with_cache("strict=true"), &session, &err));
+    driver.loses_commands = true;
+    ASSERT_FAILS(plait_session_run(session, &err), PLAIT_DEVICE_ERROR, "finish a run");
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(a_kernel_that_does_not_build_goes_to_the_next_backend)
 {
     driver.spoils_source = true;
@@ -118,6 +128,7 @@ Suite *test_suite(void)
     if (!suite)
         return NULL;
     ADD_TEST(suite, each_call_can_fail);
+    ADD_TEST(suite, a_command_that_ends_abnormally_fails_the_run);
     ADD_TEST(suite, a_kernel_that_does_not_build_goes_to_the_next_backend);
     ADD_TEST(suite, work_groups_shrink_to_what_the_built_kernels_allow);
     ADD_TEST(suite, a_cached_binary_is_used_until_the_driver_refuses_it);
