@@ -15,6 +15,9 @@ const plait_key settings_keys[] = {
     { "fusion", "auto",
       "What joins a depthwise convolution in one kernel: none, pair (the pointwise convolution "
       "after it), block (the convolution before it too), or auto (whichever is fastest)." },
+    { "winograd", "auto",
+      "auto runs float 3x3 convolutions by Winograd's algorithm where that is estimated to be "
+      "faster. off never does." },
     { "local_memory_kb", "auto",
       "The most local memory that a kernel uses. auto is all that the device has, or 0 where it "
       "is only emulated." },
@@ -58,10 +61,21 @@ static plait_status read_fusion(const plait_host *host, fusion_depth *fusion, pl
                       "acl_cl.fusion is '%s', but must be auto, none, pair or block", text);
 }
 
+static plait_status read_winograd(const plait_host *host, bool *allowed, plait_error *err)
+{
+    const char *text = host->setting(host, "winograd");
+    *allowed = !strcasecmp(text, "auto");
+    if (*allowed || !strcasecmp(text, "off"))
+        return PLAIT_OK;
+    return plait_fail(err, PLAIT_BAD_SETTING, "acl_cl.winograd is '%s', but must be auto or off",
+                      text);
+}
+
 plait_status settings_read(const plait_host *host, settings *values, plait_error *err)
 {
     values->device = host->setting(host, "device");
     PLAIT_TRY(read_fusion(host, &values->fusion, err));
+    PLAIT_TRY(read_winograd(host, &values->winograd, err));
     PLAIT_TRY(read_count(host, "tune_seconds", 0, 0, &values->tune_seconds, err));
     PLAIT_TRY(read_count(host, "local_memory_kb", 0, SETTING_AUTO, &values->local_memory_kb, err));
     PLAIT_TRY(read_count(host, "work_group_size", 1, SETTING_AUTO, &values->work_group_size, err));

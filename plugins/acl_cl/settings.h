@@ -12,6 +12,7 @@ typedef enum fusion_depth { FUSE_NONE, FUSE_PAIR, FUSE_BLOCK, FUSE_FASTEST } fus
 typedef struct settings {
     const char *device;
     fusion_depth fusion;
+    bool winograd;
     size_t tune_seconds;
     size_t local_memory_kb, work_group_size, compute_units, registers; /* Or SETTING_AUTO. */
 } settings;

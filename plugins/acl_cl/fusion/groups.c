@@ -1,5 +1,7 @@
 #include "acl_cl/fusion/groups.h"
 
+#include "acl_cl/product/winograd.h"
+
 /* The size of an expression counts its nodes and the buffers that it loads. These bounds keep a
  * kernel within KW_MAX_ARGUMENTS. */
 enum { MAX_PROLOGUE_SIZE = OP_MAX_INPUTS, MAX_EPILOGUE_SIZE = 2 * GROUP_MAX_MEMBERS };
@@ -106,7 +108,11 @@ static plait_status start_group(planner *p, int32_t position, const plait_tensor
     const ocl_op *op = op_of(node->op);
     group *added = &p->plan->groups[p->plan->group_count++];
     *added = (group){ .leader = position, .site = p->sites[position], .result = result };
-    const size_t floats = op->workspace && plait_element_count(result) ? op->workspace(node) : 0;
+    if (!op->workspace || !plait_element_count(result))
+        return PLAIT_OK;
+    const size_t transformed = added->site ? 0 : winograd_workspace(node, p->input->book->device);
+    const size_t floats = transformed ? transformed : op->workspace(node);
+    added->by_winograd = transformed != 0;
     return floats ? add_workspace(p, added, floats, err) : PLAIT_OK;
 }
 

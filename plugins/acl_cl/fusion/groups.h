@@ -19,6 +19,7 @@ typedef struct group {
     size_t stored_count;
     size_t epilogue_size;
     const plait_tensor *workspace;
+    bool by_winograd;
 } group;
 
 typedef struct fusion {

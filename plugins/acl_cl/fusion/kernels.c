@@ -1,5 +1,9 @@
 #include "acl_cl/fusion/kernels.h"
 
+#include "acl_cl/product/winograd.h"
+
+enum { MOST_KERNELS_IN_A_GROUP = 4 };
+
 typedef struct author {
     arena *pool;
     const fusion_input *input;
@@ -29,14 +33,6 @@ static plait_status end(const author *a, kw_writer *kw, const char *detail, book
     kernel->entry = entry;
     PLAIT_TRY(kw_finish(kw, &kernel->code, err));
     return kernel->label ? PLAIT_OK : out_of_memory(err);
-}
-
-static void write_formulas(kw_writer *kw, const plait_tensor *result)
-{
-    const size_t count = plait_element_count(result);
-    const kw_reach reach = kw->context->sources[result->index].reach;
-    const int lanes = count % KW_QUAD == 0 && kw_reaches_quads(reach, result) ? KW_QUAD : 1;
-    kw_emit_formulas(kw, kw_scale(kw_items(kw, count / (size_t)lanes), lanes), lanes);
 }
 
 static const char *describe(kw_writer *kw, const problem *p, const tiling *t)
@@ -69,23 +65,49 @@ static plait_status write_product(const author *a, plait_error *err)
     return end(a, &kw, describe(&kw, &p, &entry->chosen), entry, err);
 }
 
+static plait_status write_pass(const author *a, void (*pass)(kw_writer *, const plait_node *),
+                               const char *detail, plait_error *err)
+{
+    kw_writer kw;
+    begin(a, &kw);
+    pass(&kw, a->leader);
+    return end(a, &kw, detail, NULL, err);
+}
+
+static plait_status write_winograd(const author *a, plait_error *err)
+{
+    const problem p = { PROBLEM_PRODUCT,
+                        .parts.project = winograd_product(a->leader, a->group->workspace), 1 };
+    book_entry *entry;
+    PLAIT_TRY(book_find(a->input->book, &p, &entry, err));
+    PLAIT_TRY(write_pass(a, winograd_filters, " winograd filters", err));
+    PLAIT_TRY(write_pass(a, winograd_input, " winograd input", err));
+    kw_writer kw;
+    begin(a, &kw);
+    kw.stored = &a->group->workspace;
+    kw.stored_count = 1;
+    write_tiled(&kw, &p.parts.project, &entry->chosen);
+    const char *detail = kw_format(&kw, " winograd%s", describe(&kw, &p, &entry->chosen));
+    PLAIT_TRY(end(a, &kw, detail, entry, err));
+    return write_pass(a, winograd_output, " winograd output", err);
+}
+
 static plait_status write_group(const author *a, plait_error *err)
 {
     const ocl_op *op = op_of(a->leader->op);
     const site *s = a->group->site;
-    kw_writer kw;
-    if (op->survey && a->group->workspace) {
-        begin(a, &kw);
-        op->survey(&kw, a->leader);
-        PLAIT_TRY(end(a, &kw, " range", NULL, err));
-    }
+    if (a->group->by_winograd)
+        return write_winograd(a, err);
+    if (op->survey && a->group->workspace)
+        PLAIT_TRY(write_pass(a, op->survey, " range", err));
     if (op->role == OP_PRODUCT)
         return write_product(a, err);
+    kw_writer kw;
     begin(a, &kw);
     if (op->write)
         op->write(&kw, a->leader);
     else
-        write_formulas(&kw, a->group->result);
+        kw_write_formulas(&kw, a->group->result);
     const bool is_timed = s && s->depthwise == a->group->leader;
     return end(a, &kw, "", is_timed ? s->options[FUSE_NONE].kernels[0] : NULL, err);
 }
@@ -99,7 +121,7 @@ plait_status write_kernels(arena *pool, const fusion_input *input, kernel_list *
     *list = (kernel_list){ .context = { device->host, input->book->limits, plan.sources,
                                         input->partition->fp16, device->has_doubles },
                            .tensor_count = plan.tensor_count };
-    ARENA_NEW(pool, list->kernels, 2 * plan.group_count, err);
+    ARENA_NEW(pool, list->kernels, MOST_KERNELS_IN_A_GROUP * plan.group_count, err);
     for (size_t i = 0; i < plan.group_count; i++) {
         const group *next = &plan.groups[i];
         const plait_node *leader = input->partition->nodes[next->leader];

@@ -66,31 +66,74 @@ static const char *combination(plait_op op, kw_type type)
     return op == PLAIT_OP_L2_POOL_2D ? "mad($1, $1, $0)" : "$0 + $1";
 }
 
-static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
+typedef struct pooling {
+    const plait_node *node;
+    window shape;
+    pixel at;
+    kw_value total, outside;
+} pooling;
+
+static pooling begin(kw_writer *kw, const plait_node *node, kw_place place)
 {
-    const plait_tensor *x = node->in[0];
-    const window shape = window_of(node);
-    const pixel at = pixel_of(kw, place);
     const bool is_max = node->op == PLAIT_OP_MAX_POOL_2D;
-    const kw_type type = kw_type_of(x->dtype);
+    const kw_type type = kw_type_of(node->in[0]->dtype);
     const kw_value least =
         type == KW_FLOAT ? kw_float(kw, -INFINITY) : kw_integer(kw, type, INT16_MIN);
-    const kw_value total = kw_mutable(kw, is_max ? least : kw_zero(kw, type), place.lanes);
-
-    window_tap tap = window_begin(kw, &shape, at);
-    kw_axis(kw, &tap.input, at.channel, (size_t)x->dim[3], KW_NEVER_OUTSIDE);
-    const kw_value value =
-        kw_sample(kw, x, tap.input, place.lanes, is_max ? least : stored_zero(kw, x));
-    kw_assign(
-        kw, total,
-        KW_APPLY(kw, type, combination(node->op, type), total, less_zero_point(kw, x, value)));
-    window_end(kw);
-
-    if (!is_max)
-        return average(kw, node, &shape, at, total);
-    if (type == KW_FLOAT)
-        return activate(kw, total, node->attrs->activation);
-    return rescale(kw, x, place.tensor, total, 1, node->attrs->activation);
+    pooling p = { node, window_of(node), .at = pixel_of(kw, place) };
+    p.total = kw_mutable(kw, is_max ? least : kw_zero(kw, type), place.lanes);
+    p.outside = is_max ? least : stored_zero(kw, node->in[0]);
+    return p;
 }
 
-const ocl_op ocl_pool = { OP_WINDOW, validate, formula, op_always };
+static void take_in(kw_writer *kw, const pooling *p, window_tap tap)
+{
+    const plait_tensor *x = p->node->in[0];
+    kw_axis(kw, &tap.input, p->at.channel, (size_t)x->dim[3], KW_NEVER_OUTSIDE);
+    const kw_value value = kw_sample(kw, x, tap.input, p->total.lanes, p->outside);
+    const char *combine = combination(p->node->op, p->total.type);
+    kw_assign(kw, p->total,
+              KW_APPLY(kw, p->total.type, combine, p->total, less_zero_point(kw, x, value)));
+}
+
+static kw_value result_of(kw_writer *kw, const pooling *p)
+{
+    const plait_node *node = p->node;
+    if (node->op != PLAIT_OP_MAX_POOL_2D)
+        return average(kw, node, &p->shape, p->at, p->total);
+    if (p->total.type == KW_FLOAT)
+        return activate(kw, p->total, node->attrs->activation);
+    return rescale(kw, node->in[0], node->out[0], p->total, 1, node->attrs->activation);
+}
+
+static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
+{
+    const pooling p = begin(kw, node, place);
+    take_in(kw, &p, window_begin(kw, &p.shape, p.at));
+    window_end(kw);
+    return result_of(kw, &p);
+}
+
+/* Where there are too few windows to fill the device, a team shares each. */
+static void write_pool(kw_writer *kw, const plait_node *node)
+{
+    enum { LEAST_TEAM = 8 };
+    const plait_tensor *y = node->out[0];
+    const window shape = window_of(node);
+    const size_t results = plait_element_count(y);
+    const size_t taps = (size_t)shape.y.taps * (size_t)shape.x.taps;
+    if (kw_team_size(&kw->context->limits, results, taps, true) < LEAST_TEAM) {
+        kw_write_formulas(kw, y);
+        return;
+    }
+    const kw_team team = kw_teams(kw, results, taps, true);
+    pooling p = begin(kw, node, (kw_place){ y, .at = team.row, .lanes = 1 });
+    take_in(kw, &p, window_tap_at(kw, &shape, p.at, kw_team_for(kw, &team)));
+    kw_end(kw);
+    const plait_op merger = node->op == PLAIT_OP_L2_POOL_2D ? PLAIT_OP_AVERAGE_POOL_2D : node->op;
+    p.total = kw_team_fold(kw, &team, p.total, combination(merger, p.total.type));
+    kw_team_leader(kw, &team);
+    kw_emit(kw, y, team.row, result_of(kw, &p));
+    kw_end(kw);
+}
+
+const ocl_op ocl_pool = { OP_WINDOW, validate, formula, op_always, .write = write_pool };

@@ -9,13 +9,11 @@ pixel pixel_of(kw_writer *kw, kw_place place)
     return (pixel){ at[0], at[1], at[2], at[3] };
 }
 
-static kw_index open_axis(kw_writer *kw, kw_sampler *input, const window_axis *axis, kw_index o,
-                          size_t unroll)
+static void add_axis(kw_writer *kw, kw_sampler *input, const window_axis *axis, kw_index o,
+                     kw_index tap)
 {
-    const kw_index tap = kw_for(kw, (size_t)axis->taps, unroll);
     const kw_index offset = kw_shift(kw_scale(tap, axis->dilation), -axis->before);
     kw_axis(kw, input, kw_join(kw, o, (size_t)axis->stride, offset), (size_t)axis->in, KW_FILL);
-    return tap;
 }
 
 window_tap window_begin(kw_writer *kw, const window *shape, pixel at)
@@ -23,9 +21,20 @@ window_tap window_begin(kw_writer *kw, const window *shape, pixel at)
     enum { UNROLLED_TAPS = 9 };
     const size_t width = (size_t)shape->x.taps;
     window_tap tap = { .input.at = at.image };
-    const kw_index y = open_axis(kw, &tap.input, &shape->y, at.y, MAX(UNROLLED_TAPS / width, 1));
-    const kw_index x = open_axis(kw, &tap.input, &shape->x, at.x, UNROLLED_TAPS);
+    const kw_index y = kw_for(kw, (size_t)shape->y.taps, MAX(UNROLLED_TAPS / width, 1));
+    add_axis(kw, &tap.input, &shape->y, at.y, y);
+    const kw_index x = kw_for(kw, width, UNROLLED_TAPS);
+    add_axis(kw, &tap.input, &shape->x, at.x, x);
     tap.number = kw_join(kw, y, width, x);
+    return tap;
+}
+
+window_tap window_tap_at(kw_writer *kw, const window *shape, pixel at, kw_index number)
+{
+    window_tap tap = { number, .input.at = at.image };
+    const kw_index x = kw_split(kw, &number, (size_t)shape->x.taps);
+    add_axis(kw, &tap.input, &shape->y, at.y, number);
+    add_axis(kw, &tap.input, &shape->x, at.x, x);
     return tap;
 }
 

@@ -19,6 +19,8 @@ typedef struct window_tap {
 /* Opens the loops, until window_end. */
 window_tap window_begin(kw_writer *kw, const window *shape, pixel at);
 void window_end(kw_writer *kw);
+/* One tap, for loops of the caller's own. */
+window_tap window_tap_at(kw_writer *kw, const window *shape, pixel at, kw_index number);
 
 /* Why the positions that a window reads cannot be counted in 32 bits, or NULL. */
 const char *window_validate(const window *shape);

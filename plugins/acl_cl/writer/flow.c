@@ -81,7 +81,7 @@ kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size,
     return kw_variable(name, count);
 }
 
-static size_t team_size_for(const kw_limits *limits, size_t rows, size_t length, bool rows_adjacent)
+size_t kw_team_size(const kw_limits *limits, size_t rows, size_t length, bool rows_adjacent)
 {
     const size_t most = MIN(MIN((size_t)USUAL_GROUP, limits->group_size), length / 2);
     const size_t filling = limits->units * ITEMS_TO_FILL_A_UNIT / rows;
@@ -95,7 +95,7 @@ static size_t team_size_for(const kw_limits *limits, size_t rows, size_t length,
 kw_team kw_teams(kw_writer *kw, size_t rows, size_t length, bool rows_adjacent)
 {
     const kw_limits *limits = &kw->context->limits;
-    kw_team team = { .length = length, .size = team_size_for(limits, rows, length, rows_adjacent) };
+    kw_team team = { .length = length, .size = kw_team_size(limits, rows, length, rows_adjacent) };
     if (team.size == 1) {
         team.row = kw_items(kw, rows);
         return team;

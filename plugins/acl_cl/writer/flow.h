@@ -40,6 +40,8 @@ typedef struct kw_team {
 
 /* `rows_adjacent` says that memory runs across the rows rather than along them. */
 kw_team kw_teams(kw_writer *kw, size_t rows, size_t length, bool rows_adjacent);
+/* How many members kw_teams would give each. */
+size_t kw_team_size(const kw_limits *limits, size_t rows, size_t length, bool rows_adjacent);
 /* Opens a loop over this member's share of the row. */
 kw_index kw_team_for(kw_writer *kw, const kw_team *team);
 /* Combines the members' scalars by a formula of $0 and $1, and gives each member the result. */

@@ -115,7 +115,7 @@ kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler
     return value;
 }
 
-void kw_emit_formulas(kw_writer *kw, kw_index at, int lanes)
+static void emit_formulas(kw_writer *kw, kw_index at, int lanes)
 {
     for (size_t i = 0; i < kw->stored_count; i++)
         kw_store(kw, kw->stored[i], at, kw_read(kw, kw->stored[i], at, lanes));
@@ -124,5 +124,13 @@ void kw_emit_formulas(kw_writer *kw, kw_index at, int lanes)
 void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value)
 {
     kw_remember(kw, memo_key(kw, result, at, value.lanes), value.text);
-    kw_emit_formulas(kw, at, value.lanes);
+    emit_formulas(kw, at, value.lanes);
+}
+
+void kw_write_formulas(kw_writer *kw, const plait_tensor *result)
+{
+    const size_t count = plait_element_count(result);
+    const kw_reach reach = kw->context->sources[result->index].reach;
+    const int lanes = count % KW_QUAD == 0 && kw_reaches_quads(reach, result) ? KW_QUAD : 1;
+    emit_formulas(kw, kw_scale(kw_items(kw, count / (size_t)lanes), lanes), lanes);
 }

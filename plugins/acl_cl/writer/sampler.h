@@ -75,7 +75,7 @@ kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler
 
 /* Delivers the result of the node that leads the group. */
 void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value);
-/* The same for a group that is formulas throughout. */
-void kw_emit_formulas(kw_writer *kw, kw_index at, int lanes);
+/* The whole kernel of a group that is formulas throughout. */
+void kw_write_formulas(kw_writer *kw, const plait_tensor *result);
 
 #endif

@@ -83,6 +83,26 @@ static void wide_stack(plait_graph *graph)
     plait_graph_output(graph, convolve(graph, wide, 32, 8, 3, 1));
 }
 
+/* Its tiles overhang two edges, and it has a prologue and an epilogue. */
+static void deep_convolution(plait_graph *graph)
+{
+    const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(2, 20, 21, 96)));
+    const int32_t y = convolve(graph, pad_pixels(graph, x), 96, 100, 3, 1);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_NEG, NULL, REAL, y));
+}
+
+/* The windows overhang the image. */
+static void large_pools(plait_graph *graph)
+{
+    static const plait_op pools[] = { PLAIT_OP_AVERAGE_POOL_2D, PLAIT_OP_MAX_POOL_2D,
+                                      PLAIT_OP_L2_POOL_2D };
+    const plait_attrs attrs = { .filter_h = 9, .filter_w = 7, .stride_h = 8, .stride_w = 6 };
+    const int32_t x = image(graph, 11, 5);
+    for (size_t i = 0; i < sizeof pools / sizeof *pools; i++)
+        plait_graph_output(
+            graph, APPLY(graph, PLAIT_OP_NEG, NULL, REAL, APPLY(graph, pools[i], &attrs, REAL, x)));
+}
+
 static const struct fusion_case {
     const char *why;
     network *build;
@@ -116,6 +136,38 @@ START_TEST(fuses_and_matches_the_reference)
     ck_assert_msg(kernels >= c->least_kernels && kernels <= c->most_kernels, "%s: %d kernels",
                   c->why, kernels);
     assert_matches_reference(c->build, session, 2e-5F);
+    plait_session_free(session);
+}
+END_TEST
+
+static const struct winograd_case {
+    const char *why, *settings;
+    int kernels;
+} winograd_cases[] = {
+    { "it saves work", ON_ACL_CL SMALL_GPU, 4 },
+    { "it is turned off", ON_ACL_CL SMALL_GPU " acl_cl.winograd=off", 1 },
+    { "its launches would cost a large device more", ON_ACL_CL LARGE_GPU, 1 },
+};
+
+/* The results reach 6, so the tolerance is within that of `plait check`. */
+START_TEST(winograd_is_used_where_it_pays)
+{
+    const struct winograd_case *c = &winograd_cases[_i];
+    plait_session *session;
+    ASSERT_OK(try_network(deep_convolution, c->settings, &session, &err));
+    ck_assert_msg(kernel_count(session) == c->kernels, "%s", c->why);
+    assert_matches_reference(deep_convolution, session, 3e-4F);
+    plait_session_free(session);
+}
+END_TEST
+
+START_TEST(teams_share_large_windows)
+{
+    plait_session *session;
+    ASSERT_OK(try_network(large_pools, ON_ACL_CL LARGE_GPU, &session, &err));
+    ck_assert_int_eq(kernel_count(session), 3);
+    ASSERT_CONTAINS(plan_of(session), "barrier");
+    assert_matches_reference(large_pools, session, 2e-5F);
     plait_session_free(session);
 }
 END_TEST
@@ -156,6 +208,8 @@ Suite *test_suite(void)
     if (!suite)
         return NULL;
     ADD_TABLE_TEST(suite, fuses_and_matches_the_reference, cases);
+    ADD_TABLE_TEST(suite, winograd_is_used_where_it_pays, winograd_cases);
+    ADD_TEST(suite, teams_share_large_windows);
     ADD_TEST(suite, half_precision_stores_halves_and_sums_floats);
     ADD_TEST(suite, names_stay_out_of_kernels);
     return suite;
