@@ -4,7 +4,7 @@
 #include "plan/stage.h"
 
 /* Below this, no device is worth loading: a few dozen launches take as long. */
-static const double smallest_offloaded_seconds = 300e-6;
+static const double smallest_offloaded_seconds = 200e-6;
 /* Starting a device must cost less than this many runs on the CPU. */
 static const double runs_to_repay_start = 10000;
 /* Estimates are rough, and a wrong move costs more than a missed one. */

@@ -3,11 +3,13 @@
 #include "acl_cl/tuner/tuner.h"
 #include "common/work.h"
 
-/* Rough figures for automatic placement. */
-static const double LAUNCH_SECONDS = 4e-6, ROUND_TRIP_SECONDS = 40e-6;
+/* Rough figures for automatic placement, fitted to whole models on an NVIDIA H100. A GPU that
+ * shares the host's memory is taken to have smaller compute units. */
+static const double LAUNCH_SECONDS = 6e-6, ROUND_TRIP_SECONDS = 20e-6;
 static const double BUS_BYTES_PER_SECOND = 25e9, SHARED_BYTES_PER_SECOND = 5e9;
-static const double UNIT_PRODUCTS_PER_CYCLE = 32, UNIT_BYTES_PER_CYCLE = 6;
-/* One work-item goes through a whole pooling window, waiting on memory as it goes. */
+static const double UNIT_PRODUCTS_PER_CYCLE = 72, SMALL_UNIT_PRODUCTS_PER_CYCLE = 32;
+static const double UNIT_BYTES_PER_CYCLE = 8;
+/* Without local memory, one work-item goes through a whole pooling window, waiting as it goes. */
 static const double POOL_TAP_CYCLES = 40;
 /* Other devices share the CPU's cores, and use them less well than the CPU's own backend. */
 static const double SLOWDOWN_WITHOUT_GPU = 16;
@@ -29,8 +31,18 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return op_validate(node);
 }
 
-/* Elementwise operators and moves nearly always join another node's kernel, and a depthwise
- * convolution often does. */
+/* Elementwise operators, moves and small pools nearly always join another node's kernel, and a
+ * depthwise convolution usually does. */
+static double launches_for(const plait_node *node)
+{
+    const ocl_op *op = op_of(node->op);
+    if (op->role <= OP_MOVE || op_cheap_taps(node))
+        return 0;
+    if (node->op == PLAIT_OP_DEPTHWISE_CONV_2D)
+        return 0.1;
+    return op->survey && plait_element_count(node->out[0]) && op->workspace(node) ? 2 : 1;
+}
+
 static double estimate(const plait_device *device, const plait_node *node)
 {
     const ocl_op *op = op_of(node->op);
@@ -39,14 +51,15 @@ static double estimate(const plait_device *device, const plait_node *node)
     double bytes = (double)plait_tensor_bytes(result);
     for (int32_t i = 0; i < node->in_count && op->role > OP_MOVE; i++)
         bytes += node->in[i] ? (double)plait_tensor_bytes(node->in[i]) : 0;
-    const double cycles = products / UNIT_PRODUCTS_PER_CYCLE + bytes / UNIT_BYTES_PER_CYCLE;
-    const double serial = POOL_TAP_CYCLES * node->attrs->filter_h * node->attrs->filter_w;
-    const double launches = op->role <= OP_MOVE                      ? 0
-                            : node->op == PLAIT_OP_DEPTHWISE_CONV_2D ? 0.5
-                                                                     : 1;
+    const double rate =
+        device->shares_host_memory ? SMALL_UNIT_PRODUCTS_PER_CYCLE : UNIT_PRODUCTS_PER_CYCLE;
+    const double cycles = products / rate + bytes / UNIT_BYTES_PER_CYCLE;
+    const double serial = device->limits.local_bytes
+                              ? 0
+                              : POOL_TAP_CYCLES * node->attrs->filter_h * node->attrs->filter_w;
     const double seconds =
         (cycles / (double)device->limits.units + serial) / device->cycles_per_second +
-        launches * LAUNCH_SECONDS;
+        launches_for(node) * LAUNCH_SECONDS;
     return device->is_gpu ? seconds : seconds * SLOWDOWN_WITHOUT_GPU;
 }
 

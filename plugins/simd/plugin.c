@@ -110,21 +110,25 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* About half of the peak of a 3 GHz core. Sixteen threads measure about five times as fast as one.
- */
+/* Fitted to whole models on 1 to 16 cores of a Xeon with AVX-512. Sixteen threads are about seven
+ * times as fast as one, but do not fetch a layer's weights any faster. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
         return 0;
-    const bool bytes = node->in_count > 1 && node->in[1] && node->in[1]->dtype != PLAIT_F32;
+    const plait_tensor *weights = plait_optional(node, 1);
+    const bool bytes = weights && weights->dtype != PLAIT_F32;
     const cpu_isa *isa = device->isa;
-    const double per_lane = !bytes            ? 0.55 / isa->gemm_float->cycles
-                            : isa->gemm_bytes ? 1.4 / isa->gemm_bytes->cycles
-                                              : 1 / isa->gemm_words->cycles;
+    const double per_lane = !bytes            ? 0.8 / isa->gemm_float->cycles
+                            : isa->gemm_bytes ? 2.5 / isa->gemm_bytes->cycles
+                                              : 1.5 / isa->gemm_words->cycles;
     const double products = products_per_result(node) / (per_lane * (double)isa->lanes);
-    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.3);
-    return cycles / cpu_family_here.hertz /
-           pow(CLAMP(cycles / 20000, 1, device->host->threads), 0.55);
+    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.5);
+    const double fetching = products > 0 && weights && weights->constant
+                                ? 0.15 * (double)plait_tensor_bytes(weights)
+                                : 0;
+    return (cycles / pow(CLAMP(cycles / 5600, 1, device->host->threads), 0.7) + fetching) /
+           cpu_family_here.hertz;
 }
 
 const plait_plugin plait_plugin_v1 = {

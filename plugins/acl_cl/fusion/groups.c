@@ -8,7 +8,7 @@ enum { MAX_PROLOGUE_SIZE = OP_MAX_INPUTS, MAX_EPILOGUE_SIZE = 2 * GROUP_MAX_MEMB
 
 /* Storing and loading an element costs about as much as this many elementwise operators, and a
  * launch as much as this many on each compute unit. */
-enum { STORE_COST = 16, LAUNCH_COST = 32768 };
+enum { STORE_COST = 16, LOAD_COST = STORE_COST / 2, LAUNCH_COST = 32768 };
 
 /* Smaller tensors gain nothing from half precision, and are often sums that would overflow it. */
 enum { LEAST_HALVED = 4096 };
@@ -39,6 +39,11 @@ static expression expression_of(const planner *p, const plait_node *node)
         whole.last_group = MAX(whole.last_group, operand->last_group);
         whole.size += operand->size;
         whole.arithmetic += operand->arithmetic;
+    }
+    const size_t taps = op_cheap_taps(node);
+    if (taps) {
+        whole.size *= taps;
+        whole.arithmetic = taps * (whole.arithmetic + LOAD_COST);
     }
     return whole;
 }
@@ -83,7 +88,8 @@ static bool can_inline(const planner *p, const plait_node *node, const plait_ten
 {
     const ocl_op *op = op_of(node->op);
     const tensor_use *use = &p->input->uses[result->index];
-    if (op->role > OP_MOVE || use->bound || reads_state(node) || (op->fault && op->fault(node)) ||
+    const bool is_cheap = op->role <= OP_MOVE || op_cheap_taps(node);
+    if (!is_cheap || use->bound || reads_state(node) || (op->fault && op->fault(node)) ||
         whole.size * use->widest_reader > MAX_PROLOGUE_SIZE)
         return false;
     const double repeated = (double)whole.arithmetic * ((double)use->reads - 1) - STORE_COST;

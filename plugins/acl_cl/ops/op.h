@@ -44,6 +44,15 @@ const char *op_name(plait_op op);
 /* It takes a node whose result is empty unseen, so no other function may be asked about one. */
 const char *op_validate(const plait_node *node);
 
+/* The taps of a pool that is small enough to be a prologue; otherwise 0. */
+static inline size_t op_cheap_taps(const plait_node *node)
+{
+    enum { MOST_TAPS = 4 };
+    const int64_t taps = (int64_t)node->attrs->filter_h * node->attrs->filter_w;
+    const bool is_pool = node->op == PLAIT_OP_MAX_POOL_2D || node->op == PLAIT_OP_AVERAGE_POOL_2D;
+    return is_pool && taps <= MOST_TAPS ? (size_t)taps : 0;
+}
+
 static inline bool op_always(const plait_node *node)
 {
     (void)node;

@@ -56,16 +56,17 @@ static bool is_dense(const window_axis *axis)
     return axis->taps == TAPS && axis->stride == 1 && axis->dilation == 1;
 }
 
-/* The rates are those of a compute unit of an NVIDIA H100, in a cycle. */
+/* The rates are those of a compute unit of an NVIDIA H100, in a cycle. The workspace is written
+ * once and read once. */
 static bool is_faster(const plait_node *node, const conv_shape *shape, const kw_limits *limits)
 {
-    enum { PRODUCTS = 76, SHORT_PRODUCTS = 56, FLOATS_MOVED = 4, LAUNCH_CYCLES = 8000 };
+    enum { PRODUCTS = 76, SHORT_PRODUCTS = 56, BYTES_MOVED = 14, LAUNCH_CYCLES = 8000 };
     const layout l = layout_of(shape);
     const double pairs = (double)shape->in_channels * (double)shape->out_channels;
     const double direct = (double)plait_element_count(node->out[0]) * (double)shape->in_channels *
                           TAPS * TAPS / PRODUCTS;
     const double transformed = POINTS * (double)l.tiles * pairs / SHORT_PRODUCTS +
-                               (double)l.end / FLOATS_MOVED +
+                               2.0 * sizeof(float) * (double)l.end / BYTES_MOVED +
                                3.0 * LAUNCH_CYCLES * (double)limits->units;
     return transformed < direct;
 }

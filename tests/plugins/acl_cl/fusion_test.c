@@ -39,6 +39,15 @@ static void squeeze_and_excite(plait_graph *graph)
     plait_graph_output(graph, convolve(graph, scaled, 8, 8, 1, 1));
 }
 
+static void pooled_shortcut(plait_graph *graph)
+{
+    const plait_attrs halving = { .filter_h = 2, .filter_w = 2, .stride_h = 2, .stride_w = 2 };
+    const int32_t x = image(graph, 7, 8);
+    const int32_t pooled = APPLY(graph, PLAIT_OP_MAX_POOL_2D, &halving, REAL, x);
+    plait_graph_output(
+        graph, APPLY(graph, PLAIT_OP_ADD, NULL, REAL, convolve(graph, x, 8, 8, 3, 2), pooled));
+}
+
 static void padded_block(plait_graph *graph)
 {
     const int32_t expanded = pad_pixels(graph, convolve(graph, image(graph, 10, 3), 3, 16, 3, 1));
@@ -111,6 +120,7 @@ static const struct fusion_case {
 } cases[] = {
     { "a prologue, a branching epilogue and two outputs", surrounded_convolution, "", 1, 1 },
     { "a broadcast product joins the convolution after it", squeeze_and_excite, LARGE_GPU, 2, 2 },
+    { "a small pool joins the sum after it", pooled_shortcut, LARGE_GPU, 1, 1 },
     { "a whole block", inverted_residual, LARGE_GPU " acl_cl.fusion=block", 1, 1 },
     { "a block through a PAD, with a stride", padded_block, LARGE_GPU " acl_cl.fusion=block", 1,
       1 },
