@@ -101,7 +101,8 @@ class Subject:
     def command(self, *words: str | Path) -> None:
         program = Path(plait.__file__).parent / "bin/plait"
         line = [program, *words, self.path, f"--set=cache_dir={self.cache}"]
-        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        # Some OpenCL loaders cut OCL_ICD_FILENAMES short in place; os.environ has it whole.
+        done = subprocess.run(line, capture_output=True, text=True, env=os.environ, check=False)
         if done.returncode:
             sys.exit(done.stderr)
 
