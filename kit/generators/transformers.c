@@ -131,7 +131,7 @@ static kit_tensor *cached(kit_graph *graph, kit_shape cache, int32_t tokens, int
 static void cached_attention(kit_graph *graph)
 {
     const int32_t tokens = kit_one_in(graph, 2) ? 1 : kit_length(graph, 19, 70);
-    const int32_t first = kit_between(graph, 0, 20),
+    const int32_t first = kit_between(graph, 0, KIT_PICK(graph, 20, 700)),
                   keys = first + tokens + kit_between(graph, 0, 40);
     const int32_t heads = kit_length(graph, 2, 3), group = kit_between(graph, 1, 3);
     const kit_shape cache = KIT_SHAPE(1, keys, heads, kit_length(graph, 18, 64));

@@ -28,18 +28,13 @@ typedef struct rescaling {
     const float *gamma, *beta;
 } rescaling;
 
-INLINE vec load_part(const float *from, size_t count)
-{
-    return count == VEC_LANES ? vec_load(from) : vec_load_first(from, count);
-}
-
 INLINE vec rescaled(const rescaling *how, const float *from, size_t at, size_t count)
 {
-    vec y = vec_fma(load_part(from + at, count) - how->centre, vec_splat(how->factor),
+    vec y = vec_fma(vec_load_part(from + at, count) - how->centre, vec_splat(how->factor),
                     vec_splat(how->offset));
     if (how->gamma)
-        y *= load_part(how->gamma + at, count);
-    return how->beta ? y + load_part(how->beta + at, count) : y;
+        y *= vec_load_part(how->gamma + at, count);
+    return how->beta ? y + vec_load_part(how->beta + at, count) : y;
 }
 
 /* It works in place. */

@@ -91,10 +91,11 @@ typedef enum row_kind {
 
 typedef void row_kernel(const row_job *job);
 
-/* Attention scores, as [keys][vectors of queries]. They become exp(score * scale + mask), less each
- * query's greatest, and `inverses` gets the inverse of each query's sum. */
+/* A block of attention scores, as [keys][vectors of queries]. They become exp(score * scale + mask
+ * - top), where each query's top is its greatest so far, and are added to its sum. `factors` gets
+ * what earlier blocks' weights must be multiplied by, as that sum was. */
 typedef struct score_job {
-    float *scores, *inverses;
+    float *scores, *tops, *sums, *factors;
     size_t keys, vectors;
     float scale;
     const float *mask;
@@ -108,13 +109,35 @@ typedef struct vector_product {
     const float *x, *matrix;
     size_t depth, columns;
     ptrdiff_t depth_stride, column_stride;
+    bool adds;    /* To what y holds. It needs a column stride of 1. */
+    bool fetched; /* The caller has M prefetched. */
 } vector_product;
+
+/* A softmax of part of a row: its greatest score, and the sum of exp(score - top). */
+typedef struct partial_softmax {
+    float top, sum;
+} partial_softmax;
+
+/* A rotary embedding of rows. Each value's partner is its neighbour or in the row's other half. */
+typedef struct turn_job {
+    float *to;
+    size_t rows, length;
+    bool interleaved;
+    const float *from[3]; /* Values, sines and cosines. */
+    ptrdiff_t stride[3];  /* In floats. */
+} turn_job;
 
 typedef struct product_kernels {
     void (*weigh_scores)(const score_job *job);
-    /* Multiplies each of [rows][vectors] by the factors for its columns. */
+    /* These multiply and divide each of [rows][vectors] by the number for its column. */
     void (*scale_columns)(float *values, const float *factors, size_t rows, size_t vectors);
+    void (*divide_columns)(float *values, const float *divisors, size_t rows, size_t vectors);
     void (*times_matrix)(const vector_product *job);
+    /* One query's scores become exp(score * scale + mask - top). Both arrays have slack. */
+    partial_softmax (*weigh_row)(float *scores, const float *mask, size_t keys, float scale);
+    /* One past the last of a mask's values that is not at or below `hidden`; or 0. */
+    size_t (*visible_end)(const float *mask, size_t keys, float hidden);
+    void (*turn_pairs)(const turn_job *job);
 } product_kernels;
 
 /* One step of an LSTM on real values. Every array has slack that may be written too. */

@@ -1,5 +1,4 @@
-/* Operators that are a few elementwise steps around other stages: INSTANCE_NORM, ROPE and
- * L2_POOL_2D. */
+/* Operators that are a few elementwise steps around other stages: INSTANCE_NORM and L2_POOL_2D. */
 #include "base/operand.h"
 #include "simd/ops/map/expression.h"
 #include "simd/ops/reduce.h"
@@ -83,32 +82,6 @@ static const char *validate(const plait_node *node)
                : "only float32, with at most a clamp, is implemented";
 }
 
-/* y = x cos + sign partner sin, where the partner is x with the two of each pair swapped, and the
- * sign is -1 for the first of a pair. */
-static plait_status lower_rope(cpu_builder *builder, const plait_node *node)
-{
-    static const float signs[] = { -1, 1 };
-    static const plait_constant stored = { sizeof stored, signs, sizeof signs, PLAIT_F32,
-                                           .id = UINT64_MAX };
-    const plait_tensor *x = node->in[0], *sign;
-    PLAIT_TRY(cpu_temporary(builder, &(plait_tensor){ .dtype = PLAIT_F32, .rank = 1, .dim = { 2 } },
-                            &sign));
-    ((plait_tensor *)sign)->constant = &stored;
-
-    const size_t apart = node->attrs->mode ? 1 : axis_split_of(x, -1).length / 2;
-    const size_t pairs = plait_element_count(x) / (2 * apart);
-    const ptrdiff_t step = (ptrdiff_t)apart;
-    expression e = { .builder = builder };
-    map_value *partner =
-        viewed(&e, x, (view){ 3, { pairs, 2, apart }, { 2 * step, -step, 1 }, step });
-    map_value *turned = apply(&e, MAP_MULTIPLY, partner,
-                              viewed(&e, sign, (view){ 3, { pairs, 2, apart }, { 0, 1, 0 }, 0 }));
-    map_value *straight =
-        apply(&e, MAP_MULTIPLY, stretched(&e, x, x), stretched(&e, node->in[2], x));
-    map_value *across = apply(&e, MAP_MULTIPLY, turned, stretched(&e, node->in[1], x));
-    return expression_emit(&e, node, apply(&e, MAP_ADD, straight, across), node->out[0]);
-}
-
 /* The root of an average pool of the squares. */
 static plait_status lower_l2_pool(cpu_builder *builder, const plait_node *node)
 {
@@ -142,4 +115,3 @@ static plait_status lower_l2_pool(cpu_builder *builder, const plait_node *node)
 
 const cpu_op cpu_l2_pool = { validate, lower_l2_pool };
 const cpu_op cpu_instance_norm = { validate, lower_instance_norm };
-const cpu_op cpu_rope = { validate, lower_rope };

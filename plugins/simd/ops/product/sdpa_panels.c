@@ -1,0 +1,216 @@
+/* SDPA, one panel of queries at a time, with the queries along the lanes.
+ *
+ * The scores K Q^T are then already packed for the second product, V^T P. No lane is wasted on an
+ * odd head size, the softmax never works across lanes, and its division waits for the result. Keys
+ * come a block at a time, so that their scores stay in the first-level cache. */
+#include "common/scratch.h"
+#include "simd/gemm.h"
+#include "simd/ops/product/sdpa.h"
+
+#include <float.h>
+
+/* A multiple of every tile's height and of a vector. */
+enum { BLOCK_GRAIN = 48 };
+
+typedef struct panels {
+    sdpa sdpa;
+    matrices y;
+    size_t panel, count; /* The queries in a panel, and the panels of one head. */
+    size_t block;        /* Of keys. */
+    gemm_plan scores, mix;
+} panels;
+
+typedef struct workspace {
+    float *queries, *scores, *mask, *mixed[2], *tops, *sums, *factors;
+    float *keys, *values; /* Each block of values is transposed. */
+} workspace;
+
+/* Whether the mask differs from one query to the next. */
+static bool mask_varies(const sdpa *self)
+{
+    return self->in[MASK].each.row_stride && self->queries > 1;
+}
+
+static workspace carve(const panels *self, scratch *block)
+{
+    const sdpa *sizes = &self->sdpa;
+    workspace w;
+    w.queries = SCRATCH_TAKE(block, float, sizes->depth * self->panel);
+    w.scores = SCRATCH_TAKE(block, float, self->block * self->panel);
+    w.mask = SCRATCH_TAKE(block, float, mask_varies(sizes) ? self->block * self->panel : 0);
+    for (int i = 0; i < 2; i++)
+        w.mixed[i] = SCRATCH_TAKE(block, float, sizes->width * self->panel);
+    w.tops = SCRATCH_TAKE(block, float, self->panel);
+    w.sums = SCRATCH_TAKE(block, float, self->panel);
+    w.factors = SCRATCH_TAKE(block, float, self->panel);
+    w.values = SCRATCH_TAKE(block, float, round_up(sizes->keys, self->block) * sizes->width);
+    w.keys = SCRATCH_TAKE(block, float, sizes->keys * sizes->depth);
+    return w;
+}
+
+/* Only the first `depth` columns of A count. */
+static void multiply(gemm_plan plan, gemm_job job, size_t depth)
+{
+    job.a_stride = plan.units * sizeof(float);
+    job.c_stride = plan.n * sizeof(float);
+    job.finish = &(cpu_finish){ 0 };
+    plan.units = depth;
+    gemm_run(&plan, &job);
+}
+
+/* What a task has already copied, since heads may share keys and values. */
+typedef struct memo {
+    const char *keys, *values;
+    size_t copied;
+} memo;
+
+static void copy_keys_and_values(const panels *self, const workspace *w, memo *known, matrix k,
+                                 matrix v, size_t keys)
+{
+    const sdpa *sizes = &self->sdpa;
+    if (known->keys != k.data || known->values != v.data)
+        *known = (memo){ k.data, v.data, 0 };
+    for (size_t count; known->copied < keys; known->copied += count) {
+        const size_t done = known->copied, within = done % self->block;
+        count = MIN(keys - done, self->block - within);
+        matrix_copy(sizes->kernels, w->keys + done * sizes->depth, sizes->depth,
+                    matrix_rows(k, done, count));
+        matrix_copy(sizes->kernels, w->values + (done - within) * sizes->width + within,
+                    self->block, matrix_transposed(matrix_rows(v, done, count)));
+    }
+}
+
+/* Adds a block of keys, whose mask is [keys][queries], to the mix so far. Returns the new mix. */
+static float *attend_block(const panels *self, const workspace *w, size_t first, matrix mask,
+                           float *so_far)
+{
+    const sdpa *sizes = &self->sdpa;
+    const product_kernels *kernels = sizes->kernels->product;
+    score_job job = { w->scores,       w->tops,
+                      w->sums,         w->factors,
+                      mask.rows,       self->scores.vectors,
+                      sizes->scale,    (const float *)mask.data,
+                      mask.row_stride, mask_varies(sizes) };
+    if (job.mask_varies) {
+        matrix_copy(sizes->kernels, w->mask, self->panel, mask);
+        job.mask = w->mask;
+        job.mask_step = (ptrdiff_t)self->panel;
+    }
+    multiply(self->scores,
+             (gemm_job){ mask.rows, w->keys + first * sizes->depth, .packed = w->queries,
+                         .c = w->scores },
+             sizes->depth);
+    kernels->weigh_scores(&job);
+    if (so_far)
+        kernels->scale_columns(so_far, w->factors, sizes->width, job.vectors);
+    float *mixed = w->mixed[so_far == w->mixed[0]];
+    multiply(self->mix,
+             (gemm_job){ sizes->width, w->values + first * sizes->width, .packed = w->scores,
+                         .c = mixed, .residual = so_far },
+             mask.rows);
+    return mixed;
+}
+
+/* The lanes of a last panel that has too few queries hold leftovers, and are dropped. */
+static void attend_panel(const panels *self, const workspace *w, matrix q, matrix mask, matrix y)
+{
+    const vector_kernels *kernels = self->sdpa.kernels;
+    for (size_t i = 0; i < self->panel; i++) {
+        w->tops[i] = -FLT_MAX;
+        w->sums[i] = 0;
+    }
+    matrix_copy(kernels, w->queries, self->panel, matrix_transposed(q));
+    float *mixed = NULL;
+    for (size_t first = 0; first < mask.columns; first += self->block) {
+        const size_t count = MIN(self->block, mask.columns - first);
+        mixed =
+            attend_block(self, w, first, matrix_rows(matrix_transposed(mask), first, count), mixed);
+    }
+    kernels->product->divide_columns(mixed, w->sums, self->sdpa.width, self->scores.vectors);
+    matrix_copy(
+        kernels, (char *)y.data, (size_t)y.row_stride,
+        (matrix){ (const char *)mixed, y.form, y.rows, y.columns, 1, (ptrdiff_t)self->panel });
+}
+
+/* A row of the stage is one panel of one head. */
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const panels *self = stage->state;
+    const workspace w = carve(self, &(scratch){ task->scratch, 0 });
+    mask_memo masks[8] = { 0 };
+    memo known = { 0 };
+    for (size_t row = task->rows.first; row < task->rows.end; row++) {
+        const size_t head = row / self->count, first = row % self->count * self->panel;
+        const size_t count = MIN(self->panel, self->sdpa.queries - first);
+        matrix mask = matrix_rows(sdpa_operand(stage, task, MASK, head), first, count);
+        mask.columns =
+            sdpa_keys_seen(&self->sdpa, &masks[row % self->count % COUNT_OF(masks)], mask);
+        copy_keys_and_values(self, &w, &known, sdpa_operand(stage, task, K, head),
+                             sdpa_operand(stage, task, V, head), mask.columns);
+        attend_panel(self, &w, matrix_rows(sdpa_operand(stage, task, Q, head), first, count), mask,
+                     matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count));
+    }
+}
+
+static gemm_plan panel_plan(const cpu_builder *builder, size_t vectors, size_t rows, size_t depth)
+{
+    gemm_plan plan = gemm_plan_float(builder->device, rows, vectors * builder->isa->lanes, depth);
+    plan.panel_vectors = vectors;
+    plan.block_rows = rows;
+    plan.prefetches = false;
+    return plan;
+}
+
+static panels panels_of(const cpu_builder *builder, const sdpa *sizes, size_t vectors)
+{
+    const size_t panel = vectors * builder->isa->lanes;
+    const size_t most = MAX(builder->device->l1_bytes * 3 / 4 / sizeof(float) / panel, BLOCK_GRAIN);
+    const size_t even = divide_up(sizes->keys, divide_up(sizes->keys, most));
+    const size_t block = MIN(round_up(even, BLOCK_GRAIN), sizes->keys);
+    return (panels){ .panel = panel,
+                     .count = divide_up(sizes->queries, panel),
+                     .block = block,
+                     .scores = panel_plan(builder, vectors, block, sizes->depth),
+                     .mix = panel_plan(builder, vectors, sizes->width, block) };
+}
+
+/* Takes the cheapest width of panel, and returns its cycles. */
+static double choose_panel(const cpu_builder *builder, const sdpa *sizes, panels *best)
+{
+    const double keys = (double)sizes->keys, both = (double)(sizes->depth + sizes->width);
+    double least = INFINITY;
+    for (size_t vectors = 1; vectors <= GEMM_MAX_VECTORS; vectors++) {
+        const panels p = panels_of(builder, sizes, vectors);
+        const double block = gemm_cycles(&p.scores, p.block) + gemm_cycles(&p.mix, sizes->width);
+        const double each =
+            block * keys / (double)p.block + (double)vectors * (6 * keys + 4 * both);
+        const double cycles = (double)p.count * each + keys * both / 3;
+        if (cycles < least && p.scores.kernels->strip[vectors - 1][0]) {
+            least = cycles;
+            *best = p;
+        }
+    }
+    return (double)sizes->heads * least;
+}
+
+double sdpa_panels_cycles(const cpu_builder *builder, const sdpa *sizes)
+{
+    return choose_panel(builder, sizes, &(panels){ 0 });
+}
+
+plait_status sdpa_lower_panels(cpu_builder *builder, const plait_node *node, const sdpa *sizes)
+{
+    static const cpu_stage_type type = { "attention", sizeof(panels), .run = run };
+    cpu_stage *stage;
+    PLAIT_TRY(sdpa_stage_new(builder, &type, node, sizes, &stage));
+    panels *self = stage->state;
+    const sdpa connected = self->sdpa;
+    stage->cycles = choose_panel(builder, sizes, self);
+    self->sdpa = connected;
+    PLAIT_TRY(matrices_write(builder, node->out[0], &self->y, stage->out));
+    stage->rows = sizes->heads * self->count;
+    scratch block = { 0 };
+    (void)carve(self, &block);
+    stage->scratch_bytes = block.used;
+    return cpu_emit(builder, stage);
+}

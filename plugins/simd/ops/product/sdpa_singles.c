@@ -1,0 +1,262 @@
+/* SDPA with too few queries to fill a vector, as in decoding. Each goes through the keys and values
+ * where they lie.
+ *
+ * Threads share the keys rather than the heads, so each reads its own stretch of a cache, once. A
+ * second stage joins their partial results. */
+#include "common/scratch.h"
+#include "simd/ops/product/sdpa.h"
+
+#include <float.h>
+
+enum { QUERIES_AT_ONCE = 16, KEYS_AT_ONCE = 16, AHEAD = 16, LEAST_SHARED_KEYS = 32 };
+
+/* One query over one slice of the keys. */
+typedef struct partial {
+    partial_softmax softmax;
+    float mixed[]; /* Not yet divided by the sum. */
+} partial;
+
+typedef struct singles {
+    sdpa sdpa;
+    size_t slices;
+} singles;
+
+typedef struct workspace {
+    float *queries, *scores, *mask;
+} workspace;
+
+static size_t partial_bytes(const sdpa *self)
+{
+    return sizeof(partial) + self->width * sizeof(float);
+}
+
+static size_t score_pitch(const singles *self)
+{
+    return round_up(divide_up(self->sdpa.keys, self->slices), MAP_BLOCK);
+}
+
+static workspace carve(const singles *self, scratch *block)
+{
+    workspace w;
+    w.scores = SCRATCH_TAKE(block, float, score_pitch(self) * QUERIES_AT_ONCE);
+    w.mask = SCRATCH_TAKE(block, float, score_pitch(self));
+    w.queries = SCRATCH_TAKE(block, float, self->sdpa.depth *QUERIES_AT_ONCE);
+    return w;
+}
+
+/* With only the keys of its slice. */
+typedef struct query {
+    const float *values;
+    matrix in[PORT_COUNT];
+    float *scores;
+    partial *result;
+} query;
+
+static matrix key_block(matrix m, size_t first, size_t count)
+{
+    return matrix_rows(m, MIN(first, m.rows), MIN(m.rows - MIN(first, m.rows), count));
+}
+
+/* The distinct matrices among some queries' keys or values, if their rows are dense. */
+typedef struct stream {
+    const matrix *heads[QUERIES_AT_ONCE];
+    size_t count;
+} stream;
+
+static stream stream_of(const query *queries, size_t count, int input)
+{
+    stream s = { .count = 0 };
+    for (const query *one = queries; one < queries + count; one++)
+        if (one->in[input].column_stride == 1 &&
+            (!s.count || s.heads[s.count - 1]->data != one->in[input].data))
+            s.heads[s.count++] = &one->in[input];
+    return s;
+}
+
+/* Each head is read on its own, which the CPU cannot foresee. Fetching them row by row, at an even
+ * pace, measures a fifth faster than head by head. */
+static void prefetch(const stream *s, size_t first, size_t end)
+{
+    for (size_t row = first; row < end; row++)
+        for (size_t i = 0; i < s->count && row < s->heads[i]->rows; i++) {
+            const matrix *m = s->heads[i];
+            for (size_t at = 0; at < m->columns; at += 64 / sizeof(float))
+                __builtin_prefetch((const float *)m->data + (ptrdiff_t)row * m->row_stride + at);
+        }
+    __asm__ volatile(""); /* Or gcc takes the function to do nothing. */
+}
+
+static void multiply_block(const sdpa *self, const query *one, int input, size_t first, matrix m)
+{
+    vector_product job = { one->result->mixed,
+                           one->scores + first,
+                           (const float *)m.data,
+                           m.rows,
+                           m.columns,
+                           m.row_stride,
+                           m.column_stride,
+                           first > 0,
+                           true };
+    if (input == K)
+        job = (vector_product){ one->scores + first, one->values,  job.matrix, m.columns, m.rows,
+                                m.column_stride,     m.row_stride, false,      true };
+    self->kernels->product->times_matrix(&job);
+}
+
+/* Goes through the keys or the values. Unless they are stored transposed, the queries take each
+ * block in turn, since their heads share it or lie side by side. */
+static void multiply(const sdpa *self, const query *queries, size_t count, int input)
+{
+    size_t keys = 0;
+    for (size_t i = 0; i < count; i++)
+        keys = MAX(keys, queries[i].in[input].rows);
+    const size_t block = queries->in[input].column_stride == 1 ? KEYS_AT_ONCE : keys;
+    const stream own = stream_of(queries, count, input),
+                 next = stream_of(queries, input == K ? count : 0, V);
+    const size_t pace = divide_up(KEYS_AT_ONCE, count);
+    size_t fetched = AHEAD;
+    if (input == K)
+        prefetch(&own, 0, AHEAD);
+    for (size_t first = 0; first < keys; first += block)
+        for (const query *one = queries; one < queries + count; one++) {
+            const size_t end = MIN(fetched + pace, first + KEYS_AT_ONCE + AHEAD);
+            prefetch(&own, fetched, MIN(end, keys));
+            if (end > keys)
+                prefetch(&next, MAX(fetched, keys) - keys, end - keys);
+            fetched = end;
+            if (first < one->in[input].rows)
+                multiply_block(self, one, input, first, key_block(one->in[input], first, block));
+        }
+}
+
+static void attend(const sdpa *self, const workspace *w, const query *queries, size_t count)
+{
+    multiply(self, queries, count, K);
+    for (const query *one = queries; one < queries + count; one++) {
+        one->result->softmax = (partial_softmax){ -FLT_MAX, 0 };
+        if (!one->in[K].rows) {
+            memset(one->result->mixed, 0, self->width * sizeof(float));
+            continue;
+        }
+        matrix_copy(self->kernels, w->mask, 0, one->in[MASK]);
+        one->result->softmax =
+            self->kernels->product->weigh_row(one->scores, w->mask, one->in[K].rows, self->scale);
+    }
+    multiply(self, queries, count, V);
+}
+
+/* A row of the stage is one query in one slice. */
+static query query_at(const cpu_stage *stage, const cpu_task *task, mask_memo *known, size_t row,
+                      float *values)
+{
+    const singles *state = stage->state;
+    const sdpa *self = &state->sdpa;
+    const size_t all = self->heads * self->queries, head = row % all / self->queries,
+                 index = row % self->queries;
+    matrix mask = matrix_rows(sdpa_operand(stage, task, MASK, head), index, 1);
+    const cpu_range keys = cpu_share(sdpa_keys_seen(self, known, mask), row / all, state->slices);
+    const size_t count = keys.end - keys.first;
+    matrix_copy(self->kernels, values, 0,
+                matrix_rows(sdpa_operand(stage, task, Q, head), index, 1));
+    mask.data += (ptrdiff_t)(keys.first * sizeof(float)) * mask.column_stride;
+    mask.columns = count;
+    return (query){ values,
+                    { [K] = matrix_rows(sdpa_operand(stage, task, K, head), keys.first, count),
+                      [V] = matrix_rows(sdpa_operand(stage, task, V, head), keys.first, count),
+                      [MASK] = mask },
+                    .result = (partial *)cpu_row(task, stage->out, row) };
+}
+
+static void run(const cpu_stage *stage, const cpu_task *task)
+{
+    const singles *self = stage->state;
+    const workspace w = carve(self, &(scratch){ task->scratch, 0 });
+    mask_memo known = { 0 };
+    query queries[QUERIES_AT_ONCE];
+    for (size_t row = task->rows.first; row < task->rows.end; row += QUERIES_AT_ONCE) {
+        const size_t count = MIN(task->rows.end - row, QUERIES_AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            queries[i] = query_at(stage, task, &known, row + i, w.queries + i * self->sdpa.depth);
+            queries[i].scores = w.scores + i * score_pitch(self);
+        }
+        attend(&self->sdpa, &w, queries, count);
+    }
+}
+
+typedef struct joiner {
+    const singles *source;
+    matrices y;
+} joiner;
+
+/* A row of the stage is one query. */
+static void run_join(const cpu_stage *stage, const cpu_task *task)
+{
+    const joiner *state = stage->state;
+    const sdpa *self = &state->source->sdpa;
+    const size_t slices = state->source->slices, stride = stage->rows * partial_bytes(self);
+    float *factors = task->scratch;
+    for (size_t row = task->rows.first; row < task->rows.end; row++) {
+        const char *first = cpu_data(task, stage->in) + row * partial_bytes(self);
+        float top = -FLT_MAX, sum = 0;
+        for (size_t i = 0; i < slices; i++)
+            top = MAX(top, ((const partial *)(first + i * stride))->softmax.top);
+        for (size_t i = 0; i < slices; i++) {
+            const partial_softmax own = ((const partial *)(first + i * stride))->softmax;
+            factors[i] = own.top == top ? 1 : expf(own.top - top);
+            sum += factors[i] * own.sum;
+        }
+        for (size_t i = 0; i < slices; i++)
+            factors[i] /= sum;
+        const matrix y = matrices_at(&state->y, task, stage->out, row / self->queries);
+        self->kernels->product->times_matrix(
+            &(vector_product){ (float *)matrix_rows(y, row % self->queries, 1).data, factors,
+                               ((const partial *)first)->mixed, slices, self->width,
+                               (ptrdiff_t)(stride / sizeof(float)), 1 });
+    }
+}
+
+static plait_status emit_join(cpu_builder *builder, const cpu_stage *source,
+                              const plait_tensor *partials)
+{
+    static const cpu_stage_type type = { "attention", sizeof(joiner), .run = run_join };
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, source->node, 1, 1, &stage));
+    joiner *self = stage->state;
+    self->source = source->state;
+    stage->rows = source->rows / self->source->slices;
+    stage->cycles = (double)(source->rows * (50 + self->source->sdpa.width / builder->isa->lanes));
+    stage->scratch_bytes = self->source->slices * sizeof(float);
+    PLAIT_TRY(cpu_read(builder, partials, PLAIT_F32, 0, stage->in));
+    PLAIT_TRY(matrices_write(builder, source->node->out[0], &self->y, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+double sdpa_singles_cycles(const cpu_builder *builder, const sdpa *sizes)
+{
+    const double vectors = (double)(sizes->depth + sizes->width) / (double)builder->isa->lanes;
+    return (double)(sizes->heads * sizes->queries) * ((double)sizes->keys * (vectors + 5) + 300);
+}
+
+plait_status sdpa_lower_singles(cpu_builder *builder, const plait_node *node, const sdpa *sizes)
+{
+    static const cpu_stage_type type = { "attention", sizeof(singles), .run = run };
+    cpu_stage *stage;
+    PLAIT_TRY(sdpa_stage_new(builder, &type, node, sizes, &stage));
+    singles *self = stage->state;
+    self->slices =
+        CLAMP(sizes->keys / LEAST_SHARED_KEYS, 1, (size_t)builder->device->host->threads);
+    stage->rows = self->slices * sizes->heads * sizes->queries;
+    stage->row_grain = stage->rows;
+    stage->cycles = sdpa_singles_cycles(builder, sizes);
+    scratch block = { 0 };
+    (void)carve(self, &block);
+    stage->scratch_bytes = block.used;
+    const plait_tensor shape = { .rank = 2,
+                                 .dim = { (int32_t)stage->rows,
+                                          (int32_t)(partial_bytes(sizes) / sizeof(float)) } },
+                       *partials;
+    PLAIT_TRY(cpu_temporary_of(builder, &shape, PLAIT_F32, &partials));
+    PLAIT_TRY(cpu_write(builder, partials, false, stage->rows, stage->out));
+    PLAIT_TRY(cpu_emit(builder, stage));
+    return emit_join(builder, stage, partials);
+}
