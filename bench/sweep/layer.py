@@ -19,6 +19,7 @@ DTYPES = {
     "u8": "uint8",
     "i16": "int16",
 }
+FIRST_VERSIONS = {"BROADCAST_TO": 2}
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def serialise(layer: Layer) -> bytes:
     graph = schema.SubGraphT(tensors=[], operators=[node])
     code = getattr(schema.BuiltinOperator, layer.operator)
     codes = [schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127))]
+    codes[0].version = FIRST_VERSIONS.get(layer.operator, 1)
     model = schema.ModelT(3, codes, [graph], buffers=[schema.BufferT()])
     node.inputs = [add_tensor(model, x) for x in layer.inputs]
     node.outputs = graph.outputs = [add_tensor(model, y) for y in layer.outputs]

@@ -22,7 +22,7 @@ UNARY = {
 BINARY = {
     f"{REAL} i32 i64": "ADD SUB MUL MAXIMUM",
     "f32 i32": "DIV FLOOR_DIV FLOOR_MOD POW",
-    "f32 i8": "SQUARED_DIFFERENCE",
+    "f32 i8": "SQUARED_DIFFERENCE PRELU",
     "f32": "ATAN2 ADD_N",
     "i32": "BITWISE_XOR RIGHT_SHIFT",
     "bool": "LOGICAL_OR",
@@ -33,8 +33,9 @@ BROADCASTS = [
     ((2000, 40), (2000, 1)),
     ((300, 1), (1, 300)),
     ((40, 1, 17), (1, 90, 17)),
+    (IMAGE, (1, 1, 1, 24)),
 ]
-CASTS = "f32:i32 i32:f32 i64:f32 f32:i64 i32:i64 i64:i32 bool:f32 u8:f32"
+CASTS = "f32:i32 i32:f32 i64:f32 f32:i64 i32:i64 i64:i32 bool:f32 u8:f32 i8:u8"
 CONVERSIONS = {"CAST": CASTS, "QUANTIZE": "f32:i8 f32:i16 u8:i8", "DEQUANTIZE": "i8:f32 i16:f32"}
 REDUCTIONS = [
     ((1, 9, 9, 1000), (1, 2)),
@@ -96,9 +97,14 @@ def along_axes() -> Iterator[Layer]:
     for kind, (rows, length, best) in product(("f32", "i8"), ((4, 20000, 50), (1, 4000, 1000))):
         outputs = [Operand(kind, (rows, best)), Operand("i32", (rows, best))]
         yield Layer("TOPK_V2", [Operand(kind, (rows, length)), ints(best)], outputs)
-    for kind, axis in product(("f32", "i32"), (0, 1)):
-        x = Operand(kind, (300, 300))
+    for kind, axis in product(("f32", "i32", "i64"), (0, 1)):
+        x, y = Operand(kind, (300, 300)), Operand(kind, (300,))
         yield Layer("CUMSUM", [x, ints(axis)], [x], "Cumsum")
+        for name in "SUM", "REDUCE_MIN", "REDUCE_PROD":
+            yield Layer(name, [x, ints([axis])], [y], "Reducer")
+    for name, axis in product(("REDUCE_ANY", "REDUCE_ALL"), (0, 1)):
+        x, y = Operand("bool", (300, 300)), Operand("bool", (300,))
+        yield Layer(name, [x, ints([axis])], [y], "Reducer")
     x, window = Operand("f32", IMAGE), {"radius": 2, "bias": 1, "alpha": 1e-4, "beta": 0.75}
     yield Layer("LOCAL_RESPONSE_NORMALIZATION", [x], [x], "LocalResponseNormalization", window)
 
@@ -146,6 +152,13 @@ def moves(kind: str) -> Iterator[Layer]:
         yield Layer("SLICE", [whole, ints([0, 1]), ints(part.shape)], [part])
         yield Layer("TILE", [part, ints([1, 3])], [whole])
         yield Layer("REVERSE_V2", [whole, ints([1])], [whole])
+        bounds = [ints([0, 0]), ints(whole.shape), ints([1, 3])]
+        yield Layer("STRIDED_SLICE", [whole, *bounds], [part], "StridedSlice")
+        stack = of(rows, width, 3)
+        yield Layer("PACK", [part] * 3, [stack], "Pack", {"valuesCount": 3, "axis": 2})
+        yield Layer("UNPACK", [stack], [part] * 3, "Unpack", {"num": 3, "axis": 2})
+        yield Layer("BROADCAST_TO", [of(rows, width, 1), ints(stack.shape)], [stack])
+        yield Layer("DYNAMIC_UPDATE_SLICE", [whole, part, ints([0, 1])], [whole])
         picks = Operand("i32", (rows,), below=rows)
         yield Layer("GATHER", [part, picks], [part], "Gather")
         places = replace(picks, shape=(rows, 1))
@@ -164,6 +177,20 @@ def by_index() -> Iterator[Layer]:
         yield Layer("UNSORTED_SEGMENT_SUM", [x, ids, ints(50)], [y])
         yield Layer("UNSORTED_SEGMENT_MAX", [x, ids, ints(50)], [y])
     yield Layer("WHERE", [Operand("bool", (300, 300))], [Operand("i64", (1, 2))])
+    x, square = Operand("f32", (500, 12)), Operand("f32", (500, 12, 12))
+    yield Layer("MATRIX_DIAG", [x], [square])
+    yield Layer("MATRIX_SET_DIAG", [square, x], [square])
+    lengths, axes = Operand("i32", (500,), below=12), {"seqDim": 1, "batchDim": 0}
+    yield Layer("REVERSE_SEQUENCE", [square, lengths], [square], "ReverseSequence", axes)
+    yield Layer("EMBEDDING_LOOKUP", [ids, Operand("f32", (50, 50))], [hot])
+    places, dense = ints(np.arange(2000) * 3), Operand("f32", (6000,))
+    inputs = places, ints(dense.shape), Operand("f32", (2000,)), off
+    yield Layer("SPARSE_TO_DENSE", inputs, [dense], "SparseToDense")
+    yield Layer("UNIQUE", [ids], [replace(ids, shape=(1,)), ids], "Unique", {"idxOutType": 2})
+    start = Operand("i32", ())
+    yield Layer("RANGE", [start, ints(50000), ints(1)], [Operand("i32", (1,))])
+    for kind in "f32", "i64":
+        yield Layer("FILL", [ints(IMAGE), Operand(kind, ())], [Operand(kind, IMAGE)])
 
 
 def products(kind: str) -> Iterator[Layer]:
@@ -191,7 +218,10 @@ def products(kind: str) -> Iterator[Layer]:
 
 def volumes() -> Iterator[Layer]:
     x, w = Operand("f32", (1, 6, 14, 14, 12)), Operand("f32", (3, 3, 3, 12, 12), constant=True)
-    yield Layer("CONV_3D", [x, w], [x], "Conv3D", {"strideD": 1, "strideW": 1, "strideH": 1})
+    axes = "strideD", "strideH", "strideW"
+    yield Layer("CONV_3D", [x, w], [x], "Conv3D", dict.fromkeys(axes, 1))
+    y = Operand("f32", (1, 12, 28, 28, 12))
+    yield Layer("CONV_3D_TRANSPOSE", [ints(y.shape), w, x], [y], "Conv3D", dict.fromkeys(axes, 2))
 
 
 def layers() -> Iterator[Layer]:
