@@ -6,6 +6,7 @@
 #include "simd/kernels/vec.h"
 
 typedef uint8x16_t bvec;
+typedef int16x8_t wvec;
 
 INLINE vec vec_sqrt(vec value)
 {
@@ -15,6 +16,11 @@ INLINE vec vec_sqrt(vec value)
 INLINE ivec vec_is_nan(vec value)
 {
     return (ivec)vmvnq_u32(vceqq_f32(value, value));
+}
+
+INLINE vec vec_rsqrt(vec value)
+{
+    return 1 / vec_sqrt(value);
 }
 
 INLINE vec vec_max_strict(vec a, vec b)
@@ -42,22 +48,44 @@ INLINE bvec bvec_max(bvec a, bvec b)
     return vmaxq_u8(a, b);
 }
 
-INLINE bvec bvec_load_as_words(const void *from)
+INLINE wvec wvec_load_bytes(const void *from, bool is_signed)
 {
-    return (bvec)vmovl_s8(vld1_s8(from));
+    return is_signed ? vmovl_s8(vld1_s8(from)) : (wvec)vmovl_u8(vld1_u8(from));
 }
 
-typedef uint8x16_t bytes_16;
+INLINE ivec bvec_sums(bvec value)
+{
+    return (ivec)vpaddlq_u16(vpaddlq_u8(value));
+}
 
-INLINE void zip_16_bytes(size_t bytes, bytes_16 a, bytes_16 b, bytes_16 halves[2])
+INLINE void bvec_zip(size_t bytes, bvec a, bvec b, bvec halves[2])
 {
     const uint8x16x2_t ones = vzipq_u8(a, b);
     const uint16x8x2_t twos = vzipq_u16((uint16x8_t)a, (uint16x8_t)b);
     const uint32x4x2_t fours = vzipq_u32((uint32x4_t)a, (uint32x4_t)b);
+    const uint64x2_t eights[] = { vzip1q_u64((uint64x2_t)a, (uint64x2_t)b),
+                                  vzip2q_u64((uint64x2_t)a, (uint64x2_t)b) };
     UNROLLED_FOR (i, 2)
         halves[i] = bytes == 1   ? ones.val[i]
-                    : bytes == 2 ? (bytes_16)twos.val[i]
-                                 : (bytes_16)fours.val[i];
+                    : bytes == 2 ? (bvec)twos.val[i]
+                    : bytes == 4 ? (bvec)fours.val[i]
+                                 : (bvec)eights[i];
+}
+
+INLINE bvec bvec_load_line(const char *from)
+{
+    return (bvec)vec_load(from);
+}
+
+INLINE bvec bvec_load_lines(const char *from, ptrdiff_t stride)
+{
+    (void)stride;
+    return bvec_load_line(from);
+}
+
+INLINE vec vec_reversed(vec value)
+{
+    return __builtin_shufflevector(value, value, 3, 2, 1, 0);
 }
 
 INLINE vec vec_floor(vec value)
@@ -101,6 +129,18 @@ INLINE void vec_store_first(float *to, vec value, size_t count)
             to[i] = value[i];
 }
 
+INLINE vec vec_load_bytes(const void *from, size_t count)
+{
+    vec value = { 0 };
+    memcpy(&value, from, count);
+    return value;
+}
+
+INLINE void vec_store_bytes(void *to, vec value, size_t count)
+{
+    memcpy(to, &value, count);
+}
+
 INLINE bvec bvec_of_words(const ivec values[2])
 {
     return (bvec)vuzp1q_s16((int16x8_t)values[0], (int16x8_t)values[1]);
@@ -109,6 +149,17 @@ INLINE bvec bvec_of_words(const ivec values[2])
 INLINE bvec bvec_of_bytes(const ivec values[4])
 {
     return vuzp1q_u8(bvec_of_words(values), bvec_of_words(values + 2));
+}
+
+INLINE bvec bvec_of_reals(const vec values[4], wvec zero)
+{
+    const vec lowest = vec_splat(INT16_MIN);
+    wvec words[2];
+    UNROLLED_FOR (i, 2)
+        words[i] = vqaddq_s16(vec_rounded_words(vec_max_number(values[2 * i], lowest),
+                                                vec_max_number(values[2 * i + 1], lowest)),
+                              zero);
+    return vqmovun_high_s16(vqmovun_s16(words[0]), words[1]);
 }
 
 typedef struct byte_table {

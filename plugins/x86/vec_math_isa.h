@@ -5,6 +5,7 @@
 #include "simd/kernels/vec.h"
 
 typedef uint8_t bvec __attribute__((vector_size(VEC_BYTES)));
+typedef int16_t wvec __attribute__((vector_size(VEC_BYTES)));
 
 INLINE vec vec_sqrt(vec value)
 {
@@ -16,15 +17,34 @@ INLINE ivec vec_is_nan(vec value)
     return value != value; /* NOLINT(misc-redundant-expression) */
 }
 
+/* An estimate of at least 11 bits and a step of the third order, which 0 and infinity skip. */
+INLINE vec vec_rsqrt(vec value)
+{
+#ifdef __AVX512F__
+    const vec guess = _mm512_rsqrt14_ps(value);
+#else
+    const vec guess = _mm256_rsqrt_ps(value);
+#endif
+    const vec error = vec_fma(-(value * guess), guess, vec_splat(1));
+    const vec step = error * vec_fma(error, vec_splat(0.375F), vec_splat(0.5F));
+    return vec_select(vec_is_nan(error), guess, vec_fma(guess, step, guess));
+}
+
 /* NaN in either gives NaN. */
+#ifdef __AVX512F__
+#define KEEPING_NAN(name, a, b) _mm512_mask_##name(a, _mm512_cmp_ps_mask(a, a, _CMP_ORD_Q), a, b)
+#else
+#define KEEPING_NAN(name, a, b) (vec)((ivec)_mm256_##name(a, b) | vec_is_nan(a))
+#endif
+
 INLINE vec vec_max_strict(vec a, vec b)
 {
-    return (vec)((ivec)vec_max(a, b) | vec_is_nan(a));
+    return KEEPING_NAN(max_ps, a, b);
 }
 
 INLINE vec vec_min_strict(vec a, vec b)
 {
-    return (vec)((ivec)vec_min(a, b) | vec_is_nan(a));
+    return KEEPING_NAN(min_ps, a, b);
 }
 
 INLINE ivec ivec_max(ivec a, ivec b)
@@ -42,32 +62,32 @@ INLINE bvec bvec_max(bvec a, bvec b)
     return (bvec)MM(max_epu8)((native_ivec)a, (native_ivec)b);
 }
 
-/* Half a vector of int8, as int16. */
-INLINE bvec bvec_load_as_words(const void *from)
+/* Half a vector of bytes, as int16. */
+INLINE wvec wvec_load_bytes(const void *from, bool is_signed)
 {
-    return (bvec)MM(cvtepi8_epi16)(LOAD_HALF(from));
+    return (wvec)(is_signed ? MM(cvtepi8_epi16)(LOAD_HALF(from))
+                            : MM(cvtepu8_epi16)(LOAD_HALF(from)));
 }
 
-/* Interleaves the lower and the upper halves of two runs of 16 bytes, in elements of 1, 2 or 4. */
-typedef __m128i bytes_16;
-
-INLINE void zip_16_bytes(size_t bytes, bytes_16 a, bytes_16 b, bytes_16 halves[2])
+/* Lanes that add up to the sum of the bytes. */
+INLINE ivec bvec_sums(bvec value)
 {
-    halves[0] = bytes == 1   ? _mm_unpacklo_epi8(a, b)
-                : bytes == 2 ? _mm_unpacklo_epi16(a, b)
-                             : _mm_unpacklo_epi32(a, b);
-    halves[1] = bytes == 1   ? _mm_unpackhi_epi8(a, b)
-                : bytes == 2 ? _mm_unpackhi_epi16(a, b)
-                             : _mm_unpackhi_epi32(a, b);
+    return (ivec)MM(sad_epu8)((native_ivec)value, (native_ivec){ 0 });
 }
 
-/* Within each 128 bits, the low bytes of four values from each vector in turn. */
-INLINE native_ivec interleaved_low_bytes(const ivec values[4])
+/* A line is 16 bytes of a vector. This interleaves the lower and the upper halves of each line of
+ * two vectors, in elements of 1, 2, 4 or 8 bytes. */
+INLINE void bvec_zip(size_t bytes, bvec first, bvec second, bvec halves[2])
 {
-    const native_ivec low = MM(set1_epi16)(0xff);
-    const native_ivec first = MM(packs_epi32)((native_ivec)values[0], (native_ivec)values[1]);
-    const native_ivec second = MM(packs_epi32)((native_ivec)values[2], (native_ivec)values[3]);
-    return MM(packus_epi16)(first & low, second & low);
+    const native_ivec a = (native_ivec)first, b = (native_ivec)second;
+    halves[0] = (bvec)(bytes == 1   ? MM(unpacklo_epi8)(a, b)
+                       : bytes == 2 ? MM(unpacklo_epi16)(a, b)
+                       : bytes == 4 ? MM(unpacklo_epi32)(a, b)
+                                    : MM(unpacklo_epi64)(a, b));
+    halves[1] = (bvec)(bytes == 1   ? MM(unpackhi_epi8)(a, b)
+                       : bytes == 2 ? MM(unpackhi_epi16)(a, b)
+                       : bytes == 4 ? MM(unpackhi_epi32)(a, b)
+                                    : MM(unpackhi_epi64)(a, b));
 }
 
 #ifdef __AVX512F__
@@ -75,6 +95,20 @@ INLINE native_ivec interleaved_low_bytes(const ivec values[4])
 INLINE vec vec_floor(vec value)
 {
     return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+#define VEC_SCALES
+
+/* What is left by taking off the nearest whole number; 0 for an infinity. */
+INLINE vec vec_fraction(vec value)
+{
+    return _mm512_reduce_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+/* value * 2^exponent */
+INLINE vec vec_scale(vec value, vec exponent)
+{
+    return _mm512_scalef_ps(value, exponent);
 }
 
 /* Whether a comparison holds in any lane. */
@@ -111,13 +145,46 @@ INLINE void vec_store_first(float *to, vec value, size_t count)
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 }
 
-/* The low bytes of four vectors, and the low halves of two, whose values fit an int16. */
-INLINE bvec bvec_of_bytes(const ivec values[4])
+/* The same for `count` bytes, which is less than a vector's worth. */
+INLINE vec vec_load_bytes(const void *from, size_t count)
 {
-    const ivec order = { 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15 };
-    return (bvec)_mm512_permutexvar_epi32((__m512i)order, interleaved_low_bytes(values));
+    return (vec)_mm512_maskz_loadu_epi8((UINT64_C(1) << count) - 1, from);
 }
 
+INLINE void vec_store_bytes(void *to, vec value, size_t count)
+{
+    _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (__m512i)value);
+}
+
+/* Only the first line, or all of them from places `stride` apart. */
+INLINE bvec bvec_load_line(const char *from)
+{
+    return (bvec)_mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+}
+
+INLINE bvec bvec_load_lines(const char *from, ptrdiff_t stride)
+{
+    __m512i lines = (__m512i)bvec_load_line(from);
+    UNROLLED_FOR (i, 3)
+        lines = _mm512_mask_broadcast_i32x4(lines, (__mmask16)(0xf0 << 4 * i),
+                                            _mm_loadu_si128((const void *)(from += stride)));
+    return (bvec)lines;
+}
+
+INLINE vec vec_reversed(vec value)
+{
+    return __builtin_shufflevector(value, value, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1,
+                                   0);
+}
+
+/* Mends the order that two rounds of packing leave. */
+INLINE bvec packed_in_order(native_ivec packed)
+{
+    const ivec order = { 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15 };
+    return (bvec)_mm512_permutexvar_epi32((__m512i)order, packed);
+}
+
+/* The low halves of two vectors, whose values fit an int16. */
 INLINE bvec bvec_of_words(const ivec values[2])
 {
     const __m512i order = { 0, 2, 4, 6, 1, 3, 5, 7 };
@@ -152,6 +219,19 @@ INLINE bvec bvec_look_up(const byte_table *table, bvec index)
     const __m512i low = look_up_high_bytes(table, _mm512_slli_epi16((__m512i)index, 8));
     const __m512i high = look_up_high_bytes(table, (__m512i)index);
     return (bvec)((low & _mm512_set1_epi16(0xff)) | _mm512_slli_epi16(high, 8));
+}
+
+/* The same with VBMI, which only some CPUs of this set have, so the compiler is not told of it. */
+#define VEC_PERMUTES_BYTES() __builtin_cpu_supports("avx512vbmi")
+
+INLINE bvec bvec_permute(const byte_table *table, bvec index)
+{
+    __m512i half[2] = { (__m512i)index, (__m512i)index };
+    UNROLLED_FOR (i, 2)
+        __asm__("vpermi2b %2, %1, %0"
+                : "+v"(half[i])
+                : "v"(table->part[2 * i]), "v"(table->part[2 * i + 1]));
+    return (bvec)_mm512_mask_blend_epi8(_mm512_movepi8_mask((__m512i)index), half[0], half[1]);
 }
 
 #else
@@ -200,10 +280,37 @@ INLINE void vec_store_first(float *to, vec value, size_t count)
     _mm256_maskstore_ps(to, first_lanes(count), value);
 }
 
-INLINE bvec bvec_of_bytes(const ivec values[4])
+INLINE vec vec_load_bytes(const void *from, size_t count)
+{
+    vec value = { 0 };
+    memcpy(&value, from, count);
+    return value;
+}
+
+INLINE void vec_store_bytes(void *to, vec value, size_t count)
+{
+    memcpy(to, &value, count);
+}
+
+INLINE bvec bvec_load_line(const char *from)
+{
+    return (bvec)_mm256_castsi128_si256(_mm_loadu_si128((const void *)from));
+}
+
+INLINE bvec bvec_load_lines(const char *from, ptrdiff_t stride)
+{
+    return (bvec)_mm256_loadu2_m128i((const void *)(from + stride), (const void *)from);
+}
+
+INLINE vec vec_reversed(vec value)
+{
+    return __builtin_shufflevector(value, value, 7, 6, 5, 4, 3, 2, 1, 0);
+}
+
+INLINE bvec packed_in_order(native_ivec packed)
 {
     const ivec order = { 0, 4, 1, 5, 2, 6, 3, 7 };
-    return (bvec)_mm256_permutevar8x32_epi32(interleaved_low_bytes(values), (__m256i)order);
+    return (bvec)_mm256_permutevar8x32_epi32(packed, (__m256i)order);
 }
 
 INLINE bvec bvec_of_words(const ivec values[2])
@@ -243,5 +350,25 @@ INLINE bvec bvec_look_up(const byte_table *table, bvec index)
 }
 
 #endif
+
+/* The low bytes of four vectors whose values fit an int16. */
+INLINE bvec bvec_of_bytes(const ivec values[4])
+{
+    const native_ivec low = MM(set1_epi16)(0xff);
+    const native_ivec first = MM(packs_epi32)((native_ivec)values[0], (native_ivec)values[1]);
+    const native_ivec second = MM(packs_epi32)((native_ivec)values[2], (native_ivec)values[3]);
+    return packed_in_order(MM(packus_epi16)(first & low, second & low));
+}
+
+/* Rounds four vectors of values under 2^15, adds `zero`, and saturates. NaN gives 0. */
+INLINE bvec bvec_of_reals(const vec values[4], wvec zero)
+{
+    native_ivec words[2];
+    UNROLLED_FOR (i, 2)
+        words[i] = MM(adds_epi16)(MM(packs_epi32)((native_ivec)vec_to_int(values[2 * i]),
+                                                  (native_ivec)vec_to_int(values[2 * i + 1])),
+                                  (native_ivec)zero);
+    return packed_in_order(MM(packus_epi16)(words[0], words[1]));
+}
 
 #endif

@@ -8,6 +8,8 @@
 enum { BLOCK_VECTORS = 4, BLOCK_LANES = BLOCK_VECTORS * VEC_LANES };
 
 typedef uint32_t uvec __attribute__((vector_size(VEC_BYTES)));
+typedef int64_t lvec __attribute__((vector_size(VEC_BYTES)));
+typedef uint64_t ulvec __attribute__((vector_size(VEC_BYTES)));
 
 /* Visits [0, count) in pieces of `size`. The last steps back to end at `count`, or if there is no
  * room for that, runs over. */
@@ -28,6 +30,12 @@ INLINE vec vec_abs(vec value)
     return (vec)((ivec)value & INT32_MAX);
 }
 
+/* `mask` is the result of a comparison. */
+INLINE lvec lvec_select(lvec mask, lvec if_set, lvec if_clear)
+{
+    return (if_set & mask) | (if_clear & ~mask);
+}
+
 /* `vectors` from element `at` on. Floats must be whole numbers. */
 INLINE void block_load_ints(ivec *to, int vectors, plait_dtype dtype, const char *from, size_t at)
 {
@@ -46,30 +54,6 @@ INLINE void block_load_ints(ivec *to, int vectors, plait_dtype dtype, const char
     else
         UNROLLED_FOR (i, vectors)
             to[i] = ivec_load_u8(from + at + i * VEC_LANES);
-}
-
-INLINE void block_load(vec to[BLOCK_VECTORS], plait_dtype dtype, const char *from, size_t at)
-{
-    if (dtype == PLAIT_F32) {
-        UNROLLED_FOR (i, BLOCK_VECTORS)
-            to[i] = vec_load(from + (at + i * VEC_LANES) * 4);
-        return;
-    }
-    ivec whole[BLOCK_VECTORS];
-    block_load_ints(whole, BLOCK_VECTORS, dtype, from, at);
-    UNROLLED_FOR (i, BLOCK_VECTORS)
-        to[i] = vec_from_int(whole[i]);
-}
-
-/* As 16 or 8 bits, which the values must fit. */
-INLINE void block_store_ints(char *to, size_t at, plait_dtype dtype, const ivec from[BLOCK_VECTORS])
-{
-    if (dtype == PLAIT_I16) {
-        vec_store(to + at * 2, (vec)bvec_of_words(from));
-        vec_store(to + at * 2 + VEC_BYTES, (vec)bvec_of_words(from + 2));
-    } else {
-        vec_store(to + at, (vec)bvec_of_bytes(from));
-    }
 }
 
 #endif

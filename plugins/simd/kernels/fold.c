@@ -24,25 +24,41 @@ INLINE vec combine(fold_kind kind, vec total, vec next)
         return (vec)ivec_max((ivec)total, (ivec)next);
     case FOLD_INT_MIN:
         return (vec)ivec_min((ivec)total, (ivec)next);
-    default:
+    case FOLD_BYTE_MAX:
         return (vec)bvec_max((bvec)total, (bvec)next);
+    case FOLD_INT_PRODUCT:
+        return (vec)((uvec)total * (uvec)next);
+    case FOLD_LONG_SUM:
+        return (vec)((ulvec)total + (ulvec)next);
+    case FOLD_LONG_PRODUCT:
+        return (vec)((ulvec)total * (ulvec)next);
+    case FOLD_LONG_MAX:
+        return (vec)lvec_select((lvec)next > (lvec)total, (lvec)next, (lvec)total);
+    default:
+        return (vec)lvec_select((lvec)next < (lvec)total, (lvec)next, (lvec)total);
     }
 }
 
-INLINE vec splat_bits(uint32_t bits)
+INLINE vec splat_bits(fold_kind kind, uint64_t bits)
 {
-    return (vec)ivec_splat((int32_t)bits);
+    return fold_result_bytes(kind) == 8 ? (vec)((ulvec){ 0 } + bits)
+                                        : (vec)((uvec){ 0 } + (uint32_t)bits);
 }
 
 /* Signed bytes are compared with their top bits turned over. */
 INLINE ivec byte_flip(fold_kind kind, plait_dtype dtype)
 {
-    return (ivec)splat_bits(kind == FOLD_BYTE_MAX && dtype == PLAIT_I8 ? 0x80808080U : 0);
+    return (ivec)splat_bits(kind, kind == FOLD_BYTE_MAX && dtype == PLAIT_I8 ? 0x80808080U : 0);
 }
 
-INLINE size_t lane_bytes(fold_kind kind)
+INLINE bool widens(fold_kind kind)
 {
-    return kind == FOLD_BYTE_MAX ? 1 : 4;
+    return kind >= FOLD_INT_SUM && kind <= FOLD_INT_MIN;
+}
+
+INLINE bool is_bytes(plait_dtype dtype)
+{
+    return dtype == PLAIT_I8 || dtype == PLAIT_U8 || dtype == PLAIT_BOOL;
 }
 
 /* Combines `vectors` totals with the elements from `at` on. */
@@ -50,11 +66,11 @@ INLINE void gather(fold_kind kind, vec *totals, int vectors, plait_dtype dtype, 
                    size_t at)
 {
     ivec next[BLOCK_VECTORS];
-    if (kind >= FOLD_INT_SUM && kind <= FOLD_INT_MIN)
+    if (widens(kind))
         block_load_ints(next, vectors, dtype, from, at);
     else
         UNROLLED_FOR (i, vectors)
-            next[i] = ivec_load(from + at * lane_bytes(kind) + i * VEC_BYTES);
+            next[i] = ivec_load(from + at * fold_result_bytes(kind) + i * VEC_BYTES);
     UNROLLED_FOR (i, vectors)
         totals[i] = combine(kind, totals[i], (vec)(next[i] ^ byte_flip(kind, dtype)));
 }
@@ -64,51 +80,69 @@ INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
     return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
 }
 
+/* Adds a block of bytes from every row. Up to 128 of them add up in 16 bits. */
+INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const fold_job *job, const char *group, size_t at)
+{
+    for (size_t row = 0; row < job->rows;) {
+        wvec sums[2] = { 0 };
+        for (const size_t end = MIN(row + 128, job->rows); row < end; row++)
+            UNROLLED_FOR (i, 2)
+                sums[i] += wvec_load_bytes(row_of(job, group, row) + at + i * VEC_BYTES / 2,
+                                           job->dtype == PLAIT_I8);
+        gather(FOLD_INT_SUM, totals, BLOCK_VECTORS, PLAIT_I16, (const char *)sums, 0);
+    }
+}
+
 /* `known` is the count of rows where that is a constant, and otherwise 0. */
 INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job *job)
 {
     const ivec flip = byte_flip(kind, job->dtype);
+    const bool in_words =
+        kind == FOLD_INT_SUM && vectors == BLOCK_VECTORS && is_bytes(job->dtype) && job->rows > 4;
     const char *from = job->from;
     char *to = job->to;
     for (size_t group = 0; group < job->groups; group++) {
-        FOR_PIECES (at, vectors * VEC_BYTES / lane_bytes(kind), job->columns) {
+        FOR_PIECES (at, vectors * VEC_BYTES / fold_result_bytes(kind), job->columns) {
             vec totals[BLOCK_VECTORS];
             UNROLLED_FOR (i, vectors)
-                totals[i] = splat_bits(job->start);
+                totals[i] = splat_bits(kind, job->start);
             UNROLLED_FOR (row, known)
                 gather(kind, totals, vectors, job->dtype, from + row * job->row_stride, at);
-            for (size_t row = 0; !known && row < job->rows; row++)
+            if (in_words)
+                sum_bytes(totals, job, from, at);
+            for (size_t row = 0; !known && !in_words && row < job->rows; row++)
                 gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
             UNROLLED_FOR (i, vectors)
-                vec_store(to + at * lane_bytes(kind) + i * VEC_BYTES,
+                vec_store(to + at * fold_result_bytes(kind) + i * VEC_BYTES,
                           (vec)((ivec)totals[i] ^ flip));
         }
         from += job->group_stride;
-        to += job->columns * lane_bytes(kind);
+        to += job->columns * fold_result_bytes(kind);
     }
 }
 
 /* Less than a vector of columns, and no slack. */
 INLINE void fold_narrow(fold_kind kind, const fold_job *job, size_t first, size_t end)
 {
-    const size_t bytes = job->columns * lane_bytes(kind);
+    const size_t bytes = job->columns * fold_result_bytes(kind);
+    const size_t read = widens(kind) ? plait_dtype_bytes(job->dtype, job->columns) : bytes;
     for (size_t group = first; group < end; group++) {
         const char *from = (const char *)job->from + group * job->group_stride;
-        vec total = splat_bits(job->start), next = { 0 };
+        vec total = splat_bits(kind, job->start);
         for (size_t row = 0; row < job->rows; row++) {
-            memcpy(&next, row_of(job, from, row), plait_dtype_bytes(job->dtype, job->columns));
+            const vec next = vec_load_bytes(row_of(job, from, row), read);
             gather(kind, &total, 1, job->dtype, (const char *)&next, 0);
         }
         total = (vec)((ivec)total ^ byte_flip(kind, job->dtype));
-        memcpy((char *)job->to + group * bytes, &total, bytes);
+        vec_store_bytes((char *)job->to + group * bytes, total, bytes);
     }
 }
 
 INLINE void fold_columns(fold_kind kind, const fold_job *given)
 {
     fold_job job = *given;
-    const size_t bytes = job.columns * lane_bytes(kind);
-    if (bytes >= BLOCK_VECTORS * VEC_BYTES) {
+    const size_t bytes = job.columns * fold_result_bytes(kind);
+    if (bytes >= BLOCK_VECTORS * VEC_BYTES && kind < FOLD_INT_PRODUCT) {
         fold_vectors(kind, BLOCK_VECTORS, 0, &job);
         return;
     }
@@ -122,31 +156,63 @@ INLINE void fold_columns(fold_kind kind, const fold_job *given)
         fold_vectors(kind, 1, 3, &job);
     else
         fold_vectors(kind, 1, 0, &job);
-    fold_narrow(kind, &job, job.groups, given->groups);
+    if (job.groups < given->groups)
+        fold_narrow(kind, &job, job.groups, given->groups);
+}
+
+/* Bytes are combined as they are, two vectors at a time. Returns how many it took. */
+INLINE size_t fold_run_of_bytes(fold_kind kind, vec totals[BLOCK_VECTORS], const fold_job *job,
+                                const char *from)
+{
+    const uint8_t raise = job->dtype == PLAIT_I8 ? 0x80 : 0,
+                  flip = kind == FOLD_INT_MIN ? (uint8_t)~raise : raise;
+    const size_t count = job->rows - job->rows % (2 * VEC_BYTES);
+    uvec sums = { 0 };
+    bvec best = { 0 };
+    for (size_t at = 0; at < count; at += 2 * VEC_BYTES) {
+        const bvec a = (bvec)vec_load(from + at) ^ flip,
+                   b = (bvec)vec_load(from + at + VEC_BYTES) ^ flip;
+        sums += (uvec)(bvec_sums(a) + bvec_sums(b));
+        best = bvec_max(best, bvec_max(a, b));
+    }
+    best ^= flip;
+    if (kind == FOLD_INT_SUM)
+        totals[0] = (vec)(sums - (uint32_t)(count / VEC_LANES * raise));
+    else
+        gather(kind, totals, BLOCK_VECTORS, raise ? PLAIT_I8 : PLAIT_U8, (const char *)&best, 0);
+    return count;
 }
 
 /* One vector that holds all of a group. It may read on as far as `end`. */
 INLINE vec fold_run(fold_kind kind, const fold_job *job, const char *from, const char *end)
 {
-    const vec identity = splat_bits(ISA_NAME(fold)[kind].identity);
+    const size_t lanes = VEC_BYTES / fold_result_bytes(kind);
+    const vec identity = splat_bits(kind, ISA_NAME(fold)[kind].identity);
     vec totals[BLOCK_VECTORS] = { identity, identity, identity, identity };
     size_t at = 0;
-    for (; at + BLOCK_LANES <= job->rows; at += BLOCK_LANES)
+    if (widens(kind) && is_bytes(job->dtype) && job->rows >= 2 * VEC_BYTES)
+        at = fold_run_of_bytes(kind, totals, job, from);
+    for (; at + BLOCK_VECTORS * lanes <= job->rows; at += BLOCK_VECTORS * lanes)
         gather(kind, totals, BLOCK_VECTORS, job->dtype, from, at);
     if (at)
         totals[0] =
             combine(kind, combine(kind, totals[0], totals[1]), combine(kind, totals[2], totals[3]));
-    for (; at + VEC_LANES <= job->rows; at += VEC_LANES)
+    for (; at + lanes <= job->rows; at += lanes)
         gather(kind, totals, 1, job->dtype, from, at);
     if (at == job->rows)
         return totals[0];
 
     const char *rest = from + at * job->row_stride;
-    vec with_rest = totals[0], copy = { 0 };
-    if ((size_t)(end - rest) < VEC_BYTES)
-        rest = memcpy(&copy, rest, (size_t)(end - rest));
-    gather(kind, &with_rest, 1, job->dtype, rest, 0);
-    return vec_select(lanes_below(job->rows - at), with_rest, totals[0]);
+    const size_t left = (size_t)(end - rest);
+    const vec next = left < VEC_BYTES ? vec_load_bytes(rest, left) : vec_load(rest);
+    vec with_rest = totals[0];
+    gather(kind, &with_rest, 1, job->dtype, (const char *)&next, 0);
+    return vec_select(lanes_below((job->rows - at) * VEC_LANES / lanes), with_rest, totals[0]);
+}
+
+static __attribute__((noinline)) void transpose(vec rows[VEC_LANES])
+{
+    vec_transpose(rows);
 }
 
 /* A transposition turns the lanes of each group into one lane of each vector. */
@@ -160,14 +226,27 @@ INLINE void fold_runs(fold_kind kind, const fold_job *given)
         const size_t count = MIN(job.groups - first, VEC_LANES);
         for (size_t i = 0; i < count; i++, from += job.group_stride)
             totals[i] = fold_run(kind, &job, from, end);
-        vec_transpose(totals);
-        vec total = splat_bits(job.start);
-        UNROLLED_FOR (i, VEC_LANES)
-            total = combine(kind, total, totals[i]);
+        transpose(totals);
+        vec total = splat_bits(kind, job.start);
+        for (size_t i = 0; i < VEC_LANES; i += 2)
+            total = combine(kind, total, combine(kind, totals[i], totals[i + 1]));
         if (count == VEC_LANES)
             vec_store((float *)job.to + first, total);
         else
             vec_store_first((float *)job.to + first, total, count);
+    }
+}
+
+INLINE void fold_long_runs(fold_kind kind, const fold_job *given)
+{
+    const fold_job job = *given;
+    for (size_t group = 0; group < job.groups; group++) {
+        const char *from = (const char *)job.from + group * job.group_stride;
+        const ulvec lanes = (ulvec)fold_run(kind, &job, from, from + job.rows * job.row_stride);
+        vec total = splat_bits(kind, job.start);
+        for (size_t i = 0; i < MIN(job.rows, VEC_LANES / 2); i++)
+            total = combine(kind, total, splat_bits(kind, lanes[i]));
+        ((uint64_t *)job.to)[group] = ((ulvec)total)[0];
     }
 }
 
@@ -178,6 +257,8 @@ INLINE void fold_runs(fold_kind kind, const fold_job *given)
     }
 #define KERNELS(name, kind) \
     KERNEL(name##_of_columns, fold_columns, kind) KERNEL(name##_of_runs, fold_runs, kind)
+#define LONG_KERNELS(name, kind) \
+    KERNEL(name##_of_columns, fold_columns, kind) KERNEL(name##_of_runs, fold_long_runs, kind)
 
 KERNELS(sum, FOLD_SUM)
 KERNELS(product, FOLD_PRODUCT)
@@ -188,6 +269,11 @@ KERNELS(int_max, FOLD_INT_MAX)
 KERNELS(int_min, FOLD_INT_MIN)
 KERNELS(max_number, FOLD_MAX_NUMBER)
 KERNEL(byte_max_of_columns, fold_columns, FOLD_BYTE_MAX)
+KERNELS(int_product, FOLD_INT_PRODUCT)
+LONG_KERNELS(long_sum, FOLD_LONG_SUM)
+LONG_KERNELS(long_product, FOLD_LONG_PRODUCT)
+LONG_KERNELS(long_max, FOLD_LONG_MAX)
+LONG_KERNELS(long_min, FOLD_LONG_MIN)
 
 const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT] = {
     [FOLD_SUM] = { 0, sum_of_columns, sum_of_runs },
@@ -199,4 +285,9 @@ const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT] = {
     [FOLD_INT_MAX] = { SIGN_BIT, int_max_of_columns, int_max_of_runs },
     [FOLD_INT_MIN] = { INT32_MAX, int_min_of_columns, int_min_of_runs },
     [FOLD_BYTE_MAX] = { 0, byte_max_of_columns, NULL },
+    [FOLD_INT_PRODUCT] = { 1, int_product_of_columns, int_product_of_runs },
+    [FOLD_LONG_SUM] = { 0, long_sum_of_columns, long_sum_of_runs },
+    [FOLD_LONG_PRODUCT] = { 1, long_product_of_columns, long_product_of_runs },
+    [FOLD_LONG_MAX] = { (uint64_t)INT64_MIN, long_max_of_columns, long_max_of_runs },
+    [FOLD_LONG_MIN] = { INT64_MAX, long_min_of_columns, long_min_of_runs },
 };

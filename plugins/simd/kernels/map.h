@@ -9,7 +9,7 @@ enum { MAP_BLOCK = 64, MAP_OPERANDS = 3 };
 
 /* The operands are a, b and c. A truth is the float 1 or 0, and any other number counts as 1. */
 typedef enum map_code {
-    /* These read and write any form. They add each operand's shift, and clamp. */
+    /* These read and write any form. They add each operand's shift, a whole number, and clamp. */
     MAP_SCALE,   /* a * k0 */
     MAP_SUM,     /* fma(a, k0, fma(b, k1, k2)) */
     MAP_PRODUCT, /* a * b * k0 */
@@ -73,6 +73,7 @@ typedef enum map_code {
     MAP_INT_DIVIDE,
     MAP_INT_FLOOR_DIVIDE,
     MAP_INT_FLOOR_MODULO,
+    MAP_INT_POWER,
     MAP_INT_MAXIMUM,
     MAP_INT_MINIMUM,
     MAP_INT_XOR,
@@ -93,6 +94,7 @@ typedef struct map_step {
     bool rounds; /* To whole numbers, after the clamp, where NaN then gives `min`. */
     cpu_form form;
     const void *table;
+    bool extras; /* It may use what this CPU has beyond the instruction set. */
 } map_step;
 
 /* `to` overlaps no operand. */

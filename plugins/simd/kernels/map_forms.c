@@ -4,22 +4,25 @@
 
 #include <math.h>
 
-typedef int16_t wvec __attribute__((vector_size(VEC_BYTES)));
-
 /* A step's numbers as vectors, out of reach of the stores. */
 typedef struct numbers {
     vec k[3], min, max;
-    ivec zero;
+    wvec zero;         /* An int8 is made as a uint8, */
+    bvec lowest, flip; /* and then has its top bit turned over. */
     bool rounds, clamps;
     plait_dtype dtype;
 } numbers;
 
 INLINE numbers numbers_of(const map_step *step)
 {
+    const uint8_t flip = step->form.dtype == PLAIT_I8 ? 0x80 : 0;
+    const int16_t zero = (int16_t)(step->form.zero + flip);
     return (numbers){ { vec_splat(step->k[0]), vec_splat(step->k[1]), vec_splat(step->k[2]) },
                       vec_splat(step->min),
                       vec_splat(step->max),
-                      ivec_splat(step->form.zero),
+                      (wvec){ 0 } + zero,
+                      (bvec){ 0 } + (uint8_t)((int32_t)MAX(step->min, INT16_MIN) + zero),
+                      (bvec){ 0 } + flip,
                       step->rounds,
                       step->min > -INFINITY || step->max < INFINITY,
                       step->form.dtype };
@@ -41,6 +44,13 @@ INLINE vec compute(map_code code, const numbers *n, vec a, vec b)
     return code == MAP_PRODUCT ? product : vec_select(a >= 0, a * n->k[1], product);
 }
 
+/* It wraps around. */
+INLINE bvec add_words(bvec a, wvec b)
+{
+    typedef uint16_t words __attribute__((vector_size(VEC_BYTES)));
+    return (bvec)((words)a + (words)b);
+}
+
 INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTORS])
 {
     if (!n->rounds) {
@@ -51,6 +61,12 @@ INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTO
             vec_store((float *)to + at + i * VEC_LANES, values[i]);
         return;
     }
+    if (n->dtype != PLAIT_F32 && n->dtype != PLAIT_I16) {
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            values[i] = vec_min(n->max, values[i]);
+        vec_store(to + at, (vec)(bvec_max(bvec_of_reals(values, n->zero), n->lowest) ^ n->flip));
+        return;
+    }
     UNROLLED_FOR (i, BLOCK_VECTORS)
         values[i] = vec_min(n->max, vec_max_number(values[i], n->min));
     if (n->dtype == PLAIT_F32) {
@@ -58,19 +74,34 @@ INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTO
             vec_store((float *)to + at + i * VEC_LANES, vec_round(values[i]));
         return;
     }
-    ivec whole[BLOCK_VECTORS];
-    UNROLLED_FOR (i, BLOCK_VECTORS)
-        whole[i] = vec_to_int(values[i]) + n->zero;
-    block_store_ints(to, at, n->dtype, whole);
+    UNROLLED_FOR (i, 2) {
+        const ivec whole[] = { vec_to_int(values[2 * i]), vec_to_int(values[2 * i + 1]) };
+        vec_store(to + at * 2 + i * VEC_BYTES, (vec)add_words(bvec_of_words(whole), n->zero));
+    }
 }
 
+/* Integers are shifted as they are, since the conversions keep the float adders busy. */
 INLINE void load_shifted(vec to[BLOCK_VECTORS], const map_step *step, const map_call *call,
                          int which, size_t at)
 {
-    block_load(to, step->in[which], call->from[which], at & call->moves[which]);
-    if (bits_of_float(step->shift[which]) << 1)
+    const bool shifts = bits_of_float(step->shift[which]) << 1;
+    const uint32_t shift = (uint32_t)(int32_t)step->shift[which];
+    at &= call->moves[which];
+    if (step->in[which] == PLAIT_F32) {
         UNROLLED_FOR (i, BLOCK_VECTORS)
-            to[i] += step->shift[which];
+            to[i] = vec_load((const float *)call->from[which] + at + i * VEC_LANES);
+        if (shifts)
+            UNROLLED_FOR (i, BLOCK_VECTORS)
+                to[i] += step->shift[which];
+        return;
+    }
+    ivec whole[BLOCK_VECTORS];
+    block_load_ints(whole, BLOCK_VECTORS, step->in[which], call->from[which], at);
+    if (shifts)
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            whole[i] = (ivec)((uvec)whole[i] + shift);
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        to[i] = vec_from_int(whole[i]);
 }
 
 /* A step whose types are constants here has no branches on them in its loop. */
@@ -163,8 +194,7 @@ INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, 
     for (size_t at = 0; dtype == PLAIT_I16 && at < count; at += BLOCK_LANES)
         UNROLLED_FOR (i, 2) {
             const size_t first = at + i * 2 * VEC_LANES;
-            vec_store(to + first * 2,
-                      (vec)((wvec)bvec_load_as_words(bytes + first) + (int16_t)bias));
+            vec_store(to + first * 2, (vec)(wvec_load_bytes(bytes + first, true) + (int16_t)bias));
         }
     for (size_t at = 0; dtype == PLAIT_F32 && at < count; at += BLOCK_LANES)
         UNROLLED_FOR (i, BLOCK_VECTORS) {
@@ -175,26 +205,39 @@ INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, 
 
 /* Results are widened from memory and in a loop of their own, which needs no shuffles across lanes
  * and keeps the chains of dependence short. */
-static void look_up(const map_step *step, const map_call *given)
+INLINE void look_up_by(bvec (*find)(const byte_table *, bvec), const map_step *step,
+                       const map_call *given)
 {
     enum { MOST = 512 };
     const map_call call = *given;
     const plait_dtype in = step->in[0], out = step->form.dtype;
     const size_t out_bytes = plait_dtype_bytes(out, 1), count = MAX(call.count, BLOCK_LANES);
+    const size_t most = out_bytes == 1 ? count : MOST;
     _Alignas(VEC_BYTES) char found[MOST];
     byte_table table;
     byte_table_load(&table, step->table);
     for (size_t next = 0; next < count;) {
         const size_t first = MIN(next, count - BLOCK_LANES);
-        const size_t length = MIN(count - first, MOST) / BLOCK_LANES * BLOCK_LANES;
+        const size_t length = MIN(count - first, most) / BLOCK_LANES * BLOCK_LANES;
         char *to = out_bytes == 1 ? call.to + first : found;
         for (size_t at = 0; at < length; at += BLOCK_LANES) {
             const bvec index = load_low_bytes(in, call.from[0], (first + at) & call.moves[0]);
-            vec_store(to + at, (vec)bvec_look_up(&table, index));
+            vec_store(to + at, (vec)find(&table, index));
         }
         widen(call.to + first * out_bytes, out, found, length, (int32_t)step->k[0]);
         next = first + length;
     }
+}
+
+static void look_up(const map_step *step, const map_call *call)
+{
+#ifdef VEC_PERMUTES_BYTES
+    if (step->extras && VEC_PERMUTES_BYTES()) {
+        look_up_by(bvec_permute, step, call);
+        return;
+    }
+#endif
+    look_up_by(bvec_look_up, step, call);
 }
 
 INLINE void by_row(map_code code, int same, const map_step *step, map_rows job)

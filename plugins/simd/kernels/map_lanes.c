@@ -90,7 +90,7 @@ VECTOR(round_down, vec, vec_floor(a))
 VECTOR(round_to_above, vec, -vec_floor(-a))
 VECTOR(round_to_even, vec, vec_round(a))
 VECTOR(root, vec, vec_sqrt(a))
-VECTOR(inverse_root, vec, 1 / vec_sqrt(a))
+VECTOR(inverse_root, vec, vec_rsqrt(a))
 VECTOR(exponential, vec, vec_exp(a))
 VECTOR(logarithm, vec, vec_log(a))
 VECTOR(sine, vec, any_sine(a, 0))
@@ -128,6 +128,20 @@ VECTOR(int_less, ivec, truth(a < b))
 VECTOR(int_less_equal, ivec, truth(a <= b))
 VECTOR(int_equal, ivec, truth(a == b))
 VECTOR(int_not_equal, ivec, truth(a != b))
+
+static void int_power(const map_step *step, const map_call *call)
+{
+    (void)step;
+    FOR_PIECES (at, VEC_LANES, call->count) {
+        uvec base = (uvec)operand(call, 0, at, 0), result = (uvec)ivec_splat(1);
+        ivec exponent = (ivec)operand(call, 1, at, 0) & lanes_below(call->count);
+        if (vec_any(exponent < 0))
+            cpu_fault(call->task, "a negative exponent of an integer");
+        for (; vec_any(exponent > 0); exponent >>= 1, base *= base)
+            result *= ((base - 1) & (uvec) - (exponent & 1)) + 1;
+        vec_store((float *)call->to + at, (vec)result);
+    }
+}
 
 /* A remainder has the dividend's sign, but flooring gives it the divisor's. */
 static double floored(double remainder, double divisor)
@@ -204,6 +218,7 @@ map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT] = {
     [MAP_INT_DIVIDE] = int_divide,
     [MAP_INT_FLOOR_DIVIDE] = int_floor_divide,
     [MAP_INT_FLOOR_MODULO] = int_floor_modulo,
+    [MAP_INT_POWER] = int_power,
     [MAP_INT_MAXIMUM] = int_maximum,
     [MAP_INT_MINIMUM] = int_minimum,
     [MAP_INT_XOR] = int_xor,

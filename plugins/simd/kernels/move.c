@@ -1,78 +1,153 @@
 /* Strided copies, gathers, and the first half of a bilinear resize. */
+#include "base/element.h"
 #include "simd/kernels/block.h"
-#include "simd/kernels/conv.h"
 #include "simd/kernels/tables.h"
 
-extern const conv_kernels ISA_NAME(conv);
+/* How an item is copied: as one piece of a constant size, as two that overlap, or as many. */
+typedef enum pieces { ONE, TWO, MANY } pieces;
 
-/* Calls `function` with a size that is a constant in the usual cases. */
-#define WITH_CONSTANT_SIZE(function, bytes, ...) \
-    do {                                         \
-        if ((bytes) == 4)                        \
-            function(4, __VA_ARGS__);            \
-        else if ((bytes) == 1)                   \
-            function(1, __VA_ARGS__);            \
-        else if ((bytes) == 2)                   \
-            function(2, __VA_ARGS__);            \
-        else if ((bytes) == 8)                   \
-            function(8, __VA_ARGS__);            \
-        else if ((bytes) == 3)                   \
-            function(3, __VA_ARGS__);            \
-        else                                     \
-            function(bytes, __VA_ARGS__);        \
+enum { MOST_IN_PIECES = 1024 };
+
+#define WITH_PIECES(function, bytes, ...)           \
+    do {                                            \
+        if ((bytes) > MIN(64, 2 * VEC_BYTES))       \
+            function(MANY, VEC_BYTES, __VA_ARGS__); \
+        else if ((bytes) == 4)                      \
+            function(ONE, 4, __VA_ARGS__);          \
+        else if ((bytes) == 1)                      \
+            function(ONE, 1, __VA_ARGS__);          \
+        else if ((bytes) > 32)                      \
+            function(TWO, 32, __VA_ARGS__);         \
+        else if ((bytes) > 16)                      \
+            function(TWO, 16, __VA_ARGS__);         \
+        else if ((bytes) >= 8)                      \
+            function(TWO, 8, __VA_ARGS__);          \
+        else if ((bytes) > 4)                       \
+            function(TWO, 4, __VA_ARGS__);          \
+        else                                        \
+            function(TWO, 2, __VA_ARGS__);          \
     } while (0)
 
-INLINE void copy_line(size_t bytes, char *to, size_t to_stride, const char *from, ptrdiff_t stride,
-                      size_t count)
+INLINE void copy_piece(size_t piece, char *to, const char *from)
 {
-    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride, from + (ptrdiff_t)i * stride, bytes);
+    typedef char bytes_32 __attribute__((vector_size(32), aligned(1), may_alias));
+    if (piece == VEC_BYTES)
+        vec_store(to, vec_load(from));
+    else if (piece == 32)
+        *(bytes_32 *)to = *(const bytes_32 *)from;
+    else
+        memcpy(to, from, piece);
+}
+
+INLINE void copy_item(pieces how, size_t piece, char *to, const char *from, size_t bytes)
+{
+    copy_piece(piece, to, from);
+    for (size_t at = piece; how == MANY && at < bytes - piece; at += piece) {
+        copy_piece(piece, to + at, from + at);
+        __asm__(""); /* Keeps the loop from becoming a call of memcpy. */
+    }
+    if (how != ONE)
+        copy_piece(piece, to + bytes - piece, from + bytes - piece);
+}
+
+/* One of the two loops over items. */
+typedef struct walk {
+    size_t count, to_stride;
+    ptrdiff_t stride;
+} walk;
+
+INLINE void walk_items(pieces how, size_t piece, char *to, const char *from, walk outer, walk inner,
+                       size_t bytes)
+{
+    for (size_t o = 0; o < outer.count; o++) {
+        char *next = to + o * outer.to_stride;
+        ptrdiff_t at = (ptrdiff_t)o * outer.stride;
+        size_t left = inner.count;
+        for (; how == ONE && left >= 4; left -= 4)
+            UNROLLED_FOR (i, 4) {
+                copy_piece(piece, next, from + at);
+                next += inner.to_stride, at += inner.stride;
+            }
+        for (; left; left--, next += inner.to_stride, at += inner.stride)
+            copy_item(how, piece, next, from + at, bytes);
+    }
+}
+
+static void copy_items(char *to, const char *from, const walk *outer, const walk *inner,
+                       size_t bytes)
+{
+    WITH_PIECES(walk_items, bytes, to, from, *outer, *inner, bytes);
 }
 
 /* Short rows are filled a column at a time, in blocks that stay in cache. */
-INLINE void copy_elements(size_t bytes, grid g)
+static void copy_elements(const grid *g)
 {
     enum { SHORT = 8, BLOCK = 128 };
-    for (size_t row = 0; g.columns >= SHORT && row < g.rows; row++)
-        copy_line(bytes, g.to + row * g.to_stride, bytes, g.from + (ptrdiff_t)row * g.row_stride,
-                  g.column_stride, g.columns);
-    for (size_t row = 0; g.columns < SHORT && row < g.rows; row += BLOCK)
-        for (size_t column = 0; column < g.columns; column++)
-            copy_line(bytes, g.to + row * g.to_stride + column * bytes, g.to_stride,
-                      g.from + (ptrdiff_t)row * g.row_stride + (ptrdiff_t)column * g.column_stride,
-                      g.row_stride, MIN(BLOCK, g.rows - row));
+    const walk across = { g->columns, g->element_bytes, g->column_stride };
+    walk down = { g->rows, g->to_stride, g->row_stride };
+    if (g->columns >= SHORT)
+        copy_items(g->to, g->from, &down, &across, g->element_bytes);
+    for (size_t row = 0; g->columns < SHORT && row < g->rows; row += BLOCK) {
+        down.count = MIN(BLOCK, g->rows - row);
+        copy_items(g->to + row * g->to_stride, g->from + (ptrdiff_t)row * g->row_stride, &across,
+                   &down, g->element_bytes);
+    }
 }
 
-/* The bytes of an element of 1, 2 or 4, repeated. */
-INLINE ivec repeated(const char *element, size_t bytes)
+static void copy_dense_rows(const grid *g, size_t bytes)
 {
-    uint16_t half;
-    uint32_t word;
-    if (bytes == 4)
-        memcpy(&word, element, sizeof word);
-    else if (bytes == 2)
-        memcpy(&half, element, sizeof half), word = half * 0x10001U;
+    if (g->to_stride == bytes && g->row_stride == (ptrdiff_t)bytes)
+        memcpy(g->to, g->from, g->rows * bytes);
+    else if (bytes <= MOST_IN_PIECES)
+        copy_items(g->to, g->from, &(walk){ .count = 1 },
+                   &(walk){ g->rows, g->to_stride, g->row_stride }, bytes);
     else
-        word = (uint8_t)*element * 0x1010101U;
-    return ivec_splat((int32_t)word);
+        for (size_t row = 0; row < g->rows; row++)
+            memcpy(g->to + row * g->to_stride, g->from + (ptrdiff_t)row * g->row_stride, bytes);
 }
 
-INLINE void spread(size_t piece, grid g)
+/* The bytes of an element of 1, 2, 4 or 8, repeated. */
+INLINE vec repeated(const char *element, size_t bytes)
 {
+    if (bytes == 4)
+        return (vec)ivec_splat(ELEMENT_AT(int32_t, element, 0));
+    if (bytes == 1)
+        return (vec)((bvec){ 0 } + (uint8_t)*element);
+    return bytes == 2 ? (vec)((wvec){ 0 } + ELEMENT_AT(int16_t, element, 0))
+                      : (vec)((lvec){ 0 } + ELEMENT_AT(int64_t, element, 0));
+}
+
+/* Rows of at least 8 bytes, each of one value. Where they follow each other, all but the last few
+ * can run over. */
+static void spread(const grid *job)
+{
+    const grid g = *job;
+    const size_t bytes = g.columns * g.element_bytes;
+    const size_t spare = bytes >= VEC_BYTES ? 0 : g.to_stride == bytes ? VEC_BYTES / 8 : g.rows;
     for (size_t row = 0; row < g.rows; row++) {
-        const ivec value = repeated(g.from + (ptrdiff_t)row * g.row_stride, g.element_bytes);
-        FOR_PIECES (at, piece, g.columns * g.element_bytes)
-            memcpy(g.to + row * g.to_stride + at, &value, piece);
+        const vec value = repeated(g.from + (ptrdiff_t)row * g.row_stride, g.element_bytes);
+        char *to = g.to + row * g.to_stride;
+        if (row + spare >= g.rows) {
+            FOR_PIECES (at, 8, bytes)
+                memcpy(to + at, &(int64_t){ ((lvec)value)[0] }, 8);
+            continue;
+        }
+        FOR_PIECES (at, VEC_BYTES, bytes)
+            vec_store(to + at, value);
     }
 }
 
 /* Rows of bytes or of 4-byte elements that run backwards. */
-INLINE void reverse(size_t bytes, grid g)
+INLINE void reverse(size_t bytes, size_t length, grid g)
 {
     typedef uint8_t piece __attribute__((vector_size(16)));
     for (size_t row = 0; row < g.rows; row++, g.to += g.to_stride) {
-        const char *last = g.from + (ptrdiff_t)row * g.row_stride + bytes - sizeof(piece);
-        FOR_PIECES (at, sizeof(piece), g.columns * bytes) {
+        const char *last = g.from + (ptrdiff_t)row * g.row_stride + bytes - length;
+        FOR_PIECES (at, length, g.columns * bytes) {
+            if (length > sizeof(piece)) {
+                vec_store(g.to + at, vec_reversed(vec_load(last - at)));
+                continue;
+            }
             piece p;
             memcpy(&p, last - at, sizeof p);
             p = bytes == 1 ? __builtin_shufflevector(p, p, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4,
@@ -84,55 +159,44 @@ INLINE void reverse(size_t bytes, grid g)
     }
 }
 
-static void copy_grid(const grid *job)
+static void copy_grid(const grid *g)
 {
-    grid g = *job;
-    const size_t bytes = g.element_bytes, row_bytes = g.columns * bytes;
-    const bool fits_lane = bytes == 1 || bytes == 2 || bytes == 4;
-    if (g.column_stride == (ptrdiff_t)bytes && g.row_stride >= 0 && row_bytes >= 8) {
-        ISA_NAME(conv).copy_rows(g.to, g.to_stride, g.from, (size_t)g.row_stride, g.rows,
-                                 row_bytes);
-    } else if (!g.column_stride && fits_lane && row_bytes >= VEC_BYTES) {
-        spread(VEC_BYTES, g);
-    } else if (!g.column_stride && fits_lane && row_bytes >= 8) {
-        spread(8, g);
-    } else if (g.column_stride == -1 && bytes == 1 && row_bytes >= 16) {
-        reverse(1, g);
-    } else if (g.column_stride == -4 && bytes == 4 && row_bytes >= 16) {
-        reverse(4, g);
-    } else if (g.column_stride == (ptrdiff_t)bytes) {
-        g.columns = 1;
-        WITH_CONSTANT_SIZE(copy_elements, row_bytes, g);
+    const size_t bytes = g->element_bytes, row_bytes = g->columns * bytes;
+    const bool fits_lane = bytes <= 8 && !(bytes & (bytes - 1));
+    if (!row_bytes)
+        return;
+    if (g->column_stride == (ptrdiff_t)bytes || g->columns == 1) {
+        copy_dense_rows(g, row_bytes);
+    } else if (!g->column_stride && fits_lane && row_bytes >= 8) {
+        spread(g);
+    } else if (g->column_stride == -1 && bytes == 1 && row_bytes >= 16) {
+        reverse(1, 16, *g);
+    } else if (g->column_stride == -4 && bytes == 4 && row_bytes >= VEC_BYTES) {
+        reverse(4, VEC_BYTES, *g);
+    } else if (g->column_stride == -4 && bytes == 4 && row_bytes >= 16) {
+        reverse(4, 16, *g);
+    } else if (fits_lane && g->row_stride == (ptrdiff_t)bytes) {
+        const grid rest = ISA_NAME(transpose_grid)(*g);
+        if (rest.rows)
+            copy_elements(&rest);
     } else {
-        if (fits_lane && g.row_stride == (ptrdiff_t)bytes)
-            g = ISA_NAME(transpose_grid)(g);
-        WITH_CONSTANT_SIZE(copy_elements, bytes, g);
+        copy_elements(g);
     }
 }
 
-INLINE void pick_pieces(size_t piece, char *to, const char *from, const int32_t *indices,
-                        size_t count, size_t bytes)
+INLINE void pick_items(pieces how, size_t piece, char *to, const char *from, const int32_t *indices,
+                       size_t count, size_t bytes)
 {
     for (size_t i = 0; i < count; i++, to += bytes)
-        FOR_PIECES (at, piece, bytes)
-            memcpy(to + at, from + (size_t)indices[i] * bytes + at, piece);
-}
-
-INLINE void pick_whole(size_t bytes, char *to, const char *from, const int32_t *indices,
-                       size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * bytes, from + (size_t)indices[i] * bytes, bytes);
+        copy_item(how, piece, to, from + (size_t)indices[i] * (how == ONE ? piece : bytes), bytes);
 }
 
 static void pick(void *to, const void *from, const int32_t *indices, size_t count, size_t bytes)
 {
-    if (bytes >= VEC_BYTES && bytes <= 256)
-        pick_pieces(VEC_BYTES, to, from, indices, count, bytes);
-    else if (bytes > 8 && bytes < VEC_BYTES)
-        pick_pieces(8, to, from, indices, count, bytes);
-    else
-        WITH_CONSTANT_SIZE(pick_whole, bytes, to, from, indices, count);
+    if (bytes && bytes <= MOST_IN_PIECES)
+        WITH_PIECES(pick_items, bytes, to, from, indices, count, bytes);
+    for (size_t i = 0; bytes > MOST_IN_PIECES && i < count; i++)
+        memcpy((char *)to + i * bytes, (const char *)from + (size_t)indices[i] * bytes, bytes);
 }
 
 INLINE void blend_channels(plait_dtype dtype, blend_job job, size_t covered)

@@ -8,16 +8,18 @@
 extern map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1];
 extern map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT];
 void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job);
+extern const wide_kernels ISA_NAME(wide);
 extern const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT];
 extern row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT];
 extern const move_kernels ISA_NAME(move);
 extern const product_kernels ISA_NAME(product);
 extern const struct matvec_kernels ISA_NAME(matvec);
+void ISA_NAME(tiny_product)(const tiny_product *job);
 extern const signal_kernels ISA_NAME(signal);
 extern const rank_kernels ISA_NAME(rank);
 
-/* For elements of 1, 2 or 4 bytes whose rows are adjacent in the source. Returns the part that is
- * left to copy. */
+/* For elements of 1, 2, 4 or 8 bytes whose rows are adjacent in the source. Returns the part that
+ * is left to copy. */
 grid ISA_NAME(transpose_grid)(grid g);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "simd/kernels/block.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Adding this leaves a number rounded to a whole one, which is then in the lowest bits. */
@@ -57,13 +58,23 @@ INLINE vec vec_exp(vec x)
                              1.999999404F, 2);
 }
 
+/* 2^r for r within a half of 0. */
+INLINE vec exp2_of_fraction(vec r)
+{
+    return POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F,
+                      1);
+}
+
 /* 2^x for x up to 127. */
 INLINE vec vec_exp2(vec x)
 {
+#ifdef VEC_SCALES
+    const vec r = vec_fraction(x);
+    return vec_scale(exp2_of_fraction(r), x - r);
+#else
     const vec bounded = vec_max(vec_splat(-127), x), rounded = bounded + (ROUNDER + 127);
-    const vec r = bounded - (rounded - (ROUNDER + 127));
-    return power_of_rounded(rounded) * POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F,
-                                                  0.240222424F, 0.693147004F, 1);
+    return power_of_rounded(rounded) * exp2_of_fraction(bounded - (rounded - (ROUNDER + 127)));
+#endif
 }
 
 /* exp(x) - 1 for x from -80 to 80. */
@@ -94,10 +105,15 @@ INLINE vec vec_logistic(vec x)
     return vec_times_logistic(vec_splat(1), x);
 }
 
+/* Splits x into r and half of n ln 2, whose tanh is (2^n - 1) / (2^n + 1), and adds the two. */
 INLINE vec vec_tanh(vec x)
 {
-    const vec grown = vec_expm1(vec_clamp(x + x, vec_splat(-20), vec_splat(20)));
-    return grown / (grown + 2);
+    const vec bounded = vec_clamp(x, vec_splat(-10), vec_splat(10));
+    const vec rounded = vec_fma(bounded, vec_splat(2 * (float)M_LOG2E), vec_splat(ROUNDER + 127));
+    const vec r = vec_fma(rounded - (ROUNDER + 127), vec_splat(-LN2_HIGH / 2), bounded);
+    const vec rest = vec_fma(r * r * r, POLYNOMIAL(r * r, 0.13110222F, -0.333312646F), r);
+    const vec power = power_of_rounded(rounded), below = power - 1, above = power + 1;
+    return vec_fma(above, rest, below) / vec_fma(below, rest, above);
 }
 
 /* The polynomial is the binary logarithm of the normal distribution's tail. It is fitted for the
@@ -126,8 +142,11 @@ INLINE vec vec_log(vec x)
     const vec rest = POLYNOMIAL(r, 0.143742025F, -0.153727248F, 0.139209032F, -0.164193541F,
                                 0.200160608F, -0.250075996F, 0.333331048F, -0.499999404F);
     const vec usual = vec_fma(n, vec_splat(LN2_HIGH), vec_fma(r * r, rest, r));
+    const ivec abnormal = (uvec)x - bits_of_float(FLT_MIN) >= 254U << 23;
+    if (__builtin_expect(!vec_any(abnormal), true))
+        return usual;
     const vec unusual = vec_select(x == 0, vec_splat(-INFINITY), (vec)((ivec)x | (x < 0)));
-    return vec_select((x > 0) & (x < INFINITY), usual, unusual);
+    return vec_select(abnormal, unusual, usual);
 }
 
 /* Up to here, three floats hold enough of pi. */

@@ -2,61 +2,73 @@
 #include "simd/kernels/block.h"
 #include "simd/kernels/tables.h"
 
-INLINE void transpose_vectors(const grid *g, size_t row, size_t column)
+enum { LINE = 16 };
+
+INLINE void bvec_store(char *to, bvec value, bool whole)
 {
-    const char *from = g->from + row * sizeof(float) + (ptrdiff_t)column * g->column_stride;
-    vec block[VEC_LANES];
-    UNROLLED_FOR (i, VEC_LANES)
-        block[i] = vec_load(from + i * g->column_stride);
-    vec_transpose(block);
-    UNROLLED_FOR (i, VEC_LANES)
-        vec_store(g->to + (row + i) * g->to_stride + column * sizeof(float), block[i]);
+    typedef uint8_t line __attribute__((vector_size(LINE), aligned(1), may_alias));
+    if (whole)
+        vec_store(to, (vec)value);
+    else
+        *(line *)to = __builtin_shufflevector(value, value, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
+                                              12, 13, 14, 15);
 }
 
-/* With fewer rows than a block has, it reads on past them. With fewer columns, it writes on past
+/* Each line of a vector holds a square of its own. With `whole`, those lie side by side along the
+ * columns; otherwise only the first is used.
+ *
+ * With fewer rows than a square has, it reads on past them. With fewer columns, it writes on past
  * them, into the next row, which is written afterwards. */
-INLINE void transpose_lines(size_t bytes, const grid *g, size_t row, size_t column)
+INLINE void transpose_squares(size_t bytes, bool whole, const grid *g, size_t row, size_t column)
 {
-    const int side = (int)(sizeof(bytes_16) / bytes);
+    const int side = (int)(LINE / bytes);
     const char *from = g->from + row * bytes + (ptrdiff_t)column * g->column_stride;
-    bytes_16 block[sizeof(bytes_16)], zipped[sizeof(bytes_16)];
-    UNROLLED_FOR (i, side)
-        memcpy(&block[i], from + (ptrdiff_t)MIN((size_t)i, g->columns - 1) * g->column_stride,
-               sizeof(bytes_16));
+    char *to = g->to + row * g->to_stride + column * bytes;
+    bvec block[LINE], zipped[LINE];
+    UNROLLED_FOR (i, side) {
+        block[i] = whole ? bvec_load_lines(from, side * g->column_stride) : bvec_load_line(from);
+        from += i + 1 < side && (whole || (size_t)i + 1 < g->columns) ? g->column_stride : 0;
+        __asm__("" : "+r"(from)); /* Or every offset is worked out beforehand, and spilled. */
+    }
     UNROLLED_FOR (round, __builtin_ctz((unsigned)side)) {
         UNROLLED_FOR (i, side / 2)
-            zip_16_bytes(bytes, block[i], block[i + side / 2], &zipped[2 * i]);
+            bvec_zip(bytes, block[i], block[i + side / 2], &zipped[2 * i]);
         UNROLLED_FOR (i, side)
             block[i] = zipped[i];
     }
     UNROLLED_FOR (i, side)
         if ((size_t)i < g->rows)
-            memcpy(g->to + (row + i) * g->to_stride + column * bytes, &block[i], sizeof(bytes_16));
+            bvec_store(to + i * g->to_stride, block[i], whole);
 }
 
 /* A strip of rows uses up whole cache lines of the source. */
-INLINE void transpose_blocks(size_t bytes, size_t side, grid g)
+INLINE void transpose_strips(size_t bytes, bool whole, grid g)
 {
     const size_t strip = MIN(64 / bytes, g.rows);
     FOR_PIECES (first, strip, g.rows)
-        FOR_PIECES (column, side, g.columns)
-            FOR_PIECES (row, side, strip) {
-                if (side * bytes == sizeof(bytes_16))
-                    transpose_lines(bytes, &g, first + row, column);
-                else
-                    transpose_vectors(&g, first + row, column);
-            }
+        FOR_PIECES (column, (whole ? VEC_BYTES : LINE) / bytes, g.columns)
+            FOR_PIECES (row, LINE / bytes, strip)
+                transpose_squares(bytes, whole, &g, first + row, column);
 }
 
-/* The last few rows or columns are left out where a block would pass the end of the grid. */
+INLINE void transpose(size_t bytes, grid g)
+{
+    if ((int)VEC_BYTES > LINE && g.columns * bytes >= VEC_BYTES)
+        transpose_strips(bytes, true, g);
+    else
+        transpose_strips(bytes, false, g);
+}
+
+/* The last few rows or columns are left out where a square would pass the end of the grid. */
 grid ISA_NAME(transpose_grid)(grid g)
 {
-    const size_t bytes = g.element_bytes, side = sizeof(bytes_16) / bytes;
+    const size_t bytes = g.element_bytes, side = (size_t)LINE >> __builtin_ctzl(bytes);
     grid most = g, rest = g;
     if (g.rows >= side && g.columns >= side) {
         rest.rows = 0;
-    } else if (g.rows < side && g.rows > side / 8 && g.columns >= 2 * side && g.column_stride > 0) {
-        rest.columns = MIN(divide_up(sizeof(bytes_16), (size_t)g.column_stride), side);
+    } else if (g.rows < side && g.rows > MAX(side / 8, 1) && g.columns >= 2 * side &&
+               g.column_stride > 0) {
+        rest.columns = MIN(divide_up(LINE, (size_t)g.column_stride), side);
         most.columns -= rest.columns;
         rest.to += most.columns * bytes;
         rest.from += (ptrdiff_t)most.columns * g.column_stride;
@@ -69,13 +81,8 @@ grid ISA_NAME(transpose_grid)(grid g)
     } else {
         return g;
     }
-    if (bytes == 4 && MIN(most.rows, most.columns) >= VEC_LANES)
-        transpose_blocks(4, VEC_LANES, most);
-    else if (bytes == 4)
-        transpose_blocks(4, sizeof(bytes_16) / 4, most);
-    else if (bytes == 2)
-        transpose_blocks(2, sizeof(bytes_16) / 2, most);
-    else
-        transpose_blocks(1, sizeof(bytes_16), most);
+    UNROLLED_FOR (i, 4)
+        if (bytes == 1U << i)
+            transpose(1U << i, most);
     return rest;
 }

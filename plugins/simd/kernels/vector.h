@@ -4,6 +4,7 @@
 
 #include "base/recurrent_layout.h"
 #include "simd/kernels/map.h"
+#include "simd/kernels/wide.h"
 
 typedef enum fold_kind {
     /* From float32 to float32. */
@@ -18,8 +19,20 @@ typedef enum fold_kind {
     FOLD_INT_MIN,
     /* From int8 or uint8 to the same. */
     FOLD_BYTE_MAX,
+    /* From int32 to the same. */
+    FOLD_INT_PRODUCT,
+    /* From int64 to the same. */
+    FOLD_LONG_SUM,
+    FOLD_LONG_PRODUCT,
+    FOLD_LONG_MAX,
+    FOLD_LONG_MIN,
     FOLD_KIND_COUNT
 } fold_kind;
+
+static inline size_t fold_result_bytes(fold_kind kind)
+{
+    return kind == FOLD_BYTE_MAX ? 1 : kind >= FOLD_LONG_SUM ? 8 : 4;
+}
 
 /* Combines [groups][rows][columns] into a dense [groups][columns]. */
 typedef struct fold_job {
@@ -29,12 +42,12 @@ typedef struct fold_job {
     size_t groups, rows, columns;
     size_t group_stride, row_stride;
     const ptrdiff_t *row_offsets; /* If not NULL, in place of row_stride. */
-    uint32_t start;               /* The bits of what each result is first combined with. */
+    uint64_t start;               /* The bits of what each result is first combined with. */
     bool has_slack; /* A vector may be read and written at any row, in ascending order. */
 } fold_job;
 
 typedef struct fold_kernels {
-    uint32_t identity;
+    uint64_t identity;
     void (*columns)(const fold_job *job);
     /* For groups of one column, whose rows are dense. It does not serve bytes. */
     void (*runs)(const fold_job *job);
@@ -127,6 +140,14 @@ typedef struct turn_job {
     ptrdiff_t stride[3];  /* In floats. */
 } turn_job;
 
+/* y = x w, where the rows of w and y are dense. Strides count floats. */
+typedef struct tiny_product {
+    float *y;
+    const float *x, *w;
+    size_t rows, depth, columns;
+    size_t y_stride, x_stride, x_step, w_stride;
+} tiny_product;
+
 typedef struct product_kernels {
     void (*weigh_scores)(const score_job *job);
     /* These multiply and divide each of [rows][vectors] by the number for its column. */
@@ -191,11 +212,13 @@ typedef struct rank_kernels {
 typedef struct vector_kernels {
     map_kernel *const *map_forms, *const *map_lanes;
     void (*map_by_row)(const map_step *step, const map_rows *job);
+    const wide_kernels *wide;
     const fold_kernels *fold; /* By fold_kind. */
     row_kernel *const *row;   /* By row_kind. */
     const move_kernels *move;
     const product_kernels *product;
     const struct matvec_kernels *matvec;
+    void (*tiny_product)(const tiny_product *job);
     const signal_kernels *signal;
     const rank_kernels *rank;
 } vector_kernels;

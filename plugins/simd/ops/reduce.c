@@ -14,17 +14,17 @@ typedef struct pass {
     fold_kind kind;
     axis_split shape;
     size_t abreast; /* How many rows go side by side, or 0. */
-    uint32_t start;
+    uint64_t start;
 } pass;
 
 static const struct {
-    fold_kind real, integer;
+    fold_kind real, integer, int64;
 } kinds[PLAIT_OP_COUNT] = {
-    [PLAIT_OP_SUM] = { FOLD_SUM, FOLD_INT_SUM },
+    [PLAIT_OP_SUM] = { FOLD_SUM, FOLD_INT_SUM, FOLD_LONG_SUM },
     [PLAIT_OP_MEAN] = { FOLD_SUM, FOLD_INT_SUM },
-    [PLAIT_OP_REDUCE_PROD] = { FOLD_PRODUCT },
-    [PLAIT_OP_REDUCE_MAX] = { FOLD_MAX, FOLD_INT_MAX },
-    [PLAIT_OP_REDUCE_MIN] = { FOLD_MIN, FOLD_INT_MIN },
+    [PLAIT_OP_REDUCE_PROD] = { FOLD_PRODUCT, FOLD_INT_PRODUCT, FOLD_LONG_PRODUCT },
+    [PLAIT_OP_REDUCE_MAX] = { FOLD_MAX, FOLD_INT_MAX, FOLD_LONG_MAX },
+    [PLAIT_OP_REDUCE_MIN] = { FOLD_MIN, FOLD_INT_MIN, FOLD_LONG_MIN },
     [PLAIT_OP_REDUCE_ANY] = { .integer = FOLD_INT_MAX },
     [PLAIT_OP_REDUCE_ALL] = { .integer = FOLD_INT_MIN },
 };
@@ -39,15 +39,15 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
         self->start -= (uint32_t)self->shape.length * (uint32_t)stage->in->buffer->form.zero;
     if (inner > 1 && inner < 4 * builder->isa->lanes && abreast * inner >= 4 * builder->isa->lanes)
         self->abreast = abreast;
-    stage->scratch_bytes = sizeof(float) * MAX(3 * WIDE, SHORT * SHORT_RUNS);
+    stage->scratch_bytes = sizeof(int64_t) * MAX(3 * WIDE, SHORT * SHORT_RUNS);
     return PLAIT_OK;
 }
 
 /* The rows that are left over join the partial results as they are. */
-static void fold_abreast(const pass *self, const fold_job *job, float *partial)
+static void fold_abreast(const pass *self, const fold_job *job, char *partial)
 {
     const fold_kernels *fold = &self->kernels->fold[self->kind];
-    const size_t rest = job->rows % self->abreast;
+    const size_t rest = job->rows % self->abreast, bytes = fold_result_bytes(self->kind);
     fold_job wide = *job, last = *job;
     wide.to = partial;
     wide.start = fold->identity;
@@ -56,7 +56,7 @@ static void fold_abreast(const pass *self, const fold_job *job, float *partial)
     wide.row_stride *= self->abreast;
     fold->columns(&wide);
     if (rest) {
-        wide.to = partial + wide.columns;
+        wide.to = partial + wide.columns * bytes;
         wide.from = (const char *)job->from + wide.rows * wide.row_stride;
         wide.rows = 1;
         wide.columns = rest * job->columns;
@@ -65,16 +65,16 @@ static void fold_abreast(const pass *self, const fold_job *job, float *partial)
     last.from = partial;
     last.dtype = PLAIT_I32;
     last.rows = self->abreast + rest;
-    last.row_stride = job->columns * sizeof(float);
-    last.to = partial + 2 * WIDE;
+    last.row_stride = job->columns * bytes;
+    last.to = partial + 2 * WIDE * bytes;
     last.has_slack = true;
     fold->columns(&last);
-    memcpy(job->to, last.to, job->columns * sizeof(float));
+    memcpy(job->to, last.to, job->columns * bytes);
 }
 
 static void fold_short_runs(const pass *self, const fold_job *job, char *turned)
 {
-    const size_t bytes = job->row_stride;
+    const size_t bytes = job->row_stride, result_bytes = fold_result_bytes(self->kind);
     for (size_t first = 0; first < job->groups; first += SHORT_RUNS) {
         const size_t count = MIN(SHORT_RUNS, job->groups - first);
         self->kernels->move->copy_grid(
@@ -86,14 +86,15 @@ static void fold_short_runs(const pass *self, const fold_job *job, char *turned)
                      .to_stride = count * bytes,
                      .row_stride = (ptrdiff_t)bytes,
                      .column_stride = (ptrdiff_t)job->group_stride });
-        self->kernels->fold[self->kind].columns(&(fold_job){ .to = (float *)job->to + first,
-                                                             .from = turned,
-                                                             .dtype = job->dtype,
-                                                             .groups = 1,
-                                                             .rows = job->rows,
-                                                             .columns = count,
-                                                             .row_stride = count * bytes,
-                                                             .start = job->start });
+        self->kernels->fold[self->kind].columns(
+            &(fold_job){ .to = (char *)job->to + first * result_bytes,
+                         .from = turned,
+                         .dtype = job->dtype,
+                         .groups = 1,
+                         .rows = job->rows,
+                         .columns = count,
+                         .row_stride = count * bytes,
+                         .start = job->start });
     }
 }
 
@@ -150,15 +151,15 @@ static plait_status emit_pass(cpu_builder *builder, const plait_node *node, pass
     return cpu_emit(builder, stage);
 }
 
-/* Takes the last run of axes out of `axes` and `shape`. A large image is first reduced within each
- * row, which can be done band by band as the rows are made; but not integers with few channels,
- * which would spend their time finishing each row. */
-static axis_split take_run(plait_tensor *shape, unsigned *axes)
+/* Takes the last run of axes out of `axes` and `shape`. A large image that is `computed` here is
+ * first reduced within each row, which can be done band by band as the rows are made; but not
+ * integers with few channels, which would spend their time finishing each row. */
+static axis_split take_run(plait_tensor *shape, unsigned *axes, bool computed)
 {
     int end = shape->rank;
     while (end > 0 && !(*axes >> (end - 1) & 1))
         end--;
-    const bool banded = shape->rank == 4 && end > 2 && shape->dim[2] >= 4 &&
+    const bool banded = computed && shape->rank == 4 && end > 2 && shape->dim[2] >= 4 &&
                         plait_element_count(shape) >= LEAST_BANDED &&
                         (shape->dtype == PLAIT_F32 || end == 4 || shape->dim[3] >= FEW_CHANNELS);
     int first = end;
@@ -189,26 +190,32 @@ static cpu_scaling scaling_of(const plait_node *node, plait_op op, const plait_t
 plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,
                                 const plait_tensor *x, unsigned axes, const plait_tensor *y)
 {
-    const plait_dtype wide = x->dtype == PLAIT_F32 ? PLAIT_F32 : PLAIT_I32;
-    const bool scales = op == PLAIT_OP_MEAN || y->dtype != wide;
+    const plait_dtype wide = x->dtype == PLAIT_F32 || x->dtype == PLAIT_I64 ? x->dtype : PLAIT_I32;
+    const fold_kind kind = wide == PLAIT_F32   ? kinds[op].real
+                           : wide == PLAIT_I32 ? kinds[op].integer
+                                               : kinds[op].int64;
+    /* Threads can share the rows of an image too. */
+    const bool computed =
+        x->index < 0 || cpu_producer(builder, x) || builder->device->host->threads > 1;
     const plait_tensor *from = x;
     plait_tensor shape = *x;
     for (int axis = 0; axis < x->rank; axis++)
         axes &= ~((unsigned)(x->dim[axis] == 1) << axis);
     do {
-        pass how = { .kind = wide == PLAIT_F32 ? kinds[op].real : kinds[op].integer,
-                     .shape = take_run(&shape, &axes) };
+        pass how = { .kind = kind, .shape = take_run(&shape, &axes, computed) };
         const bool in_bytes =
             op == PLAIT_OP_REDUCE_MAX && cpu_is_byte(from->dtype) && how.shape.inner >= WIDE;
         if (in_bytes)
             how.kind = FOLD_BYTE_MAX;
+        const plait_dtype dtype = in_bytes ? from->dtype : wide;
         const plait_tensor *to = y;
-        if (axes || scales)
-            PLAIT_TRY(cpu_temporary_of(builder, &shape, in_bytes ? from->dtype : wide, &to));
+        if (axes || op == PLAIT_OP_MEAN || y->dtype != dtype || (in_bytes && !cpu_same_steps(x, y)))
+            PLAIT_TRY(cpu_temporary_of(builder, &shape, dtype, &to));
         PLAIT_TRY(emit_pass(builder, node, how, from, to));
         from = to;
     } while (axes);
-    return scales ? cpu_emit_scale(builder, node, from, scaling_of(node, op, x, y), y) : PLAIT_OK;
+    return from == y ? PLAIT_OK
+                     : cpu_emit_scale(builder, node, from, scaling_of(node, op, x, y), y);
 }
 
 static const char *validate(const plait_node *node)
@@ -218,10 +225,10 @@ static const char *validate(const plait_node *node)
         return CPU_NOT_CONSTANT;
     if (x->dtype == PLAIT_F32 || x->dtype == PLAIT_BOOL)
         return NULL;
-    if (!kinds[node->op].integer)
-        return "products of integers are not implemented";
-    if (x->dtype == PLAIT_I32 && node->op != PLAIT_OP_MEAN)
+    if ((x->dtype == PLAIT_I32 || x->dtype == PLAIT_I64) && node->op != PLAIT_OP_MEAN)
         return NULL;
+    if (node->op == PLAIT_OP_REDUCE_PROD)
+        return "products of narrow integers are not implemented";
     if (!cpu_has_one_scale(x) || !cpu_has_one_scale(y))
         return CPU_NOT_REAL;
     return cpu_sum_fits(x, plait_element_count(x) / plait_element_count(y)) ? NULL

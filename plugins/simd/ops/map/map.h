@@ -23,8 +23,9 @@ typedef struct map_instruction {
 typedef struct fetched {
     const char *origin, *data;
     size_t moves;
-    ptrdiff_t held_from; /* The input's own chunk repeats a run, from this element on. */
-    size_t held_phase, held_count;
+    /* Chunks that end by `steady_end`, and have up to `most` elements, each lie `step` bytes after
+     * the one before. */
+    size_t steady_end, most, step;
 } fetched;
 
 typedef struct map {

@@ -241,7 +241,7 @@ static const rule rules[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ATAN2] = { arithmetic, MAP_ATAN2 },
     [PLAIT_OP_BITWISE_XOR] = { arithmetic, .integer = MAP_INT_XOR },
     [PLAIT_OP_RIGHT_SHIFT] = { arithmetic, .integer = MAP_INT_SHIFT_RIGHT },
-    [PLAIT_OP_POW] = { power, MAP_POW },
+    [PLAIT_OP_POW] = { power, MAP_POW, MAP_INT_POWER },
 
     [PLAIT_OP_LESS] = { compare, MAP_LESS, MAP_INT_LESS },
     [PLAIT_OP_LESS_EQUAL] = { compare, MAP_LESS_EQUAL, MAP_INT_LESS_EQUAL },

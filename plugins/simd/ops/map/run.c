@@ -6,14 +6,6 @@ static char *chunk_at(const map *self, const cpu_task *task, size_t index)
     return (char *)task->scratch + self->first_chunk + index * self->chunk_bytes;
 }
 
-/* Whether the positions go round and round one run of elements. */
-static bool repeats(const view *v, const size_t *index, size_t count)
-{
-    const int last = v->rank - 1;
-    return last && v->stride[last - 1] == 0 &&
-           index[last] + count <= (v->dim[last - 1] - index[last - 1]) * v->dim[last];
-}
-
 /* Points at the elements where they lie, or else copies them to the input's own chunk. */
 static void fetch(const cpu_stage *stage, const cpu_task *task, int32_t input, cpu_range positions)
 {
@@ -25,27 +17,31 @@ static void fetch(const cpu_stage *stage, const cpu_task *task, int32_t input, c
     const int last = v->rank - 1;
     size_t index[VIEW_MAX_RANK];
     const ptrdiff_t element = cpu_locate(v, positions.first, index);
-    const bool one_run = index[last] + count <= v->dim[last];
-    in->moves = one_run && v->stride[last] == 0 ? 0 : SIZE_MAX;
-    in->data = in->origin + element * (ptrdiff_t)bytes;
-    if (one_run && v->stride[last] == 1 && count >= MAP_BLOCK)
+    const size_t run_end = positions.first - index[last] + v->dim[last];
+    const bool one_run = positions.end <= run_end;
+    *in = (fetched){ in->origin, in->origin + element * (ptrdiff_t)bytes,
+                     one_run && v->stride[last] == 0 ? 0 : SIZE_MAX, .most = SIZE_MAX };
+    if (one_run && v->stride[last] == 1 && count >= MAP_BLOCK) {
+        in->steady_end = run_end;
+        in->step = self->chunk * bytes;
         return;
+    }
 
     char *own = chunk_at(self, task, (size_t)input);
-    const bool periodic = in->moves && repeats(v, index, count);
-    const bool held = periodic && in->held_from == element && in->held_phase == index[last] &&
-                      in->held_count >= count;
     if (!in->moves)
         self->kernels->move->copy_grid(&(grid){
             .to = own, .from = in->data, .rows = 1, .columns = MAP_BLOCK, .element_bytes = bytes });
     else if (one_run && v->stride[last] == 1)
         memcpy(own, in->data, count * bytes);
-    else if (!held)
+    else
         cpu_copy_view(self->kernels, v, bytes, own, in->origin, positions);
     in->data = own;
-    in->held_from = element;
-    in->held_phase = index[last];
-    in->held_count = periodic ? count : 0;
+    if (!in->moves) {
+        in->steady_end = run_end;
+    } else if (last && v->stride[last - 1] == 0 && (uint32_t)self->chunk % v->dim[last] == 0) {
+        in->steady_end = run_end + (v->dim[last - 1] - index[last - 1] - 1) * v->dim[last];
+        in->most = count;
+    }
 }
 
 static void run_instruction(const map *self, const cpu_task *task, const map_instruction *it,
@@ -71,8 +67,13 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, char *to, cp
 {
     const map *self = stage->state;
     const size_t count = positions.end - positions.first;
-    for (int32_t i = 0; i < stage->in_count; i++)
-        fetch(stage, task, i, positions);
+    for (int32_t i = 0; i < stage->in_count; i++) {
+        fetched *in = (fetched *)task->scratch + i;
+        if (positions.end <= in->steady_end && count <= in->most)
+            in->data += in->step;
+        else
+            fetch(stage, task, i, positions);
+    }
     const map_instruction *last = &self->instructions[self->count - 1];
     for (const map_instruction *it = self->instructions; it <= last; it++)
         run_instruction(self, task, it,
@@ -98,19 +99,45 @@ static void run_by_row(const cpu_stage *stage, const cpu_task *task)
     self->kernels->map_by_row(&self->instructions->step, &job);
 }
 
+/* All chunks but the last are equally long, and that one has a block unless it is the only one. */
+static void run_range(const cpu_stage *stage, const cpu_task *task, cpu_range range)
+{
+    const map *self = stage->state;
+    char *origin = (char *)cpu_origin(task, stage->out);
+    for (int32_t i = 0; i < stage->in_count; i++)
+        ((fetched *)task->scratch)[i] = (fetched){ .origin = cpu_origin(task, &stage->in[i]) };
+    for (size_t at = range.first, end; at < range.end; at = end) {
+        end =
+            self->whole || range.end - at < self->chunk + MAP_BLOCK ? range.end : at + self->chunk;
+        run_chunk(stage, task, origin + at * cpu_element_bytes(stage->out), (cpu_range){ at, end });
+    }
+}
+
+/* The elements before the widest of the dense operands reaches a cache line. A caller's buffers
+ * need not start on one, and a vector that spans two costs twice. */
+static size_t unaligned_head(const cpu_stage *stage, const cpu_task *task, size_t first)
+{
+    const view *v = ((const map *)stage->state)->inputs;
+    const bool by_input = stage->in_count && v->rank == 1 && v->stride[0] == 1 &&
+                          cpu_element_bytes(stage->in) > cpu_element_bytes(stage->out);
+    const cpu_port *port = by_input ? stage->in : stage->out;
+    const size_t bytes = cpu_element_bytes(port), at = first + (by_input ? (size_t)v->offset : 0);
+    return -((uintptr_t)cpu_origin(task, port) + at * bytes) % 64 / bytes;
+}
+
 void map_run(const cpu_stage *stage, const cpu_task *task)
 {
+    enum { LEAST_ALIGNED = 8192 };
     const map *self = stage->state;
     if (self->by_row.columns) {
         run_by_row(stage, task);
         return;
     }
-    const cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
-    char *origin = (char *)cpu_origin(task, stage->out);
-    for (int32_t i = 0; i < stage->in_count; i++)
-        ((fetched *)task->scratch)[i] = (fetched){ .origin = cpu_origin(task, &stage->in[i]) };
-    for (size_t at = mine.first, end; at < mine.end; at = end) {
-        end = self->whole || mine.end - at < self->chunk + MAP_BLOCK ? mine.end : at + self->chunk;
-        run_chunk(stage, task, origin + at * cpu_element_bytes(stage->out), (cpu_range){ at, end });
-    }
+    cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
+    const size_t head =
+        mine.end >= mine.first + LEAST_ALIGNED ? unaligned_head(stage, task, mine.first) : 0;
+    if (head)
+        run_range(stage, task, (cpu_range){ mine.first, mine.first + MAP_BLOCK });
+    mine.first += head;
+    run_range(stage, task, mine);
 }

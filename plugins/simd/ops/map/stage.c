@@ -13,7 +13,7 @@ static const uint8_t step_cycles[MAP_CODE_COUNT] = {
     [MAP_LOOK_UP] = 4,
     [MAP_DIVIDE] = 4,
     [MAP_SQRT] = 5,
-    [MAP_RSQRT] = 9,
+    [MAP_RSQRT] = 4,
     [MAP_EXP] = 6,
     [MAP_LOG] = 8,
     [MAP_SIN] = 8,
@@ -32,6 +32,7 @@ static const uint8_t step_cycles[MAP_CODE_COUNT] = {
     [MAP_INT_DIVIDE] = 40,
     [MAP_INT_FLOOR_DIVIDE] = 40,
     [MAP_INT_FLOOR_MODULO] = 40,
+    [MAP_INT_POWER] = 30,
 };
 
 /* Indexed by the low byte of the operand as it is stored. */
@@ -47,6 +48,7 @@ static plait_status make_table(cpu_builder *builder, map_instruction *it)
         table[(uint8_t)(first + i)] = (uint8_t)((int32_t)value->samples[i] - bias);
     it->step.table = table;
     it->step.k[0] = (float)bias;
+    it->step.extras = builder->isa->gemm_bytes; /* So that a lesser `isa` reaches the plain one. */
     return PLAIT_OK;
 }
 
@@ -88,7 +90,8 @@ static void add_reader(map_value *value, size_t *counts)
         add_reader(value->in[i], counts);
 }
 
-/* A chunk that is a multiple of a broadcast's period can use one copy of it throughout. */
+/* A chunk that is a multiple of a broadcast's period can use one copy of it throughout. Bytes
+ * that a large result goes through again and again are read as floats. */
 static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value *value,
                               size_t place)
 {
@@ -104,7 +107,12 @@ static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value 
     self->whole &= v->rank == 1 && (v->stride[0] == 0 || v->stride[0] == 1);
     self->inputs[place] = *v;
     value->place = place;
-    return cpu_read_source(builder, value->source, CPU_ANY_FORM, stage->rows, &stage->in[place]);
+    const plait_tensor *x = value->source->tensor;
+    const bool as_floats = periodic && cpu_is_byte(x->dtype) && cpu_has_one_scale(x) &&
+                           !x->variable &&
+                           view_count(v) >= MAX(8 * CHUNK, 16 * plait_element_count(x));
+    return cpu_read_source(builder, value->source, as_floats ? PLAIT_F32 : CPU_ANY_FORM,
+                           stage->rows, &stage->in[place]);
 }
 
 static plait_status operand_of(cpu_builder *builder, const map_value *value, map_operand *operand)

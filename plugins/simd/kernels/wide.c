@@ -1,0 +1,120 @@
+#include "base/operand.h"
+#include "simd/kernels/block.h"
+#include "simd/kernels/tables.h"
+
+typedef double dvec __attribute__((vector_size(VEC_BYTES)));
+
+/* Compilers convert well only between neighbouring widths, a whole vector at a time. */
+typedef union pair {
+    int64_t integers __attribute__((vector_size(2 * VEC_BYTES)));
+    double reals __attribute__((vector_size(2 * VEC_BYTES)));
+    lvec half[2];
+} pair;
+
+#define CONVERT(value, member) __builtin_convertvector(value, __typeof__((pair){ 0 }.member))
+
+static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
+{
+    const int64_t kept = dtype == PLAIT_U16   ? UINT16_MAX
+                         : dtype == PLAIT_U32 ? (int64_t)UINT32_MAX
+                                              : -1;
+    const plait_dtype stored = dtype == PLAIT_U16                         ? PLAIT_I16
+                               : dtype == PLAIT_U32 || dtype == PLAIT_F32 ? PLAIT_I32
+                                                                          : dtype;
+    for (size_t at = 0; at < count; at += VEC_LANES) {
+        ivec x;
+        block_load_ints(&x, 1, stored, from, at);
+        pair y;
+        if (dtype == PLAIT_F32)
+            y.reals = CONVERT((vec)x, reals);
+        else
+            y.integers = CONVERT(dtype == PLAIT_BOOL ? (x != 0) & 1 : x, integers);
+        UNROLLED_FOR (i, 2)
+            vec_store((int64_t *)to + at + i * VEC_LANES / 2, (vec)(y.half[i] & kept));
+    }
+}
+
+static void narrow(void *to, const void *from, plait_dtype dtype, size_t count)
+{
+    const size_t bytes = plait_dtype_bytes(dtype, 1);
+    for (size_t at = 0; at < count; at += VEC_LANES) {
+        pair x;
+        UNROLLED_FOR (i, 2) {
+            x.half[i] = (lvec)vec_load((const int64_t *)from + at + i * VEC_LANES / 2);
+            if (dtype == PLAIT_BOOL)
+                x.half[i] = (x.half[i] != 0) & 1;
+        }
+        const ivec low = __builtin_convertvector(x.integers, ivec);
+        if (bytes == 1)
+            ivec_store_8((char *)to + at, low & UINT8_MAX);
+        else if (bytes == 2)
+            ivec_store_16((int16_t *)to + at, (ivec)((uvec)low << 16) >> 16);
+        else if (dtype == PLAIT_F32)
+            vec_store((float *)to + at, __builtin_convertvector(x.reals, vec));
+        else
+            vec_store((int32_t *)to + at, (vec)low);
+    }
+}
+
+/* A loop that stores an expression in the vectors a, b and c. */
+#define EACH(expression)                                                            \
+    for (size_t at = 0; at < count * sizeof(int64_t); at += VEC_BYTES) {            \
+        const lvec a = (lvec)vec_load(first + at);                                  \
+        const lvec b = (lvec)vec_load(second + at), c = (lvec)vec_load(third + at); \
+        (void)b, (void)c;                                                           \
+        vec_store((char *)to + at, (vec)(expression));                              \
+    }
+
+INLINE lvec saturated(dvec x, int64_t lowest, int64_t highest)
+{
+    const lvec above = x >= (double)highest, below = x <= (double)lowest,
+               within = (x < (double)highest) & (x > (double)lowest);
+    return __builtin_convertvector((dvec)((lvec)x & within), lvec) | (above & highest) |
+           (below & lowest);
+}
+
+static void cast(void *to, const void *from, plait_dtype dtype, size_t count)
+{
+    const char *first = from, *second = from, *third = from;
+    const bool is_signed = dtype != PLAIT_U8 && dtype != PLAIT_U16 && dtype != PLAIT_U32;
+    const int64_t highest =
+        (int64_t)(UINT64_MAX >> (64 - 8 * plait_dtype_bytes(dtype, 1) + is_signed));
+    if (dtype_is_float(dtype)) {
+        EACH(__builtin_convertvector(a, dvec))
+    } else if (dtype == PLAIT_BOOL) {
+        EACH((dvec)a != 0)
+    } else {
+        EACH(saturated((dvec)a, is_signed ? -highest - 1 : 0, highest))
+    }
+}
+
+#define CASE(code, expression) \
+    case code:                 \
+        EACH(expression)       \
+        break;
+
+static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count)
+{
+    const char *first = in[0], *second = in[1], *third = in[2];
+    switch (code) {
+        CASE(WIDE_ADD, (ulvec)a + (ulvec)b)
+        CASE(WIDE_SUBTRACT, (ulvec)a - (ulvec)b)
+        CASE(WIDE_MULTIPLY, ((ulvec)a * (ulvec)b))
+        CASE(WIDE_NEGATE, -(ulvec)a)
+        CASE(WIDE_ABS, lvec_select(a < 0, (lvec) - (ulvec)a, a))
+        CASE(WIDE_MAXIMUM, lvec_select(a > b, a, b))
+        CASE(WIDE_MINIMUM, lvec_select(a < b, a, b))
+        CASE(WIDE_XOR, a ^ b)
+        CASE(WIDE_LESS, a < b)
+        CASE(WIDE_LESS_EQUAL, a <= b)
+        CASE(WIDE_GREATER, a > b)
+        CASE(WIDE_GREATER_EQUAL, a >= b)
+        CASE(WIDE_EQUAL, a == b)
+        CASE(WIDE_NOT_EQUAL, a != b)
+        CASE(WIDE_SELECT, lvec_select(a != 0, b, c))
+    case WIDE_NONE:
+        break;
+    }
+}
+
+const wide_kernels ISA_NAME(wide) = { widen, narrow, cast, compute };
