@@ -1,46 +1,47 @@
 /* AVERAGE_POOL_2D and MAX_POOL_2D. For each row of output, the window's rows are folded into one
- * line, and then the line's pixels into the output's. */
+ * line, and then the line's pixels into the output's. The line has margins that change no result,
+ * so every window is equally wide. */
 #include "common/movement.h"
 #include "common/scratch.h"
 #include "common/window.h"
 #include "simd/ops/reduce.h"
 
-/* Neighbouring output pixels whose windows have the same number of columns inside. */
-typedef struct stretch {
-    size_t first, pixels, column, taps;
-} stretch;
+/* Short rows are finished a batch at a time. */
+enum { BATCH_ELEMENTS = 512, MOST_BATCH = 16 };
 
 typedef struct pool {
     const vector_kernels *kernels;
     const plait_tensor *x; /* Before any PAD. The window is over what comes after it. */
     window window;
     int32_t top, left;
-    size_t channels;
-    stretch *stretches;
-    size_t stretch_count;
+    size_t channels, pixel_bytes, line_pixels, batch;
     fold_kind kind;
+    const fold_kernels *across;
     bool averages, direct; /* If `direct`, the fold's result is the output. */
-    map_step finish;
+    map_step finish;       /* A MAP_PRODUCT if windows differ in how many columns are inside. */
 } pool;
 
 typedef struct pool_scratch {
     ptrdiff_t *offsets;
     char *line, *result;
+    float *factors;
+    size_t factor_rows[MOST_BATCH]; /* The height of the windows that each row of them is for. */
 } pool_scratch;
 
-static size_t lane_bytes(const pool *self)
+static size_t row_elements(const pool *self)
 {
-    return self->kind == FOLD_BYTE_MAX ? 1 : 4;
+    return (size_t)self->window.x.out * self->channels;
 }
 
 static pool_scratch carve(const pool *self, scratch *block)
 {
-    const window *w = &self->window;
-    const size_t pixel = self->channels * lane_bytes(self);
-    pool_scratch areas;
-    areas.line = SCRATCH_TAKE(block, char, round_up((size_t)w->x.in * pixel + CPU_SLACK_BYTES, 64));
-    areas.result = SCRATCH_TAKE(block, char, (size_t)w->x.out *pixel + CPU_SLACK_BYTES);
-    areas.offsets = SCRATCH_TAKE(block, ptrdiff_t, (size_t)MIN(w->y.taps, w->y.in));
+    const window_axis *y = &self->window.y;
+    const size_t floats = round_up(self->batch * row_elements(self), 16) + CPU_SLACK_BYTES / 4;
+    pool_scratch areas = { 0 };
+    areas.result = (char *)SCRATCH_TAKE(block, float, floats);
+    areas.factors = SCRATCH_TAKE(block, float, self->averages ? floats : 0);
+    areas.line = SCRATCH_TAKE(block, char, self->line_pixels * self->pixel_bytes + CPU_SLACK_BYTES);
+    areas.offsets = SCRATCH_TAKE(block, ptrdiff_t, (size_t)MIN(y->taps, y->in));
     return areas;
 }
 
@@ -78,7 +79,7 @@ static uint32_t column_start(const cpu_stage *stage, size_t rows, size_t padded)
     if (self->averages)
         return -(uint32_t)rows * (uint32_t)form.zero;
     if (rows == padded)
-        return self->kernels->fold[self->kind].identity;
+        return (uint32_t)self->across->identity;
     if (self->kind == FOLD_BYTE_MAX) /* That fold's bytes count up from the type's lowest. */
         return (uint32_t)(form.zero + (form.dtype == PLAIT_I8 ? 128 : 0)) * 0x1010101U;
     return zero_in_line(stage);
@@ -89,75 +90,135 @@ static size_t fold_rows(const cpu_stage *stage, const cpu_task *task, const pool
                         size_t row)
 {
     const pool *self = stage->state;
-    const size_t out = (size_t)self->window.y.out, first = row / out * (size_t)self->x->dim[1];
+    const uint32_t out = (uint32_t)self->window.y.out;
+    const size_t first = (uint32_t)row / out * (size_t)self->x->dim[1];
     size_t padded;
-    const cpu_range rows = image_rows(self, (int32_t)(row % out), &padded);
+    const cpu_range rows = image_rows(self, (int32_t)((uint32_t)row % out), &padded);
     const char *from = cpu_data(task, stage->in);
     for (size_t r = rows.first; r < rows.end; r++)
         areas->offsets[r - rows.first] = cpu_row(task, stage->in, first + r) - from;
-    self->kernels->fold[self->kind].columns(
-        &(fold_job){ .to = areas->line + (size_t)self->left * self->channels * lane_bytes(self),
-                     .from = from,
-                     .dtype = stage->in->buffer->form.dtype,
-                     .groups = 1,
-                     .rows = rows.end - rows.first,
-                     .columns = (size_t)self->x->dim[2] * self->channels,
-                     .row_offsets = areas->offsets,
-                     .start = column_start(stage, rows.end - rows.first, padded) });
+    self->kernels->fold[self->kind].columns(&(fold_job){
+        .to = areas->line + (size_t)(self->window.x.before + self->left) * self->pixel_bytes,
+        .from = from,
+        .dtype = stage->in->buffer->form.dtype,
+        .groups = 1,
+        .rows = rows.end - rows.first,
+        .columns = (size_t)self->x->dim[2] * self->channels,
+        .row_offsets = areas->offsets,
+        .start = column_start(stage, rows.end - rows.first, padded) });
     return padded;
 }
 
-static void fold_pixels(const cpu_stage *stage, const pool_scratch *areas, const stretch *s,
-                        char *to)
+static void fold_pixels(const pool *self, const char *line, char *to, bool has_slack)
 {
-    const pool *self = stage->state;
-    const fold_kernels *fold = &self->kernels->fold[self->kind];
-    const size_t pixel = self->channels * lane_bytes(self), stride = (size_t)self->window.x.stride;
-    fold->columns(&(fold_job){ .to = to + s->first * pixel,
-                               .from = areas->line + s->column * pixel,
-                               .dtype = self->kind == FOLD_BYTE_MAX ? self->x->dtype : PLAIT_I32,
-                               .groups = stride == 1 ? 1 : s->pixels,
-                               .rows = s->taps,
-                               .columns = stride == 1 ? s->pixels * self->channels : self->channels,
-                               .group_stride = stride * pixel,
-                               .row_stride = pixel,
-                               .start = fold->identity,
-                               .has_slack = to == areas->result });
+    const window_axis *x = &self->window.x;
+    self->across->columns(
+        &(fold_job){ .to = to,
+                     .from = line,
+                     .dtype = self->kind == FOLD_BYTE_MAX ? self->x->dtype : PLAIT_I32,
+                     .groups = x->stride == 1 ? 1 : (size_t)x->out,
+                     .rows = (size_t)x->taps,
+                     .columns = x->stride == 1 ? row_elements(self) : self->channels,
+                     .group_stride = (size_t)x->stride * self->pixel_bytes,
+                     .row_stride = self->pixel_bytes,
+                     .start = self->across->identity,
+                     .has_slack = has_slack });
 }
 
-static void finish_pixels(const cpu_stage *stage, const pool_scratch *areas, char *to,
-                          const stretch *s, size_t rows)
+static void fill(const pool *self, void *to, const void *value, size_t bytes, size_t pixels)
+{
+    self->kernels->move->copy_grid(&(grid){ .to = to,
+                                            .from = value,
+                                            .rows = 1,
+                                            .columns = pixels * self->channels,
+                                            .element_bytes = bytes });
+}
+
+static float factor_of(const cpu_stage *stage, size_t count)
 {
     const pool *self = stage->state;
-    const size_t first = s->first * self->channels, count = self->averages ? rows * s->taps : 1;
+    return quant_is(self->x) ? quant_mean_factor(self->x, stage->node->out[0], count)
+                             : 1 / (float)count;
+}
+
+static size_t columns_inside(const window_axis *x, int32_t pixel)
+{
+    const int64_t start = (int64_t)pixel * x->stride - x->before;
+    return (size_t)(MIN(start + x->taps, x->in) - MAX(start, 0));
+}
+
+/* For one row of a batch, whose windows are `rows` high. */
+static void set_factors(const cpu_stage *stage, pool_scratch *areas, size_t slot, size_t rows)
+{
+    const pool *self = stage->state;
+    const window_axis *x = &self->window.x;
+    float *factors = areas->factors + slot * row_elements(self);
+    if (areas->factor_rows[slot] == rows)
+        return;
+    areas->factor_rows[slot] = rows;
+    if (slot && areas->factor_rows[slot - 1] == rows) {
+        memcpy(factors, factors - row_elements(self), row_elements(self) * sizeof *factors);
+        return;
+    }
+    for (int32_t first = 0, end = 0; first < x->out; first = end) {
+        const size_t columns = columns_inside(x, first);
+        while (end < x->out && columns_inside(x, end) == columns)
+            end++;
+        fill(self, factors + (size_t)first * self->channels,
+             &(float){ factor_of(stage, rows * columns) }, sizeof *factors, (size_t)(end - first));
+    }
+}
+
+/* The margins, and within them the zeros of a PAD. */
+static void clear_line(const cpu_stage *stage, char *line)
+{
+    const pool *self = stage->state;
+    const window_axis *x = &self->window.x;
+    const size_t bytes = fold_result_bytes(self->kind);
+    const uint64_t identity = self->across->identity ^ (bytes == 1 && self->x->dtype == PLAIT_I8)
+                                                           << 7;
+    if (self->line_pixels > (size_t)x->in)
+        fill(self, line, &identity, bytes, self->line_pixels);
+    if (x->in > self->x->dim[2])
+        fill(self, line + (size_t)x->before * self->pixel_bytes, &(uint32_t){ zero_in_line(stage) },
+             bytes, (size_t)x->in);
+}
+
+static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch *areas,
+                      cpu_range rows)
+{
+    const pool *self = stage->state;
+    const size_t row_bytes = (size_t)self->window.x.out * self->pixel_bytes,
+                 count = rows.end - rows.first;
+    const bool in_place = self->direct && self->pixel_bytes >= CPU_SLACK_BYTES,
+               varies = self->finish.code == MAP_PRODUCT;
+    char *to = cpu_row(task, stage->out, rows.first);
+    size_t height = 0;
+    for (size_t slot = 0; slot < count; slot++) {
+        height = fold_rows(stage, task, areas, rows.first + slot);
+        fold_pixels(self, areas->line, (in_place ? to : areas->result) + slot * row_bytes,
+                    !in_place);
+        if (varies)
+            set_factors(stage, areas, slot, height);
+    }
+    if (self->direct && !in_place)
+        memcpy(to, areas->result, count * row_bytes);
+    if (self->direct)
+        return;
     map_step step = self->finish;
-    step.k[0] = quant_is(self->x) ? quant_mean_factor(self->x, stage->node->out[0], count)
-                                  : 1 / (float)count;
-    cpu_apply(self->kernels, &step, to + first * cpu_element_bytes(stage->out),
-              areas->result + first * 4, NULL, s->pixels * self->channels);
+    if (!varies)
+        step.k[0] = factor_of(stage, self->averages ? height * (size_t)self->window.x.taps : 1);
+    cpu_apply(self->kernels, &step, to, areas->result, varies ? areas->factors : NULL,
+              count * row_elements(self));
 }
 
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const pool *self = stage->state;
-    const pool_scratch areas = carve(self, &(scratch){ task->scratch, 0 });
-    const uint32_t zero = zero_in_line(stage);
-    if (self->window.x.in > self->x->dim[2])
-        self->kernels->move->copy_grid(
-            &(grid){ .to = areas.line,
-                     .from = (const char *)&zero,
-                     .rows = 1,
-                     .columns = (size_t)self->window.x.in * self->channels,
-                     .element_bytes = lane_bytes(self) });
-    for (size_t row = task->rows.first; row < task->rows.end; row++) {
-        char *to = cpu_row(task, stage->out, row);
-        const size_t rows = fold_rows(stage, task, &areas, row);
-        for (const stretch *s = self->stretches; s < self->stretches + self->stretch_count; s++) {
-            fold_pixels(stage, &areas, s, self->direct ? to : areas.result);
-            if (!self->direct)
-                finish_pixels(stage, &areas, to, s, rows);
-        }
-    }
+    pool_scratch areas = carve(self, &(scratch){ task->scratch, 0 });
+    clear_line(stage, areas.line);
+    for (size_t row = task->rows.first; row < task->rows.end; row += self->batch)
+        run_batch(stage, task, &areas, (cpu_range){ row, MIN(row + self->batch, task->rows.end) });
 }
 
 static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
@@ -173,23 +234,26 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
     return PLAIT_OK;
 }
 
-static plait_status find_stretches(cpu_builder *builder, pool *self)
+static bool passes_edge(const window_axis *axis)
 {
-    const window_axis *x = &self->window.x;
-    ARENA_NEW(builder->arena, self->stretches, (size_t)MIN(x->out, (int64_t)x->taps + 2),
-              builder->err);
-    stretch *s = NULL;
-    for (int32_t o = 0; o < x->out; o++) {
-        const tap_range taps = window_taps_inside(x, o);
-        const size_t count = (size_t)(taps.end - taps.first);
-        if (!s || s->taps != (size_t)x->taps || count != s->taps) {
-            s = &self->stretches[self->stretch_count++];
-            *s = (stretch){ (size_t)o, 0, (size_t)((int64_t)o * x->stride + taps.first - x->before),
-                            count };
-        }
-        s->pixels++;
-    }
-    return PLAIT_OK;
+    return axis->before || (int64_t)(axis->out - 1) * axis->stride + axis->taps > axis->in;
+}
+
+/* Drops the taps that no window has inside, which bounds the margins. */
+static void lay_out_line(const cpu_builder *builder, pool *self)
+{
+    window_axis *x = &self->window.x;
+    const int64_t last = (int64_t)(x->out - 1) * x->stride, before = MIN(x->before, last);
+    x->taps = (int32_t)MIN(x->taps - (x->before - before), x->in + before);
+    x->before = (int32_t)before;
+    self->line_pixels = (size_t)MAX(last + x->taps, before + x->in);
+    self->pixel_bytes = self->channels * fold_result_bytes(self->kind);
+    self->batch = CLAMP(BATCH_ELEMENTS / row_elements(self), 1, MOST_BATCH);
+    const cpu_isa *isa =
+        x->stride > 1 ? cpu_isa_for(builder->isa, self->pixel_bytes / 4) : builder->isa;
+    self->across = &isa->vector->fold[self->kind];
+    if (self->averages && (passes_edge(x) || (self->batch > 1 && passes_edge(&self->window.y))))
+        self->finish.code = MAP_PRODUCT;
 }
 
 static void take_padding(cpu_builder *builder, pool *self)
@@ -228,8 +292,7 @@ static double cycles_of(const cpu_builder *builder, const pool *self)
     const window *w = &self->window;
     const double taps = (double)w->x.in * (MIN(w->y.taps, w->y.in) + 1) +
                         (double)w->x.out * (MIN(w->x.taps, w->x.in) + 3);
-    const double vectors =
-        (double)(self->channels * lane_bytes(self)) / 4 / (double)builder->isa->lanes;
+    const double vectors = (double)self->pixel_bytes / 4 / (double)builder->isa->lanes;
     return (double)self->x->dim[0] * w->y.out * (taps * vectors * 0.8 + 80);
 }
 
@@ -251,7 +314,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     *self = (pool){ builder->isa->vector, x, w, .channels = (size_t)x->dim[3] };
     take_padding(builder, self);
     choose_fold(self, node);
-    PLAIT_TRY(find_stretches(builder, self));
+    lay_out_line(builder, self);
     stage->rows = cpu_natural_rows(y);
     stage->cycles = cycles_of(builder, self);
     PLAIT_TRY(cpu_read(builder, self->x, self->direct ? x->dtype : CPU_ANY_FORM,

@@ -3,7 +3,7 @@
 #include "base/operand.h"
 #include "common/movement.h"
 
-/* Lines up to SHORT are searched ABREAST at a time, and longer ones a CHUNK at a time. */
+/* Lines up to SHORT are searched ABREAST or more at a time, and longer ones a CHUNK at a time. */
 enum { SHORT = 128, ABREAST = 64, CHUNK = 2048 };
 
 typedef struct ranking {
@@ -31,21 +31,22 @@ static void search_short(const cpu_stage *stage, const cpu_task *task)
 {
     const ranking *self = stage->state;
     const size_t bytes = cpu_element_bytes(stage->in), inner = self->shape.inner;
-    int32_t best[ABREAST];
-    for (size_t row = task->rows.first; row < task->rows.end; row += ABREAST)
+    const size_t abreast = ABREAST * CLAMP(CHUNK / ABREAST / self->shape.length, 1, 8);
+    int32_t best[8 * ABREAST];
+    for (size_t row = task->rows.first; row < task->rows.end; row += abreast)
         for (size_t i = 0; i < inner; i++) {
-            const size_t count = MIN(ABREAST, task->rows.end - row);
+            const size_t count = MIN(abreast, task->rows.end - row);
             self->kernels->move->copy_grid(
                 &(grid){ .to = task->scratch,
                          .from = cpu_row(task, stage->in, row) + i * bytes,
                          .rows = self->shape.length,
                          .columns = count,
                          .element_bytes = bytes,
-                         .to_stride = ABREAST * bytes,
+                         .to_stride = abreast * bytes,
                          .row_stride = (ptrdiff_t)(inner * bytes),
                          .column_stride = (ptrdiff_t)stage->in->row_bytes });
             self->kernels->rank->best_rows(&self->rule, best, task->scratch, self->shape.length,
-                                           ABREAST * bytes, count);
+                                           abreast * bytes, count);
             store_indices(stage->out,
                           cpu_row(task, stage->out, row) + i * cpu_element_bytes(stage->out), inner,
                           best, count);

@@ -15,6 +15,10 @@ static inline void store_indices(const cpu_port *port, char *to, size_t step,
                                  const int32_t *indices, size_t count)
 {
     const plait_dtype dtype = port->buffer->form.dtype;
+    if (dtype == PLAIT_I32 && step == 1) {
+        memcpy(to, indices, count * sizeof *indices);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         if (dtype == PLAIT_I32)
             ((int32_t *)to)[i * step] = indices[i];
