@@ -73,6 +73,35 @@ static void copy_positions(const vector_kernels *kernels, const view *v, size_t 
     }
 }
 
+/* Along an axis from `axis` on that has no stride, what has been copied once is copied again from
+ * there, which is quicker than gathering its short runs anew. */
+static void copy_repeats(const vector_kernels *kernels, const view *v, int axis, size_t bytes,
+                         char *to, const char *origin, cpu_range positions)
+{
+    while (axis < v->rank - 2 && v->stride[axis])
+        axis++;
+    size_t length = 1;
+    for (int inner = axis + 1; inner < v->rank; inner++)
+        length *= v->dim[inner];
+    if (axis >= v->rank - 2 || length * v->dim[axis] < 4 * SMALL || v->dim[v->rank - 1] >= SMALL) {
+        copy_positions(kernels, v, bytes, to, origin, positions);
+        return;
+    }
+    for (size_t at = positions.first, end; at < positions.end; at = end) {
+        const size_t index = at / length % v->dim[axis], done = at - positions.first;
+        const size_t copies = MIN(v->dim[axis] - index, (positions.end - at) / length);
+        const bool repeats = index && copies && done >= length;
+        end = repeats ? at + copies * length : MIN(at - at % length + length, positions.end);
+        if (repeats)
+            kernels->move->copy_grid(&(grid){ to + done * bytes, to + (done - length) * bytes,
+                                              copies, length, bytes, length * bytes, 0,
+                                              (ptrdiff_t)bytes });
+        else
+            copy_repeats(kernels, v, axis + 1, bytes, to + done * bytes, origin,
+                         (cpu_range){ at, end });
+    }
+}
+
 /* The length of a short dense run that can move as one wider element; or 1. */
 static size_t run_length(const view *v, size_t element_bytes)
 {
@@ -107,13 +136,13 @@ void cpu_copy_view(const vector_kernels *kernels, const view *v, size_t element_
 {
     const size_t length = run_length(v, element_bytes);
     if (length == 1 || positions.first % length || positions.end % length) {
-        copy_positions(kernels, v, element_bytes, to, origin, positions);
+        copy_repeats(kernels, v, 0, element_bytes, to, origin, positions);
         return;
     }
     const view runs = in_runs(v, length);
-    copy_positions(kernels, &runs, length * element_bytes, to,
-                   origin + v->offset * (ptrdiff_t)element_bytes,
-                   (cpu_range){ positions.first / length, positions.end / length });
+    copy_repeats(kernels, &runs, 0, length * element_bytes, to,
+                 origin + v->offset * (ptrdiff_t)element_bytes,
+                 (cpu_range){ positions.first / length, positions.end / length });
 }
 
 typedef struct rearrange {

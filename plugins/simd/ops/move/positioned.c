@@ -42,11 +42,27 @@ plait_status cpu_lower_positioned_view(cpu_builder *builder, const plait_node *n
     return emit(builder, &type, node);
 }
 
-/* Each part copies its share of the operand, and then what of the update lands there. */
+/* Where an update lands, as grids whose rows are dense. */
+static view grids_of(view target)
+{
+    view v = view_merged(&target);
+    if (v.rank == 1 || v.stride[v.rank - 1] != 1)
+        view_append(&v, 1, 1);
+    v.stride[v.rank - 2] = MAX(v.stride[v.rank - 2], 1);
+    return v;
+}
+
+/* Each part copies its share of the operand, and then the update's rows that begin there. A row of
+ * several elements lies within one pitch, so it cannot reach into another share. */
 static void run_update(const cpu_stage *stage, const cpu_task *task)
 {
-    const size_t bytes = cpu_element_bytes(stage->out);
-    const cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
+    const move_kernels *kernels = (*(const vector_kernels **)stage->state)->move;
+    view_cursor grids = { .over =
+                              grids_of(movement_target(stage->node, values_of(stage, task).of)) };
+    grids.over.rank -= 2;
+    const size_t *dim = grids.over.dim + grids.over.rank, bytes = cpu_element_bytes(stage->out),
+                 pitch = (size_t)grids.over.stride[grids.over.rank];
+    const cpu_range mine = cpu_task_elements(stage, task, pitch);
     char *to = cpu_data(task, stage->out);
     if (mine.first >= mine.end)
         return;
@@ -54,18 +70,18 @@ static void run_update(const cpu_stage *stage, const cpu_task *task)
     if (to != from)
         memcpy(to + mine.first * bytes, from + mine.first * bytes, (mine.end - mine.first) * bytes);
 
-    const view target = movement_target(stage->node, values_of(stage, task).of);
-    view_cursor runs = view_cursor_of(&target);
-    const int last = runs.over.rank - 1;
-    const size_t length = runs.over.stride[last] == 1 ? runs.over.dim[last] : 1;
-    runs.over.dim[last] /= MAX(length, 1);
-    const char *update = cpu_data(task, &stage->in[1]);
-    for (size_t done = 0; done < stage->in[1].count; done += length) {
-        const size_t start = view_next(&runs), first = MAX(start, mine.first),
-                     end = MIN(start + length, mine.end);
-        if (first < end)
-            memcpy(to + first * bytes, update + (done + first - start) * bytes,
-                   (end - first) * bytes);
+    for (size_t done = 0; done < stage->in[1].count; done += dim[0] * dim[1]) {
+        const size_t start = view_next(&grids);
+        cpu_range rows = { 0, dim[0] };
+        if (task->parts > 1)
+            rows = (cpu_range){ divide_up(mine.first - MIN(mine.first, start), pitch),
+                                MIN(divide_up(mine.end - MIN(mine.end, start), pitch), dim[0]) };
+        if (rows.first < rows.end)
+            kernels->copy_grid(
+                &(grid){ to + (start + rows.first * pitch) * bytes,
+                         cpu_data(task, &stage->in[1]) + (done + rows.first * dim[1]) * bytes,
+                         rows.end - rows.first, dim[1], bytes, pitch * bytes,
+                         (ptrdiff_t)(dim[1] * bytes), (ptrdiff_t)bytes });
     }
 }
 
