@@ -5,7 +5,7 @@
 #include "simd/ops/product/linear.h"
 #include "simd/ops/scale.h"
 
-enum { X, W, FEW_ROWS = 2 };
+enum { X, W, FEW_ROWS = 2, TINY_STEPS = 256 };
 
 typedef struct batch_matmul {
     linear linear;
@@ -46,6 +46,32 @@ static void run_direct(const cpu_stage *stage, const cpu_task *task)
         const matrix w = matrices_at(&self->w, task, &stage->in[W], batch);
         const matrix y = matrices_at(&self->y, task, stage->out, batch);
         direct_run(&self->direct, &x, &w, &y, columns, task->scratch);
+    }
+}
+
+static void run_tiny(const cpu_stage *stage, const cpu_task *task)
+{
+    const batch_matmul *self = stage->state;
+    const matrix *x = &self->x.each;
+    const cpu_range mine = cpu_share(self->batches, task->part, task->parts);
+    tiny_product job = { .rows = x->rows,
+                         .depth = x->columns,
+                         .columns = self->w.each.rows,
+                         .y_stride = (size_t)self->y.each.row_stride,
+                         .x_stride = (size_t)x->row_stride,
+                         .x_step = (size_t)x->column_stride };
+    const bool dense = self->w.each.row_stride == 1;
+    job.w_stride = dense ? (size_t)self->w.each.column_stride : job.columns;
+    for (size_t batch = mine.first; batch < mine.end; batch++) {
+        job.x = (const float *)matrices_data(&self->x, task, &stage->in[X], batch);
+        job.y = (float *)matrices_data(&self->y, task, stage->out, batch);
+        job.w = (const float *)matrices_data(&self->w, task, &stage->in[W], batch);
+        if (!dense) {
+            matrix_copy(self->linear.kernels, task->scratch, job.columns,
+                        matrix_transposed(matrices_at(&self->w, task, &stage->in[W], batch)));
+            job.w = task->scratch;
+        }
+        self->linear.kernels->tiny_product(&job);
     }
 }
 
@@ -175,21 +201,72 @@ static void stack_batches(batch_matmul *self)
     self->batches = stacks ? 1 : self->batches;
 }
 
-static plait_status connect(cpu_builder *builder, cpu_stage *stage)
+/* The operands are the node's own, or stand for them. W has no port if it is to be `packed`. */
+static plait_status connect(cpu_builder *builder, cpu_stage *stage, const plait_tensor *const *in,
+                            const plait_tensor *y, bool packed)
 {
     batch_matmul *self = stage->state;
     const plait_node *node = stage->node;
     const plait_tensor x_shape = batched_shape(node, X), w_shape = batched_shape(node, W);
-    PLAIT_TRY(matrices_read(builder, node->in[X], &x_shape, NULL, &self->x, &stage->in[X]));
-    if (node->in[W]->constant && !node->in[W]->variable && !direct_takes(node))
-        self->w = matrices_of(node->in[W], &w_shape);
+    PLAIT_TRY(matrices_read(builder, in[X], &x_shape, NULL, &self->x, &stage->in[X]));
+    if (packed)
+        self->w = matrices_of(in[W], &w_shape);
     else
-        PLAIT_TRY(matrices_read(builder, node->in[W], &w_shape, NULL, &self->w, &stage->in[W]));
+        PLAIT_TRY(matrices_read(builder, in[W], &w_shape, NULL, &self->w, &stage->in[W]));
     if (node->attrs->adjoint_x)
         self->x.each = matrix_transposed(self->x.each);
     if (!node->attrs->adjoint_y)
         self->w.each = matrix_transposed(self->w.each);
-    return matrices_write(builder, node->out[0], &self->y, stage->out);
+    self->batches = matmul_shape_of(node).batches;
+    stage->rows = 1;
+    stage->splits_itself = true;
+    return matrices_write(builder, y, &self->y, stage->out);
+}
+
+static bool is_constant(const plait_tensor *tensor)
+{
+    return tensor->constant && !tensor->variable;
+}
+
+/* Products that each have a W of their own and take few multiply-adds. A float holds the sum of
+ * TINY_STEPS products of bytes exactly. */
+static bool is_tiny(const cpu_builder *builder, const plait_node *node)
+{
+    const plait_tensor *x = node->in[X], *w = node->in[W];
+    const matmul_shape shape = matmul_shape_of(node);
+    const bool bytes =
+        cpu_is_byte(x->dtype) && cpu_has_one_scale(w) && cpu_is_byte(node->out[0]->dtype);
+    return (w->dtype == PLAIT_F32 || bytes) && (!is_constant(w) || shape.batches > 1) &&
+           plait_element_count(w) == shape.batches * shape.depth * shape.columns &&
+           shape.rows * shape.depth <= TINY_STEPS / divide_up(shape.columns, builder->isa->lanes);
+}
+
+static plait_status lower_tiny(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "tiny_matmul", sizeof(batch_matmul), .run = run_tiny };
+    const matmul_shape shape = matmul_shape_of(node);
+    const plait_tensor *in[] = { node->in[X], node->in[W] }, *y = node->out[0];
+    const bool bytes = y->dtype != PLAIT_F32;
+    for (int i = 0; bytes && i < 2; i++) {
+        PLAIT_TRY(cpu_temporary_of(builder, node->in[i], PLAIT_F32, &in[i]));
+        PLAIT_TRY(cpu_emit_scale(builder, node, node->in[i], (cpu_scaling){ .factor = 1 }, in[i]));
+    }
+    if (bytes)
+        PLAIT_TRY(cpu_temporary_of(builder, y, PLAIT_F32, &y));
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
+    PLAIT_TRY(connect(builder, stage, in, y, false));
+    const cpu_isa *isa = cpu_isa_for(builder->isa, 2 * shape.columns - 1);
+    ((batch_matmul *)stage->state)->linear.kernels = isa->vector;
+    stage->cycles =
+        (double)(shape.batches *
+                 (shape.rows * shape.depth * divide_up(shape.columns, isa->lanes) + 30));
+    stage->scratch_bytes = shape.depth * shape.columns * sizeof(float);
+    PLAIT_TRY(cpu_emit(builder, stage));
+    if (!bytes)
+        return PLAIT_OK;
+    const float factor = quant_product_factor(node->in[X], node->in[W], 0, node->out[0]);
+    return cpu_emit_scale(builder, node, y, (cpu_scaling){ .factor = factor }, node->out[0]);
 }
 
 static plait_status lower_direct(cpu_builder *builder, const plait_node *node)
@@ -198,12 +275,9 @@ static plait_status lower_direct(cpu_builder *builder, const plait_node *node)
     const matmul_shape shape = matmul_shape_of(node);
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
-    PLAIT_TRY(connect(builder, stage));
+    PLAIT_TRY(connect(builder, stage, node->in, node->out[0], false));
     batch_matmul *self = stage->state;
     self->direct = direct_of(node);
-    self->batches = shape.batches;
-    stage->rows = 1;
-    stage->splits_itself = true;
     stage->cycles = (double)plait_element_count(node->out[0]) * (double)(shape.depth + 10);
     stage->scratch_bytes = direct_scratch_bytes(&self->x.each);
     return cpu_emit(builder, stage);
@@ -214,21 +288,20 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     static const cpu_stage_type type = { "batch_matmul", sizeof(batch_matmul), prepare, run, NULL };
     if (direct_takes(node))
         return lower_direct(builder, node);
+    if (is_tiny(builder, node))
+        return lower_tiny(builder, node);
     const matmul_shape shape = matmul_shape_of(node);
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
-    PLAIT_TRY(connect(builder, stage));
+    PLAIT_TRY(connect(builder, stage, node->in, node->out[0], is_constant(node->in[W])));
     batch_matmul *self = stage->state;
     linear *l = &self->linear;
-    self->batches = shape.batches;
     stack_batches(self);
     const size_t rows = self->x.each.rows;
     *l = linear_of(builder, node, node->in[X], node->in[W], rows, shape.columns, shape.depth);
     self->w.each.form = linear_weight_form(l, node->in[W]);
     self->packed_bytes = gemm_packed_bytes(&l->plan);
     self->unpacked = node->in[W]->dtype == PLAIT_F32 && rows <= FEW_ROWS;
-    stage->rows = 1;
-    stage->splits_itself = true;
     stage->cycles =
         (double)self->batches * (gemm_cycles(&l->plan, rows) + (double)self->packed_bytes / 16);
     stage->weight_bytes = stage->in[W].buffer ? 0 : self->packed_bytes;

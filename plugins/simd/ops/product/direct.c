@@ -4,20 +4,15 @@
 
 #include <math.h>
 
-enum { TINY_MACS = 256, ABREAST = 4 };
+enum { ABREAST = 4 };
 
 bool direct_takes(const plait_node *node)
 {
     const plait_tensor *x = node->in[0], *w = node->in[1], *y = node->out[0];
     const matmul_shape shape = matmul_shape_of(node);
     const bool scaled = cpu_has_one_scale(x) && cpu_has_one_scale(w) && cpu_has_one_scale(y);
-    if (!scaled || y->dtype != x->dtype || !shape.depth ||
-        !(cpu_is_byte(w->dtype) || w->dtype == PLAIT_I16))
-        return false;
-    if (x->dtype == PLAIT_I16)
-        return true;
-    return cpu_is_byte(x->dtype) && !w->constant &&
-           shape.rows * shape.columns <= TINY_MACS / shape.depth;
+    return scaled && x->dtype == PLAIT_I16 && y->dtype == PLAIT_I16 && shape.depth &&
+           (cpu_is_byte(w->dtype) || w->dtype == PLAIT_I16);
 }
 
 direct direct_of(const plait_node *node)
@@ -64,12 +59,8 @@ static int32_t finish(direct self, int64_t sum)
 
 static void store(direct self, matrix y, size_t at, const int64_t sums[ABREAST], size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (y.form.dtype == PLAIT_I16)
-            ((int16_t *)y.data)[at + i] = (int16_t)finish(self, sums[i]);
-        else
-            ((uint8_t *)y.data)[at + i] = (uint8_t)finish(self, sums[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        ((int16_t *)y.data)[at + i] = (int16_t)finish(self, sums[i]);
 }
 
 void direct_run(const direct *self, const matrix *x, const matrix *w, const matrix *y,

@@ -1,5 +1,4 @@
-/* BATCH_MATMUL of integers in plain loops: for int16, whose sums need 64 bits, and for 8-bit
- * products too small to repay packing. */
+/* BATCH_MATMUL of int16, whose sums need 64 bits, in plain loops. */
 #ifndef SIMD_OPS_PRODUCT_DIRECT_H
 #define SIMD_OPS_PRODUCT_DIRECT_H
 

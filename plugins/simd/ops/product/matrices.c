@@ -94,16 +94,15 @@ plait_status matrices_write(cpu_builder *builder, const plait_tensor *tensor, ma
     return cpu_write(builder, target.tensor, false, 0, port);
 }
 
-matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *port, size_t batch)
+const char *matrices_data(const matrices *all, const cpu_task *task, const cpu_port *port,
+                          size_t batch)
 {
     size_t index[VIEW_MAX_RANK];
-    matrix m = all->each;
     const view *starts = &all->starts;
     const ptrdiff_t first = starts->rank == 1
                                 ? starts->offset + (ptrdiff_t)batch * starts->stride[0]
                                 : cpu_locate(starts, batch, index);
-    m.data = cpu_data(task, port) + first * matrix_element_bytes(&m);
-    return m;
+    return cpu_data(task, port) + first * matrix_element_bytes(&all->each);
 }
 
 void matrix_copy(const vector_kernels *kernels, void *to, size_t pitch, matrix from)

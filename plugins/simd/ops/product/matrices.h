@@ -27,7 +27,23 @@ plait_status matrices_read(cpu_builder *builder, const plait_tensor *tensor,
 plait_status matrices_write(cpu_builder *builder, const plait_tensor *tensor, matrices *all,
                             cpu_port *port);
 
-matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *port, size_t batch);
+const char *matrices_data(const matrices *all, const cpu_task *task, const cpu_port *port,
+                          size_t batch);
+
+static inline matrix matrices_at(const matrices *all, const cpu_task *task, const cpu_port *port,
+                                 size_t batch)
+{
+    matrix m = all->each;
+    m.data = matrices_data(all, task, port, batch);
+    return m;
+}
+
+static inline matrix matrix_of_floats(const void *data, size_t rows, size_t columns,
+                                      size_t row_stride, size_t column_stride)
+{
+    return (matrix){ data,    { PLAIT_F32, 0 },      rows,
+                     columns, (ptrdiff_t)row_stride, (ptrdiff_t)column_stride };
+}
 
 static inline matrix matrix_transposed(matrix m)
 {
