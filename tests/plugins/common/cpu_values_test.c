@@ -9,6 +9,12 @@
 #define ON_CPU "backends=cpu strict=true threads=1"
 #define ON_REFERENCE "backends=reference threads=1"
 
+#ifdef __x86_64__
+static const char *const instruction_sets[] = { ON_CPU, ON_CPU " x86.isa=avx2" };
+#else
+static const char *const instruction_sets[] = { ON_CPU };
+#endif
+
 enum { SAMPLES = 1 << 15 };
 
 static plait_session *unary_session(plait_op op, const plait_attrs *attrs, const char *settings)
@@ -52,10 +58,11 @@ static const struct function_case {
 
 START_TEST(functions_hold_over_the_whole_range)
 {
-    const struct function_case *c = &functions[_i];
+    const struct function_case *c = &functions[_i / COUNT_OF(instruction_sets)];
     static float x[SAMPLES];
     fill_samples(x);
-    plait_session *cpu = unary_session(c->op, &c->attrs, ON_CPU);
+    plait_session *cpu =
+        unary_session(c->op, &c->attrs, instruction_sets[_i % COUNT_OF(instruction_sets)]);
     plait_session *reference = unary_session(c->op, &c->attrs, ON_REFERENCE);
     const float *got = RUN(cpu, x), *wanted = RUN(reference, x);
     for (size_t i = 0; i < SAMPLES; i++) {
@@ -129,59 +136,122 @@ START_TEST(odd_values_give_the_defined_result)
 }
 END_TEST
 
-/* Shapes wider than generated ones, which have loops of their own. Without a second shape, the
- * second operand is axis 0. */
-static const struct wide_case {
+#define OF(type, ...)                             \
+    {                                             \
+        .dtype = PLAIT_##type, SHAPE(__VA_ARGS__) \
+    }
+#define STEPS(type, ...)                                           \
+    {                                                              \
+        .dtype = PLAIT_##type, SHAPE(__VA_ARGS__), QUANT(0.5F, 20) \
+    }
+#define WINDOW(height, width, stride)                                         \
+    {                                                                         \
+        .padding = PLAIT_PAD_SAME, .filter_h = (height), .filter_w = (width), \
+        .stride_h = (stride), .stride_w = (stride)                            \
+    }
+
+/* Shapes beyond generated ones, which have loops of their own. The second operand, if there is one,
+ * is an input `b` or a constant `list` of so many entries. */
+static const struct shape_case {
     const char *why;
     plait_op op;
     plait_tensor a, b;
-} wide_shapes[] = {
-    { "a divisor for each row",
-      PLAIT_OP_DIV,
-      { .dtype = PLAIT_F32, SHAPE(9, 41) },
-      { .dtype = PLAIT_F32, SHAPE(9, 1) } },
-    { "an outer difference",
-      PLAIT_OP_SUB,
-      { .dtype = PLAIT_F32, SHAPE(9, 1) },
-      { .dtype = PLAIT_F32, SHAPE(1, 41) } },
-    { "int64 in place, then a ragged chunk",
-      PLAIT_OP_MUL,
-      { .dtype = PLAIT_I64, SHAPE(519) },
-      { .dtype = PLAIT_I64, SHAPE(519) } },
-    { "a maximum of bytes as bytes",
-      PLAIT_OP_REDUCE_MAX,
-      { .dtype = PLAIT_I8,
-        SHAPE(5, 133),
-        .quant = { .count = 1,
-                   .scale = (const float[]){ 0.5F },
-                   .zero_point = (const int32_t[]){ -20 } } } },
+    int32_t entries, list[4];
+    plait_attrs attrs;
+} shapes[] = {
+    { "a divisor for each row", PLAIT_OP_DIV, OF(F32, 9, 41), OF(F32, 9, 1) },
+    { "an outer difference", PLAIT_OP_SUB, OF(F32, 9, 1), OF(F32, 1, 41) },
+    { "a byte for each row", PLAIT_OP_SUB, STEPS(I8, 90, 41), STEPS(I8, 90, 1) },
+    { "an outer sum of bytes", PLAIT_OP_ADD, STEPS(U8, 9, 1), STEPS(U8, 1, 141) },
+    { "a gate that is read as floats", PLAIT_OP_MUL, STEPS(I8, 2, 200, 24), STEPS(I8, 2, 1, 24) },
+    { "a long run off the cache lines", PLAIT_OP_ADD, OF(F32, 9001), OF(F32, 9001) },
+    { "int64 in place, then a ragged chunk", PLAIT_OP_MUL, OF(I64, 519), OF(I64, 519) },
+    { "a maximum of bytes as bytes", PLAIT_OP_REDUCE_MAX, STEPS(I8, 5, 133), .entries = 1 },
+    { "columns that pass 16 bits", PLAIT_OP_MEAN, STEPS(U8, 300, 133), .entries = 1 },
+    { "a long run of signed bytes", PLAIT_OP_MEAN, STEPS(I8, 3, 333), .entries = 1, { 1 } },
+    { "the least of a long run", PLAIT_OP_REDUCE_MIN, STEPS(I8, 30, 130), .entries = 1, { 1 } },
+    { "narrow int64 side by side", PLAIT_OP_SUM, OF(I64, 301, 3), .entries = 1 },
+    { "long runs of int64", PLAIT_OP_REDUCE_MAX, OF(I64, 5, 77), .entries = 1, { 1 } },
+    { "pairs of floats turned", PLAIT_OP_TRANSPOSE, OF(F32, 21, 13, 2), .entries = 3, { 1, 0, 2 } },
+    { "pairs of bytes turned", PLAIT_OP_TRANSPOSE, OF(I8, 50, 13, 2), .entries = 3, { 1, 0, 2 } },
+    { "three planes of bytes", PLAIT_OP_TRANSPOSE, OF(I8, 150, 3), .entries = 2, { 1, 0 } },
+    { "tiles of tiles", PLAIT_OP_TILE, OF(I16, 2, 3, 2), .entries = 3, { 7, 9, 11 } },
+    { "a window far wider than the image", PLAIT_OP_AVERAGE_POOL_2D, STEPS(I8, 2, 19, 7, 3),
+      .attrs = WINDOW(5, 1000, 2) },
+    { "a batch of narrow rows", PLAIT_OP_MAX_POOL_2D, STEPS(I8, 2, 41, 9, 3),
+      .attrs = WINDOW(3, 3, 2) },
 };
 
-static plait_session *wide_session(const struct wide_case *c, const char *settings)
+static plait_session *shape_session(const struct shape_case *c, const char *settings)
 {
     plait_graph *graph = plait_graph_new();
     const plait_tensor y = { .dtype = c->a.dtype, .quant = c->a.quant };
-    const int32_t a = plait_graph_input(graph, &c->a);
-    const int32_t b = c->b.rank ? plait_graph_input(graph, &c->b)
-                                : plait_graph_constant(graph, TENSOR(PLAIT_I32), (int32_t[]){ 0 });
-    plait_graph_output(graph, APPLY(graph, c->op, NULL, &y, a, b));
+    int32_t in[2] = { plait_graph_input(graph, &c->a) };
+    if (c->b.rank)
+        in[1] = plait_graph_input(graph, &c->b);
+    else if (c->entries)
+        in[1] = plait_graph_constant(graph, TENSOR(PLAIT_I32, SHAPE(c->entries)), c->list);
+    plait_graph_output(
+        graph, graph_apply(graph, c->op, &c->attrs, &y, in, c->b.rank || c->entries ? 2 : 1));
     return session_from(graph, settings);
 }
 
-START_TEST(wide_shapes_keep_their_bits)
+/* The output begins 16 bytes into a cache line, as malloc's blocks may. */
+START_TEST(shapes_keep_their_bits)
 {
-    static _Alignas(int64_t) float x[2048];
-    const struct wide_case *c = &wide_shapes[_i];
-    for (uint32_t i = 0; i < COUNT_OF(x); i++)
-        x[i] = float_from_bits(bits_of_float(1) + (i * 0x9e3779b9U >> 7));
-    plait_session *sessions[] = { wide_session(c, ON_CPU), wide_session(c, ON_REFERENCE) };
-    const void *y[2];
-    for (int i = 0; i < 2; i++)
-        y[i] = c->b.rank ? RUN(sessions[i], x, x + 100) : RUN(sessions[i], x);
-    ck_assert_msg(!memcmp(y[0], y[1], plait_tensor_bytes(plait_session_output(sessions[0], 0))),
-                  "%s", c->why);
-    plait_session_free(sessions[0]);
-    plait_session_free(sessions[1]);
+    enum { OFFSET = 4, FLOATS = 12000 };
+    static _Alignas(64) float x[FLOATS], y[2][FLOATS];
+    const struct shape_case *c = &shapes[_i / COUNT_OF(instruction_sets)];
+    for (uint32_t i = 0; i < FLOATS; i++)
+        x[i] = float_from_bits(c->a.dtype == PLAIT_F32 ? bits_of_float(1) + (i * 0x9e3779b9U >> 7)
+                                                       : i * i * 0x9e3779b9U);
+    size_t bytes = 0;
+    for (int i = 0; i < 2; i++) {
+        plait_session *session =
+            shape_session(c, i ? instruction_sets[_i % COUNT_OF(instruction_sets)] : ON_REFERENCE);
+        bytes = plait_tensor_bytes(plait_session_output(session, 0));
+        ASSERT_OK(plait_session_bind_output(session, 0, y[i] + OFFSET, bytes, &err));
+        if (c->b.rank)
+            RUN(session, x, x + 100);
+        else
+            RUN(session, x);
+        plait_session_free(session);
+    }
+    ck_assert_msg(!memcmp(y[0] + OFFSET, y[1] + OFFSET, bytes), "%s", c->why);
+}
+END_TEST
+
+/* Both operands are [70] of int32, and one element of the second is `value`. */
+static const struct bad_case {
+    const char *message;
+    plait_op op;
+    int32_t value;
+} bad_values[] = {
+    { "negative exponent", PLAIT_OP_POW, -1 },
+    { "out of range", PLAIT_OP_GATHER, -1 },
+    { "out of range", PLAIT_OP_UNSORTED_SEGMENT_MAX, 70 },
+};
+
+START_TEST(bad_values_fail_the_run)
+{
+    const struct bad_case *c = &bad_values[_i];
+    plait_graph *graph = plait_graph_new();
+    const int32_t in[] = { plait_graph_input(graph, TENSOR(PLAIT_I32, SHAPE(70))),
+                           plait_graph_input(graph, TENSOR(PLAIT_I32, SHAPE(70))),
+                           plait_graph_constant(graph, TENSOR(PLAIT_I32), (int32_t[]){ 70 }) };
+    plait_graph_output(graph, graph_apply(graph, c->op, NULL, TENSOR(PLAIT_I32), in,
+                                          c->op == PLAIT_OP_UNSORTED_SEGMENT_MAX ? 3 : 2));
+    plait_session *session = session_from(graph, ON_CPU);
+    int32_t x[70] = { 0 };
+    RUN(session, x, x);
+    for (size_t at = 0; at < COUNT_OF(x); x[at] = 0, at += 23) {
+        x[at] = c->value;
+        ASSERT_OK(plait_session_bind_input(session, 1, x, sizeof x, &err));
+        plait_error err;
+        ck_assert_int_eq(plait_session_run(session, &err), PLAIT_BAD_INPUT);
+        ck_assert_ptr_nonnull(strstr(err.message, c->message));
+    }
+    plait_session_free(session);
 }
 END_TEST
 
@@ -226,9 +296,11 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cpu_values");
-    ADD_TABLE_TEST(suite, functions_hold_over_the_whole_range, functions);
+    add_test_rows(suite, functions_hold_over_the_whole_range,
+                  COUNT_OF(functions) * COUNT_OF(instruction_sets));
+    add_test_rows(suite, shapes_keep_their_bits, COUNT_OF(shapes) * COUNT_OF(instruction_sets));
+    ADD_TABLE_TEST(suite, bad_values_fail_the_run, bad_values);
     ADD_TABLE_TEST(suite, odd_values_give_the_defined_result, odd_values);
-    ADD_TABLE_TEST(suite, wide_shapes_keep_their_bits, wide_shapes);
     ADD_TEST(suite, a_long_chain_compiles);
     ADD_TEST(suite, state_is_read_before_it_is_assigned);
     return suite;

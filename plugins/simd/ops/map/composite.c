@@ -20,11 +20,6 @@ static map_value *per_channel(expression *e, const plait_tensor *tensor, const p
     return viewed(e, tensor, view_stretched(&flat, shape));
 }
 
-static map_value *apply(expression *e, map_code code, map_value *a, map_value *b)
-{
-    return expression_step(e, cpu_step_of(code), NULL, a, b, NULL);
-}
-
 /* The mean of each channel of each image. */
 static plait_status emit_mean(cpu_builder *builder, const plait_node *node, const plait_tensor *x,
                               const plait_tensor **mean)
@@ -44,16 +39,16 @@ static plait_status emit_gain(cpu_builder *builder, const plait_node *node,
     expression e = { .builder = builder };
     PLAIT_TRY(cpu_temporary(builder, x, &squares));
     map_value *square =
-        apply(&e, MAP_SQUARED_DIFFERENCE, stretched(&e, x, x), stretched(&e, mean, x));
+        expression_apply(&e, MAP_SQUARED_DIFFERENCE, stretched(&e, x, x), stretched(&e, mean, x));
     PLAIT_TRY(expression_emit(&e, node, square, squares));
     PLAIT_TRY(emit_mean(builder, node, squares, &variance));
 
     e = (expression){ .builder = builder };
-    map_value *spread = apply(&e, MAP_ADD, stretched(&e, variance, mean),
-                              expression_real(&e, node->attrs->epsilon));
-    map_value *result = apply(&e, MAP_RSQRT, spread, NULL);
+    map_value *spread = expression_apply(&e, MAP_ADD, stretched(&e, variance, mean),
+                                         expression_real(&e, node->attrs->epsilon));
+    map_value *result = expression_apply(&e, MAP_RSQRT, spread, NULL);
     if (gamma)
-        result = apply(&e, MAP_MULTIPLY, result, per_channel(&e, gamma, mean));
+        result = expression_apply(&e, MAP_MULTIPLY, result, per_channel(&e, gamma, mean));
     PLAIT_TRY(cpu_temporary(builder, mean, gain));
     return expression_emit(&e, node, result, *gain);
 }
@@ -65,8 +60,9 @@ static plait_status lower_instance_norm(cpu_builder *builder, const plait_node *
     PLAIT_TRY(emit_mean(builder, node, x, &mean));
     PLAIT_TRY(emit_gain(builder, node, mean, &gain));
     expression e = { .builder = builder };
-    map_value *centred = apply(&e, MAP_SUBTRACT, stretched(&e, x, x), stretched(&e, mean, x));
-    map_value *scaled = apply(&e, MAP_MULTIPLY, centred, stretched(&e, gain, x));
+    map_value *centred =
+        expression_apply(&e, MAP_SUBTRACT, stretched(&e, x, x), stretched(&e, mean, x));
+    map_value *scaled = expression_apply(&e, MAP_MULTIPLY, centred, stretched(&e, gain, x));
     map_value *shift = beta ? per_channel(&e, beta, x) : expression_real(&e, 0);
     const map_step last = cpu_step_into(MAP_ADD, y, node->attrs->activation);
     return expression_emit(&e, node, expression_step(&e, last, y, scaled, shift, NULL), y);
@@ -104,11 +100,12 @@ static plait_status lower_l2_pool(cpu_builder *builder, const plait_node *node)
                                .attrs = &pool->attrs };
     expression e = { .builder = builder };
     map_value *value = stretched(&e, x, x);
-    PLAIT_TRY(expression_emit(&e, node, apply(&e, MAP_MULTIPLY, value, value), pool->squares));
+    PLAIT_TRY(
+        expression_emit(&e, node, expression_apply(&e, MAP_MULTIPLY, value, value), pool->squares));
     PLAIT_TRY(cpu_pool.lower(builder, &pool->node));
 
     e = (expression){ .builder = builder };
-    value = apply(&e, MAP_SQRT, stretched(&e, pool->means, y), NULL);
+    value = expression_apply(&e, MAP_SQRT, stretched(&e, pool->means, y), NULL);
     const map_step clamp = cpu_step_into(MAP_CLAMP, y, node->attrs->activation);
     return expression_emit(&e, node, expression_step(&e, clamp, y, value, NULL, NULL), y);
 }

@@ -48,6 +48,11 @@ map_value *expression_integer(expression *e, int32_t constant);
  * or NULL for float32. */
 map_value *expression_step(expression *e, map_step step, const plait_tensor *like, map_value *a,
                            map_value *b, map_value *c);
+/* A plain step on float32. */
+static inline map_value *expression_apply(expression *e, map_code code, map_value *a, map_value *b)
+{
+    return expression_step(e, cpu_step_of(code), NULL, a, b, NULL);
+}
 /* A quantised node that has a formula. */
 map_value *expression_formula(expression *e, const plait_node *node, map_value *x);
 

@@ -1,17 +1,15 @@
 /* Operators that pick slices of a table by index. */
 #include "base/operand.h"
 #include "common/movement.h"
+#include "simd/ops/move/slices.h"
 #include "simd/ops/ops.h"
 
-enum { TABLE, INDICES, PICKS_AT_ONCE = 256 };
+enum { TABLE, INDICES };
 
-/* GATHER_ND has `depth` indices for each pick, which make one index into `length` slices. */
 typedef struct lookup {
     const move_kernels *kernels;
     gather shape;
-    const plait_tensor *indices;
-    int depth;
-    int32_t limit[PLAIT_MAX_RANK];
+    slicing slicing;
     /* A table that is decoded a slice at a time, so that it stays as small as it is stored. */
     const plait_host *host;
     plait_tensor encoded;
@@ -44,22 +42,6 @@ static const char *validate_gather(const plait_node *node)
                : "a table of another type than the result must be a quantised constant";
 }
 
-/* Returns false if an index is out of range. */
-static bool find_slices(const lookup *self, const void *indices, size_t first, size_t count,
-                        int32_t *slices)
-{
-    for (size_t i = 0, at = first * (size_t)self->depth; i < count; i++) {
-        slices[i] = 0;
-        for (int axis = 0; axis < self->depth; axis++) {
-            const int64_t index = index_at(self->indices, indices, at++);
-            if (index < 0 || index >= self->limit[axis])
-                return false;
-            slices[i] = slices[i] * self->limit[axis] + (int32_t)index;
-        }
-    }
-    return true;
-}
-
 static void copy_slices(const cpu_stage *stage, const cpu_task *task, size_t table, size_t pick,
                         const int32_t *slices, size_t count)
 {
@@ -85,14 +67,14 @@ static void run_gather(const cpu_stage *stage, const cpu_task *task)
     cpu_range *shared = shape->outer >= 4 * task->parts ? &tables : &picks;
     *shared = cpu_share(shared->end, task->part, task->parts);
     for (size_t batch = 0; batch < shape->batches; batch++)
-        for (size_t pick = picks.first; pick < picks.end; pick += PICKS_AT_ONCE) {
-            int32_t slices[PICKS_AT_ONCE];
-            const size_t count = MIN(PICKS_AT_ONCE, picks.end - pick);
-            if (!find_slices(self, cpu_data(task, &stage->in[INDICES]), batch * shape->picks + pick,
-                             count, slices)) {
-                cpu_fault(task, "an index is out of range");
+        for (size_t pick = picks.first; pick < picks.end; pick += SLICES_AT_ONCE) {
+            int32_t room[SLICES_AT_ONCE];
+            const size_t count = MIN(SLICES_AT_ONCE, picks.end - pick),
+                         first = batch * shape->picks + pick;
+            const int32_t *slices = cpu_find_slices(&self->slicing, task, &stage->in[INDICES],
+                                                    (cpu_range){ first, first + count }, room);
+            if (!slices)
                 return;
-            }
             for (size_t table = tables.first; table < tables.end; table++)
                 copy_slices(stage, task, batch * shape->outer + table, pick, slices, count);
         }
@@ -123,11 +105,11 @@ static plait_status lower_gather(cpu_builder *builder, const plait_node *node)
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 2, 1, &stage));
     lookup *self = stage->state;
-    *self = (lookup){ builder->isa->vector->move, shape, indices, 1,
-                      .limit = { (int32_t)shape.length } };
+    *self = (lookup){ builder->isa->vector->move, shape,
+                      .slicing = { indices, 1, .limit = { (int32_t)shape.length } } };
     if (node->op == PLAIT_OP_GATHER_ND) {
-        self->depth = indices->dim[indices->rank - 1];
-        memcpy(self->limit, table->dim, sizeof self->limit);
+        self->slicing.depth = indices->dim[indices->rank - 1];
+        memcpy(self->slicing.limit, table->dim, sizeof self->slicing.limit);
     }
     stage->rows = 1;
     stage->splits_itself = true;

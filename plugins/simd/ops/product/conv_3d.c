@@ -1,25 +1,32 @@
-/* CONV_3D and CONV_3D_TRANSPOSE in float32. Each line of output is one matrix product, whose rows
- * are its pixels' patches. The bias is the weight of a last value in each patch, which is 1. */
-#include "common/convolution.h"
-#include "common/scratch.h"
-#include "simd/ops/product/linear.h"
+/* CONV_3D in float32. A few lines of output are one matrix product, whose rows are their pixels'
+ * patches. The bias is the weight of a last value in each patch, which is 1. */
+#include "simd/ops/product/conv_3d.h"
 
-enum { X, W, BIAS, INPUT_COUNT, MOST_PATCH_VALUES = 1 << 24 };
+#include "common/scratch.h"
+
+enum { BATCH_VALUES = 8192 };
 
 typedef struct conv_3d {
     linear linear;
     conv_shape shape;
-    size_t in[3], out[3]; /* The node's own sizes. */
+    size_t batch; /* The lines in one product. */
 } conv_3d;
 
 typedef struct workspace {
     char *linear, *packed;
-    float *weights, *patches;
+    float *weights, *patches, *line; /* A line of input, with its padding. */
 } workspace;
 
 static size_t tap_count(const conv_shape *shape)
 {
     return (size_t)shape->axis[0].taps * (size_t)shape->axis[1].taps * (size_t)shape->axis[2].taps;
+}
+
+static size_t line_values(const conv_shape *shape)
+{
+    const window_axis *x = &shape->axis[2];
+    const int64_t reach = (int64_t)(x->out - 1) * x->stride + (int64_t)(x->taps - 1) * x->dilation;
+    return (size_t)MAX(reach + 1, (int64_t)x->before + x->in) * shape->in_channels;
 }
 
 static workspace carve(const conv_3d *self, scratch *block)
@@ -29,15 +36,10 @@ static workspace carve(const conv_3d *self, scratch *block)
     w.linear = SCRATCH_TAKE(block, char, linear_scratch_bytes(l));
     w.packed = SCRATCH_TAKE(block, char, gemm_packed_bytes(&l->plan));
     w.weights = SCRATCH_TAKE(block, float, l->depth * l->plan.n);
-    w.patches = SCRATCH_TAKE(block, float, l->depth * self->out[2]);
+    w.patches =
+        SCRATCH_TAKE(block, float, self->batch * l->depth * (size_t)self->shape.axis[2].out);
+    w.line = SCRATCH_TAKE(block, float, line_values(&self->shape));
     return w;
-}
-
-static matrix floats(const void *data, size_t rows, size_t columns, size_t row_stride,
-                     size_t column_stride)
-{
-    return (matrix){ data,    { PLAIT_F32, 0 },      rows,
-                     columns, (ptrdiff_t)row_stride, (ptrdiff_t)column_stride };
 }
 
 /* The filter may be computed, and is small beside a volume, so each task packs it afresh. */
@@ -49,53 +51,52 @@ static void pack(const cpu_stage *stage, const cpu_task *task, const workspace *
     const float *filter = (const float *)cpu_data(task, &stage->in[W]);
     for (size_t tap = 0; tap < tap_count(s); tap++)
         matrix_copy(self->linear.kernels, w->weights + tap * s->in_channels * columns, columns,
-                    floats(filter + tap * s->tap_stride, s->in_channels, columns, s->in_stride,
-                           s->out_stride));
+                    matrix_of_floats(filter + tap * s->tap_stride, s->in_channels, columns,
+                                     s->in_stride, s->out_stride));
     float *biases = w->weights + (depth - 1) * columns;
     if (stage->in[BIAS].buffer)
         memcpy(biases, cpu_data(task, &stage->in[BIAS]), columns * sizeof *biases);
     else
         memset(biases, 0, columns * sizeof *biases);
-    const matrix all = floats(w->weights, columns, depth, 1, columns);
+    const matrix all = matrix_of_floats(w->weights, columns, depth, 1, columns);
     linear_pack(&self->linear, &all, 1, w->packed, w->linear);
 }
 
-/* Copies a line of input into the patches that meet it through each tap along the line. */
-static void gather_line(const conv_3d *self, float *patches, const float *line)
+/* Copies the padded line into the patches of one line of output, for every tap along it. */
+static void spread_line(const conv_3d *self, float *patches, const float *line)
 {
     const window_axis *x = &self->shape.axis[2];
-    const size_t channels = self->shape.in_channels, depth = self->linear.depth;
-    const bool transposed = self->shape.transposed;
-    for (int64_t tap = 0; tap < x->taps; tap++, patches += channels) {
-        const int64_t stride = x->stride, shift = tap * x->dilation - x->before;
-        const int64_t first = MAX((stride - 1 - shift) / stride, 0);
-        const int64_t end = MIN((x->in - shift + stride - 1) / stride, x->out);
-        if (first >= end)
-            continue;
-        const size_t near = (size_t)first, far = (size_t)(first * stride + shift);
-        matrix_copy(self->linear.kernels, patches + (transposed ? far : near) * depth,
-                    (transposed ? (size_t)stride : 1) * depth,
-                    floats(line + (transposed ? near : far) * channels, (size_t)(end - first),
-                           channels, (transposed ? 1 : (size_t)stride) * channels, 1));
-    }
+    const size_t channels = self->shape.in_channels, taps = (size_t)x->taps,
+                 together = x->dilation == 1 ? taps : 1;
+    for (size_t tap = 0; tap < taps; tap += together)
+        matrix_copy(self->linear.kernels, patches + tap * channels, self->linear.depth,
+                    matrix_of_floats(line + tap * (size_t)x->dilation * channels, (size_t)x->out,
+                                     together * channels, (size_t)x->stride * channels, 1));
 }
 
-static void gather(const conv_3d *self, float *patches, const float *x, size_t line)
+static void gather(const conv_3d *self, const workspace *w, float *patches, const float *x,
+                   uint32_t line)
 {
     const conv_shape *s = &self->shape;
-    const size_t plane = line / self->out[1], batch = plane / self->out[0],
-                 depth = self->linear.depth;
-    memset(patches, 0, self->out[2] * depth * sizeof *patches);
-    for (size_t pixel = 1; pixel <= self->out[2]; pixel++)
-        patches[pixel * depth - 1] = 1;
-    for (int32_t z_tap = 0; z_tap < s->axis[0].taps; z_tap++) {
-        const int32_t z = conv_source(s, 0, (int32_t)(plane % self->out[0]), z_tap);
-        for (int32_t y_tap = 0; y_tap < s->axis[1].taps; y_tap++) {
-            const int32_t y = conv_source(s, 1, (int32_t)(line % self->out[1]), y_tap);
-            const size_t source = (batch * self->in[0] + (size_t)z) * self->in[1] + (size_t)y;
-            if (z >= 0 && y >= 0)
-                gather_line(self, patches, x + source * self->in[2] * s->in_channels);
-            patches += (size_t)s->axis[2].taps * s->in_channels;
+    const window_axis *depth = &s->axis[0], *height = &s->axis[1], *width = &s->axis[2];
+    const uint32_t plane = line / (uint32_t)height->out, batch = plane / (uint32_t)depth->out;
+    const size_t values = (size_t)width->in * s->in_channels;
+    float *inside = w->line + (size_t)width->before * s->in_channels;
+    for (int32_t z_tap = 0; z_tap < depth->taps; z_tap++) {
+        const int32_t z = conv_source(s, 0, (int32_t)(plane % (uint32_t)depth->out), z_tap);
+        for (int32_t y_tap = 0; y_tap < height->taps; y_tap++) {
+            const int32_t y = conv_source(s, 1, (int32_t)(line % (uint32_t)height->out), y_tap);
+            const size_t source =
+                (batch * (size_t)depth->in + (size_t)z) * (size_t)height->in + (size_t)y;
+            const float *from = inside;
+            if (z < 0 || y < 0)
+                memset(inside, 0, values * sizeof *x);
+            else if (line_values(s) > values)
+                memcpy(inside, x + source * values, values * sizeof *x);
+            else
+                from = x + source * values;
+            spread_line(self, patches, from == inside ? w->line : from);
+            patches += (size_t)width->taps * s->in_channels;
         }
     }
 }
@@ -103,66 +104,88 @@ static void gather(const conv_3d *self, float *patches, const float *x, size_t l
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const conv_3d *self = stage->state;
-    const size_t pixels = self->out[2], depth = self->linear.depth,
+    const size_t pixels = (size_t)self->shape.axis[2].out, depth = self->linear.depth,
                  columns = self->shape.out_channels;
     const cpu_range mine =
         cpu_share(stage->out->count / (pixels * columns), task->part, task->parts);
     const workspace w = carve(self, &(scratch){ task->scratch, 0 });
     pack(stage, task, &w);
-    for (size_t line = mine.first; line < mine.end; line++) {
+    memset(w.line, 0, line_values(&self->shape) * sizeof *w.line);
+    for (size_t pixel = 1; pixel <= self->batch * pixels; pixel++)
+        w.patches[pixel * depth - 1] = 1;
+    for (size_t line = mine.first; line < mine.end; line += self->batch) {
+        const size_t count = MIN(self->batch, mine.end - line);
         const float *y = (const float *)cpu_data(task, stage->out) + line * pixels * columns;
-        gather(self, w.patches, (const float *)cpu_data(task, &stage->in[X]), line);
-        linear_run(&self->linear, w.packed, floats(w.patches, pixels, depth, depth, 1),
-                   floats(y, pixels, columns, columns, 1), 0, 1, w.linear);
+        for (size_t i = 0; i < count; i++)
+            gather(self, &w, w.patches + i * pixels * depth,
+                   (const float *)cpu_data(task, &stage->in[X]), (uint32_t)(line + i));
+        linear_run(&self->linear, w.packed,
+                   matrix_of_floats(w.patches, count * pixels, depth, depth, 1),
+                   matrix_of_floats(y, count * pixels, columns, columns, 1), 0, 1, w.linear);
     }
 }
 
-static plait_status lower(cpu_builder *builder, const plait_node *node)
+plait_status conv_3d_emit(cpu_builder *builder, cpu_stage *stage, const conv_shape *shape)
 {
-    static const cpu_stage_type type = { "conv_3d", sizeof(conv_3d), .run = run };
-    const conv_shape shape = conv_shape_of(node);
-    const plait_tensor *in[] = { node->in[shape.x], node->in[shape.w],
-                                 plait_optional(node, shape.bias) };
-    const float_range range = activation_range(node->attrs->activation);
-    cpu_stage *stage;
-    PLAIT_TRY(cpu_stage_new(builder, &type, node, INPUT_COUNT, 1, &stage));
-    conv_3d *self = stage->state;
-    self->shape = shape;
-    for (int axis = 0; axis < 3; axis++) {
-        self->in[axis] = (size_t)in[X]->dim[axis + 1];
-        self->out[axis] = (size_t)node->out[0]->dim[axis + 1];
-    }
-    self->linear = linear_of(builder, node, in[X], in[W], self->out[2], shape.out_channels,
-                             tap_count(&shape) * shape.in_channels + 1);
-    self->linear.finish = (cpu_finish){
-        .clamps = true, .min = range.min, .max = range.max, .form = { PLAIT_F32, 0 }
-    };
-    scratch block = { 0 };
-    (void)carve(self, &block);
-    stage->scratch_bytes = block.used;
+    const plait_node *node = stage->node;
+    const plait_tensor *in[] = { node->in[shape->x], node->in[shape->w],
+                                 plait_optional(node, shape->bias) };
     stage->rows = 1;
     stage->splits_itself = true;
-    stage->cycles =
-        2 * gemm_cycles(&self->linear.plan, plait_element_count(node->out[0]) / shape.out_channels);
     for (int i = 0; i < INPUT_COUNT && in[i]; i++)
         PLAIT_TRY(cpu_read(builder, in[i], PLAIT_F32, 0, &stage->in[i]));
     PLAIT_TRY(cpu_write(builder, node->out[0], false, 0, stage->out));
     return cpu_emit(builder, stage);
 }
 
+static plait_status lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_stage_type type = { "conv_3d", sizeof(conv_3d), .run = run };
+    const conv_shape shape = conv_shape_of(node);
+    const float_range range = activation_range(node->attrs->activation);
+    const size_t pixels = (size_t)shape.axis[2].out,
+                 depth = tap_count(&shape) * shape.in_channels + 1,
+                 rows = plait_element_count(node->out[0]) / shape.out_channels;
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, INPUT_COUNT, 1, &stage));
+    conv_3d *self = stage->state;
+    self->shape = shape;
+    self->batch = MIN(divide_up(BATCH_VALUES, pixels * depth), rows / pixels);
+    self->linear = linear_of(builder, node, node->in[shape.x], node->in[shape.w],
+                             self->batch * pixels, shape.out_channels, depth);
+    self->linear.finish = (cpu_finish){
+        .clamps = true, .min = range.min, .max = range.max, .form = { PLAIT_F32, 0 }
+    };
+    scratch block = { 0 };
+    (void)carve(self, &block);
+    stage->scratch_bytes = block.used;
+    stage->cycles = 2 * gemm_cycles(&self->linear.plan, rows);
+    return conv_3d_emit(builder, stage, &shape);
+}
+
+const char *conv_3d_refusal(const plait_node *node, const conv_shape *shape)
+{
+    const plait_tensor *bias = plait_optional(node, shape->bias);
+    if (node->in[shape->x]->dtype != PLAIT_F32 || node->in[shape->w]->dtype != PLAIT_F32 ||
+        (bias && bias->dtype != PLAIT_F32) || shape->groups != 1)
+        return "only float32 in one group is implemented";
+    if (!plait_element_count(node->in[shape->x]) || !plait_element_count(node->in[shape->w]))
+        return "empty tensors are not implemented";
+    return activation_is_clamp(node->attrs->activation) ? NULL : "only a clamp can be fused";
+}
+
 static const char *validate(const plait_node *node)
 {
     const conv_shape shape = conv_shape_of(node);
-    const plait_tensor *bias = plait_optional(node, shape.bias);
-    if (node->in[shape.x]->dtype != PLAIT_F32 || node->in[shape.w]->dtype != PLAIT_F32 ||
-        (bias && bias->dtype != PLAIT_F32) || shape.groups != 1)
-        return "only float32 in one group is implemented";
-    if (!activation_is_clamp(node->attrs->activation))
-        return "only a clamp can be fused";
+    const char *refusal = conv_3d_refusal(node, &shape);
+    if (refusal)
+        return refusal;
+    const window_axis *x = &shape.axis[2];
     const size_t depth = tap_count(&shape) * shape.in_channels;
-    return depth <= MOST_PATCH_VALUES / (size_t)node->out[0]->dim[3]
-               ? NULL
-               : "one line's patches would pass 64 MiB";
+    const bool fits =
+        depth <= MOST_TABLE_VALUES / (size_t)x->out &&
+        (size_t)x->taps * (size_t)x->dilation <= MOST_TABLE_VALUES / shape.in_channels;
+    return fits ? NULL : "one line's patches would pass 64 MiB";
 }
 
 const cpu_op cpu_conv_3d = { validate, lower };
