@@ -18,18 +18,14 @@
 #define FLOORED(remainder, b) \
     ((remainder) != 0 && ((remainder) < 0) != ((b) < 0) ? (remainder) + (b) : (remainder))
 
-/* For floats of any width. With no branch, loops of them can be vectorised. */
-#define GREATER(a, b) ((((a) > (b)) | (isnan(a) != 0)) ? (a) : (b))
-#define LESSER(a, b) ((((a) < (b)) | (isnan(a) != 0)) ? (a) : (b))
-
 REAL(real_add, a + b)
 REAL(real_subtract, a - b)
 REAL(real_multiply, (a * b))
 REAL(real_divide, a / b)
 REAL(real_floor_divide, floor(a / b))
 REAL(real_floor_modulo, FLOORED(fmod(a, b), b))
-REAL(real_maximum, GREATER(a, b))
-REAL(real_minimum, LESSER(a, b))
+REAL(real_maximum, a > b || isnan(a) ? a : b)
+REAL(real_minimum, a < b || isnan(a) ? a : b)
 REAL(real_squared_difference, (a - b) * (a - b))
 REAL(real_both, (a != 0 && b != 0))
 REAL(real_either, a != 0 || b != 0)
@@ -70,34 +66,10 @@ static const char *refuse_negative(int64_t b)
     return b < 0 ? "a negative exponent of an integer" : NULL;
 }
 
-#define EACH(type, function)           \
-    for (size_t i = 0; i < count; i++) \
-    ((type *)to)[i] = (type)function(((type *)to)[i], ((const type *)from)[i])
-
-#define TYPED_RUN(name, real, integer)                                                \
-    static bool name(plait_dtype dtype, void *restrict to, const void *restrict from, \
-                     size_t count)                                                    \
-    {                                                                                 \
-        if (dtype == PLAIT_F32)                                                       \
-            EACH(float, real);                                                        \
-        else if (dtype == PLAIT_I32)                                                  \
-            EACH(int32_t, integer);                                                   \
-        else if (dtype == PLAIT_I8)                                                   \
-            EACH(int8_t, integer);                                                    \
-        else                                                                          \
-            return false;                                                             \
-        return true;                                                                  \
-    }
-
-TYPED_RUN(add_run, real_add, add)
-TYPED_RUN(multiply_run, real_multiply, multiply)
-TYPED_RUN(maximum_run, GREATER, MAX)
-TYPED_RUN(minimum_run, LESSER, MIN)
-
-static const combiner sum = { real_add, add, NULL, 0, add_run };
-static const combiner product = { real_multiply, multiply, NULL, 1, multiply_run };
-static const combiner greatest = { real_maximum, maximum, NULL, -INFINITY, maximum_run };
-static const combiner least = { real_minimum, minimum, NULL, INFINITY, minimum_run };
+static const combiner sum = { real_add, add, NULL, 0 };
+static const combiner product = { real_multiply, multiply, NULL, 1 };
+static const combiner greatest = { real_maximum, maximum, NULL, -INFINITY };
+static const combiner least = { real_minimum, minimum, NULL, INFINITY };
 static const combiner all = { real_both, both, NULL, 1 };
 static const combiner any = { real_either, either, NULL, 0 };
 
@@ -144,10 +116,6 @@ const combiner *combiner_of(plait_op op)
 void combine_run(const combiner *how, plait_dtype dtype, void *to, size_t to_first,
                  const void *from, size_t from_first, size_t count)
 {
-    if (how->typed_run &&
-        how->typed_run(dtype, (char *)to + plait_dtype_bytes(dtype, to_first),
-                       (const char *)from + plait_dtype_bytes(dtype, from_first), count))
-        return;
     for (size_t i = 0; i < count; i++) {
         const number total = number_load(dtype, to, to_first + i);
         number_store(dtype, to, to_first + i, combine(how, total, dtype, from, from_first + i));

@@ -17,8 +17,6 @@ typedef struct combiner {
     /* Optional. Why `b` has no integer result, or NULL if it has. */
     const char *(*refuse)(int64_t b);
     double identity; /* Of the operators that reduce. */
-    /* Optional. combine_run in loops of one type each; false for a type that has none. */
-    bool (*typed_run)(plait_dtype dtype, void *to, const void *from, size_t count);
 } combiner;
 
 /* For a binary operator, a reduction, CUMSUM, ADD_N, SCATTER_ND or a segment operator. */

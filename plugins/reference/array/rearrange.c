@@ -30,19 +30,27 @@ static plait_status run_reverse_sequence(const ref_call *call, plait_error *err)
     const plait_tensor *x = call->node->in[0];
     const int axis = axis_from_start(call->attrs->axis, x->rank);
     const int batch_axis = axis_from_start(call->attrs->batch_dims, x->rank);
+    const size_t inner = elements_between(x, MAX(axis, batch_axis) + 1, x->rank),
+                 step = elements_between(x, axis + 1, x->rank),
+                 batch_step = elements_between(x, batch_axis + 1, x->rank);
+    view others = view_whole(x);
+    others.dim[axis] = others.dim[batch_axis] = 1;
+    others.rank = MAX(axis, batch_axis) + 1;
+    const size_t lines = view_count(&others);
+    view_cursor starts = view_cursor_of(&others);
     memcpy(call->out[0], call->in[0], plait_tensor_bytes(x));
-    for (int32_t batch = 0; batch < x->dim[batch_axis]; batch++) {
+    for (size_t batch = 0; batch < (size_t)x->dim[batch_axis]; batch++) {
         const int64_t length = index_at(call->node->in[1], call->in[1], batch);
         if (length < 0 || length > x->dim[axis])
             return plait_fail(err, PLAIT_BAD_INPUT,
                               "a length of %lld is out of range for a size of %d",
                               (long long)length, x->dim[axis]);
-        view forwards = view_whole(x);
-        view_narrow(&forwards, batch_axis, batch, 1, 1);
-        view_narrow(&forwards, axis, 0, 1, length);
-        view backwards = forwards;
-        view_narrow(&backwards, axis, length - 1, -1, length);
-        ref_copy_view(x->dtype, call->out[0], &forwards, call->in[0], &backwards);
+        for (size_t line = 0; line < lines; line++) {
+            const size_t first = view_next(&starts) + batch * batch_step;
+            for (size_t i = 0; i < (size_t)length; i++)
+                ref_copy_run(x->dtype, call->out[0], first + i * step, call->in[0],
+                             first + ((size_t)length - 1 - i) * step, inner);
+        }
     }
     return PLAIT_OK;
 }

@@ -3,11 +3,11 @@
 #include "reference/combine.h"
 #include "reference/math/kernels.h"
 
-/* Lines that lie side by side are summed this many at a time. */
+/* Neighbouring lines are summed this many at a time. */
 enum { ABREAST = 8 };
 
 typedef struct lines {
-    size_t first, length;
+    size_t first, length, apart;
     ptrdiff_t step;
     bool exclusive;
 } lines;
@@ -24,37 +24,46 @@ static void sum_any_line(plait_dtype dtype, void *to, const void *from, lines l)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them.
-#define SUM_LINES(name, type, total_type)                                                        \
-    static inline void name(type *restrict to, const type *restrict from, lines l, size_t width) \
-    {                                                                                            \
-        total_type totals[ABREAST] = { 0 };                                                      \
-        for (size_t i = 0, at = l.first; i < l.length; i++, at += (size_t)l.step)                \
-            for (size_t j = 0; j < width; j++) {                                                 \
-                const total_type before = totals[j];                                             \
-                totals[j] += from[at + j];                                                       \
-                to[at + j] = (type)(l.exclusive ? before : totals[j]);                           \
-            }                                                                                    \
+#define SUM_LINES(name, type, total_type)                                                         \
+    static inline void name##_by(type *restrict to, const type *restrict from, lines l,           \
+                                 size_t width, size_t apart)                                      \
+    {                                                                                             \
+        total_type totals[ABREAST] = { 0 };                                                       \
+        size_t at = l.first;                                                                      \
+        for (size_t j = 0; l.exclusive && j < width; j++)                                         \
+            to[at + j * apart] = 0;                                                               \
+        const size_t lead = l.exclusive ? (size_t)l.step : 0;                                     \
+        for (size_t i = l.exclusive; i < l.length; i++, at += (size_t)l.step)                     \
+            for (size_t j = 0; j < width; j++)                                                    \
+                to[at + lead + j * apart] = (type)(totals[j] += from[at + j * apart]);            \
+    }                                                                                             \
+    static size_t name(type *to, const type *from, lines l, size_t left)                          \
+    {                                                                                             \
+        if (left >= ABREAST && l.apart == 1)                                                      \
+            name##_by(to, from, l, ABREAST, 1);                                                   \
+        else if (left >= ABREAST / 2)                                                             \
+            name##_by(to, from, l, ABREAST / 2, l.apart);                                         \
+        else                                                                                      \
+            name##_by(to, from, l, 1, 0);                                                         \
+        return left >= ABREAST && l.apart == 1 ? ABREAST : left >= ABREAST / 2 ? ABREAST / 2 : 1; \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
 SUM_LINES(sum_floats, float, double)
 SUM_LINES(sum_words, uint32_t, uint32_t)
+SUM_LINES(sum_longs, uint64_t, uint64_t)
 
 /* Sums some of the lines, and says how many. */
 static size_t sum_lines(plait_dtype dtype, void *to, const void *from, lines l, size_t left)
 {
-    const bool abreast = left >= ABREAST && (dtype == PLAIT_F32 || dtype == PLAIT_I32);
-    if (abreast && dtype == PLAIT_F32)
-        sum_floats(to, from, l, ABREAST);
-    else if (abreast)
-        sum_words(to, from, l, ABREAST);
-    else if (dtype == PLAIT_F32)
-        sum_floats(to, from, l, 1);
-    else if (dtype == PLAIT_I32)
-        sum_words(to, from, l, 1);
-    else
-        sum_any_line(dtype, to, from, l);
-    return abreast ? ABREAST : 1;
+    if (dtype == PLAIT_F32)
+        return sum_floats(to, from, l, left);
+    if (dtype == PLAIT_I32)
+        return sum_words(to, from, l, left);
+    if (dtype == PLAIT_I64)
+        return sum_longs(to, from, l, left);
+    sum_any_line(dtype, to, from, l);
+    return 1;
 }
 
 static plait_status run(const ref_call *call, plait_error *err)
@@ -63,13 +72,18 @@ static plait_status run(const ref_call *call, plait_error *err)
     const plait_tensor *x = call->node->in[0];
     const axis_split around = axis_split_of(x, index_at(call->node->in[1], call->in[1], 0));
     const bool reverse = call->attrs->reverse;
+    const bool last_axis = around.inner == 1;
+    const size_t groups = last_axis ? 1 : around.outer,
+                 width = last_axis ? around.outer : around.inner;
     lines l = { .length = around.length,
+                .apart = last_axis ? around.length : 1,
                 .step = (reverse ? -1 : 1) * (ptrdiff_t)around.inner,
                 .exclusive = call->attrs->exclusive };
-    for (size_t outer = 0; outer < around.outer; outer++)
-        for (size_t inner = 0; inner < around.inner;) {
-            l.first = (outer * l.length + (reverse ? l.length - 1 : 0)) * around.inner + inner;
-            inner += sum_lines(x->dtype, call->out[0], call->in[0], l, around.inner - inner);
+    for (size_t group = 0; group < groups; group++)
+        for (size_t line = 0; line < width;) {
+            l.first =
+                (group * l.length + (reverse ? l.length - 1 : 0)) * around.inner + line * l.apart;
+            line += sum_lines(x->dtype, call->out[0], call->in[0], l, width - line);
         }
     return PLAIT_OK;
 }
