@@ -28,7 +28,7 @@ static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
         if (dtype == PLAIT_F32)
             y.reals = CONVERT((vec)x, reals);
         else
-            y.integers = CONVERT(dtype == PLAIT_BOOL ? (x != 0) & 1 : x, integers);
+            y.integers = CONVERT(dtype == PLAIT_BOOL ? (ivec)(x != 0) & 1 : x, integers);
         UNROLLED_FOR (i, 2)
             vec_store((int64_t *)to + at + i * VEC_LANES / 2, (vec)(y.half[i] & kept));
     }
