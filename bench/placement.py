@@ -70,7 +70,7 @@ class Placement:
         self.plan = Plan(steps, report["threads"] if uses_cpu else None, report["executor"])
 
     def take_turn(self) -> float:
-        """Where a session's threads and memory land can decide its speed, so each turn has its own."""
+        """Each has a new session, since where its threads and memory land can decide its speed."""
         run, outputs, times = self.model.clone().run, (), list[float]()
         outputs = run(self.inputs)
         stop = time.perf_counter() + TURN_SECONDS
@@ -81,12 +81,11 @@ class Placement:
 
 
 def median_ms(placements: list[Placement]) -> dict[Plan, float]:
-    distinct = list({each.plan: each for each in placements}.values())
-    turns: dict[Plan, list[float]] = {each.plan: [] for each in distinct}
+    turns: dict[Plan, list[float]] = {each.plan: [] for each in placements}
     for _ in range(TURNS):
-        for each in distinct:
+        for each in placements:
             turns[each.plan].append(each.take_turn())
-        distinct = distinct[1:] + distinct[:1]
+        placements = placements[1:] + placements[:1]
     return {plan: median(times) * 1e3 for plan, times in turns.items()}
 
 
@@ -106,32 +105,36 @@ class Subject:
         if done.returncode:
             sys.exit(done.stderr)
 
-    def place(self, backends: str | None = None, config: Path | None = None) -> Placement:
-        return Placement(
-            plait.Model(self.path, config=config, backends=backends, cache_dir=str(self.cache))
-        )
-
 
 def judge(subject: Subject, has_gpu: bool, budget: str) -> bool:
     """Prints a row of the table."""
-    cpu, default = subject.place("cpu"), subject.place()
-    gpus = [subject.place(ON_GPU)] if has_gpu else []
+    distinct: dict[Plan, Placement] = {}
+
+    def place(backends: str | None = None, config: Path | None = None) -> Plan:
+        cache = str(subject.cache)
+        made = Placement(
+            plait.Model(subject.path, config=config, backends=backends, cache_dir=cache)
+        )
+        return distinct.setdefault(made.plan, made).plan
+
+    cpu, default = place("cpu"), place()
+    gpus = [place(ON_GPU)] if has_gpu else []
     settings = subject.cache.with_suffix(".ini")
     subject.command("tune", "--budget", budget, "-o", settings)
-    tuned = subject.place(config=settings)
-    gpus += [subject.place(ON_GPU)] if has_gpu else []  # Now with the kernels that tuning found.
-    ms = median_ms([cpu, default, *gpus, tuned])
+    tuned = place(config=settings)
+    gpus += [place(ON_GPU)] if has_gpu else []  # Now with the kernels that tuning found.
+    ms = median_ms(list(distinct.values()))
 
-    cpu_ms, gpu_ms = ms[cpu.plan], [ms[each.plan] for each in gpus]
+    cpu_ms, gpu_ms = ms[cpu], [ms[plan] for plan in gpus]
     faults = []
-    if ms[default.plan] > ALLOWED_LOSS * cpu_ms:
+    if ms[default] > ALLOWED_LOSS * cpu_ms:
         faults.append("default slower than CPU")
-    if has_gpu and GAIN_TO_BE_TAKEN * gpu_ms[0] <= cpu_ms and not default.plan.uses_gpu():
+    if has_gpu and GAIN_TO_BE_TAKEN * gpu_ms[0] <= cpu_ms and not default.uses_gpu():
         faults.append("default missed GPU")
-    if ms[tuned.plan] > ALLOWED_LOSS * min([cpu_ms, *gpu_ms]):
+    if ms[tuned] > ALLOWED_LOSS * min([cpu_ms, *gpu_ms]):
         faults.append("tuned slower than one backend")
     cells = [subject.name, f"{cpu_ms:.3f}", " / ".join(f"{each:.3f}" for each in gpu_ms)]
-    cells += [f"{ms[each.plan]:.3f} {each.plan}" for each in (default, tuned)]
+    cells += [f"{ms[plan]:.3f} {plan}" for plan in (default, tuned)]
     print("|", " | ".join([*cells, ", ".join(faults) or "ok"]), "|", flush=True)
     return not faults
 

@@ -5,7 +5,7 @@
 
 /* Rough figures for automatic placement, fitted to whole models on an NVIDIA H100. A GPU that
  * shares the host's memory is taken to have smaller compute units. */
-static const double LAUNCH_SECONDS = 6e-6, ROUND_TRIP_SECONDS = 20e-6;
+static const double LAUNCH_SECONDS = 6.5e-6, ROUND_TRIP_SECONDS = 12e-6;
 static const double BUS_BYTES_PER_SECOND = 25e9, SHARED_BYTES_PER_SECOND = 5e9;
 static const double UNIT_PRODUCTS_PER_CYCLE = 72, SMALL_UNIT_PRODUCTS_PER_CYCLE = 32;
 static const double UNIT_BYTES_PER_CYCLE = 8;
@@ -36,13 +36,13 @@ static const char *validate(const plait_device *device, const plait_node *node)
 static double launches_for(const plait_node *node)
 {
     const ocl_op *op = op_of(node->op);
-    if (op->role <= OP_MOVE || op_cheap_taps(node))
-        return 0;
-    if (node->op == PLAIT_OP_DEPTHWISE_CONV_2D)
-        return 0.1;
-    return op->survey && plait_element_count(node->out[0]) && op->workspace(node) ? 2 : 1;
+    const bool joins =
+        op->role <= OP_MOVE || op_cheap_taps(node) || node->op == PLAIT_OP_DEPTHWISE_CONV_2D;
+    const bool surveys = op->survey && plait_element_count(node->out[0]) && op->workspace(node);
+    return !joins + surveys;
 }
 
+/* The host queues one launch while the device works on the last, which hides up to half of it. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     const ocl_op *op = op_of(node->op);
@@ -57,9 +57,10 @@ static double estimate(const plait_device *device, const plait_node *node)
     const double serial = device->limits.local_bytes
                               ? 0
                               : POOL_TAP_CYCLES * node->attrs->filter_h * node->attrs->filter_w;
-    const double seconds =
-        (cycles / (double)device->limits.units + serial) / device->cycles_per_second +
-        launches_for(node) * LAUNCH_SECONDS;
+    const double working =
+        (cycles / (double)device->limits.units + serial) / device->cycles_per_second;
+    const double launching = launches_for(node) * LAUNCH_SECONDS;
+    const double seconds = MAX(working + launching / 2, launching);
     return device->is_gpu ? seconds : seconds * SLOWDOWN_WITHOUT_GPU;
 }
 

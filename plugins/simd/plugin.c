@@ -110,8 +110,8 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return why_not;
 }
 
-/* Fitted to whole models on 1 to 16 cores of a Xeon with AVX-512. Sixteen threads are about seven
- * times as fast as one, but do not fetch a layer's weights any faster. */
+/* Fitted to whole models on 1 to 16 cores of a Xeon with AVX-512. Sixteen threads are six or seven
+ * times as fast as one, except in starting a layer and in fetching its weights. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
@@ -119,16 +119,16 @@ static double estimate(const plait_device *device, const plait_node *node)
     const plait_tensor *weights = plait_optional(node, 1);
     const bool bytes = weights && weights->dtype != PLAIT_F32;
     const cpu_isa *isa = device->isa;
-    const double per_lane = !bytes            ? 0.8 / isa->gemm_float->cycles
+    const double per_lane = !bytes            ? 0.9 / isa->gemm_float->cycles
                             : isa->gemm_bytes ? 2.5 / isa->gemm_bytes->cycles
                                               : 1.5 / isa->gemm_words->cycles;
     const double products = products_per_result(node) / (per_lane * (double)isa->lanes);
     const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.5);
-    const double fetching = products > 0 && weights && weights->constant
-                                ? 0.15 * (double)plait_tensor_bytes(weights)
-                                : 0;
-    return (cycles / pow(CLAMP(cycles / 5600, 1, device->host->threads), 0.7) + fetching) /
-           cpu_family_here.hertz;
+    const double shared = cycles / pow(device->host->threads, 0.68);
+    const double starting = products > 0 ? MIN(cycles - shared, 6400) : 0;
+    const double fetching =
+        products > 0 && weights && weights->constant ? 0.15 * (double)weights->constant->bytes : 0;
+    return (shared + starting + fetching) / cpu_family_here.hertz;
 }
 
 const plait_plugin plait_plugin_v1 = {
