@@ -2,31 +2,47 @@
 
 #include "base/number.h"
 
-/* Takes the first gap that fits. The live buffers form a list in order of offset. */
-static void take_gap(lifetime **live, lifetime *fresh, size_t alignment)
+/* A place in the list of live buffers, which is in order of offset. */
+typedef struct search {
+    lifetime **link;
+    size_t offset;
+    /* No gap before it holds `bytes`, until the buffers there begin to end after `unchanged_to`. */
+    size_t bytes;
+    int32_t unchanged_to;
+} search;
+
+/* Takes the first gap that fits. */
+static void take_gap(search *at, lifetime *fresh, size_t alignment)
 {
-    size_t offset = 0;
-    while (*live) {
-        if ((*live)->last < fresh->first) {
-            *live = (*live)->next;
+    while (*at->link) {
+        lifetime *next = *at->link;
+        if (next->last < fresh->first) {
+            *at->link = next->next;
             continue;
         }
-        if ((*live)->offset - offset >= fresh->bytes)
+        if (next->offset - at->offset >= fresh->bytes)
             break;
-        offset = round_up((*live)->offset + (*live)->bytes, alignment);
-        live = &(*live)->next;
+        at->offset = round_up(next->offset + next->bytes, alignment);
+        at->unchanged_to = MIN(at->unchanged_to, next->last);
+        at->link = &next->next;
     }
-    fresh->offset = offset;
-    fresh->next = *live;
-    *live = fresh;
+    at->bytes = fresh->bytes;
+    fresh->offset = at->offset;
+    fresh->next = *at->link;
+    *at->link = fresh;
 }
 
+/* Each search goes on from the last where it can, so buffers that pile up take linear time. */
 size_t lifetimes_place(lifetime *buffers, size_t count, size_t alignment)
 {
     lifetime *live = NULL;
+    const search start = { &live, .unchanged_to = INT32_MAX };
+    search at = start;
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        take_gap(&live, &buffers[i], alignment);
+        if (buffers[i].bytes < at.bytes || buffers[i].first > at.unchanged_to)
+            at = start;
+        take_gap(&at, &buffers[i], alignment);
         total = MAX(total, round_up(buffers[i].offset + buffers[i].bytes, alignment));
     }
     return total;
