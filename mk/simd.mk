@@ -4,6 +4,7 @@ ifeq ($(ARCH),x86_64)
 CPU_PLUGIN := x86
 ISAS := avx2 avx512
 DOT_ISAS := avxvnni avx512vnni
+OWN_DOT_SOURCES := plugins/x86/kernels/depthwise_dots.c
 else ifeq ($(ARCH),aarch64)
 CPU_PLUGIN := neon
 ISAS := armv8
@@ -26,7 +27,7 @@ KERNEL_FLAGS := $(if $(findstring clang,$(shell $(CC) --version)),-mllvm -enable
 
 ifdef CPU_PLUGIN
 KERNEL_SOURCES := $(call sources,plugins/simd/kernels)
-DOT_SOURCES := $(call sources,plugins/simd/kernels/dot)
+DOT_SOURCES := $(call sources,plugins/simd/kernels/dot) $(OWN_DOT_SOURCES)
 
 # $(call kernel_rules,ISA,SOURCES)
 define kernel_rules
@@ -40,7 +41,7 @@ $(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
 $(if $(HALF_SOURCES),$(eval $(call kernel_rules,fp16,$(HALF_SOURCES))))
 
 $(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
-CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(HALF_SOURCES), \
+CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(DOT_SOURCES) $(HALF_SOURCES), \
 	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))) core/base/cores.c)
 $(call plugin,$(CPU_PLUGIN)): $(CPU_OBJECTS)
 

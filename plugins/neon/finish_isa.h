@@ -70,4 +70,6 @@ INLINE bool tile_store_narrow(const tile *t, size_t bytes, int32_t zero, char *t
     return true;
 }
 
+#define tile_store_bytes(t, finish, to, stride) false
+
 #endif

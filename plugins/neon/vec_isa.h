@@ -6,12 +6,15 @@
 
 #define VEC_LANES 4
 #define VEC_REGISTERS 32
-#define VEC_NARROWS_TOGETHER /* See finish_isa.h and convert_isa.h. */
+#define VEC_NARROWS_TOGETHER /* See convert_isa.h. */
 
 typedef float32x4_t vec;
 typedef int32x4_t ivec;
 
 #define VEC_KEEP_IN_REGISTER(value) ((void)0)
+
+/* Compilers for Arm order instructions well by themselves. */
+#define vec_in_order(value) (value)
 
 INLINE vec vec_splat(float value)
 {

@@ -20,6 +20,7 @@ typedef struct cpu_finish {
     const float *real_bias;
     const int32_t *column_term; /* An integer sum gains this times its row_term. */
     bool clamps;
+    bool shrinks; /* Every scale is below 1, so a scaled sum fits 32 bits. */
     float min, max;     /* For a quantised result, less its zero point. */
     const float *slope; /* For a float result: what negative values are multiplied by; or NULL. */
     cpu_form form;

@@ -1,18 +1,19 @@
 /* Choosing among the instruction sets of x86-64. This file is built for the baseline. */
 #include "simd/isa.h"
-#include "simd/gemm.h"
+#include "simd/kernels/depthwise_dots.h"
 
 #include <cpuid.h>
 
 CPU_DECLARE_KERNELS(avx2);
 CPU_DECLARE_KERNELS(avx512);
 extern const gemm_kernels gemm_bytes_avxvnni, gemm_bytes_avx512vnni;
+extern const depthwise_dot_kernels depthwise_dots_avxvnni, depthwise_dots_avx512vnni;
 
 static const cpu_isa sets[] = {
     { "avx2", 8, NULL, CPU_KERNELS(avx2), NULL },
-    { "avxvnni", 8, NULL, CPU_KERNELS(avx2), &gemm_bytes_avxvnni },
+    { "avxvnni", 8, NULL, CPU_KERNELS(avx2), &gemm_bytes_avxvnni, NULL, &depthwise_dots_avxvnni },
     { "avx512", 16, &sets[0], CPU_KERNELS(avx512), NULL },
-    { "avx512vnni", 16, &sets[0], CPU_KERNELS(avx512), &gemm_bytes_avx512vnni },
+    { "avx512vnni", 16, &sets[0], CPU_KERNELS(avx512), &gemm_bytes_avx512vnni, NULL, &depthwise_dots_avx512vnni },
 };
 
 /* Asked of the CPU itself, since not every compiler's builtin knows this feature. */

@@ -24,6 +24,14 @@ typedef int32_t ivec __attribute__((vector_size(VEC_LANES * 4)));
 /* Stops the compiler from loading a value again for each use. */
 #define VEC_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
 
+/* Stops the compiler from moving a computation down to its use. A CPU overlaps only a few chains of
+ * dependent instructions, so a tile is faster an operation at a time than a vector at a time. */
+INLINE vec vec_in_order(vec value)
+{
+    __asm__ volatile("" : "+v"(value));
+    return value;
+}
+
 INLINE vec vec_splat(float value)
 {
     return MM(set1_ps)(value);

@@ -66,6 +66,14 @@ bool conv_is_pointwise(const conv *c)
     return is_unit(&c->down) && is_unit(&c->across);
 }
 
+bool conv_shrinks(const conv *c)
+{
+    size_t largest = 0;
+    for (size_t i = 1; i < c->w->quant.count; i++)
+        largest = c->w->quant.scale[i] > c->w->quant.scale[largest] ? i : largest;
+    return quant_product_factor(c->x, c->w, largest, c->node->out[0]) < 1;
+}
+
 plait_status conv_stage_new(cpu_builder *builder, const cpu_stage_type *type, const conv *c,
                             int32_t in_count, plait_dtype x_dtype, cpu_stage **stage)
 {
@@ -100,6 +108,7 @@ cpu_finish conv_finish(const cpu_stage *stage)
         const quant_output y = quant_output_of(c->node->out[0], c->node->attrs->activation);
         finish.min = (float)(y.min - y.zero_point);
         finish.max = (float)(y.max - y.zero_point);
+        finish.shrinks = conv_shrinks(c);
     }
     return finish;
 }

@@ -50,9 +50,17 @@ static inline bool conv_has_constant_weights(const conv *c)
     return c->w->constant && (!c->bias || c->bias->constant);
 }
 
+/* Whether each channel is filtered by itself. */
+static inline bool conv_is_depthwise(const conv *c)
+{
+    return c->groups == c->in_channels && c->groups == c->out_channels && c->groups > 1;
+}
+
 conv conv_of(const plait_node *node);
 /* Whether each output pixel depends on just the input pixel in its place. */
 bool conv_is_pointwise(const conv *c);
+/* For a quantised layer: cpu_finish.shrinks. */
+bool conv_shrinks(const conv *c);
 
 /* These serve a stage whose state begins with its conv. */
 plait_status conv_stage_new(cpu_builder *builder, const cpu_stage_type *type, const conv *c,
@@ -73,6 +81,8 @@ plait_status conv_lower_matvec(cpu_builder *builder, conv *c);
 double conv_dots_cycles(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_dots(cpu_builder *builder, const conv *c);
 
+bool conv_suits_dots(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_dots(cpu_builder *builder, const conv *c);
 bool conv_suits_depthwise(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c);
 
@@ -86,8 +96,8 @@ plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
 double conv_tall_cycles(const cpu_builder *builder, const conv *c, size_t positions);
 plait_status conv_lower_tall(cpu_builder *builder, const conv *c, size_t positions);
 
-/* Lowers a transposed convolution, given the function that lowers an ordinary one. */
-plait_status conv_lower_transposed(cpu_builder *builder, const conv *c,
-                                   plait_status (*lower)(cpu_builder *, conv *));
+/* Fuses what follows, and lowers by the cheapest algorithm. */
+plait_status conv_lower_ordinary(cpu_builder *builder, conv *c);
+plait_status conv_lower_transposed(cpu_builder *builder, const conv *c);
 
 #endif

@@ -58,10 +58,7 @@ static void fill_arrays(const weight_source *source, const depthwise *self, char
 static void read_tap(const weight_source *source, const depthwise *self, size_t tap, float *row)
 {
     const conv *c = source->conv;
-    const bool together =
-        c->filter_stride == 1 && (c->w->quant.count <= 1 || !weights_have_zero_point(c));
-    for (size_t i = 0; i < c->filters; i += together ? c->filters : 1)
-        weights_read(source, i, tap * c->tap_stride, together ? c->filters : 1, PLAIT_F32, row + i);
+    weights_read_tap(source, tap, PLAIT_F32, row);
     for (size_t i = 0; c->math == CONV_DYNAMIC && i < c->filters; i++)
         row[i] *= weights_scale(c, i);
     for (size_t i = 0; self->words && i < c->filters; i++)
@@ -284,7 +281,7 @@ static const cpu_isa *isa_of(const cpu_builder *builder, const conv *c)
 
 bool conv_suits_depthwise(const cpu_builder *builder, const conv *c)
 {
-    return c->groups == c->in_channels && c->groups == c->out_channels && c->groups > 1 &&
+    return conv_is_depthwise(c) &&
            c->filters * choose_spread(c, builder->isa->lanes) >= isa_of(builder, c)->lanes;
 }
 

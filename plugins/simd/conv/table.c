@@ -73,11 +73,13 @@ static size_t choose_tall(const cpu_builder *builder, const conv *c, double cycl
 }
 
 /* Winograd's algorithms round more and store more weights, so they must win by a margin. */
-static plait_status lower_ordinary(cpu_builder *builder, conv *c)
+plait_status conv_lower_ordinary(cpu_builder *builder, conv *c)
 {
     if (conv_as_matvec(c))
         return conv_lower_matvec(builder, c);
     lay_flat(c);
+    if (conv_suits_dots(builder, c))
+        return conv_lower_dots(builder, c);
     if (conv_suits_depthwise(builder, c)) {
         PLAIT_TRY(conv_fuse_result(builder, c, CONV_FUSES_SLOPE));
         return conv_lower_depthwise(builder, c);
@@ -99,13 +101,13 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     conv c = conv_of(node);
     conv_fuse_padding(builder, &c);
     c.after_relu = conv_follows_relu(builder, c.x);
-    return lower_ordinary(builder, &c);
+    return conv_lower_ordinary(builder, &c);
 }
 
 static plait_status lower_transposed(cpu_builder *builder, const plait_node *node)
 {
     const conv c = conv_of(node);
-    return conv_lower_transposed(builder, &c, lower_ordinary);
+    return conv_lower_transposed(builder, &c);
 }
 
 static const cpu_op ordinary = { validate, lower }, transposed = { validate, lower_transposed };

@@ -50,8 +50,7 @@ static window_axis ordinary_axis(const window_axis *axis)
     return (window_axis){ axis->out, (int32_t)out, taps, 1, 1, taps - 1 };
 }
 
-plait_status conv_lower_transposed(cpu_builder *builder, const conv *c,
-                                   plait_status (*lower)(cpu_builder *, conv *))
+plait_status conv_lower_transposed(cpu_builder *builder, const conv *c)
 {
     static const cpu_stage_type type = { "interleave", sizeof(interleave), NULL, run, reads };
     conv ordinary = *c;
@@ -65,7 +64,7 @@ plait_status conv_lower_transposed(cpu_builder *builder, const conv *c,
     phases.dim[2] = ordinary.across.out;
     phases.dim[3] = (int32_t)ordinary.out_channels;
     PLAIT_TRY(cpu_temporary(builder, &phases, &ordinary.y));
-    PLAIT_TRY(lower(builder, &ordinary));
+    PLAIT_TRY(conv_lower_ordinary(builder, &ordinary));
 
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, c->node, 1, 1, &stage));

@@ -26,6 +26,14 @@ bool weights_have_zero_point(const conv *c)
     return false;
 }
 
+bool weights_share_zero(const conv *c)
+{
+    for (size_t i = 1; i < c->w->quant.count; i++)
+        if (weights_int8_zero(c, i) != weights_int8_zero(c, 0))
+            return false;
+    return true;
+}
+
 static int8_t nibble_at(const uint8_t *data, size_t i)
 {
     return (int8_t)(((data[i / 2] >> (i % 2 * 4) & 15) ^ 8) - 8);
@@ -77,6 +85,15 @@ void weights_read(const weight_source *source, size_t filter, size_t first, size
         source->kernels->convert((char *)to + plait_dtype_bytes(dtype, done), form, unpacked, from,
                                  piece);
     }
+}
+
+void weights_read_tap(const weight_source *source, size_t tap, plait_dtype dtype, void *to)
+{
+    const conv *c = source->conv;
+    const size_t together = c->filter_stride == 1 && weights_share_zero(c) ? c->filters : 1;
+    for (size_t i = 0; i < c->filters; i += together)
+        weights_read(source, i, tap * c->tap_stride, together, dtype,
+                     (char *)to + plait_dtype_bytes(dtype, i));
 }
 
 float weights_real_bias(const weight_source *source, size_t filter)

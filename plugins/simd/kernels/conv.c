@@ -1,7 +1,7 @@
 /* Copying, converting, quantising and packing. */
 #include "simd/kernels/conv.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/block.h"
 
 #ifdef VEC_NARROWS_TOGETHER
 #include "convert_isa.h"
@@ -54,6 +54,11 @@ static bool convert_bytes(void *to, cpu_form to_form, const uint8_t *from, cpu_f
         return false;
     const uint8_t flip = from_form.dtype == PLAIT_I8 ? 0x80 : 0;
     const int16_t shift = (int16_t)(to_form.zero - from_form.zero - flip);
+    if (to_form.dtype != PLAIT_I16 && count >= VEC_BYTES) {
+        FOR_PIECES (i, VEC_BYTES, count)
+            vec_store((char *)to + i, (vec)((bvec)vec_load(from + i) + (uint8_t)(shift + flip)));
+        return true;
+    }
     for (size_t next = 0; next < count; next += WORDS) {
         const size_t i = MIN(next, count - WORDS);
         bytes in;

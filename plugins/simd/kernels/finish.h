@@ -45,7 +45,7 @@ INLINE void tile_begin(tile *t, const void *bias)
 INLINE void tile_scale(tile *t, const float *scale)
 {
     FOR_TILE (t, i, j)
-        t->sum[i][j] *= vec_load(scale + t->column[j]);
+        t->sum[i][j] = vec_in_order(t->sum[i][j] * vec_load(scale + t->column[j]));
 }
 
 INLINE void tile_clamp(tile *t, const cpu_finish *finish)
@@ -81,11 +81,7 @@ INLINE void tile_finish_float(tile *t, const cpu_finish *finish, char *to, size_
     tile_store(t, to, stride);
 }
 
-#ifdef VEC_NARROWS_TOGETHER
 #include "finish_isa.h"
-#else
-#define tile_store_narrow(t, bytes, zero, to, stride) false
-#endif
 
 INLINE void tile_store_rounded(const tile *t, plait_dtype dtype, size_t element_bytes, int32_t zero,
                                char *to, size_t stride)
@@ -104,10 +100,13 @@ INLINE void tile_store_rounded(const tile *t, plait_dtype dtype, size_t element_
 INLINE void tile_finish_quantised(tile *t, const cpu_finish *finish, char *to, size_t stride)
 {
     tile_scale(t, finish->scale);
+    const plait_dtype dtype = finish->form.dtype;
+    if (dtype != PLAIT_F32 && dtype != PLAIT_I16 && tile_store_bytes(t, finish, to, stride))
+        return;
     tile_clamp(t, finish);
-    if (finish->form.dtype == PLAIT_F32)
+    if (dtype == PLAIT_F32)
         tile_store_rounded(t, PLAIT_F32, 4, 0, to, stride);
-    else if (finish->form.dtype == PLAIT_I16)
+    else if (dtype == PLAIT_I16)
         tile_store_rounded(t, PLAIT_I16, 2, 0, to, stride);
     else
         tile_store_rounded(t, PLAIT_I8, 1, finish->form.zero, to, stride);

@@ -130,7 +130,7 @@ INLINE void finish_integers(tile *t, const gemm_job *job, size_t row, char *to)
         finish_dynamic(t, job, row, to);
     } else if (job->finish->scale) {
         FOR_TILE (t, i, j)
-            t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
+            t->sum[i][j] = vec_in_order(vec_from_int((ivec)t->sum[i][j]));
         tile_finish_quantised(t, job->finish, to, job->c_stride);
     } else {
         tile_store(t, to, job->c_stride);
