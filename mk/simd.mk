@@ -1,10 +1,9 @@
-# Plugins x86 and neon. plugins/simd/kernels is built once for each of ISAS, and its dot/ once for
+# Plugins x86 and neon. Each kernels/ folder is built once for each of ISAS, and its dot/ once for
 # each of DOT_ISAS. The code that chooses among them is built for the baseline.
 ifeq ($(ARCH),x86_64)
 CPU_PLUGIN := x86
 ISAS := avx2 avx512
 DOT_ISAS := avxvnni avx512vnni
-OWN_DOT_SOURCES := plugins/x86/kernels/depthwise_dots.c
 else ifeq ($(ARCH),aarch64)
 CPU_PLUGIN := neon
 ISAS := armv8
@@ -26,8 +25,9 @@ FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 KERNEL_FLAGS := $(if $(findstring clang,$(shell $(CC) --version)),-mllvm -enable-module-inliner)
 
 ifdef CPU_PLUGIN
-KERNEL_SOURCES := $(call sources,plugins/simd/kernels)
-DOT_SOURCES := $(call sources,plugins/simd/kernels/dot) $(OWN_DOT_SOURCES)
+KERNEL_FOLDERS := plugins/simd/kernels plugins/$(CPU_PLUGIN)/kernels
+KERNEL_SOURCES := $(filter-out $(HALF_SOURCES),$(call sources,$(KERNEL_FOLDERS)))
+DOT_SOURCES := $(call sources,$(KERNEL_FOLDERS:=/dot))
 
 # $(call kernel_rules,ISA,SOURCES)
 define kernel_rules
@@ -41,7 +41,7 @@ $(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
 $(if $(HALF_SOURCES),$(eval $(call kernel_rules,fp16,$(HALF_SOURCES))))
 
 $(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
-CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(DOT_SOURCES) $(HALF_SOURCES), \
+CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(HALF_SOURCES), \
 	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))) core/base/cores.c)
 $(call plugin,$(CPU_PLUGIN)): $(CPU_OBJECTS)
 

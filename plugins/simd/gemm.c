@@ -76,13 +76,16 @@ gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t
 
 double gemm_cycles(const gemm_plan *plan, size_t m)
 {
+    if (plan->fold)
+        return gemm_fold_cycles(plan, m);
     const double unit = row_cycles(plan->kernels, plan->vectors, plan->panel_vectors, m);
     return (double)m * (unit * (double)depth_units(plan) + 1.5 * (double)plan->vectors);
 }
 
 size_t gemm_packed_bytes(const gemm_plan *plan)
 {
-    return plan->vectors * depth_units(plan) * unit_bytes(plan);
+    return plan->fold ? gemm_fold_bytes(plan)
+                      : plan->vectors * depth_units(plan) * unit_bytes(plan);
 }
 
 cpu_range gemm_vector_columns(const gemm_plan *plan, size_t index)
@@ -102,6 +105,12 @@ static char *packed_vector(const gemm_plan *plan, size_t index, void *packed, si
 void gemm_pack_vector(const gemm_plan *plan, size_t index, const void *columns, size_t stride,
                       void *packed)
 {
+    if (plan->fold) {
+        const cpu_range range = gemm_vector_columns(plan, index);
+        for (size_t i = range.first; i < range.end; i++)
+            gemm_fold_pack(plan, i, (const char *)columns + (i - range.first) * stride, packed);
+        return;
+    }
     size_t step;
     char *to = packed_vector(plan, index, packed, &step);
     if (plan->kernels->pack) {
@@ -204,7 +213,7 @@ gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t pa
         return (gemm_share){ { 0, m }, { 0, plan->vectors } };
     const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
     const bool even = panels >= 4 * parts || (panels && panels % parts == 0);
-    if (!even || m >= (plan->heavy ? plan->n / 2 : 12 * parts))
+    if (!even || plan->fold || m >= (plan->heavy ? plan->n / 2 : 12 * parts))
         return (gemm_share){ cpu_share(m, part, parts), { 0, plan->vectors } };
     const cpu_range mine = cpu_share(panels, part, parts);
     return (gemm_share){
@@ -214,8 +223,8 @@ gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t pa
 
 void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share)
 {
-    if (plan->n < plan->kernels->lanes) {
-        run_narrow(plan, job, share.rows);
+    if (plan->fold || plan->n < plan->kernels->lanes) {
+        (plan->fold ? gemm_fold_run : run_narrow)(plan, job, share.rows);
         return;
     }
     if (share.rows.end - share.rows.first == 1) {

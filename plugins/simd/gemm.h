@@ -18,9 +18,9 @@ typedef struct cpu_finish {
     /* For dynamic range: the result is sum * scale * row_scale + real_bias, and is not rounded.
      * For a quantised depthwise sum: the part of a large bias that is added last. */
     const float *real_bias;
-    const int32_t *column_term; /* An integer sum gains this times its row_term. */
+    const int32_t *column_term; /* An integer sum gains this times its row_term; or NULL for 1. */
     bool clamps;
-    bool shrinks; /* Every scale is below 1, so a scaled sum fits 32 bits. */
+    bool shrinks;       /* Every scale is below 1, so a scaled sum fits 32 bits. */
     float min, max;     /* For a quantised result, less its zero point. */
     const float *slope; /* For a float result: what negative values are multiplied by; or NULL. */
     cpu_form form;
@@ -47,7 +47,8 @@ typedef struct gemm_job {
 typedef struct gemm_plan {
     const struct gemm_kernels *kernels;
     const struct conv_kernels *helpers;
-    size_t n, segments, units; /* `units` is the depth of one segment. */
+    const struct gemm_fold *fold; /* If not NULL, it runs in place of the kernels' strips. */
+    size_t n, segments, units;    /* `units` is the depth of one segment. */
     size_t vectors, panel_vectors;
     size_t block_rows;   /* The rows of A that stay in cache while every panel passes over them. */
     size_t sparse_depth; /* If not 0, zeros of A may be skipped, in blocks this deep. */
@@ -71,6 +72,15 @@ typedef struct gemm_kernels {
     /* By vectors - 1 and rows - 1. Shapes that do not fit in registers, and some more, are NULL. */
     gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
 } gemm_kernels;
+
+/* Where columns would leave lanes empty, each takes `units` neighbouring lanes for as many units of
+ * depth, and their sums are added up at the end. A segment's first step is filled up with zeros.
+ * C's rows must be adjacent, its jobs have no row terms, and the arrays of a finish repeat `units`
+ * times. Lists of these end with an empty one, and those with more units come first. */
+typedef struct gemm_fold {
+    size_t units, vectors, rows;
+    void (*strip)(const gemm_plan *plan, const gemm_job *job, size_t row, size_t tiles);
+} gemm_fold;
 
 enum { GEMM_SPARSE_VECTORS = 2, GEMM_SPARSE_LEAST_PANELS = 4, GEMM_SPARSE_MOST_PANELS = 7 };
 
@@ -99,6 +109,9 @@ gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t
  * and may have no slope. Each looks at a few rows to see whether that pays. */
 void gemm_expect_zeros(const plait_device *device, gemm_plan *plan);
 
+/* Makes a plan, before packing, use the fold for its shape, or returns false. */
+bool gemm_fold_plan(gemm_plan *plan, const gemm_fold *folds);
+
 double gemm_cycles(const gemm_plan *plan, size_t m);
 size_t gemm_packed_bytes(const gemm_plan *plan);
 
@@ -124,5 +137,11 @@ void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share
 
 /* Its first resort, which does nothing and returns false if zeros are too few. */
 bool gemm_run_sparse(const gemm_plan *plan, const gemm_job *job, gemm_share share);
+
+/* What the functions above do for a plan with a fold. */
+size_t gemm_fold_bytes(const gemm_plan *plan);
+double gemm_fold_cycles(const gemm_plan *plan, size_t m);
+void gemm_fold_pack(const gemm_plan *plan, size_t column, const char *from, void *packed);
+void gemm_fold_run(const gemm_plan *plan, const gemm_job *job, cpu_range rows);
 
 #endif

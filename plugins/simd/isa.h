@@ -17,7 +17,9 @@ typedef struct cpu_isa {
     const struct lowbit_kernels *lowbit;
     const struct gemm_kernels *gemm_bytes;  /* 8-bit dot products, or NULL. */
     const struct gemm_kernels *gemm_halves; /* float32 by way of half precision, or NULL. */
-    const struct depthwise_dot_kernels *depthwise_dots; /* Or NULL. */
+    /* These may be NULL too. */
+    const struct gemm_fold *float_folds, *byte_folds;
+    const struct depthwise_dot_kernels *depthwise_dots;
 } cpu_isa;
 
 /* The members from gemm_float to lowbit. */

@@ -81,8 +81,8 @@ plait_status conv_lower_matvec(cpu_builder *builder, conv *c);
 double conv_dots_cycles(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_dots(cpu_builder *builder, const conv *c);
 
-bool conv_suits_dots(const cpu_builder *builder, const conv *c);
-plait_status conv_lower_dots(cpu_builder *builder, const conv *c);
+bool conv_suits_depthwise_dots(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_depthwise_dots(cpu_builder *builder, const conv *c);
 bool conv_suits_depthwise(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c);
 

@@ -16,8 +16,10 @@ typedef struct dense {
     size_t chunk_rows, row_pixels; /* A pixel here is a whole spread. */
     int32_t *pixel_offsets, *segment_offsets;
     size_t terms_offset; /* In scratch, after the staged rows. */
-    gemm_plan sum_plan;  /* A product with `ones` gives the sums of rows. */
-    void *ones;
+    /* A product with `ones` gives the sums of rows. If it can, it has the weights' zero point. */
+    gemm_plan sum_plan;
+    char *ones;
+    bool sums_scaled;
 } dense;
 
 static size_t chunk_pixels(const dense *self)
@@ -129,6 +131,8 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range ro
 
     for (size_t pack = 0; pack < f->packs; pack++) {
         filter_arrays(f, c, job.packed, &finish);
+        if (self->sums_scaled)
+            finish.column_term = NULL;
         finish.slope = c->slope ? c->slope + pack * f->out_channels : NULL;
         if (self->row_pixels * f->spread == (size_t)c->across.out)
             run_product(self, &job, task, parts);
@@ -214,14 +218,21 @@ static plait_status list_offsets(cpu_builder *builder, dense *self)
 
 static plait_status prepare_row_sums(cpu_builder *builder, dense *self)
 {
-    self->sum_plan = self->filter.plan;
-    self->sum_plan.n = self->sum_plan.kernels->lanes;
-    self->sum_plan.vectors = self->sum_plan.panel_vectors = 1;
-    const size_t bytes = gemm_packed_bytes(&self->sum_plan);
-    self->ones = arena_alloc(builder->arena, bytes, 1);
-    if (!self->ones)
-        return out_of_memory(builder->err);
-    memset(self->ones, 1, bytes);
+    gemm_plan *plan = &self->sum_plan;
+    *plan = self->filter.plan;
+    plan->n = plan->vectors = plan->panel_vectors = 1;
+    const bool widest = plan->kernels == builder->isa->gemm_bytes;
+    while (plan->n < plan->kernels->lanes &&
+           !(widest && gemm_fold_plan(plan, builder->isa->byte_folds)))
+        plan->n *= 2;
+    const int32_t zero = weights_int8_zero(&self->conv, 0);
+    self->sums_scaled = weights_share_zero(&self->conv) && zero > INT8_MIN;
+    const size_t depth = plan->segments * plan->units * 4;
+    char *column;
+    ARENA_NEW(builder->temporary, column, depth + CPU_SLACK_BYTES, builder->err);
+    ARENA_NEW(builder->arena, self->ones, gemm_packed_bytes(plan), builder->err);
+    memset(column, self->sums_scaled ? -zero : 1, depth);
+    gemm_pack_vector(plan, 0, column, 0, self->ones);
     return PLAIT_OK;
 }
 

@@ -122,7 +122,7 @@ static plait_status list_offsets(cpu_builder *builder, dots *self)
     for (size_t slot = 0; slot < slots; slot++) {
         const size_t tap = MIN(slot, self->taps - 1);
         taps[slot] = (ptrdiff_t)(tap / c->filter_width * (size_t)c->down.dilation * s->row_bytes +
-                               tap % c->filter_width * (size_t)c->across.dilation * c->filters);
+                                 tap % c->filter_width * (size_t)c->across.dilation * c->filters);
     }
     return PLAIT_OK;
 }
@@ -162,8 +162,9 @@ static dots describe(const cpu_builder *builder, const conv *c)
     dots self = { *c, builder->isa->depthwise_dots, builder->isa->lanes * 4, 1,
                   c->filter_height * c->filter_width };
     self.spread = divide_up(self.block_bytes, c->filters);
-    for (size_t spread = self.spread + 1; c->across.stride == 1 && spread <= (size_t)c->across.out &&
-                            blocks_of(&self, spread) <= MOST_SPREAD_BLOCKS;
+    for (size_t spread = self.spread + 1;
+         c->across.stride == 1 && spread <= (size_t)c->across.out &&
+         blocks_of(&self, spread) <= MOST_SPREAD_BLOCKS;
          spread++)
         if (work_of(&self, spread) < work_of(&self, self.spread))
             self.spread = spread;
@@ -175,7 +176,7 @@ static dots describe(const cpu_builder *builder, const conv *c)
     return self;
 }
 
-bool conv_suits_dots(const cpu_builder *builder, const conv *c)
+bool conv_suits_depthwise_dots(const cpu_builder *builder, const conv *c)
 {
     const size_t pixels = c->across.stride == 1 ? (size_t)c->across.out : 1;
     return builder->isa->depthwise_dots && conv_is_depthwise(c) && c->math == CONV_QUANTISED &&
@@ -183,7 +184,7 @@ bool conv_suits_dots(const cpu_builder *builder, const conv *c)
            weights_share_zero(c) && weights_int8_zero(c, 0) > INT8_MIN && conv_shrinks(c);
 }
 
-plait_status conv_lower_dots(cpu_builder *builder, const conv *c)
+plait_status conv_lower_depthwise_dots(cpu_builder *builder, const conv *c)
 {
     static const cpu_stage_type type = { "depthwise", sizeof(dots), prepare, run, conv_reads };
     cpu_stage *stage;

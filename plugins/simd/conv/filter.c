@@ -37,6 +37,29 @@ static size_t layout_rows(const conv *c, size_t spread)
     return large && conv_rows(c) == 1 ? MANY_ROWS : spread_pixels(c, spread);
 }
 
+/* A fold uses the widest vectors, whatever the columns. */
+static void consider_fold(const cpu_builder *builder, const conv *c, filter *f, size_t depth)
+{
+    const cpu_isa *isa = builder->isa;
+    const gemm_kernels *kernels = kernels_for(isa, c, false);
+    const bool exact_bytes =
+        kernels == isa->gemm_bytes && c->math == CONV_QUANTISED && !weights_have_zero_point(c);
+    if (f->packs > 1 || f->spread > 1 || (c->math != CONV_FLOAT && !exact_bytes))
+        return;
+    filter folded = *f;
+    folded.plan = gemm_plan_of(builder->device, isa, kernels, layout_rows(c, 1), f->plan.n,
+                               f->plan.segments, depth);
+    if (gemm_fold_plan(&folded.plan, exact_bytes ? isa->byte_folds : isa->float_folds) &&
+        spread_pixels(c, 1) >= folded.plan.fold->rows &&
+        filter_cycles(&folded, c) < filter_cycles(f, c))
+        *f = folded;
+}
+
+static size_t array_repeats(const filter *f)
+{
+    return f->plan.fold ? f->plan.fold->units : 1;
+}
+
 static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, size_t spread)
 {
     filter f = { .packs = packs,
@@ -53,7 +76,8 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
                      (size_t)c->down.taps * (f.segment_is_tap ? taps : 1), reach * f.in_channels);
     if (c->after_relu && c->math == CONV_FLOAT && !c->slope && spread_pixels(c, spread) > 12)
         gemm_expect_zeros(builder->device, &f.plan);
-    f.array_bytes = round_up(n, GEMM_MAX_LANES) * 4;
+    consider_fold(builder, c, &f, reach * f.in_channels);
+    f.array_bytes = round_up(n * array_repeats(&f), GEMM_MAX_LANES) * 4;
     f.pack_bytes =
         round_up(gemm_packed_bytes(&f.plan), 64) + (c->math == CONV_FLOAT ? 1 : 3) * f.array_bytes;
     return f;
@@ -62,8 +86,8 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
 double filter_cycles(const filter *f, const conv *c)
 {
     const size_t pixels = spread_pixels(c, f->spread);
-    const double narrow = f->plan.n < f->plan.kernels->lanes ? 4 * (double)pixels : 0;
-    return (double)f->packs * (gemm_cycles(&f->plan, pixels) + narrow);
+    const bool narrow = f->plan.n < f->plan.kernels->lanes && !f->plan.fold;
+    return (double)f->packs * (gemm_cycles(&f->plan, pixels) + (narrow ? 4 * (double)pixels : 0));
 }
 
 filter filter_of(const cpu_builder *builder, const conv *c)
@@ -182,7 +206,8 @@ static void fill_vector(const weight_source *source, const filter *f, size_t fir
             gather_column(source, f, channel, at / f->out_channels, scratch + offset);
         else if (!in_place)
             weights_read(source, channel, 0, c->filter_stride, column_dtype(f), scratch + offset);
-        fill_arrays(source, f, channel % c->filters, first + offset, at, pack);
+        for (size_t i = 0; i < array_repeats(f); i++)
+            fill_arrays(source, f, channel % c->filters, first + offset, at + i * f->plan.n, pack);
     }
     gemm_pack_vector(&f->plan, vector, first, stride, pack);
 }
@@ -201,7 +226,8 @@ static void fill(const weight_source *source, const void *context, char *memory,
 weight_layout filter_layout(const filter *f, const conv *c)
 {
     return (weight_layout){ { (uintptr_t)f->plan.kernels, f->plan.panel_vectors, f->packs,
-                              f->spread, f->segment_is_tap, (size_t)c->across.stride },
+                              f->spread, f->segment_is_tap, (size_t)c->across.stride,
+                              array_repeats(f) },
                             f->packs * f->pack_bytes,
                             f->plan.kernels->lanes * column_bytes(f),
                             fill,

@@ -78,8 +78,8 @@ plait_status conv_lower_ordinary(cpu_builder *builder, conv *c)
     if (conv_as_matvec(c))
         return conv_lower_matvec(builder, c);
     lay_flat(c);
-    if (conv_suits_dots(builder, c))
-        return conv_lower_dots(builder, c);
+    if (conv_suits_depthwise_dots(builder, c))
+        return conv_lower_depthwise_dots(builder, c);
     if (conv_suits_depthwise(builder, c)) {
         PLAIT_TRY(conv_fuse_result(builder, c, CONV_FUSES_SLOPE));
         return conv_lower_depthwise(builder, c);

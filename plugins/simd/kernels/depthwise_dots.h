@@ -1,9 +1,10 @@
 /* Depthwise convolution of 8-bit tensors by dot products of four taps.
  *
  * A block is one vector of neighbouring bytes. Its sums lie in four vectors, or planes: byte i is
- * in plane i % 16 / 4, at lane i / 16 * 4 + i % 4. The weights of a block are a vector for each plane
- * of: the biases, then each group of four taps, then the odd tap if there is one, then the scales.
- * The odd tap's weight is byte `plane` of its lane. Bytes that stand for no tap hold `weight_zero`.
+ * in plane i % 16 / 4, at lane i / 16 * 4 + i % 4. The weights of a block are a vector for each
+ * plane of: the biases, then each group of four taps, then the odd tap if there is one, then the
+ * scales. The odd tap's weight is byte `plane` of its lane. Bytes that stand for no tap hold
+ * `weight_zero`.
  */
 #ifndef SIMD_KERNELS_DEPTHWISE_DOTS_H
 #define SIMD_KERNELS_DEPTHWISE_DOTS_H

@@ -42,6 +42,15 @@ INLINE void tile_begin(tile *t, const void *bias)
     }
 }
 
+INLINE void tile_add(tile *t, const char *from, size_t stride)
+{
+    UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (j, t->vectors)
+            t->sum[i][j] += vec_load((const float *)from + t->column[j]);
+        ADVANCE(from, stride);
+    }
+}
+
 INLINE void tile_scale(tile *t, const float *scale)
 {
     FOR_TILE (t, i, j)

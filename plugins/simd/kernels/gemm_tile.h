@@ -46,20 +46,25 @@ INLINE lookahead lookahead_of(const gemm_plan *plan, const void *panel, size_t u
 /* Half-precision sums are added to float32 ones this often, before they drift or overflow. */
 enum { HALF_SUM_STRIDES = 64 / GEMM_STRIDE_UNITS };
 
-INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
-                       const char *b, size_t row, lookahead *ahead)
+INLINE void find_rows(const char **a, int rows, const gemm_job *job, size_t row)
 {
-    const char *a[GEMM_MAX_ROWS];
     if (job->a_offsets) {
-        UNROLLED_FOR (i, t->rows)
+        UNROLLED_FOR (i, rows)
             a[i] = (const char *)job->a + job->a_offsets[row + i];
     } else {
         const char *next = (const char *)job->a + row * job->a_stride;
-        UNROLLED_FOR (i, t->rows) {
+        UNROLLED_FOR (i, rows) {
             a[i] = next;
             ADVANCE(next, job->a_stride);
         }
     }
+}
+
+INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
+                       const char *b, size_t row, lookahead *ahead)
+{
+    const char *a[GEMM_MAX_ROWS];
+    find_rows(a, t->rows, job, row);
     const size_t step = t->vectors * gemm_unit_bytes(kind);
     size_t segment = 0, strides = 0;
     gemm_open(t);
@@ -84,25 +89,30 @@ INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gem
     gemm_close(t);
 }
 
-INLINE void add_residual(tile *t, const gemm_job *job, size_t row)
+/* The tile begins `at` bytes into C. */
+INLINE void finish_reals(tile *t, const gemm_job *job, size_t at, size_t stride)
 {
-    const char *from = (const char *)job->residual + row * job->c_stride;
-    UNROLLED_FOR (i, t->rows) {
-        UNROLLED_FOR (j, t->vectors)
-            t->sum[i][j] += vec_load((const float *)from + t->column[j]);
-        ADVANCE(from, job->c_stride);
-    }
+    if (job->residual)
+        tile_add(t, (const char *)job->residual + at, stride);
+    tile_finish_float(t, job->finish, (char *)job->c + at, stride);
 }
 
 INLINE void add_row_terms(tile *t, const gemm_job *job, size_t row)
 {
     const char *from = (const char *)job->row_term + row * job->row_term_stride;
+    const int32_t *factors = job->finish->column_term;
+    if (!factors) {
+        UNROLLED_FOR (i, t->rows) {
+            UNROLLED_FOR (j, t->vectors)
+                t->sum[i][j] = (vec)((ivec)t->sum[i][j] + *(const int32_t *)from);
+            ADVANCE(from, job->row_term_stride);
+        }
+        return;
+    }
     UNROLLED_FOR (i, t->rows) {
         const ivec term = ivec_splat(*(const int32_t *)from);
-        UNROLLED_FOR (j, t->vectors) {
-            const ivec product = term * ivec_load(job->finish->column_term + t->column[j]);
-            t->sum[i][j] = (vec)((ivec)t->sum[i][j] + product);
-        }
+        UNROLLED_FOR (j, t->vectors)
+            t->sum[i][j] = (vec)((ivec)t->sum[i][j] + term * ivec_load(factors + t->column[j]));
         ADVANCE(from, job->row_term_stride);
     }
 }
@@ -124,16 +134,14 @@ INLINE void finish_dynamic(tile *t, const gemm_job *job, size_t row, char *to)
     }
 }
 
-INLINE void finish_integers(tile *t, const gemm_job *job, size_t row, char *to)
+INLINE void finish_whole(tile *t, const cpu_finish *finish, char *to, size_t stride)
 {
-    if (job->finish->real_bias) {
-        finish_dynamic(t, job, row, to);
-    } else if (job->finish->scale) {
+    if (finish->scale) {
         FOR_TILE (t, i, j)
             t->sum[i][j] = vec_in_order(vec_from_int((ivec)t->sum[i][j]));
-        tile_finish_quantised(t, job->finish, to, job->c_stride);
+        tile_finish_quantised(t, finish, to, stride);
     } else {
-        tile_store(t, to, job->c_stride);
+        tile_store(t, to, stride);
     }
 }
 
@@ -150,14 +158,13 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
         if (kind == GEMM_BYTES && job->row_term)
             add_row_terms(&t, job, row);
         accumulate(kind, &t, plan, job, panel, row, &ahead);
-        char *to = (char *)job->c + row * job->c_stride;
-        const bool real = kind == GEMM_FLOAT || kind == GEMM_HALVES;
-        if (real && job->residual)
-            add_residual(&t, job, row);
-        if (real)
-            tile_finish_float(&t, job->finish, to, job->c_stride);
+        const size_t at = row * job->c_stride;
+        if (kind == GEMM_FLOAT || kind == GEMM_HALVES)
+            finish_reals(&t, job, at, job->c_stride);
+        else if (job->finish->real_bias)
+            finish_dynamic(&t, job, row, (char *)job->c + at);
         else
-            finish_integers(&t, job, row, to);
+            finish_whole(&t, job->finish, (char *)job->c + at, job->c_stride);
         row += rows;
     } while (--tiles);
 }

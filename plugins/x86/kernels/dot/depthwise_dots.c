@@ -3,7 +3,11 @@
 #include "simd/kernels/depthwise_dots.h"
 #include "simd/kernels/gemm_tile.h"
 
-enum { PLACES = VEC_REGISTERS / 8, SUMS = PLACES * DOT_PLANES, PLANES_BYTES = DOT_PLANES * VEC_BYTES };
+enum {
+    PLACES = VEC_REGISTERS / 8,
+    SUMS = PLACES * DOT_PLANES,
+    PLANES_BYTES = DOT_PLANES * VEC_BYTES
+};
 
 typedef native_ivec planes[PLACES][DOT_PLANES];
 
@@ -76,7 +80,8 @@ INLINE void run_tile(bool centres, const depthwise_dot_job *job, const dot_place
     UNROLLED_FOR (i, SUMS)
         sums[i] = vec_in_order(vec_from_int((ivec)sums[i]));
     UNROLLED_FOR (i, SUMS)
-        sums[i] = vec_in_order(sums[i] * vec_load(weights + PLANES_BYTES + i % DOT_PLANES * VEC_BYTES));
+        sums[i] =
+            vec_in_order(sums[i] * vec_load(weights + PLANES_BYTES + i % DOT_PLANES * VEC_BYTES));
     native_ivec bytes[PLACES];
     pack_bytes(bytes, sums, SUMS, bounds);
     UNROLLED_FOR (i, PLACES)
@@ -98,7 +103,8 @@ INLINE void run_blocks(bool centres, const depthwise_dot_job *shared)
     const char *weights = job.weights;
     for (size_t next = 0; next < job.columns; next += VEC_BYTES) {
         for (size_t first = 0; first < job.place_count; first += PLACES)
-            run_tile(centres, &job, job.places + MIN(first, job.place_count - PLACES), MIN(next, job.columns - VEC_BYTES), weights, &bounds);
+            run_tile(centres, &job, job.places + MIN(first, job.place_count - PLACES),
+                     MIN(next, job.columns - VEC_BYTES), weights, &bounds);
         weights += (2 + job.groups + job.odd_tap) * PLANES_BYTES;
     }
 }
