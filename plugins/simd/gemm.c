@@ -205,19 +205,29 @@ static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range row
     }
 }
 
+/* Into how many even shares, out of `parts`, the panels can go. */
+static size_t column_shares(size_t panels, size_t parts)
+{
+    size_t shares = MIN(parts, MAX(panels, 1));
+    while (shares > 1 && (parts % shares || (panels < 4 * shares && panels % shares)))
+        shares--;
+    return shares;
+}
+
 /* A part takes rows where it can, so that its results stay in its own core's cache. Where B is the
- * larger operand, it takes panels. The last two stay together, because they may overlap. */
+ * larger operand, it takes panels, and rows only where those are too few to go round. The last two
+ * panels stay together, because they may overlap. */
 gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t parts)
 {
     if (parts <= 1)
         return (gemm_share){ { 0, m }, { 0, plan->vectors } };
     const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
-    const bool even = panels >= 4 * parts || (panels && panels % parts == 0);
-    if (!even || plan->fold || m >= (plan->heavy ? plan->n / 2 : 12 * parts))
-        return (gemm_share){ cpu_share(m, part, parts), { 0, plan->vectors } };
-    const cpu_range mine = cpu_share(panels, part, parts);
+    const bool by_rows = plan->fold || m >= MAX(plan->heavy ? plan->n / 2 : 0, 12 * parts);
+    const size_t shares = by_rows ? 1 : column_shares(panels, parts);
+    const cpu_range mine = cpu_share(panels, part % shares, shares);
     return (gemm_share){
-        { 0, m }, { mine.first * width, mine.end < panels ? mine.end * width : plan->vectors }
+        cpu_share(m, part / shares, parts / shares),
+        { mine.first * width, mine.end < panels ? mine.end * width : plan->vectors }
     };
 }
 

@@ -151,11 +151,10 @@ static void run(const cpu_stage *stage, const cpu_task *task)
         const size_t tiles =
             divide_up(rows.end - rows.first, self->kernels->size) * self->tiles_across;
         /* Tiles are the cheaper thing to share, unless the weights are too large to cache. */
-        const size_t hint = self->block_tiles >= tiles ? tiles : SIZE_MAX / 1024;
-        gemm_share share = gemm_share_of(&self->plan, hint, task->part, task->parts);
-        const bool all_columns = share.vectors.end - share.vectors.first == self->plan.vectors;
-        const cpu_range mine =
-            all_columns ? cpu_share(tiles, task->part, task->parts) : (cpu_range){ 0, tiles };
+        gemm_share share = { cpu_share(tiles, task->part, task->parts), { 0, self->plan.vectors } };
+        if (tiles <= MAX(self->block_tiles, 6 * task->parts))
+            share = gemm_share_of(&self->plan, tiles, task->part, task->parts);
+        const cpu_range mine = share.rows;
         const size_t count = mine.end - mine.first, blocks = divide_up(count, self->block_tiles);
         for (size_t i = 0; i < blocks; i++) {
             const cpu_range block = cpu_share(count, i, blocks);
