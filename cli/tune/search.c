@@ -9,7 +9,7 @@
 /* The reference has a chance only where overhead is everything. A kernel search does not make up
  * for being this many times slower. */
 enum { REFERENCE_MAX_MACS = 100000, HOPELESS_FACTOR = 10, SPLIT_TRIALS = 2 };
-static const double KERNEL_SEARCH_SHARE = 0.6, NOISE = 1.02;
+static const double KERNEL_SEARCH_SHARE = 0.6, NOISE = 1.03;
 
 typedef struct contender {
     const char *name; /* As the INI file will have it. */
@@ -175,29 +175,46 @@ static void try_fewer_threads(tuner *search, const trial *start)
     }
 }
 
-/* Within the noise, fewer threads and fewer rules are better. */
+/* It has fewer rules, or a number of threads nearer the default. */
 static bool is_plainer(const trial *a, const trial *b)
 {
-    return !a->away != !b->away ? !a->away : a->threads < b->threads;
+    return !a->away != !b->away ? !a->away : a->threads > b->threads;
 }
 
-static plait_status choose(tuner *search, const trial **best, plait_error *err)
+/* Other work on the machine makes fewer threads look as good as more, but seldom in every run. */
+static bool is_as_good(const trial *a, const trial *winner)
 {
-    trial *finalists[MAX_FINALISTS];
-    size_t count = 0;
-    while (count < MAX_FINALISTS && (finalists[count] = fastest(search, finalists, count)) &&
-           finalists[count]->median_ms <= 2 * finalists[0]->median_ms)
-        count++;
-    if (!count)
+    const bool has_more_threads = a->backend == winner->backend && a->away == winner->away &&
+                                  a->threads > winner->threads;
+    return a->median_ms <= winner->median_ms * NOISE ||
+           (has_more_threads && a->least_ms * NOISE < winner->least_ms);
+}
+
+static bool is_close(const trial *attempt, const trial *leader)
+{
+    return attempt && attempt->median_ms <= 2 * leader->median_ms;
+}
+
+/* `usual`, the CPU on all its threads, is raced even after one unlucky trial. */
+static plait_status choose(tuner *search, trial *usual, const trial **best, plait_error *err)
+{
+    trial *finalists[MAX_FINALISTS] = { fastest(search, NULL, 0) };
+    size_t count = 1;
+    if (!finalists[0])
         return plait_fail(err, PLAIT_UNSUPPORTED, "no placement ran: %s", search->first->failure);
+    if (usual != finalists[0] && is_close(usual, finalists[0]))
+        finalists[count++] = usual;
+    while (count < MAX_FINALISTS &&
+           is_close(finalists[count] = fastest(search, finalists, count), finalists[0]))
+        count++;
     PLAIT_TRY(trials_race(search, finalists, count, err));
-    *best = finalists[0];
+    const trial *winner = finalists[0];
     for (size_t i = 1; i < count; i++)
-        if (finalists[i]->median_ms < (*best)->median_ms)
-            *best = finalists[i];
-    const double good_enough = (*best)->median_ms * NOISE;
+        if (finalists[i]->median_ms < winner->median_ms)
+            winner = finalists[i];
+    *best = winner;
     for (size_t i = 0; i < count; i++)
-        if (finalists[i]->median_ms <= good_enough && is_plainer(finalists[i], *best))
+        if (is_as_good(finalists[i], winner) && is_plainer(finalists[i], *best))
             *best = finalists[i];
     return PLAIT_OK;
 }
@@ -223,5 +240,5 @@ plait_status tune_search(tuner *search, const trial **best, plait_error *err)
     try_fewer_threads(search, leader);
     if (leader != all.at[0].alone)
         try_fewer_threads(search, all.at[0].alone);
-    return choose(search, best, err);
+    return choose(search, all.at[0].alone, best, err);
 }

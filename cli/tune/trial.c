@@ -122,6 +122,7 @@ static plait_status measure(tuner *search, arena *pool, trial *attempt, plait_er
     PLAIT_TRY(job_report_plan(&started, &plan, err));
     attempt->plan = json_own(search->work->pool, cJSON_Duplicate(plan, true));
     attempt->median_ms = times.median;
+    attempt->least_ms = times.min;
     return PLAIT_OK;
 }
 
@@ -184,18 +185,16 @@ static bool is_overdue(const tuner *search)
 }
 
 /* Where a session's threads and memory land can decide its speed, so each turn has its own. */
-static plait_status take_turn(const tuner *search, job opened, float *median, plait_error *err)
+static plait_status take_turn(const tuner *search, job opened, timing *times, plait_error *err)
 {
     arena scratch = { 0 };
-    timing times = { 0 };
     opened.pool = &scratch;
     plait_status status = job_start_session(&opened, err);
     if (!status)
         status = inputs_run(&opened, err);
     if (!status)
-        status = time_runs(&opened, 0, trial_duration(search) / TURNS_IN_A_TRIAL, &times, err);
+        status = time_runs(&opened, 0, trial_duration(search) / TURNS_IN_A_TRIAL, times, err);
     arena_release(&scratch);
-    *median = (float)times.median;
     return status;
 }
 
@@ -209,8 +208,12 @@ static plait_status race(tuner *search, arena *pool, trial *const *finalists, si
     size_t rounds = 0;
     for (; rounds < MOST_ROUNDS && !is_overdue(search); rounds++) {
         draw_progress(search, "racing the fastest");
-        for (size_t i = 0; i < count; i++)
-            PLAIT_TRY(take_turn(search, started[i], &medians[i][rounds], err));
+        for (size_t i = 0; i < count; i++) {
+            timing times;
+            PLAIT_TRY(take_turn(search, started[i], &times, err));
+            medians[i][rounds] = (float)times.median;
+            finalists[i]->least_ms = fmin(finalists[i]->least_ms, times.min);
+        }
     }
     for (size_t i = 0; i < count && rounds >= LEAST_ROUNDS; i++)
         finalists[i]->median_ms = timing_of(medians[i], rounds).median;

@@ -15,6 +15,7 @@ typedef struct trial {
     bool parallel;
 
     double median_ms;    /* Infinite until it is measured. */
+    double least_ms;     /* Its fastest run. */
     const char *failure; /* Why it could not be. */
     const cJSON *plan;   /* Profiled. */
 } trial;
