@@ -1,6 +1,11 @@
 #include "show/plan.h"
 
+#include <math.h>
+
 static const double MICROSECONDS = 1e6;
+/* Perfetto rounds starts and lengths to nanoseconds, and drops a slice that then overlaps another.
+ */
+static const double GAP_SECONDS = 3e-9;
 
 /* A complete event. Returns its arguments, for the caller to fill. */
 static cJSON *add_slice(cJSON *events, const char *name, const cJSON *partition, double start,
@@ -26,7 +31,8 @@ static void add_steps(arena *pool, cJSON *events, const cJSON *partition)
     JSON_FOR (step, json_get(partition, "steps")) {
         const double measured = json_get_number(step, "seconds");
         const double seconds = measured < end - start ? measured : end - start;
-        cJSON *facts = add_slice(events, json_get_string(step, "name"), partition, start, seconds);
+        cJSON *facts = add_slice(events, json_get_string(step, "name"), partition, start,
+                                 fmax(seconds - GAP_SECONDS, 0));
         cJSON_AddStringToObject(facts, "nodes", nodes_text(pool, partition, step));
         cJSON_AddStringToObject(facts, "ops", census_text(pool, json_get(step, "ops")));
         cJSON_AddNumberToObject(facts, "macs", json_get_number(step, "macs"));

@@ -184,8 +184,8 @@ static bool is_plainer(const trial *a, const trial *b)
 /* Other work on the machine makes fewer threads look as good as more, but seldom in every run. */
 static bool is_as_good(const trial *a, const trial *winner)
 {
-    const bool has_more_threads = a->backend == winner->backend && a->away == winner->away &&
-                                  a->threads > winner->threads;
+    const bool has_more_threads =
+        a->backend == winner->backend && a->away == winner->away && a->threads > winner->threads;
     return a->median_ms <= winner->median_ms * NOISE ||
            (has_more_threads && a->least_ms * NOISE < winner->least_ms);
 }
