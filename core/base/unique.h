@@ -2,9 +2,7 @@
 #ifndef BASE_UNIQUE_H
 #define BASE_UNIQUE_H
 
-#include "base/operand.h"
-
-#include <string.h>
+#include "base/element.h"
 
 /* The bits of a number or a bool, with -0 as 0: equal for equal values, and 0 only for zero. */
 static inline uint64_t element_bits(plait_dtype dtype, const void *data, size_t i)
@@ -12,8 +10,10 @@ static inline uint64_t element_bits(plait_dtype dtype, const void *data, size_t 
     if (dtype == PLAIT_BOOL)
         return ((const uint8_t *)data)[i];
     const size_t bytes = plait_dtype_bytes(dtype, 1);
-    uint64_t bits = 0;
-    memcpy(&bits, (const char *)data + i * bytes, bytes);
+    const uint64_t bits = bytes == 4   ? ELEMENT_AT(uint32_t, data, i)
+                          : bytes == 8 ? ELEMENT_AT(uint64_t, data, i)
+                          : bytes == 2 ? ELEMENT_AT(uint16_t, data, i)
+                                       : ELEMENT_AT(uint8_t, data, i);
     return dtype_is_float(dtype) && bits == 1ULL << (8 * bytes - 1) ? 0 : bits;
 }
 

@@ -38,7 +38,9 @@ static plait_status run_reverse_sequence(const ref_call *call, plait_error *err)
     others.rank = MAX(axis, batch_axis) + 1;
     const size_t lines = view_count(&others);
     view_cursor starts = view_cursor_of(&others);
-    memcpy(call->out[0], call->in[0], plait_tensor_bytes(x));
+    const size_t bytes = plait_dtype_bytes(x->dtype, 1);
+    const char *from = call->in[0];
+    char *to = memcpy(call->out[0], from, plait_tensor_bytes(x));
     for (size_t batch = 0; batch < (size_t)x->dim[batch_axis]; batch++) {
         const int64_t length = index_at(call->node->in[1], call->in[1], batch);
         if (length < 0 || length > x->dim[axis])
@@ -47,9 +49,14 @@ static plait_status run_reverse_sequence(const ref_call *call, plait_error *err)
                               (long long)length, x->dim[axis]);
         for (size_t line = 0; line < lines; line++) {
             const size_t first = view_next(&starts) + batch * batch_step;
-            for (size_t i = 0; i < (size_t)length; i++)
-                ref_copy_run(x->dtype, call->out[0], first + i * step, call->in[0],
-                             first + ((size_t)length - 1 - i) * step, inner);
+            for (size_t i = 0; i < (size_t)length; i++) {
+                const size_t at = first + i * step,
+                             mirror = first + ((size_t)length - 1 - i) * step;
+                if (ref_is_packed(x->dtype))
+                    ref_copy_run(x->dtype, to, at, from, mirror, inner);
+                else
+                    memcpy(to + at * bytes, from + mirror * bytes, inner * bytes);
+            }
         }
     }
     return PLAIT_OK;
