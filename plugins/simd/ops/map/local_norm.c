@@ -72,6 +72,18 @@ static map_value *whole(expression *e, const plait_tensor *tensor)
     return expression_input(e, &source);
 }
 
+/* A logarithm serves only a base that is sure to be positive. */
+static map_value *inverse_power(expression *e, map_value *base, const plait_attrs *a)
+{
+    if (a->beta == 0.5F)
+        return expression_apply(e, MAP_RSQRT, base, NULL);
+    map_value *exponent = expression_real(e, -a->beta);
+    if (!(a->bias > 0 && a->alpha >= 0))
+        return expression_apply(e, MAP_POW, base, exponent);
+    map_value *log = expression_apply(e, MAP_LOG, base, NULL);
+    return expression_apply(e, MAP_EXP, expression_apply(e, MAP_MULTIPLY, log, exponent), NULL);
+}
+
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     const plait_tensor *x = node->in[0], *squares, *sums;
@@ -86,19 +98,16 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     e = (expression){ .builder = builder };
     value = expression_apply(&e, MAP_MULTIPLY, whole(&e, sums), expression_real(&e, a->alpha));
     value = expression_apply(&e, MAP_ADD, value, expression_real(&e, a->bias));
-    value = expression_apply(&e, MAP_LOG, value, NULL);
-    value = expression_apply(&e, MAP_MULTIPLY, value, expression_real(&e, -a->beta));
-    value = expression_apply(&e, MAP_EXP, value, NULL);
+    value = inverse_power(&e, value, a);
     return expression_emit(&e, node, expression_apply(&e, MAP_MULTIPLY, value, whole(&e, x)),
                            node->out[0]);
 }
 
 static const char *validate(const plait_node *node)
 {
-    const plait_attrs *a = node->attrs;
-    if (node->in[0]->dtype != PLAIT_F32 || a->activation != PLAIT_ACT_NONE)
-        return "only float32 is implemented";
-    return a->bias > 0 && a->alpha >= 0 ? NULL : "the base of its power might not be positive";
+    return node->in[0]->dtype == PLAIT_F32 && node->attrs->activation == PLAIT_ACT_NONE
+               ? NULL
+               : "only float32 is implemented";
 }
 
 const cpu_op cpu_local_norm = { validate, lower };

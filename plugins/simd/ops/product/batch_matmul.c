@@ -228,17 +228,18 @@ static bool is_constant(const plait_tensor *tensor)
     return tensor->constant && !tensor->variable;
 }
 
-/* Products that each have a W of their own and take few multiply-adds. A float holds the sum of
- * TINY_STEPS products of bytes exactly. */
+/* Products with few multiply-adds for each W, unless there is one constant W to pack beforehand. A
+ * float holds the sum of TINY_STEPS products of bytes exactly. */
 static bool is_tiny(const cpu_builder *builder, const plait_node *node)
 {
     const plait_tensor *x = node->in[X], *w = node->in[W];
     const matmul_shape shape = matmul_shape_of(node);
     const bool bytes =
         cpu_is_byte(x->dtype) && cpu_has_one_scale(w) && cpu_is_byte(node->out[0]->dtype);
-    return (w->dtype == PLAIT_F32 || bytes) && (!is_constant(w) || shape.batches > 1) &&
-           plait_element_count(w) == shape.batches * shape.depth * shape.columns &&
-           shape.rows * shape.depth <= TINY_STEPS / divide_up(shape.columns, builder->isa->lanes);
+    const bool one_w = plait_element_count(w) == shape.depth * shape.columns;
+    const size_t rows = shape.rows * (one_w ? shape.batches : 1);
+    return (w->dtype == PLAIT_F32 || bytes) && !(one_w && is_constant(w)) &&
+           rows * shape.depth <= TINY_STEPS / divide_up(shape.columns, builder->isa->lanes);
 }
 
 static plait_status lower_tiny(cpu_builder *builder, const plait_node *node)
