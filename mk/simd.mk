@@ -40,6 +40,10 @@ $(foreach isa,$(ISAS),$(eval $(call kernel_rules,$(isa),$(filter-out $(DOT_SOURC
 $(foreach isa,$(DOT_ISAS),$(eval $(call kernel_rules,$(isa),$(DOT_SOURCES))))
 $(if $(HALF_SOURCES),$(eval $(call kernel_rules,fp16,$(HALF_SOURCES))))
 
+# These are called for each short row, and would otherwise read their arguments as vectors, which
+# waits for the caller's stores.
+$(foreach name,fold move transpose,$(ISAS:%=$(BUILD)/obj/plugins/simd/kernels/$(name).%.o)): \
+	PART_FLAGS += -fno-tree-slp-vectorize
 $(BUILD)/obj/plugins/simd/plugin.o: PART_FLAGS += -DCPU_PLUGIN='"$(CPU_PLUGIN)"'
 CPU_OBJECTS += $(call objects,$(filter-out $(KERNEL_SOURCES) $(HALF_SOURCES), \
 	$(call sources,plugins/simd plugins/$(CPU_PLUGIN))) core/base/cores.c)

@@ -39,11 +39,13 @@ INLINE vec vec_rsqrt(vec value)
 
 INLINE vec vec_max_strict(vec a, vec b)
 {
+    VEC_KEEP_IN_REGISTER(a);
     return KEEPING_NAN(max_ps, a, b);
 }
 
 INLINE vec vec_min_strict(vec a, vec b)
 {
+    VEC_KEEP_IN_REGISTER(a);
     return KEEPING_NAN(min_ps, a, b);
 }
 

@@ -142,7 +142,7 @@ INLINE void fold_columns(fold_kind kind, const fold_job *given)
 {
     fold_job job = *given;
     const size_t bytes = job.columns * fold_result_bytes(kind);
-    if (bytes >= BLOCK_VECTORS * VEC_BYTES && kind < FOLD_INT_PRODUCT) {
+    if (bytes >= BLOCK_VECTORS * VEC_BYTES) {
         fold_vectors(kind, BLOCK_VECTORS, 0, &job);
         return;
     }

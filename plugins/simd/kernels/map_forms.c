@@ -240,29 +240,49 @@ static void look_up(const map_step *step, const map_call *call)
     look_up_by(bvec_look_up, step, call);
 }
 
-INLINE void by_row(map_code code, int same, const map_step *step, map_rows job)
+/* With one value for a row, a sum, difference or product is x * p + q. A quotient is x / p or p /
+ * x. */
+typedef enum row_form { AFFINE, OVER, UNDER } row_form;
+
+INLINE void row_vector(row_form form, const vec k[4], float *to, const float *from)
 {
-    const vec min = vec_splat(step->min), max = vec_splat(step->max);
-    for (size_t row = 0; row < job.rows; row++, job.to += job.columns) {
-        const vec value = vec_splat(job.from[same][(ptrdiff_t)row * job.row_stride[same]]);
-        const float *dense = job.from[!same] + (ptrdiff_t)row * job.row_stride[!same];
-        FOR_PIECES (at, VEC_LANES, job.columns) {
-            const vec next = vec_load(dense + at), a = same ? next : value, b = same ? value : next;
-            const vec result = code == MAP_ADD        ? a + b
-                               : code == MAP_SUBTRACT ? a - b
-                               : code == MAP_MULTIPLY ? a * b
-                                                      : a / b;
-            vec_store(job.to + at, vec_clamp(result, min, max));
-        }
+    const vec x = vec_load(from);
+    const vec y = form == AFFINE ? vec_fma(x, k[0], k[1]) : form == OVER ? x / k[0] : k[0] / x;
+    vec_store(to, vec_clamp(y, k[2], k[3]));
+}
+
+/* A long row's first vector reaches a cache line, where the others then begin. */
+INLINE void by_row(row_form form, const map_step *step, map_rows job)
+{
+    const size_t last = job.columns - VEC_LANES, aligns = last >= 4 * VEC_LANES ? VEC_BYTES - 1 : 0;
+    const bool scales = form != AFFINE || step->code == MAP_MULTIPLY,
+               subtracts = step->code == MAP_SUBTRACT;
+    const float x_sign = subtracts && !job.same ? -1 : 1, sign = subtracts && job.same ? -1 : 1;
+    const float *values = job.from[job.same], *dense = job.from[!job.same];
+    const ptrdiff_t value_step = job.row_stride[job.same], stride = job.row_stride[!job.same];
+    vec k[] = { vec_splat(x_sign), vec_splat(-0.0F), vec_splat(step->min), vec_splat(step->max) };
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)job.rows; row++, job.to += job.columns) {
+        const float *from = dense + row * stride;
+        if (scales)
+            k[0] = vec_splat(values[row * value_step]);
+        else
+            k[1] = vec_splat(values[row * value_step] * sign);
+        row_vector(form, k, job.to, from);
+        size_t at = VEC_LANES - ((uintptr_t)job.to & aligns) / sizeof(float);
+        for (; at < last; at += VEC_LANES)
+            row_vector(form, k, job.to + at, from + at);
+        row_vector(form, k, job.to + last, from + last);
     }
 }
 
 void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job)
 {
-    UNROLLED_FOR (code, MAP_DIVIDE - MAP_ADD + 1)
-        UNROLLED_FOR (same, 2)
-            if ((int)step->code == MAP_ADD + code && job->same == same)
-                by_row((map_code)(MAP_ADD + code), same, step, *job);
+    if (step->code != MAP_DIVIDE)
+        by_row(AFFINE, step, *job);
+    else if (job->same)
+        by_row(OVER, step, *job);
+    else
+        by_row(UNDER, step, *job);
 }
 
 map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1] = {

@@ -176,7 +176,7 @@ static void copy_grid(const grid *g)
     } else if (g->column_stride == -4 && bytes == 4 && row_bytes >= 16) {
         reverse(4, 16, *g);
     } else if (fits_lane && g->row_stride == (ptrdiff_t)bytes) {
-        const grid rest = ISA_NAME(transpose_grid)(*g);
+        const grid rest = ISA_NAME(transpose_grid)(g);
         if (rest.rows)
             copy_elements(&rest);
     } else {

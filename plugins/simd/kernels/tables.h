@@ -20,6 +20,6 @@ extern const rank_kernels ISA_NAME(rank);
 
 /* For elements of 1, 2, 4 or 8 bytes whose rows are adjacent in the source. Returns the part that
  * is left to copy. */
-grid ISA_NAME(transpose_grid)(grid g);
+grid ISA_NAME(transpose_grid)(const grid *job);
 
 #endif

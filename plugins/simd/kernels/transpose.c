@@ -19,11 +19,9 @@ INLINE void bvec_store(char *to, bvec value, bool whole)
  *
  * With fewer rows than a square has, it reads on past them. With fewer columns, it writes on past
  * them, into the next row, which is written afterwards. */
-INLINE void transpose_squares(size_t bytes, bool whole, const grid *g, size_t row, size_t column)
+INLINE void transpose_squares(size_t bytes, bool whole, const grid *g, char *to, const char *from)
 {
     const int side = (int)(LINE / bytes);
-    const char *from = g->from + row * bytes + (ptrdiff_t)column * g->column_stride;
-    char *to = g->to + row * g->to_stride + column * bytes;
     bvec block[LINE], zipped[LINE];
     UNROLLED_FOR (i, side) {
         block[i] = whole ? bvec_load_lines(from, side * g->column_stride) : bvec_load_line(from);
@@ -37,18 +35,24 @@ INLINE void transpose_squares(size_t bytes, bool whole, const grid *g, size_t ro
             block[i] = zipped[i];
     }
     UNROLLED_FOR (i, side)
-        if ((size_t)i < g->rows)
+        if (i < 2 || (size_t)i < g->rows)
             bvec_store(to + i * g->to_stride, block[i], whole);
 }
 
 /* A strip of rows uses up whole cache lines of the source. */
 INLINE void transpose_strips(size_t bytes, bool whole, grid g)
 {
-    const size_t strip = MIN(64 / bytes, g.rows);
-    FOR_PIECES (first, strip, g.rows)
-        FOR_PIECES (column, (whole ? VEC_BYTES : LINE) / bytes, g.columns)
-            FOR_PIECES (row, LINE / bytes, strip)
-                transpose_squares(bytes, whole, &g, first + row, column);
+    const size_t side = LINE / bytes, rows = MAX(g.rows, side);
+    for (size_t next = 0, count; next < rows; next += count) {
+        count = MIN(64 / bytes, MAX((rows - next) / side, 1) * side);
+        const size_t row = MIN(next, rows - count);
+        FOR_PIECES (column, (whole ? VEC_BYTES : LINE) / bytes, g.columns) {
+            const char *from = g.from + row * bytes + (ptrdiff_t)column * g.column_stride;
+            char *to = g.to + row * g.to_stride + column * bytes;
+            for (size_t left = count; left; left -= side, from += LINE, to += side * g.to_stride)
+                transpose_squares(bytes, whole, &g, to, from);
+        }
+    }
 }
 
 INLINE void transpose(size_t bytes, grid g)
@@ -60,8 +64,9 @@ INLINE void transpose(size_t bytes, grid g)
 }
 
 /* The last few rows or columns are left out where a square would pass the end of the grid. */
-grid ISA_NAME(transpose_grid)(grid g)
+grid ISA_NAME(transpose_grid)(const grid *job)
 {
+    const grid g = *job;
     const size_t bytes = g.element_bytes, side = (size_t)LINE >> __builtin_ctzl(bytes);
     grid most = g, rest = g;
     if (g.rows >= side && g.columns >= side) {

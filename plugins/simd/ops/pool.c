@@ -7,7 +7,7 @@
 #include "simd/ops/reduce.h"
 
 /* Short rows are finished a batch at a time. */
-enum { BATCH_ELEMENTS = 512, MOST_BATCH = 16 };
+enum { BATCH_ELEMENTS = 1024, MOST_BATCH = 16 };
 
 typedef struct pool {
     const vector_kernels *kernels;
@@ -33,6 +33,11 @@ static size_t row_elements(const pool *self)
     return (size_t)self->window.x.out * self->channels;
 }
 
+static size_t line_bytes(const pool *self)
+{
+    return self->line_pixels * self->pixel_bytes;
+}
+
 static pool_scratch carve(const pool *self, scratch *block)
 {
     const window_axis *y = &self->window.y;
@@ -40,7 +45,7 @@ static pool_scratch carve(const pool *self, scratch *block)
     pool_scratch areas = { 0 };
     areas.result = (char *)SCRATCH_TAKE(block, float, floats);
     areas.factors = SCRATCH_TAKE(block, float, self->averages ? floats : 0);
-    areas.line = SCRATCH_TAKE(block, char, self->line_pixels * self->pixel_bytes + CPU_SLACK_BYTES);
+    areas.line = SCRATCH_TAKE(block, char, self->batch *line_bytes(self) + CPU_SLACK_BYTES);
     areas.offsets = SCRATCH_TAKE(block, ptrdiff_t, (size_t)MIN(y->taps, y->in));
     return areas;
 }
@@ -87,7 +92,7 @@ static uint32_t column_start(const cpu_stage *stage, size_t rows, size_t padded)
 
 /* Returns the rows in the window. */
 static size_t fold_rows(const cpu_stage *stage, const cpu_task *task, const pool_scratch *areas,
-                        size_t row)
+                        size_t row, char *line)
 {
     const pool *self = stage->state;
     const uint32_t out = (uint32_t)self->window.y.out;
@@ -97,32 +102,37 @@ static size_t fold_rows(const cpu_stage *stage, const cpu_task *task, const pool
     const char *from = cpu_data(task, stage->in);
     for (size_t r = rows.first; r < rows.end; r++)
         areas->offsets[r - rows.first] = cpu_row(task, stage->in, first + r) - from;
-    self->kernels->fold[self->kind].columns(&(fold_job){
-        .to = areas->line + (size_t)(self->window.x.before + self->left) * self->pixel_bytes,
-        .from = from,
-        .dtype = stage->in->buffer->form.dtype,
-        .groups = 1,
-        .rows = rows.end - rows.first,
-        .columns = (size_t)self->x->dim[2] * self->channels,
-        .row_offsets = areas->offsets,
-        .start = column_start(stage, rows.end - rows.first, padded) });
+    self->kernels->fold[self->kind].columns(
+        &(fold_job){ .to = line + (size_t)(self->window.x.before + self->left) * self->pixel_bytes,
+                     .from = from,
+                     .dtype = stage->in->buffer->form.dtype,
+                     .groups = 1,
+                     .rows = rows.end - rows.first,
+                     .columns = (size_t)self->x->dim[2] * self->channels,
+                     .row_offsets = areas->offsets,
+                     .start = column_start(stage, rows.end - rows.first, padded) });
     return padded;
 }
 
-static void fold_pixels(const pool *self, const char *line, char *to, bool has_slack)
+static void fold_pixels(const pool *self, const char *line, char *to, size_t lines, bool has_slack)
 {
     const window_axis *x = &self->window.x;
-    self->across->columns(
-        &(fold_job){ .to = to,
+    fold_job job = { .to = to,
                      .from = line,
                      .dtype = self->kind == FOLD_BYTE_MAX ? self->x->dtype : PLAIT_I32,
-                     .groups = x->stride == 1 ? 1 : (size_t)x->out,
+                     .groups = x->stride == 1 ? lines : (size_t)x->out,
                      .rows = (size_t)x->taps,
                      .columns = x->stride == 1 ? row_elements(self) : self->channels,
-                     .group_stride = (size_t)x->stride * self->pixel_bytes,
+                     .group_stride =
+                         x->stride == 1 ? line_bytes(self) : (size_t)x->stride * self->pixel_bytes,
                      .row_stride = self->pixel_bytes,
                      .start = self->across->identity,
-                     .has_slack = has_slack });
+                     .has_slack = has_slack };
+    for (size_t i = 0; i < (x->stride == 1 ? 1 : lines); i++) {
+        job.to = to + i * (size_t)x->out * self->pixel_bytes;
+        job.from = line + i * line_bytes(self);
+        self->across->columns(&job);
+    }
 }
 
 static void fill(const pool *self, void *to, const void *value, size_t bytes, size_t pixels)
@@ -170,7 +180,7 @@ static void set_factors(const cpu_stage *stage, pool_scratch *areas, size_t slot
 }
 
 /* The margins, and within them the zeros of a PAD. */
-static void clear_line(const cpu_stage *stage, char *line)
+static void clear_lines(const cpu_stage *stage, char *line, size_t lines)
 {
     const pool *self = stage->state;
     const window_axis *x = &self->window.x;
@@ -178,8 +188,8 @@ static void clear_line(const cpu_stage *stage, char *line)
     const uint64_t identity = self->across->identity ^ (bytes == 1 && self->x->dtype == PLAIT_I8)
                                                            << 7;
     if (self->line_pixels > (size_t)x->in)
-        fill(self, line, &identity, bytes, self->line_pixels);
-    if (x->in > self->x->dim[2])
+        fill(self, line, &identity, bytes, lines * self->line_pixels);
+    for (size_t i = 0; x->in > self->x->dim[2] && i < lines; i++, line += line_bytes(self))
         fill(self, line + (size_t)x->before * self->pixel_bytes, &(uint32_t){ zero_in_line(stage) },
              bytes, (size_t)x->in);
 }
@@ -195,12 +205,12 @@ static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch
     char *to = cpu_row(task, stage->out, rows.first);
     size_t height = 0;
     for (size_t slot = 0; slot < count; slot++) {
-        height = fold_rows(stage, task, areas, rows.first + slot);
-        fold_pixels(self, areas->line, (in_place ? to : areas->result) + slot * row_bytes,
-                    !in_place);
+        height =
+            fold_rows(stage, task, areas, rows.first + slot, areas->line + slot * line_bytes(self));
         if (varies)
             set_factors(stage, areas, slot, height);
     }
+    fold_pixels(self, areas->line, in_place ? to : areas->result, count, !in_place);
     if (self->direct && !in_place)
         memcpy(to, areas->result, count * row_bytes);
     if (self->direct)
@@ -216,7 +226,7 @@ static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const pool *self = stage->state;
     pool_scratch areas = carve(self, &(scratch){ task->scratch, 0 });
-    clear_line(stage, areas.line);
+    clear_lines(stage, areas.line, MIN(self->batch, task->rows.end - task->rows.first));
     for (size_t row = task->rows.first; row < task->rows.end; row += self->batch)
         run_batch(stage, task, &areas, (cpu_range){ row, MIN(row + self->batch, task->rows.end) });
 }
@@ -248,7 +258,7 @@ static void lay_out_line(const cpu_builder *builder, pool *self)
     x->before = (int32_t)before;
     self->line_pixels = (size_t)MAX(last + x->taps, before + x->in);
     self->pixel_bytes = self->channels * fold_result_bytes(self->kind);
-    self->batch = CLAMP(BATCH_ELEMENTS / row_elements(self), 1, MOST_BATCH);
+    self->batch = CLAMP(BATCH_ELEMENTS / (self->line_pixels * self->channels), 1, MOST_BATCH);
     const cpu_isa *isa =
         x->stride > 1 ? cpu_isa_for(builder->isa, self->pixel_bytes / 4) : builder->isa;
     self->across = &isa->vector->fold[self->kind];

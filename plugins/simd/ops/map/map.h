@@ -33,9 +33,11 @@ typedef struct map {
     view *inputs;
     map_instruction *instructions; /* The last writes the output. */
     size_t count;
-    size_t chunk; /* In elements. The last of a task may be up to a block longer. */
+    size_t chunk;  /* In elements. The last of a task may be up to a block longer. */
+    size_t period; /* The length of an input's rows, of which a chunk is a multiple; or 0. */
     size_t chunk_bytes, first_chunk;
     bool whole;      /* One pass reads everything in place, so no chunks are needed. */
+    bool keeps_rows; /* Chunks are to begin where the rows of an input do. */
     map_rows by_row; /* If it has columns, it is the whole expression. */
 } map;
 

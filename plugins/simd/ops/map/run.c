@@ -134,8 +134,8 @@ void map_run(const cpu_stage *stage, const cpu_task *task)
         return;
     }
     cpu_range mine = cpu_task_elements(stage, task, MAP_BLOCK);
-    const size_t head =
-        mine.end >= mine.first + LEAST_ALIGNED ? unaligned_head(stage, task, mine.first) : 0;
+    const bool aligns = mine.end >= mine.first + LEAST_ALIGNED && !self->keeps_rows;
+    const size_t head = aligns ? unaligned_head(stage, task, mine.first) : 0;
     if (head)
         run_range(stage, task, (cpu_range){ mine.first, mine.first + MAP_BLOCK });
     mine.first += head;

@@ -99,9 +99,11 @@ static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value 
     const view *v = &value->source->over;
     const size_t run = v->dim[v->rank - 1];
     const bool periodic = v->rank > 1 && v->stride[v->rank - 2] == 0 && run <= LONGEST_PERIOD;
-    if (periodic)
-        self->chunk = MAX(CHUNK / run, 1) * run;
-    else if (v->rank > 1)
+    const bool gathered = v->rank > 1 && !periodic;
+    self->keeps_rows |= gathered;
+    if (periodic || (gathered && run <= LONGEST_PERIOD && !self->period))
+        self->period = run;
+    if (gathered)
         stage->cycles +=
             (double)view_count(v) * (1 / (double)builder->isa->lanes + 3 / (double)run);
     self->whole &= v->rank == 1 && (v->stride[0] == 0 || v->stride[0] == 1);
@@ -185,6 +187,9 @@ static void lay_out_scratch(cpu_stage *stage)
     size_t places = 0;
     for (size_t i = 0; i < self->count; i++)
         places = MAX(places, self->instructions[i].place + 1);
+    /* Where few chunks are in flight, longer ones are fewer gathers. */
+    const size_t wanted = self->keeps_rows && places <= 3 ? 3 * CHUNK : CHUNK;
+    self->chunk = self->period ? MAX(wanted / self->period, 1) * self->period : wanted;
     const size_t longest = self->whole ? 0 : MIN(self->chunk, stage->out->count);
     self->chunk_bytes = round_up(longest + MAP_BLOCK, 16) * sizeof(float);
     self->first_chunk = round_up((size_t)stage->in_count * sizeof(fetched), 64);
@@ -204,8 +209,7 @@ plait_status expression_emit(expression *e, const plait_node *node, map_value *r
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, (int32_t)counts[VALUE_INPUT], 1, &stage));
     map *self = stage->state;
-    *self =
-        (map){ .kernels = builder->isa->vector, .chunk = CHUNK, .whole = counts[VALUE_STEP] == 1 };
+    *self = (map){ .kernels = builder->isa->vector, .whole = counts[VALUE_STEP] == 1 };
     ARENA_NEW(builder->arena, self->inputs, counts[VALUE_INPUT], builder->err);
     ARENA_NEW(builder->arena, self->instructions, counts[VALUE_STEP], builder->err);
     stage->rows = cpu_natural_rows(y);

@@ -25,21 +25,22 @@ static slab slab_of(const view *v)
     return s;
 }
 
-/* Copies one grid for each position of the axes between its rows and its columns. */
-static void copy_slab(const vector_kernels *kernels, const view *v, int axis, grid g)
+/* Copies one grid for each position of the axes from `axis` up to its columns. */
+static void copy_slab(const vector_kernels *kernels, const view *v, int axis, grid *g)
 {
-    if (++axis >= v->rank - 1) {
-        kernels->move->copy_grid(&g);
+    if (axis >= v->rank - 1) {
+        kernels->move->copy_grid(g);
         return;
     }
-    size_t step = g.element_bytes;
+    size_t step = g->element_bytes;
     for (int inner = axis + 1; inner < v->rank; inner++)
         step *= v->dim[inner];
+    char *to = g->to;
+    const char *from = g->from;
     for (size_t i = 0; i < v->dim[axis]; i++) {
-        grid part = g;
-        part.to += i * step;
-        part.from += (ptrdiff_t)(i * g.element_bytes) * v->stride[axis];
-        copy_slab(kernels, v, axis, part);
+        g->to = to + i * step;
+        g->from = from + (ptrdiff_t)(i * g->element_bytes) * v->stride[axis];
+        copy_slab(kernels, v, axis + 1, g);
     }
 }
 
@@ -68,8 +69,18 @@ static void copy_positions(const vector_kernels *kernels, const view *v, size_t 
         g.row_stride = v->stride[s.axis] * bytes;
         if (s.axis < last - 1 && s.length <= 2 * SMALL)
             g.rows = MIN(g.rows, SMALL); /* Each of its grids passes over the same lines. */
-        copy_slab(kernels, v, s.axis, g);
-        at += g.rows * s.length;
+        /* Whole slabs follow each other along the axis before, with no need to locate each. */
+        const size_t length = g.rows * s.length;
+        const bool whole = s.axis && g.rows == v->dim[s.axis];
+        const char *from = g.from;
+        for (size_t more = whole ? v->dim[s.axis - 1] - index[s.axis - 1] : 1;;) {
+            copy_slab(kernels, v, s.axis + 1, &g);
+            at += length;
+            if (!--more || positions.end - at < length)
+                break;
+            g.to = to + (at - positions.first) * element_bytes;
+            g.from = from += v->stride[s.axis - 1] * bytes;
+        }
     }
 }
 
