@@ -172,7 +172,8 @@ static void run_row(const gemm_plan *plan, const gemm_job *job, size_t row, cpu_
             1);
 }
 
-/* With less than a vector of columns, tiles go through a buffer that has a whole one. */
+/* With less than a vector of columns, each row is stored whole and the next overwrites the excess.
+ * Rows that have too few others right after them go through a buffer. */
 static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range rows)
 {
     enum { BLOCK = 32, STRIDE = GEMM_MAX_LANES * 4 };
@@ -181,7 +182,12 @@ static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range row
     const size_t bytes = plait_dtype_bytes(job->finish->form.dtype, plan->n);
     gemm_plan whole = *plan;
     whole.n = plan->kernels->lanes;
-    for (size_t row = rows.first; row < rows.end; row += BLOCK) {
+    size_t row = rows.first;
+    if (job->c_stride == bytes && rows.end - row > BLOCK) {
+        row = rows.end - round_up((whole.n - 1) / plan->n, 4);
+        run_panel(&whole, job, 0, (cpu_range){ rows.first, row });
+    }
+    for (; row < rows.end; row += BLOCK) {
         const size_t count = MIN(BLOCK, rows.end - row);
         gemm_job block = *job;
         block.c = result;
@@ -205,13 +211,19 @@ static void run_narrow(const gemm_plan *plan, const gemm_job *job, cpu_range row
     }
 }
 
-/* Into how many even shares, out of `parts`, the panels can go. */
-static size_t column_shares(size_t panels, size_t parts)
+/* Into how many shares the panels best go. Fetching a panel counts as some more rows. */
+static size_t column_shares(const gemm_plan *plan, size_t m, size_t panels, size_t parts)
 {
-    size_t shares = MIN(parts, MAX(panels, 1));
-    while (shares > 1 && (parts % shares || (panels < 4 * shares && panels % shares)))
-        shares--;
-    return shares;
+    size_t best = 1, least = SIZE_MAX;
+    for (size_t row_shares = 1; row_shares <= parts; row_shares *= 2) {
+        const size_t shares = CLAMP(panels, 1, parts / row_shares);
+        const size_t rows = divide_up(m, parts / shares) + (plan->heavy ? 16 : 4);
+        if (divide_up(panels, shares) * rows < least) {
+            least = divide_up(panels, shares) * rows;
+            best = shares;
+        }
+    }
+    return best;
 }
 
 /* A part takes rows where it can, so that its results stay in its own core's cache. Where B is the
@@ -223,12 +235,13 @@ gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t pa
         return (gemm_share){ { 0, m }, { 0, plan->vectors } };
     const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
     const bool by_rows = plan->fold || m >= MAX(plan->heavy ? plan->n / 2 : 0, 12 * parts);
-    const size_t shares = by_rows ? 1 : column_shares(panels, parts);
+    const size_t shares = by_rows ? 1 : column_shares(plan, m, panels, parts);
+    if (part >= parts - parts % shares)
+        return (gemm_share){ { 0, 0 }, { 0, 0 } };
     const cpu_range mine = cpu_share(panels, part % shares, shares);
-    return (gemm_share){
-        cpu_share(m, part / shares, parts / shares),
-        { mine.first * width, mine.end < panels ? mine.end * width : plan->vectors }
-    };
+    return (
+        gemm_share){ cpu_share(m, part / shares, parts / shares),
+                     { mine.first * width, mine.end < panels ? mine.end * width : plan->vectors } };
 }
 
 void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share)

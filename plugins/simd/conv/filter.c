@@ -22,6 +22,12 @@ static const gemm_kernels *kernels_for(const cpu_isa *isa, const conv *c, bool h
     return weights_have_zero_point(c) ? isa->gemm_words : isa->gemm_words_compact;
 }
 
+/* Half-size vectors serve columns that fit one, unless they would lose the dot product. */
+static const cpu_isa *isa_for(const cpu_isa *isa, const conv *c, size_t columns)
+{
+    return kernels_for(isa, c, false) == isa->gemm_bytes ? isa : cpu_isa_for(isa, 2 * columns - 1);
+}
+
 static size_t spread_pixels(const conv *c, size_t spread)
 {
     return conv_rows(c) * divide_up((size_t)c->across.out, spread);
@@ -69,7 +75,7 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
                  .segment_is_tap = packs > 1 || c->across.dilation > 1 };
     const size_t n = f.out_channels * spread, taps = (size_t)c->across.taps;
     const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
-    const cpu_isa *isa = cpu_isa_for(builder->isa, n);
+    const cpu_isa *isa = isa_for(builder->isa, c, n);
     const bool halves = suits_halves(builder, n, reach * f.in_channels);
     f.plan =
         gemm_plan_of(builder->device, isa, kernels_for(isa, c, halves), layout_rows(c, spread), n,
@@ -87,7 +93,10 @@ double filter_cycles(const filter *f, const conv *c)
 {
     const size_t pixels = spread_pixels(c, f->spread);
     const bool narrow = f->plan.n < f->plan.kernels->lanes && !f->plan.fold;
-    return (double)f->packs * (gemm_cycles(&f->plan, pixels) + (narrow ? 4 * (double)pixels : 0));
+    const bool ragged = (size_t)c->across.out % f->spread;
+    const double copying = narrow ? (f->packs > 1 || ragged ? 4 : 1) * (double)pixels : 0;
+    const double edges = ragged ? (double)conv_rows(c) * (gemm_cycles(&f->plan, 1) + 150) : 0;
+    return (double)f->packs * (gemm_cycles(&f->plan, pixels) + copying + edges);
 }
 
 filter filter_of(const cpu_builder *builder, const conv *c)

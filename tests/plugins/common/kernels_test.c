@@ -35,6 +35,8 @@ START_TEST(products_match_plain_c)
         if (is_first_with(set, tables[i].member))
             check_products(tables[i].name, &cpu_family_here.sets[set],
                            table_of(set, tables[i].member));
+    if (is_first_with(set, offsetof(cpu_isa, depthwise_dots)))
+        check_depthwise_dots(&cpu_family_here.sets[set]);
 }
 END_TEST
 

@@ -110,6 +110,7 @@ cpu_finish quantised_finish(const trial *t, size_t columns, plait_dtype bias_dty
     for (size_t i = 0; i < columns; i++)
         scale[i] = ldexpf(scale[i], ilogb(finish.max / size) - 2);
     finish.scale = scale;
+    finish.shrinks = t->round < 4 && 2 * finish.max < size;
     finish.bias = guarded_numbers(t, bias_dtype, columns, -999, 999);
     return finish;
 }

@@ -41,6 +41,7 @@ double finished(const cpu_finish *finish, size_t column, double sum);
 
 void check_products(const char *name, const cpu_isa *isa, const gemm_kernels *kernels);
 void check_depthwise(const cpu_isa *isa);
+void check_depthwise_dots(const cpu_isa *isa);
 void check_winograd(const cpu_isa *isa);
 void check_conversions(const cpu_isa *isa);
 

@@ -7,6 +7,7 @@ typedef struct subject {
     const cpu_isa *isa;
     const gemm_kernels *kernels;
     size_t rows, vectors;
+    const gemm_fold *fold;
 } subject;
 
 typedef struct product {
@@ -58,7 +59,8 @@ static void choose_finish(const trial *t, product *p)
         p->job.row_scale = guarded_numbers(t, PLAIT_F32, m, 1, 3);
     }
     if (dtype != PLAIT_I16 && t->round % 2) {
-        p->finish.column_term = guarded_numbers(t, PLAIT_I32, columns, -99, 99);
+        if (t->round != 3)
+            p->finish.column_term = guarded_numbers(t, PLAIT_I32, columns, -99, 99);
         p->job.row_term = guarded_numbers(t, PLAIT_I32, m, -99, 99);
         p->job.row_term_stride = sizeof(int32_t);
     }
@@ -107,7 +109,7 @@ static double sum_at(const product *p, size_t row, size_t column)
                    element_number(column_dtype(kernels), p->columns, first + k);
     }
     if (job->row_term)
-        sum += job->row_term[row] * p->finish.column_term[column];
+        sum += job->row_term[row] * (p->finish.column_term ? p->finish.column_term[column] : 1);
     return sum + (job->residual ? job->residual[row * p->plan.n + column] : 0);
 }
 
@@ -127,8 +129,8 @@ static void run(const void *call)
     const product *p = call;
     if (p->strip)
         p->strip(&p->plan, &p->job, p->job.packed, 0, 0, p->tiles);
-    else
-        gemm_run(&p->plan, &p->job);
+    for (gemm_job job = p->job; !p->strip && job.part < MAX(job.parts, 1); job.part++)
+        gemm_run(&p->plan, &job);
 }
 
 static void run_and_compare(const trial *t, const product *p)
@@ -165,10 +167,35 @@ static void check_tile(const trial *t, const void *kernel)
 static void check_whole(const trial *t, const void *kernel)
 {
     const subject *s = kernel;
-    const size_t m = length_for(t, 96, 1, 35), lanes = s->kernels->lanes;
+    const size_t m = length_for(t, 96, 1, 45), lanes = s->kernels->lanes;
     const size_t n = length_for(t, 96, 1, t->round % 3 ? 9 * lanes : lanes);
     product p = planned(s, m, n, length_for(t, 1, 1, 2), length_for(t, 96, 1, 9));
     fill_job(t, &p, m);
+    p.job.parts = t->round % 2 ? length_for(t, 1, 2, 7) : 1;
+    run_and_compare(t, &p);
+}
+
+static const void *repeated(const trial *t, const void *array, size_t n, size_t times)
+{
+    char *all = array ? guarded_bytes(t, times * n * 4) : NULL;
+    for (size_t i = 0; all && i < times; i++)
+        memcpy(all + i * n * 4, array, n * 4);
+    return all;
+}
+
+static void check_fold(const trial *t, const void *kernel)
+{
+    const subject *s = kernel;
+    const size_t m = length_for(t, 96, 1, 35), units = s->fold->units;
+    const size_t n = s->fold->vectors * s->kernels->lanes / units;
+    product p = planned(s, m, n, length_for(t, 1, 1, 3), length_for(t, 96, units, 3 * units));
+    p.plan.fold = s->fold;
+    fill_job(t, &p, m);
+    p.job.row_term = NULL;
+    p.finish.real_bias = NULL;
+    p.finish.bias = repeated(t, p.finish.bias, n, units);
+    p.finish.scale = repeated(t, p.finish.scale, n, units);
+    p.finish.slope = repeated(t, p.finish.slope, n, units);
     run_and_compare(t, &p);
 }
 
@@ -193,6 +220,12 @@ void check_products(const char *name, const cpu_isa *isa, const gemm_kernels *ke
             if (kernels->strip[s.vectors - 1][s.rows - 1])
                 run_trials(check_tile, &s, "%s %s %zux%zu", isa->name, name, s.rows, s.vectors);
     run_trials(check_whole, &s, "%s %s, whole product", isa->name, name);
+    s.fold = kernels == isa->gemm_float   ? isa->float_folds
+             : kernels == isa->gemm_bytes ? isa->byte_folds
+                                          : NULL;
+    for (; s.fold && s.fold->units; s.fold++)
+        run_trials(check_fold, &s, "%s %s, folded by %zu into %zu", isa->name, name, s.fold->units,
+                   s.fold->vectors);
     if (kernels != isa->gemm_float || !isa->conv->sparse)
         return;
     for (size_t panels = GEMM_SPARSE_LEAST_PANELS; panels <= GEMM_SPARSE_MOST_PANELS; panels++) {
