@@ -14,11 +14,13 @@ static size_t tile_rows(const gemm_kernels *kernels, size_t vectors, size_t limi
 }
 
 /* The cycles for one unit of one row of a panel: a tile is bound by its multiply-adds, by their
- * latency or by its loads. Among equals, fewer loads are better. */
+ * latency or by its loads, which one vector wide never reach their peak. Among equals, fewer loads
+ * are better. */
 static double panel_cycles(const gemm_kernels *kernels, size_t vectors, size_t m)
 {
     const double rows = (double)tile_rows(kernels, vectors, m), width = (double)vectors;
-    const double loads = (rows + width) / 2, arithmetic = rows * width * kernels->cycles;
+    const double loads = (rows + width) * (vectors == 1 ? 0.6 : 0.5),
+                 arithmetic = rows * width * kernels->cycles;
     return (MAX(MAX(arithmetic, 4.5), loads) + loads / 8) / rows;
 }
 

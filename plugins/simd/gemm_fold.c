@@ -30,7 +30,7 @@ double gemm_fold_cycles(const gemm_plan *plan, size_t m)
 {
     const gemm_fold *fold = plan->fold;
     const double vectors = (double)fold->vectors;
-    const double step = fold->units == plan->kernels->lanes ? 1 : MAX(0.5 * vectors, 0.6) + 0.07;
+    const double step = fold->units == plan->kernels->lanes ? 1 : MAX(0.5 * vectors, 0.65) + 0.07;
     return (double)MAX(m, fold->rows) * (step * (double)(plan->segments * step_count(plan)) +
                                          vectors * (0.75 + 1.5 / (double)fold->units));
 }
