@@ -7,13 +7,16 @@
 
 CPU_DECLARE_KERNELS(armv8);
 extern const gemm_kernels gemm_bytes_dotprod, gemm_bytes_i8mm, gemm_halves_fp16;
+extern const struct lowbit_dot_kernels lowbit_dot_dotprod;
 
 /* Each set includes those before it. */
 static const cpu_isa sets[] = {
     { "armv8", 4, NULL, CPU_KERNELS(armv8) },
     { "fp16", 4, NULL, CPU_KERNELS(armv8), NULL, &gemm_halves_fp16 },
-    { "dotprod", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_dotprod, &gemm_halves_fp16 },
-    { "i8mm", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_i8mm, &gemm_halves_fp16 },
+    { "dotprod", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_dotprod, &gemm_halves_fp16,
+      .lowbit_dot = &lowbit_dot_dotprod },
+    { "i8mm", 4, NULL, CPU_KERNELS(armv8), &gemm_bytes_i8mm, &gemm_halves_fp16,
+      .lowbit_dot = &lowbit_dot_dotprod },
 };
 
 static bool is_present(size_t index)

@@ -101,11 +101,21 @@ INLINE ivec ivec_load_i16(const void *from)
     return vmovl_s16(vld1_s16(from));
 }
 
-INLINE ivec ivec_add_nibble_pairs(ivec pairs, ivec nibbles, ivec bytes)
+#ifdef __ARM_FEATURE_DOTPROD
+#define VEC_DOTS_BYTES true
+#else
+#define VEC_DOTS_BYTES false
+#endif
+
+INLINE ivec ivec_add_nibble_products(ivec sums, ivec nibbles, ivec bytes)
 {
     const int8x16_t a = (int8x16_t)nibbles, b = (int8x16_t)bytes;
+#ifdef __ARM_FEATURE_DOTPROD
+    return vdotq_s32(sums, a, b);
+#else
     const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b));
-    return (ivec)vaddq_s16((int16x8_t)pairs, vpaddq_s16(low, vmull_high_s8(a, b)));
+    return (ivec)vaddq_s16((int16x8_t)sums, vpaddq_s16(low, vmull_high_s8(a, b)));
+#endif
 }
 
 INLINE ivec ivec_join_pairs(ivec pairs)

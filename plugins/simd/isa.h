@@ -20,6 +20,7 @@ typedef struct cpu_isa {
     /* These may be NULL too. */
     const struct gemm_fold *float_folds, *byte_folds;
     const struct depthwise_dot_kernels *depthwise_dots;
+    const struct lowbit_dot_kernels *lowbit_dot;
 } cpu_isa;
 
 /* The members from gemm_float to lowbit. */

@@ -10,14 +10,16 @@ extern const gemm_kernels gemm_bytes_avxvnni, gemm_bytes_avx512vnni;
 extern const gemm_fold float_folds_avx2[], float_folds_avx512[];
 extern const gemm_fold byte_folds_avxvnni[], byte_folds_avx512vnni[];
 extern const depthwise_dot_kernels depthwise_dots_avxvnni, depthwise_dots_avx512vnni;
+extern const struct lowbit_dot_kernels lowbit_dot_avxvnni, lowbit_dot_avx512vnni;
 
 static const cpu_isa sets[] = {
     { "avx2", 8, NULL, CPU_KERNELS(avx2), NULL, NULL, float_folds_avx2 },
     { "avxvnni", 8, NULL, CPU_KERNELS(avx2), &gemm_bytes_avxvnni, NULL, float_folds_avx2,
-      byte_folds_avxvnni, &depthwise_dots_avxvnni },
+      byte_folds_avxvnni, &depthwise_dots_avxvnni, &lowbit_dot_avxvnni },
     { "avx512", 16, &sets[0], CPU_KERNELS(avx512), NULL, NULL, float_folds_avx512 },
     { "avx512vnni", 16, &sets[0], CPU_KERNELS(avx512), &gemm_bytes_avx512vnni, NULL,
-      float_folds_avx512, byte_folds_avx512vnni, &depthwise_dots_avx512vnni },
+      float_folds_avx512, byte_folds_avx512vnni, &depthwise_dots_avx512vnni,
+      &lowbit_dot_avx512vnni },
 };
 
 /* Asked of the CPU itself, since not every compiler's builtin knows this feature. */

@@ -137,14 +137,26 @@ INLINE ivec ivec_load_i16(const void *from)
     return (ivec)MM(cvtepi16_epi32)(LOAD_HALF(from));
 }
 
-/* Each 16-bit half of `pairs` gains the products of its two nibbles, one to a byte, with two signed
- * bytes. Eight such steps cannot overflow. */
-INLINE ivec ivec_add_nibble_pairs(ivec pairs, ivec nibbles, ivec bytes)
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#define VEC_DOTS_BYTES true
+#else
+#define VEC_DOTS_BYTES false
+#endif
+
+/* Each lane gains the products of its four nibbles, one to a byte, with four signed bytes. Unless
+ * VEC_DOTS_BYTES, each 16-bit half gains two of them, and eight such steps cannot overflow. */
+INLINE ivec ivec_add_nibble_products(ivec sums, ivec nibbles, ivec bytes)
 {
-    pairs = (ivec)MM(add_epi16)((native_ivec)pairs,
-                                MM(maddubs_epi16)((native_ivec)nibbles, (native_ivec)bytes));
-    VEC_KEEP_IN_REGISTER(pairs); /* Or all the products are made first, and spilled. */
-    return pairs;
+#ifdef __AVX512VNNI__
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(nibbles), "v"(bytes));
+#elif defined(__AVXVNNI__)
+    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(nibbles), "v"(bytes));
+#else
+    sums = (ivec)MM(add_epi16)((native_ivec)sums,
+                               MM(maddubs_epi16)((native_ivec)nibbles, (native_ivec)bytes));
+    VEC_KEEP_IN_REGISTER(sums); /* Or all the products are made first, and spilled. */
+#endif
+    return sums;
 }
 
 /* The sum of each lane's two signed halves. */

@@ -1,27 +1,35 @@
-#include "simd/kernels/lowbit.h"
+#include "simd/kernels/lowbit_bytes.h"
 
-#include "simd/kernels/vec.h"
-
-#include "simd/kernels/block.h"
-
-enum {
-    WIDTH = LOWBIT_VECTORS * VEC_LANES,
-    ROW_BYTES = LOWBIT_VECTORS * VEC_BYTES,
-    PREFETCH_BYTES = 2048,
-    NIBBLES = 0x0f0f0f0f,
-};
-
-/* A word's low nibbles are its even fields, so each eight bytes become four even and four odd. */
-static float arrange_bytes(int8_t *block)
+/* Where the field at that position, from the lowest bits up, lies in depth. */
+INLINE uint32_t depth_of(uint32_t bits, uint32_t position)
 {
-    typedef int8_t bytes __attribute__((vector_size(16), aligned(1), may_alias));
-    int32_t sum = 0;
-    for (int i = 0; i < LOWBIT_BLOCK; i++)
-        sum += block[i];
-    for (bytes *half = (bytes *)block; half < (bytes *)(block + LOWBIT_BLOCK); half++)
-        *half = __builtin_shufflevector(*half, *half, 0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11,
-                                        13, 15);
-    return (float)sum;
+    return bits == 4 ? position % 2 * 4 + position / 2 : position;
+}
+
+/* Eight bytes at a time, raised to be unsigned. */
+static int32_t sum_of_block(const char *block)
+{
+    const uint64_t ones = 0x0001000100010001, low = 0xff * ones;
+    uint64_t sums = 0;
+    UNROLLED_FOR (i, LOWBIT_BLOCK / 8) {
+        uint64_t eight;
+        memcpy(&eight, block + 8 * i, sizeof eight);
+        eight ^= 0x8080 * ones;
+        sums += (eight & low) + (eight >> 8 & low);
+    }
+    return (int32_t)(sums * ones >> 48) - 128 * LOWBIT_BLOCK;
+}
+
+/* Zeros that vary are multiplied in later. */
+static void arrange_bytes(const lowbit_layout *layout, const lowbit_rows *x)
+{
+    const char *block = x->values;
+    for (size_t group = 0; group < x->count * layout->groups; group++) {
+        int32_t sum = 0;
+        for (size_t i = 0; i < layout->group_blocks; i++, block += LOWBIT_BLOCK)
+            sum += sum_of_block(block);
+        ((int32_t *)x->terms)[group] = sum * (layout->has_zeros ? -1 : -8);
+    }
 }
 
 /* Fields are masked but not shifted down, so x is divided by their place. The last is shifted,
@@ -30,7 +38,7 @@ static float arrange_floats(float *block, uint32_t bits)
 {
 #define TWICE(...) __VA_ARGS__, __VA_ARGS__
     static const float places[2][16] = {
-        { TWICE(1, 0x1p-4F, 0x1p-8F, 0x1p-12F, 0x1p-16F, 0x1p-20F, 0x1p-24F, 1) },
+        { TWICE(1, 0x1p-8F, 0x1p-16F, 0x1p-24F, 0x1p-4F, 0x1p-12F, 0x1p-20F, 1) },
         { TWICE(TWICE(1, 0x1p-8F, 0x1p-16F, 1)) },
     };
     vec sum = { 0 };
@@ -43,36 +51,15 @@ static float arrange_floats(float *block, uint32_t bits)
 
 static void arrange(const lowbit_layout *layout, const lowbit_rows *x)
 {
-    for (size_t i = 0; i < x->count * lowbit_blocks(layout); i++)
-        x->block_sums[i] =
-            x->quant ? arrange_bytes((int8_t *)x->values + i * LOWBIT_BLOCK)
-                     : arrange_floats((float *)x->values + i * LOWBIT_BLOCK, layout->bits);
-}
-
-typedef vec tile[LOWBIT_TILE_ROWS][LOWBIT_VECTORS];
-
-INLINE void dot_bytes(int rows, const char *words, const char *x, size_t stride, tile dots)
-{
-    ivec pairs[LOWBIT_TILE_ROWS][LOWBIT_VECTORS] = { 0 };
-    UNROLLED_FOR (unit, LOWBIT_BLOCK / 4) {
-        ivec fields[LOWBIT_VECTORS];
-        UNROLLED_FOR (j, LOWBIT_VECTORS)
-            fields[j] =
-                ivec_load(words + unit / 2 * ROW_BYTES + j * VEC_BYTES) >> unit % 2 * 4 & NIBBLES;
-        UNROLLED_FOR (i, rows) {
-            int32_t four;
-            memcpy(&four, x + i * stride + unit * 4, sizeof four);
-            UNROLLED_FOR (j, LOWBIT_VECTORS)
-                pairs[i][j] = ivec_add_nibble_pairs(pairs[i][j], fields[j], ivec_splat(four));
-        }
-    }
-    UNROLLED_FOR (i, rows)
-        UNROLLED_FOR (j, LOWBIT_VECTORS)
-            dots[i][j] = vec_from_int(ivec_join_pairs(pairs[i][j]));
+    if (x->quant)
+        arrange_bytes(layout, x);
+    for (size_t i = 0; !x->quant && i < x->count * lowbit_blocks(layout); i++)
+        ((float *)x->terms)[i] =
+            arrange_floats((float *)x->values + i * LOWBIT_BLOCK, layout->bits);
 }
 
 /* Two sets of sums hide the latency. */
-INLINE void dot_floats(int bits, const char *words, const float *x, tile dots)
+INLINE void dot_floats(int bits, const char *words, const float *x, vec *dots)
 {
     const int fields = 32 / bits;
     vec sums[2][LOWBIT_VECTORS] = { 0 };
@@ -82,11 +69,11 @@ INLINE void dot_floats(int bits, const char *words, const float *x, tile dots)
                 const uvec all = (uvec)ivec_load(words + j * VEC_BYTES);
                 const uvec field =
                     f == fields - 1 ? all >> f * bits : all & ((1U << bits) - 1) << f * bits;
-                sums[f % 2][j] =
-                    vec_fma(vec_from_int((ivec)field), vec_splat(x[f]), sums[f % 2][j]);
+                sums[f % 2][j] = vec_fma(vec_from_int((ivec)field), vec_splat(x[depth_of(bits, f)]),
+                                         sums[f % 2][j]);
             }
     UNROLLED_FOR (j, LOWBIT_VECTORS)
-        dots[0][j] = sums[0][j] + sums[1][j];
+        dots[j] = sums[0][j] + sums[1][j];
 }
 
 typedef struct group {
@@ -105,65 +92,52 @@ INLINE group group_at(const lowbit_layout *layout, const char *start)
     return g;
 }
 
-INLINE void multiply_tile(bool bytes, int bits, int rows, lowbit_layout layout, const char *panel,
-                          const lowbit_rows *x, size_t row, float *sums)
+INLINE void multiply_row(int bits, lowbit_layout layout, const char *panel, const lowbit_rows *x,
+                         size_t row, float *sums)
 {
-    const size_t blocks = lowbit_blocks(&layout), step = LOWBIT_BLOCK * (bytes ? 1 : sizeof(float));
-    const char *values = (const char *)x->values + row * blocks * step;
-    const float *block_sums = x->block_sums + row * blocks;
-    tile total = { 0 }, dots;
+    const float *values = (const float *)x->values + row * lowbit_blocks(&layout) * LOWBIT_BLOCK;
+    const float *block_sum = (const float *)x->terms + row * lowbit_blocks(&layout);
+    vec total[LOWBIT_VECTORS] = { 0 }, dots[LOWBIT_VECTORS];
     for (size_t index = 0; index < layout.groups; index++) {
         const group g = group_at(&layout, panel);
         panel = g.words;
-        for (size_t block = 0; block < layout.group_blocks; block++) {
+        for (size_t block = 0; block < layout.group_blocks; block++, block_sum++) {
             UNROLLED_FOR (line, (bits + 1) * ROW_BYTES / 64)
-                __builtin_prefetch(panel + PREFETCH_BYTES + line * 64);
-            if (bytes)
-                dot_bytes(rows, panel, values, blocks * step, dots);
-            else
-                dot_floats(bits, panel, (const float *)values, dots);
-            UNROLLED_FOR (i, rows)
-                UNROLLED_FOR (j, LOWBIT_VECTORS)
-                    total[i][j] =
-                        vec_fma(vec_fma(-g.zero[j], vec_splat(block_sums[i * blocks]), dots[i][j]),
-                                g.scale[j], total[i][j]);
+                __builtin_prefetch(panel + LOWBIT_PREFETCH + line * 64);
+            dot_floats(bits, panel, values, dots);
+            UNROLLED_FOR (j, LOWBIT_VECTORS)
+                total[j] = vec_fma(vec_fma(-g.zero[j], vec_splat(*block_sum), dots[j]), g.scale[j],
+                                   total[j]);
             panel += bits * ROW_BYTES;
-            values += step;
-            block_sums++;
+            values += LOWBIT_BLOCK;
         }
     }
-    UNROLLED_FOR (i, rows)
-        UNROLLED_FOR (j, LOWBIT_VECTORS)
-            vec_store(sums + (row + i) * WIDTH + j * VEC_LANES, total[i][j]);
+    UNROLLED_FOR (j, LOWBIT_VECTORS)
+        vec_store(sums + row * WIDTH + j * VEC_LANES, total[j]);
 }
 
-static void multiply(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
-                     float *sums)
+static void multiply_floats(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
+                            float *sums)
 {
-    size_t row = 0;
-    for (; x->quant && row + LOWBIT_TILE_ROWS <= x->count; row += LOWBIT_TILE_ROWS)
-        multiply_tile(true, 4, LOWBIT_TILE_ROWS, *layout, panel, x, row, sums);
-    for (; row < x->count; row++)
-        if (x->quant)
-            multiply_tile(true, 4, 1, *layout, panel, x, row, sums);
-        else if (layout->bits == 4)
-            multiply_tile(false, 4, 1, *layout, panel, x, row, sums);
+    for (size_t row = 0; row < x->count; row++)
+        if (layout->bits == 4)
+            multiply_row(4, *layout, panel, x, row, sums);
         else
-            multiply_tile(false, 8, 1, *layout, panel, x, row, sums);
+            multiply_row(8, *layout, panel, x, row, sums);
 }
 
 static void expand(const lowbit_layout *layout, const char *panel, float *to)
 {
-    const uint32_t bits = layout->bits, mask = (1U << bits) - 1;
+    const uint32_t bits = layout->bits, mask = (1U << bits) - 1, fields = 32 / bits;
     for (size_t index = 0; index < layout->groups; index++) {
         const group g = group_at(layout, panel);
         const char *end = panel + lowbit_group_rows(layout) * ROW_BYTES;
-        for (panel = g.words; panel < end; panel += ROW_BYTES) {
-            __builtin_prefetch(panel + PREFETCH_BYTES);
-            for (uint32_t shift = 0; shift < 32; shift += bits, to += WIDTH)
+        for (panel = g.words; panel < end; panel += ROW_BYTES, to += fields * WIDTH) {
+            __builtin_prefetch(panel + LOWBIT_PREFETCH);
+            for (uint32_t f = 0; f < fields; f++)
                 UNROLLED_FOR (j, LOWBIT_VECTORS) {
-                    const uvec field = (uvec)ivec_load(panel + j * VEC_BYTES) >> shift & mask;
-                    vec_store(to + j * VEC_LANES,
+                    const uvec field = (uvec)ivec_load(panel + j * VEC_BYTES) >> f * bits & mask;
+                    vec_store(to + depth_of(bits, f) * WIDTH + j * VEC_LANES,
                               (vec_from_int((ivec)field) - g.zero[j]) * g.scale[j]);
                 }
         }
@@ -194,4 +168,5 @@ static void finish(const float *tail, const lowbit_rows *x, const float *sums,
     }
 }
 
-const lowbit_kernels ISA_NAME(lowbit) = { arrange, multiply, expand, finish };
+const lowbit_kernels ISA_NAME(lowbit) = { arrange, multiply_bytes, multiply_floats, expand,
+                                          finish };

@@ -2,14 +2,15 @@
  *
  * A panel is LOWBIT_VECTORS vectors of columns. It holds its groups, and then LOWBIT_TAIL_COUNT
  * rows of floats. A group is a row of scales, a row of zeros if those vary, and then rows of 32-bit
- * words. A column's word holds fields that follow on in depth, from the lowest bits up. */
+ * words. A column's word holds fields that follow on in depth, byte by byte from the lowest: with
+ * 4-bit fields, first in the low halves and then in the high ones. */
 #ifndef SIMD_KERNELS_LOWBIT_H
 #define SIMD_KERNELS_LOWBIT_H
 
 #include "common/dynamic_range.h"
 #include "common/quant.h"
 
-enum { LOWBIT_BLOCK = 32, LOWBIT_VECTORS = 2, LOWBIT_TILE_ROWS = 4 };
+enum { LOWBIT_BLOCK = 32, LOWBIT_VECTORS = 2, LOWBIT_MOST_TILE_ROWS = 8, LOWBIT_PREFETCH = 2048 };
 /* For each column: a factor for its whole sum, the sum of its weights, and its bias. */
 enum { LOWBIT_FACTOR, LOWBIT_TOTAL, LOWBIT_BIAS, LOWBIT_TAIL_COUNT };
 
@@ -29,11 +30,11 @@ static inline size_t lowbit_group_rows(const lowbit_layout *layout)
     return 1 + layout->has_zeros + (size_t)layout->group_blocks * layout->bits;
 }
 
-/* Rows of the left side, each a whole number of blocks. */
+/* Rows of the left side, each a whole number of blocks. There is room for whole tiles of them. */
 typedef struct lowbit_rows {
     size_t count;
     void *values;
-    float *block_sums;
+    void *terms; /* For floats, each block's sum. For bytes, what each group's sums start from. */
     dynamic_quant *quant; /* For each row that is bytes; NULL if they are floats. */
 } lowbit_rows;
 
@@ -44,16 +45,22 @@ typedef struct lowbit_result {
     float_range clamp;
 } lowbit_result;
 
+/* Gives a panel's width of sums for each row. Bytes go only with 4-bit fields. */
+typedef void lowbit_product(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
+                            float *sums);
+
 typedef struct lowbit_kernels {
-    /* Rearranges int8 or float rows for `multiply`, and fills their block sums. */
+    /* Readies int8 or float rows for a product, and fills their terms. */
     void (*arrange)(const lowbit_layout *layout, const lowbit_rows *x);
-    /* Gives a panel's width of sums for each row. Bytes go only with 4-bit fields. */
-    void (*multiply)(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
-                     float *sums);
+    lowbit_product *multiply_bytes, *multiply_floats;
     /* Writes a panel as the float panel of gemm.h. */
     void (*expand)(const lowbit_layout *layout, const char *panel, float *to);
     void (*finish)(const float *tail, const lowbit_rows *x, const float *sums,
                    const lowbit_result *result);
 } lowbit_kernels;
+
+typedef struct lowbit_dot_kernels {
+    lowbit_product *multiply_bytes;
+} lowbit_dot_kernels;
 
 #endif

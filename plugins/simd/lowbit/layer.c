@@ -18,6 +18,7 @@ typedef struct layer {
     lowbit_panels panels;
     const lowbit_kernels *kernels;
     method method;
+    lowbit_product *product;
     bool dynamic, asymmetric;
     size_t depth, chunk_rows; /* `depth` is padded to whole blocks. */
     gemm_plan plan;
@@ -37,10 +38,10 @@ static workspace carve(const layer *self, scratch *block)
 {
     const size_t rows = self->chunk_rows, width = self->panels.width;
     workspace w = { .x.values = SCRATCH_TAKE(block, char, rows *staged_row_bytes(self)) };
-    w.x.block_sums = SCRATCH_TAKE(block, float, rows * self->depth / LOWBIT_BLOCK);
-    w.x.quant = self->method == ON_BYTES ? SCRATCH_TAKE(block, dynamic_quant, rows) : NULL;
     w.sums = SCRATCH_TAKE(block, float, rows *width);
     w.expanded = SCRATCH_TAKE(block, float, self->method == EXPANDED ? self->depth * width : 0);
+    w.x.terms = SCRATCH_TAKE(block, float, rows * self->depth / LOWBIT_BLOCK);
+    w.x.quant = self->method == ON_BYTES ? SCRATCH_TAKE(block, dynamic_quant, rows) : NULL;
     return w;
 }
 
@@ -70,7 +71,7 @@ static void stage_rows(const layer *self, const float *from, const lowbit_rows *
 static void multiply(const layer *self, const char *panel, const workspace *w)
 {
     if (self->method != EXPANDED) {
-        self->kernels->multiply(&self->panels.layout, panel, &w->x, w->sums);
+        self->product(&self->panels.layout, panel, &w->x, w->sums);
         return;
     }
     self->kernels->expand(&self->panels.layout, panel, w->expanded);
@@ -83,11 +84,11 @@ static void multiply(const layer *self, const char *panel, const workspace *w)
                                        .finish = &(cpu_finish){ 0 } });
 }
 
-static void run_chunk(const cpu_stage *stage, const cpu_task *task, const workspace *w, size_t row)
+static void run_chunk(const cpu_stage *stage, const cpu_task *task, const workspace *w, size_t row,
+                      cpu_range mine)
 {
     const layer *self = stage->state;
     const lowbit_panels *p = &self->panels;
-    const cpu_range mine = cpu_share(p->count, task->part, task->parts);
     const size_t columns = self->conv.out_channels;
     float *y = (float *)cpu_row(task, stage->out, row);
     const float *residual =
@@ -104,13 +105,19 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, const worksp
     }
 }
 
+/* Threads that share the panels each stage every row, so where rows are many they share those. */
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const layer *self = stage->state;
     workspace w = carve(self, &(scratch){ task->scratch, 0 });
-    for (size_t row = task->rows.first; row < task->rows.end; row += self->chunk_rows) {
-        w.x.count = MIN(self->chunk_rows, task->rows.end - row);
-        run_chunk(stage, task, &w, row);
+    cpu_range rows = task->rows, panels = { 0, self->panels.count };
+    const bool by_rows = task->parts > 1 && self->method == ON_BYTES &&
+                         rows.end >= 16 * task->parts && 16 * rows.end >= self->conv.out_channels;
+    cpu_range *shared = by_rows ? &rows : &panels;
+    *shared = cpu_share(shared->end, task->part, task->parts);
+    for (size_t row = rows.first; row < rows.end; row += self->chunk_rows) {
+        w.x.count = MIN(self->chunk_rows, rows.end - row);
+        run_chunk(stage, task, &w, row, panels);
     }
 }
 
@@ -119,7 +126,7 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
     layer *self = stage->state;
     const size_t fit = builder->device->l2_bytes / 2 / staged_row_bytes(self);
     const size_t chunks = divide_up(stage->band_rows, CLAMP(fit, 32, MOST_CHUNK_ROWS));
-    self->chunk_rows = round_up(divide_up(stage->band_rows, chunks), LOWBIT_TILE_ROWS);
+    self->chunk_rows = round_up(divide_up(stage->band_rows, chunks), LOWBIT_MOST_TILE_ROWS);
     scratch block = { 0 };
     (void)carve(self, &block);
     stage->scratch_bytes = block.used;
@@ -136,6 +143,10 @@ static void describe(const cpu_builder *builder, layer *self, size_t rows)
     self->method = self->dynamic && self->panels.layout.bits == 4 ? ON_BYTES
                    : rows <= MOST_DIRECT_FLOAT_ROWS               ? ON_FLOATS
                                                                   : EXPANDED;
+    const lowbit_dot_kernels *dot = builder->isa->lowbit_dot;
+    self->product = self->method != ON_BYTES ? self->kernels->multiply_floats
+                    : dot                    ? dot->multiply_bytes
+                                             : self->kernels->multiply_bytes;
     self->plan = gemm_plan_float(builder->device, rows, self->panels.width, self->depth);
     self->plan.panel_vectors = LOWBIT_VECTORS;
     self->plan.prefetches = false;

@@ -34,6 +34,8 @@ const char *lowbit_refusal(const plait_tensor *w)
         (!is_ggml(w) && !quant_of(w)->count))
         return "only weights of 8 bits or fewer are implemented";
     const size_t group = group_depth(w);
+    if ((group ? group : (size_t)w->dim[1]) > INT32_MAX / (32 * 128))
+        return "its sums could pass 32 bits";
     if (!group)
         return quant_of(w)->count > 1 && quant_of(w)->axis ? "scales must be by output" : NULL;
     return group % LOWBIT_BLOCK || (size_t)w->dim[1] % group
@@ -98,6 +100,15 @@ static uint32_t word_at(const plait_constant *stored, size_t first, size_t count
     return word;
 }
 
+/* Moves a word's first four nibbles to the low halves of its bytes, and the rest to the high. */
+static uint32_t interleave_nibbles(uint32_t word)
+{
+    uint32_t change = (word ^ word >> 8) & 0x0000ff00;
+    word ^= change ^ change << 8;
+    change = (word ^ word >> 4) & 0x00f000f0;
+    return word ^ change ^ change << 4;
+}
+
 static uint32_t sum_of_nibbles(uint32_t word)
 {
     return ((word & 0x0f0f0f0f) + (word >> 4 & 0x0f0f0f0f)) * 0x01010101 >> 24;
@@ -145,8 +156,8 @@ static void pack_column(const order *self, size_t column, float *to)
         float *row = to + (1 + layout->has_zeros) * width;
         uint64_t sum = 0;
         for (size_t at = 0; at < length; at += fields, row += width) {
-            const uint32_t word =
-                word_at(w->constant, index * length + at, MIN(fields, length - at));
+            uint32_t word = word_at(w->constant, index * length + at, MIN(fields, length - at));
+            word = layout->bits == 4 ? interleave_nibbles(word) : word;
             memcpy(row, &word, sizeof word);
             sum += sum_of_nibbles(word);
         }
