@@ -66,7 +66,7 @@ static void run_floats(const cpu_stage *stage, const cpu_task *task)
     self->isa->vector->product->times_matrix(
         &(vector_product){ y, (const float *)cpu_row(task, &stage->in[X], 0),
                            (const float *)(weights + offset_of(c, 0)), c->in_channels, c->filters,
-                           1, (ptrdiff_t)padded_depth(c), .fetched = true });
+                           1, (ptrdiff_t)padded_depth(c), .ahead = (const float *)weights });
     for (size_t i = 0; i < c->filters; i++)
         y[i] = clamped(y[i] + ((const head *)weights)[i].real_bias, c->clamp);
 }

@@ -65,7 +65,6 @@ static void divide_columns(float *values, const float *divisors, size_t rows, si
 /* Even and odd rows have their own sums, to hide the latency. */
 INLINE void add_rows(int vectors, const vector_product *job, size_t at, size_t count)
 {
-    const ptrdiff_t ahead = job->fetched ? 0 : ROWS_AHEAD * job->depth_stride;
     vec sum[2][BLOCK_VECTORS] = { 0 };
     if (job->adds)
         UNROLLED_FOR (i, vectors)
@@ -74,7 +73,8 @@ INLINE void add_rows(int vectors, const vector_product *job, size_t at, size_t c
         UNROLLED_FOR (odd, 2) {
             const float *row = job->matrix + (ptrdiff_t)(k + odd) * job->depth_stride + at;
             UNROLLED_FOR (i, vectors * VEC_BYTES / 64)
-                __builtin_prefetch(row + ahead + i * 16);
+                __builtin_prefetch(job->ahead + (ptrdiff_t)(k + odd) * job->ahead_stride + at +
+                                   i * 16);
             UNROLLED_FOR (i, vectors)
                 if (k + odd < job->depth)
                     sum[odd][i] = vec_fma(vec_load_part(row + i * VEC_LANES, count),
@@ -91,7 +91,6 @@ INLINE void add_rows(int vectors, const vector_product *job, size_t at, size_t c
 static void dot_columns(vector_product job)
 {
     const size_t rest = job.depth % VEC_LANES, whole = job.depth - rest;
-    const ptrdiff_t ahead = job.fetched ? 0 : ROWS_AHEAD * job.column_stride;
     for (size_t first = 0; first < job.columns; first += BLOCK_VECTORS) {
         const float *column[BLOCK_VECTORS];
         vec sum[BLOCK_VECTORS] = { 0 };
@@ -99,7 +98,7 @@ static void dot_columns(vector_product job)
             column[i] = job.matrix + (ptrdiff_t)MIN(first + i, job.columns - 1) * job.column_stride;
         for (size_t k = 0; k < whole; k += VEC_LANES)
             UNROLLED_FOR (i, BLOCK_VECTORS) {
-                __builtin_prefetch(column[i] + ahead + k);
+                __builtin_prefetch(job.ahead + (ptrdiff_t)(first + i) * job.ahead_stride + k);
                 sum[i] = vec_fma(vec_load(column[i] + k), vec_load(job.x + k), sum[i]);
             }
         UNROLLED_FOR (i, BLOCK_VECTORS) {
@@ -111,9 +110,16 @@ static void dot_columns(vector_product job)
     }
 }
 
-static void times_matrix(const vector_product *job)
+static void times_matrix(const vector_product *given)
 {
-    if (!job->adds && job->depth_stride == 1 && (job->column_stride != 1 || job->columns == 1)) {
+    vector_product own = *given, *job = &own;
+    const bool dots =
+        !job->adds && job->depth_stride == 1 && (job->column_stride != 1 || job->columns == 1);
+    if (!job->ahead) {
+        job->ahead_stride = dots ? job->column_stride : job->depth_stride;
+        job->ahead = job->matrix + ROWS_AHEAD * job->ahead_stride;
+    }
+    if (dots) {
         dot_columns(*job);
         return;
     }

@@ -122,8 +122,10 @@ typedef struct vector_product {
     const float *x, *matrix;
     size_t depth, columns;
     ptrdiff_t depth_stride, column_stride;
-    bool adds;    /* To what y holds. It needs a column stride of 1. */
-    bool fetched; /* The caller has M prefetched. */
+    bool adds; /* To what y holds. It needs a column stride of 1. */
+    /* What to prefetch with each of M's dense rows or columns. If NULL, those further on. */
+    const float *ahead;
+    ptrdiff_t ahead_stride;
 } vector_product;
 
 /* A softmax of part of a row: its greatest score, and the sum of exp(score - top). */

@@ -8,7 +8,7 @@
 
 #include <float.h>
 
-enum { QUERIES_AT_ONCE = 16, KEYS_AT_ONCE = 16, AHEAD = 16, LEAST_SHARED_KEYS = 32 };
+enum { QUERIES_AT_ONCE = 16, KEYS_AT_ONCE = 16, LEAST_SHARED_KEYS = 32 };
 
 /* One query over one slice of the keys. */
 typedef struct partial {
@@ -44,62 +44,75 @@ static workspace carve(const singles *self, scratch *block)
     return w;
 }
 
+/* What a query prefetches of each block of keys or values, since the CPU cannot foresee reads that
+ * go head by head. */
+typedef struct lookahead {
+    const float *data;
+    size_t rank, shares;
+} lookahead;
+
 /* With only the keys of its slice. */
 typedef struct query {
     const float *values;
     matrix in[PORT_COUNT];
+    lookahead ahead[PORT_COUNT];
     float *scores;
     partial *result;
 } query;
 
 static matrix key_block(matrix m, size_t first, size_t count)
 {
-    return matrix_rows(m, MIN(first, m.rows), MIN(m.rows - MIN(first, m.rows), count));
+    return matrix_rows(m, first, MIN(m.rows - first, count));
 }
 
-/* The distinct matrices among some queries' keys or values, if their rows are dense. */
-typedef struct stream {
-    const matrix *heads[QUERIES_AT_ONCE];
-    size_t count;
-} stream;
-
-static stream stream_of(const query *queries, size_t count, int input)
+/* Queries whose heads fill whole rows between them take a share each, so that memory is read in
+ * order and at an even pace. Any other fetches its own head. */
+static void plan_lookahead(query *queries, size_t count, int input)
 {
-    stream s = { .count = 0 };
-    for (const query *one = queries; one < queries + count; one++)
-        if (one->in[input].column_stride == 1 &&
-            (!s.count || s.heads[s.count - 1]->data != one->in[input].data))
-            s.heads[s.count++] = &one->in[input];
-    return s;
-}
-
-/* Each head is read on its own, which the CPU cannot foresee. Fetching them row by row, at an even
- * pace, measures a fifth faster than head by head. */
-static void prefetch(const stream *s, size_t first, size_t end)
-{
-    for (size_t row = first; row < end; row++)
-        for (size_t i = 0; i < s->count && row < s->heads[i]->rows; i++) {
-            const matrix *m = s->heads[i];
-            for (size_t at = 0; at < m->columns; at += 64 / sizeof(float))
-                __builtin_prefetch((const float *)m->data + (ptrdiff_t)row * m->row_stride + at);
+    const matrix *m = &queries->in[input];
+    const ptrdiff_t head_bytes = (ptrdiff_t)(m->columns * sizeof(float)),
+                    row_bytes = m->row_stride * (ptrdiff_t)sizeof(float);
+    for (size_t first = 0, end; first < count; first = end) {
+        const char *start = queries[first].in[input].data, *last = start;
+        for (end = first + 1; end < count; last = queries[end++].in[input].data) {
+            const char *next = queries[end].in[input].data;
+            if (next != last && next != last + head_bytes)
+                break;
         }
-    __asm__ volatile(""); /* Or gcc takes the function to do nothing. */
+        const bool fills = last + head_bytes - start == row_bytes;
+        for (size_t i = first; i < end; i++)
+            queries[i].ahead[input] =
+                fills ? (lookahead){ (const float *)start, i - first, end - first }
+                      : (lookahead){ (const float *)queries[i].in[input].data, 0, 1 };
+    }
+}
+
+/* After the keys come the values, and after those nothing that is not in the cache. */
+static void aim_lookahead(const query *one, int input, size_t first, size_t rows,
+                          vector_product *job)
+{
+    const bool last = first + rows == one->in[input].rows;
+    const int next = last ? V : input;
+    const size_t start = !last ? first + rows : input == V ? first : 0;
+    const lookahead *ahead = &one->ahead[next];
+    const ptrdiff_t stride = one->in[next].row_stride;
+    const ptrdiff_t share = (ptrdiff_t)key_block(one->in[next], start, KEYS_AT_ONCE).rows * stride /
+                            (ptrdiff_t)ahead->shares;
+    job->ahead = ahead->data + (ptrdiff_t)start * stride + (ptrdiff_t)ahead->rank * share;
+    job->ahead_stride = share / (ptrdiff_t)rows;
 }
 
 static void multiply_block(const sdpa *self, const query *one, int input, size_t first, matrix m)
 {
-    vector_product job = { one->result->mixed,
-                           one->scores + first,
-                           (const float *)m.data,
-                           m.rows,
-                           m.columns,
-                           m.row_stride,
-                           m.column_stride,
-                           first > 0,
-                           true };
+    vector_product job = {
+        one->result->mixed, one->scores + first, (const float *)m.data, m.rows,
+        m.columns,          m.row_stride,        m.column_stride,       first > 0
+    };
     if (input == K)
-        job = (vector_product){ one->scores + first, one->values,  job.matrix, m.columns, m.rows,
-                                m.column_stride,     m.row_stride, false,      true };
+        job = (vector_product){ one->scores + first, one->values, job.matrix, m.columns, m.rows,
+                                m.column_stride,     m.row_stride };
+    if (m.column_stride == 1)
+        aim_lookahead(one, input, first, m.rows, &job);
     self->kernels->product->times_matrix(&job);
 }
 
@@ -111,26 +124,16 @@ static void multiply(const sdpa *self, const query *queries, size_t count, int i
     for (size_t i = 0; i < count; i++)
         keys = MAX(keys, queries[i].in[input].rows);
     const size_t block = queries->in[input].column_stride == 1 ? KEYS_AT_ONCE : keys;
-    const stream own = stream_of(queries, count, input),
-                 next = stream_of(queries, input == K ? count : 0, V);
-    const size_t pace = divide_up(KEYS_AT_ONCE, count);
-    size_t fetched = AHEAD;
-    if (input == K)
-        prefetch(&own, 0, AHEAD);
     for (size_t first = 0; first < keys; first += block)
-        for (const query *one = queries; one < queries + count; one++) {
-            const size_t end = MIN(fetched + pace, first + KEYS_AT_ONCE + AHEAD);
-            prefetch(&own, fetched, MIN(end, keys));
-            if (end > keys)
-                prefetch(&next, MAX(fetched, keys) - keys, end - keys);
-            fetched = end;
+        for (const query *one = queries; one < queries + count; one++)
             if (first < one->in[input].rows)
                 multiply_block(self, one, input, first, key_block(one->in[input], first, block));
-        }
 }
 
-static void attend(const sdpa *self, const workspace *w, const query *queries, size_t count)
+static void attend(const sdpa *self, const workspace *w, query *queries, size_t count)
 {
+    plan_lookahead(queries, count, K);
+    plan_lookahead(queries, count, V);
     multiply(self, queries, count, K);
     for (const query *one = queries; one < queries + count; one++) {
         one->result->softmax = (partial_softmax){ -FLT_MAX, 0 };
