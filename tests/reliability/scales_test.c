@@ -39,9 +39,23 @@ START_TEST(backends_agree)
 }
 END_TEST
 
+START_TEST(int16_with_a_zero_point_reaches_both_ends)
+{
+    const int32_t zero = _i ? 1000 : -1000;
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(3)));
+    plait_graph_output(g, APPLY(g, PLAIT_OP_QUANTIZE, NULL, TENSOR(PLAIT_I16, QUANT(1, zero)), x));
+    plait_session *session = session_from(g, "strict=true backends=" CPU_PLUGIN);
+    const int16_t *got = RUN(session, (float[]){ -1e6F, 0, 1e6F });
+    ck_assert(got[0] == INT16_MIN && got[1] == zero && got[2] == INT16_MAX);
+    plait_session_free(session);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("scales");
     ADD_TABLE_TEST(suite, backends_agree, odd_scales);
+    add_test_rows(suite, int16_with_a_zero_point_reaches_both_ends, 2);
     return suite;
 }

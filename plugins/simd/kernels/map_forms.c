@@ -9,6 +9,7 @@ typedef struct numbers {
     vec k[3], min, max;
     wvec zero;         /* An int8 is made as a uint8, */
     bvec lowest, flip; /* and then has its top bit turned over. */
+    ivec word_zero;    /* Only with it does an int16 fit its type. */
     bool rounds, clamps;
     plait_dtype dtype;
 } numbers;
@@ -23,6 +24,7 @@ INLINE numbers numbers_of(const map_step *step)
                       (wvec){ 0 } + zero,
                       (bvec){ 0 } + (uint8_t)((int32_t)MAX(step->min, INT16_MIN) + zero),
                       (bvec){ 0 } + flip,
+                      (ivec){ 0 } + step->form.zero,
                       step->rounds,
                       step->min > -INFINITY || step->max < INFINITY,
                       step->form.dtype };
@@ -42,13 +44,6 @@ INLINE vec compute(map_code code, const numbers *n, vec a, vec b)
         return vec_fma(a, n->k[0], vec_fma(b, n->k[1], n->k[2]));
     const vec product = a * b * n->k[0];
     return code == MAP_PRODUCT ? product : vec_select(a >= 0, a * n->k[1], product);
-}
-
-/* It wraps around. */
-INLINE bvec add_words(bvec a, wvec b)
-{
-    typedef uint16_t words __attribute__((vector_size(VEC_BYTES)));
-    return (bvec)((words)a + (words)b);
 }
 
 INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTORS])
@@ -75,8 +70,9 @@ INLINE void finish(const numbers *n, char *to, size_t at, vec values[BLOCK_VECTO
         return;
     }
     UNROLLED_FOR (i, 2) {
-        const ivec whole[] = { vec_to_int(values[2 * i]), vec_to_int(values[2 * i + 1]) };
-        vec_store(to + at * 2 + i * VEC_BYTES, (vec)add_words(bvec_of_words(whole), n->zero));
+        const ivec whole[] = { vec_to_int(values[2 * i]) + n->word_zero,
+                               vec_to_int(values[2 * i + 1]) + n->word_zero };
+        vec_store(to + at * 2 + i * VEC_BYTES, (vec)bvec_of_words(whole));
     }
 }
 
