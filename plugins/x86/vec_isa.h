@@ -25,10 +25,12 @@ typedef int32_t ivec __attribute__((vector_size(VEC_LANES * 4)));
 #define VEC_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
 
 /* Stops the compiler from moving a computation down to its use. A CPU overlaps only a few chains of
- * dependent instructions, so a tile is faster an operation at a time than a vector at a time. */
+ * dependent instructions, so a tile is faster an operation at a time than a vector at a time.
+ * With 16 registers that order spills. */
 INLINE vec vec_in_order(vec value)
 {
-    __asm__ volatile("" : "+v"(value));
+    if (VEC_REGISTERS == 32)
+        __asm__ volatile("" : "+v"(value));
     return value;
 }
 
