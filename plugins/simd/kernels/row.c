@@ -85,20 +85,83 @@ INLINE void norm_batch(const row_job *job, float *to, const float *from, size_t 
                     (rescaling){ mean[r], 1 / spread[r], 0, job->gamma, job->beta });
 }
 
-#define KERNEL(name, batch, variant)                                            \
+/* Rows this short are transposed, a block at a time, so that each lane has a row. */
+enum { SHORT = 6 };
+
+INLINE void softmax_lanes(const row_job *job, vec *x, bool log)
+{
+    const float sign = job->factor < 0 ? -1 : 1, slope = job->factor * (float)M_LOG2E;
+    vec top = x[0] * sign, sum = { 0 };
+    for (size_t i = 1; i < job->length; i++)
+        top = vec_max(top, x[i] * sign);
+    for (size_t i = 0; i < job->length; i++) {
+        const vec below = x[i] - top * sign, power = vec_exp2(below * slope);
+        x[i] = log ? below : power;
+        sum += power;
+    }
+    const vec last = log ? vec_log(sum) : 1 / sum;
+    for (size_t i = 0; i < job->length; i++)
+        x[i] = log ? x[i] - last : x[i] * last;
+}
+
+INLINE void norm_lanes(const row_job *job, vec *x, row_kind kind)
+{
+    vec sum = { 0 }, squares = { 0 };
+    for (size_t i = 0; kind == ROW_LAYER_NORM && i < job->length; i++)
+        sum += x[i];
+    const vec mean = sum / (float)job->length;
+    for (size_t i = 0; i < job->length; i++) {
+        x[i] -= mean;
+        squares = vec_fma(x[i], x[i], squares);
+    }
+    const vec factor =
+        1 / (kind == ROW_L2_NORM ? vec_max(vec_splat(job->factor), vec_sqrt(squares))
+                                 : vec_sqrt(squares / (float)job->length + job->factor));
+    for (size_t i = 0; i < job->length; i++)
+        x[i] = x[i] * factor * (job->gamma ? job->gamma[i] : 1) + (job->beta ? job->beta[i] : 0);
+}
+
+static void short_rows(const row_job *job, row_kind kind)
+{
+    const size_t length = job->length;
+    for (size_t first = 0; first < job->rows; first += BLOCK_LANES) {
+        const size_t count = MIN(job->rows - first, BLOCK_LANES),
+                     vectors = divide_up(count, VEC_LANES);
+        vec x[BLOCK_VECTORS][SHORT];
+        for (size_t i = 0; i < length; i++) {
+            x[vectors - 1][i] = (vec){ 0 };
+            for (size_t r = 0; r < count; r++)
+                x[r / VEC_LANES][i][r % VEC_LANES] = job->from[(first + r) * length + i];
+        }
+        for (size_t v = 0; v < vectors; v++)
+            if (kind <= ROW_LOG_SOFTMAX)
+                softmax_lanes(job, x[v], kind == ROW_LOG_SOFTMAX);
+            else
+                norm_lanes(job, x[v], kind);
+        for (size_t i = 0; i < length; i++)
+            for (size_t r = 0; r < count; r++)
+                job->to[(first + r) * length + i] = x[r / VEC_LANES][i][r % VEC_LANES];
+    }
+}
+
+#define KERNEL(name, kind, batch, variant)                                      \
     static void name(const row_job *given)                                      \
     {                                                                           \
         const row_job job = *given;                                             \
+        if (job.length <= SHORT) {                                              \
+            short_rows(given, kind);                                            \
+            return;                                                             \
+        }                                                                       \
         for (size_t row = 0; row < job.rows; row += BATCH)                      \
             batch(&job, job.to + row * job.length, job.from + row * job.length, \
                   MIN(BATCH, job.rows - row), variant);                         \
     }
 
-KERNEL(softmax, softmax_batch, false)
-KERNEL(log_softmax, softmax_batch, true)
-KERNEL(layer_norm, norm_batch, ROW_LAYER_NORM)
-KERNEL(rms_norm, norm_batch, ROW_RMS_NORM)
-KERNEL(l2_norm, norm_batch, ROW_L2_NORM)
+KERNEL(softmax, ROW_SOFTMAX, softmax_batch, false)
+KERNEL(log_softmax, ROW_LOG_SOFTMAX, softmax_batch, true)
+KERNEL(layer_norm, ROW_LAYER_NORM, norm_batch, ROW_LAYER_NORM)
+KERNEL(rms_norm, ROW_RMS_NORM, norm_batch, ROW_RMS_NORM)
+KERNEL(l2_norm, ROW_L2_NORM, norm_batch, ROW_L2_NORM)
 
 row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT] = {
     [ROW_SOFTMAX] = softmax,   [ROW_LOG_SOFTMAX] = log_softmax, [ROW_LAYER_NORM] = layer_norm,
