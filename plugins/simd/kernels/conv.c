@@ -192,34 +192,45 @@ static uint32_t sum_bytes(const void *signed_bytes, size_t count)
 
 static float_range range(const float *from, size_t count)
 {
-    vec low[2] = { 0 }, high[2] = { 0 };
-    size_t i = 0;
-    for (; i + 2 * VEC_LANES <= count; i += 2 * VEC_LANES)
-        UNROLLED_FOR (half, 2) {
-            const vec x = vec_load(from + i + half * VEC_LANES);
-            low[half] = vec_min_number(x, low[half]);
-            high[half] = vec_max_number(x, high[half]);
+    vec low[BLOCK_VECTORS] = { 0 }, high[BLOCK_VECTORS] = { 0 };
+    size_t at = 0;
+    for (; at + BLOCK_LANES <= count; at += BLOCK_LANES)
+        UNROLLED_FOR (i, BLOCK_VECTORS) {
+            const vec x = vec_load(from + at + i * VEC_LANES);
+            low[i] = vec_min_number(x, low[i]);
+            high[i] = vec_max_number(x, high[i]);
         }
-    const vec lows = vec_min(low[0], low[1]), highs = vec_max(high[0], high[1]);
-    float_range found = { 0, 0 };
-    for (int lane = 0; lane < VEC_LANES; lane++)
-        found = (float_range){ MIN(lows[lane], found.min), MAX(highs[lane], found.max) };
-    for (; i < count; i++)
-        found = (float_range){ MIN(from[i], found.min), MAX(from[i], found.max) };
-    return found;
+    for (; at < count; at += VEC_LANES) {
+        const vec x = vec_load_first(from + at, MIN(count - at, VEC_LANES));
+        low[0] = vec_min_number(x, low[0]);
+        high[0] = vec_max_number(x, high[0]);
+    }
+    return (
+        float_range){ -vec_greatest(-vec_min(vec_min(low[0], low[1]), vec_min(low[2], low[3]))),
+                      vec_greatest(vec_max(vec_max(high[0], high[1]), vec_max(high[2], high[3]))) };
+}
+
+INLINE ivec quantised(const float *from, dynamic_quant quant)
+{
+    const ivec nearly_half = (ivec)vec_splat(0x1.fffffep-2F);
+    vec x = vec_load(from) * quant.inverse + (float)quant.zero_point;
+    x = vec_min(vec_splat(INT8_MAX), vec_max_number(x, vec_splat((float)quant.lowest)));
+    return __builtin_convertvector(x + (vec)(((ivec)x & INT32_MIN) | nearly_half), ivec);
 }
 
 INLINE void quantise_vectors(plait_dtype dtype, char *to, const float *from, size_t count,
                              dynamic_quant quant, int32_t shift)
 {
-    const vec lowest = vec_splat((float)quant.lowest), highest = vec_splat(INT8_MAX);
-    const ivec nearly_half = (ivec)vec_splat(0x1.fffffep-2F);
-    for (size_t next = 0; next < count; next += VEC_LANES) {
+    size_t next = 0;
+    for (; dtype == PLAIT_I8 && next + BLOCK_LANES <= count; next += BLOCK_LANES) {
+        ivec block[BLOCK_VECTORS];
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            block[i] = quantised(from + next + i * VEC_LANES, quant);
+        vec_store(to + next, (vec)(bvec_of_bytes(block) + (uint8_t)shift));
+    }
+    for (; next < count; next += VEC_LANES) {
         const size_t i = MIN(next, count - VEC_LANES);
-        vec x = vec_load(from + i) * quant.inverse + (float)quant.zero_point;
-        x = vec_min(highest, vec_max_number(x, lowest));
-        x += (vec)(((ivec)x & INT32_MIN) | nearly_half);
-        const ivec stored = __builtin_convertvector(x, ivec) + shift;
+        const ivec stored = quantised(from + i, quant) + shift;
         if (dtype == PLAIT_F32)
             vec_store(to + 4 * i, vec_from_int(stored) * quant.scale);
         else if (dtype == PLAIT_I16)
