@@ -20,6 +20,17 @@ typedef struct matvec {
     const matvec_kernels *sparse; /* Or NULL. */
 } matvec;
 
+/* Whole panels, however unevenly they go round. The last part has any ragged one. */
+static cpu_range share_of(const gemm_plan *plan, const cpu_task *task)
+{
+    if (task->parts == 1)
+        return (cpu_range){ 0, plan->vectors };
+    const size_t width = plan->panel_vectors, panels = plan->n / (width * plan->kernels->lanes);
+    const cpu_range mine = cpu_share(panels, task->part, task->parts);
+    return (cpu_range){ mine.first * width,
+                        task->part + 1 < task->parts ? mine.end * width : plan->vectors };
+}
+
 static void run(const cpu_stage *stage, const cpu_task *task)
 {
     const matvec *self = stage->state;
@@ -45,12 +56,14 @@ static void run(const cpu_stage *stage, const cpu_task *task)
     } else if (self->stages) {
         plan->helpers->convert(task->scratch, self->form, x, stage->in[X].buffer->form, depth);
     }
-    const gemm_share share = gemm_share_of(plan, 1, task->part, task->parts);
+    const cpu_range vectors = share_of(plan, task);
+    if (vectors.first == vectors.end)
+        return;
     const size_t count = self->sparse ? self->sparse->list_nonzero(x, depth, task->scratch) : depth;
     if (4 * count > 3 * depth)
-        gemm_run_share(plan, &job, share);
-    else if (share.rows.first < share.rows.end)
-        self->sparse->run_sparse(plan, &job, share.vectors, task->scratch, count);
+        gemm_run_share(plan, &job, (gemm_share){ { 0, 1 }, vectors });
+    else
+        self->sparse->run_sparse(plan, &job, vectors, task->scratch, count);
 }
 
 static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
@@ -62,7 +75,7 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
     const size_t bytes = plait_dtype_bytes(self->form.dtype, c->in_channels);
     const bool has_slack = x->place == CPU_IN_SCRATCH || x->place == CPU_IN_RING;
     self->stages = x->form.dtype != self->form.dtype || (bytes % 4 && !has_slack);
-    if (c->after_relu && plan->kernels == builder->isa->gemm_float &&
+    if (c->after_relu && plan->kernels == builder->isa->gemm_float && !plan->fold &&
         plan->n >= builder->isa->lanes && c->in_channels <= MATVEC_MOST_SPARSE_DEPTH &&
         plan->n * c->in_channels >= LEAST_SPARSE_WEIGHTS)
         self->sparse = builder->isa->vector->matvec;
