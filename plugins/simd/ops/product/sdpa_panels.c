@@ -12,12 +12,17 @@
 /* A multiple of every tile's height and of a vector. */
 enum { BLOCK_GRAIN = 48 };
 
+typedef struct panel {
+    size_t queries;
+    gemm_plan scores, mix;
+} panel;
+
 typedef struct panels {
     sdpa sdpa;
     matrices y;
-    size_t panel, count; /* The queries in a panel, and the panels of one head. */
-    size_t block;        /* Of keys. */
-    gemm_plan scores, mix;
+    panel usual, last; /* A head's last may be narrower. */
+    size_t count;      /* Of one head. */
+    size_t block;      /* Of keys. */
 } panels;
 
 typedef struct workspace {
@@ -34,15 +39,16 @@ static bool mask_varies(const sdpa *self)
 static workspace carve(const panels *self, scratch *block)
 {
     const sdpa *sizes = &self->sdpa;
+    const size_t width = self->usual.queries;
     workspace w;
-    w.queries = SCRATCH_TAKE(block, float, sizes->depth * self->panel);
-    w.scores = SCRATCH_TAKE(block, float, self->block * self->panel);
-    w.mask = SCRATCH_TAKE(block, float, mask_varies(sizes) ? self->block * self->panel : 0);
+    w.queries = SCRATCH_TAKE(block, float, sizes->depth *width);
+    w.scores = SCRATCH_TAKE(block, float, self->block *width);
+    w.mask = SCRATCH_TAKE(block, float, mask_varies(sizes) ? self->block *width : 0);
     for (int i = 0; i < 2; i++)
-        w.mixed[i] = SCRATCH_TAKE(block, float, sizes->width * self->panel);
-    w.tops = SCRATCH_TAKE(block, float, self->panel);
-    w.sums = SCRATCH_TAKE(block, float, self->panel);
-    w.factors = SCRATCH_TAKE(block, float, self->panel);
+        w.mixed[i] = SCRATCH_TAKE(block, float, sizes->width *width);
+    w.tops = SCRATCH_TAKE(block, float, width);
+    w.sums = SCRATCH_TAKE(block, float, width);
+    w.factors = SCRATCH_TAKE(block, float, width);
     w.values = SCRATCH_TAKE(block, float, round_up(sizes->keys, self->block) * sizes->width);
     w.keys = SCRATCH_TAKE(block, float, sizes->keys * sizes->depth);
     return w;
@@ -81,22 +87,20 @@ static void copy_keys_and_values(const panels *self, const workspace *w, memo *k
 }
 
 /* Adds a block of keys, whose mask is [keys][queries], to the mix so far. Returns the new mix. */
-static float *attend_block(const panels *self, const workspace *w, size_t first, matrix mask,
-                           float *so_far)
+static float *attend_block(const panels *self, const panel *p, const workspace *w, size_t first,
+                           matrix mask, float *so_far)
 {
     const sdpa *sizes = &self->sdpa;
     const product_kernels *kernels = sizes->kernels->product;
-    score_job job = { w->scores,       w->tops,
-                      w->sums,         w->factors,
-                      mask.rows,       self->scores.vectors,
-                      sizes->scale,    (const float *)mask.data,
+    score_job job = { w->scores,       w->tops,           w->sums,      w->factors,
+                      mask.rows,       p->scores.vectors, sizes->scale, (const float *)mask.data,
                       mask.row_stride, mask_varies(sizes) };
     if (job.mask_varies) {
-        matrix_copy(sizes->kernels, w->mask, self->panel, mask);
+        matrix_copy(sizes->kernels, w->mask, p->queries, mask);
         job.mask = w->mask;
-        job.mask_step = (ptrdiff_t)self->panel;
+        job.mask_step = (ptrdiff_t)p->queries;
     }
-    multiply(self->scores,
+    multiply(p->scores,
              (gemm_job){ mask.rows, w->keys + first * sizes->depth, .packed = w->queries,
                          .c = w->scores },
              sizes->depth);
@@ -104,7 +108,7 @@ static float *attend_block(const panels *self, const workspace *w, size_t first,
     if (so_far)
         kernels->scale_columns(so_far, w->factors, sizes->width, job.vectors);
     float *mixed = w->mixed[so_far == w->mixed[0]];
-    multiply(self->mix,
+    multiply(p->mix,
              (gemm_job){ sizes->width, w->values + first * sizes->width, .packed = w->scores,
                          .c = mixed, .residual = so_far },
              mask.rows);
@@ -112,24 +116,25 @@ static float *attend_block(const panels *self, const workspace *w, size_t first,
 }
 
 /* The lanes of a last panel that has too few queries hold leftovers, and are dropped. */
-static void attend_panel(const panels *self, const workspace *w, matrix q, matrix mask, matrix y)
+static void attend_panel(const panels *self, const panel *p, const workspace *w, matrix q,
+                         matrix mask, matrix y)
 {
     const vector_kernels *kernels = self->sdpa.kernels;
-    for (size_t i = 0; i < self->panel; i++) {
+    for (size_t i = 0; i < p->queries; i++) {
         w->tops[i] = -FLT_MAX;
         w->sums[i] = 0;
     }
-    matrix_copy(kernels, w->queries, self->panel, matrix_transposed(q));
+    matrix_copy(kernels, w->queries, p->queries, matrix_transposed(q));
     float *mixed = NULL;
     for (size_t first = 0; first < mask.columns; first += self->block) {
         const size_t count = MIN(self->block, mask.columns - first);
-        mixed =
-            attend_block(self, w, first, matrix_rows(matrix_transposed(mask), first, count), mixed);
+        mixed = attend_block(self, p, w, first, matrix_rows(matrix_transposed(mask), first, count),
+                             mixed);
     }
-    kernels->product->divide_columns(mixed, w->sums, self->sdpa.width, self->scores.vectors);
+    kernels->product->divide_columns(mixed, w->sums, self->sdpa.width, p->scores.vectors);
     matrix_copy(
         kernels, (char *)y.data, (size_t)y.row_stride,
-        (matrix){ (const char *)mixed, y.form, y.rows, y.columns, 1, (ptrdiff_t)self->panel });
+        (matrix){ (const char *)mixed, y.form, y.rows, y.columns, 1, (ptrdiff_t)p->queries });
 }
 
 /* A row of the stage is one panel of one head. */
@@ -140,14 +145,15 @@ static void run(const cpu_stage *stage, const cpu_task *task)
     mask_memo masks[8] = { 0 };
     memo known = { 0 };
     for (size_t row = task->rows.first; row < task->rows.end; row++) {
-        const size_t head = row / self->count, first = row % self->count * self->panel;
-        const size_t count = MIN(self->panel, self->sdpa.queries - first);
+        const size_t head = row / self->count, first = row % self->count * self->usual.queries;
+        const size_t count = MIN(self->usual.queries, self->sdpa.queries - first);
         matrix mask = matrix_rows(sdpa_operand(stage, task, MASK, head), first, count);
         mask.columns =
             sdpa_keys_seen(&self->sdpa, &masks[row % self->count % COUNT_OF(masks)], mask);
         copy_keys_and_values(self, &w, &known, sdpa_operand(stage, task, K, head),
                              sdpa_operand(stage, task, V, head), mask.columns);
-        attend_panel(self, &w, matrix_rows(sdpa_operand(stage, task, Q, head), first, count), mask,
+        attend_panel(self, count < self->usual.queries ? &self->last : &self->usual, &w,
+                     matrix_rows(sdpa_operand(stage, task, Q, head), first, count), mask,
                      matrix_rows(matrices_at(&self->y, task, stage->out, head), first, count));
     }
 }
@@ -161,36 +167,48 @@ static gemm_plan panel_plan(const cpu_builder *builder, size_t vectors, size_t r
     return plan;
 }
 
-static panels panels_of(const cpu_builder *builder, const sdpa *sizes, size_t vectors)
+static panel panel_of(const cpu_builder *builder, const sdpa *sizes, size_t queries, size_t block)
 {
-    const size_t panel = vectors * builder->isa->lanes;
-    const size_t most = MAX(builder->device->l1_bytes * 3 / 4 / sizeof(float) / panel, BLOCK_GRAIN);
+    const size_t vectors = divide_up(queries, builder->isa->lanes);
+    return (panel){ vectors * builder->isa->lanes,
+                    panel_plan(builder, vectors, block, sizes->depth),
+                    panel_plan(builder, vectors, sizes->width, block) };
+}
+
+static panels panels_of(const cpu_builder *builder, const sdpa *sizes, size_t queries)
+{
+    const size_t most =
+        MAX(builder->device->l1_bytes * 3 / 4 / sizeof(float) / queries, BLOCK_GRAIN);
     const size_t even = divide_up(sizes->keys, divide_up(sizes->keys, most));
     const size_t block = MIN(round_up(even, BLOCK_GRAIN), sizes->keys);
-    return (panels){ .panel = panel,
-                     .count = divide_up(sizes->queries, panel),
-                     .block = block,
-                     .scores = panel_plan(builder, vectors, block, sizes->depth),
-                     .mix = panel_plan(builder, vectors, sizes->width, block) };
+    return (panels){ .usual = panel_of(builder, sizes, queries, block),
+                     .last = panel_of(builder, sizes, (sizes->queries - 1) % queries + 1, block),
+                     .count = divide_up(sizes->queries, queries),
+                     .block = block };
+}
+
+static double panel_cycles(const sdpa *sizes, const panel *p, size_t block)
+{
+    const double products = gemm_cycles(&p->scores, block) + gemm_cycles(&p->mix, sizes->width);
+    return products * (double)sizes->keys / (double)block +
+           (double)(p->scores.vectors * (6 * sizes->keys + 4 * (sizes->depth + sizes->width)));
 }
 
 /* Takes the cheapest width of panel, and returns its cycles. */
 static double choose_panel(const cpu_builder *builder, const sdpa *sizes, panels *best)
 {
-    const double keys = (double)sizes->keys, both = (double)(sizes->depth + sizes->width);
     double least = INFINITY;
     for (size_t vectors = 1; vectors <= GEMM_MAX_VECTORS; vectors++) {
-        const panels p = panels_of(builder, sizes, vectors);
-        const double block = gemm_cycles(&p.scores, p.block) + gemm_cycles(&p.mix, sizes->width);
-        const double each =
-            block * keys / (double)p.block + (double)vectors * (6 * keys + 4 * both);
-        const double cycles = (double)p.count * each + keys * both / 3;
-        if (cycles < least && p.scores.kernels->strip[vectors - 1][0]) {
+        const panels p = panels_of(builder, sizes, vectors * builder->isa->lanes);
+        const double cycles = (double)(p.count - 1) * panel_cycles(sizes, &p.usual, p.block) +
+                              panel_cycles(sizes, &p.last, p.block);
+        if (cycles < least && p.usual.scores.kernels->strip[vectors - 1][0]) {
             least = cycles;
             *best = p;
         }
     }
-    return (double)sizes->heads * least;
+    return (double)sizes->heads *
+           (least + (double)(sizes->keys * (sizes->depth + sizes->width)) / 3);
 }
 
 double sdpa_panels_cycles(const cpu_builder *builder, const sdpa *sizes)
