@@ -111,6 +111,9 @@ static void lstm(kit_graph *graph)
         push(&self, state(&self, self.outputs));
         push(&self, state(&self, self.units));
     }
+    if (passes == 1 && !plain && self.units > 3 && kit_one_in(graph, 3))
+        for (int32_t gate = 0; gate < GATES; gate++)
+            push(&self, coupled && gate == INPUT_GATE ? NULL : vector(&self, self.units));
     finish(&self, passes == 2 ? 48 : 24, passes);
 }
 

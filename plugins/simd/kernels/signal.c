@@ -10,19 +10,20 @@ INLINE vec gate_value(const cell_job *job, int gate, size_t at, vec cell)
     return gate == GATE_CELL ? vec_tanh(sum) : vec_logistic(sum);
 }
 
-/* The hidden value waits for the cell, so a loop of its own lets more vectors overlap. */
+/* The hidden value waits for the cell, so a loop of its own lets more vectors overlap. With
+ * no forget gate the cell is left as it is, and with no output gate the hidden value. */
 static void step_cell(const cell_job *given)
 {
     const cell_job job = *given;
     const vec limit = vec_splat(job.cell_limit);
-    for (size_t at = 0; at < job.count; at += VEC_LANES) {
+    for (size_t at = 0; job.from_input[GATE_FORGET] && at < job.count; at += VEC_LANES) {
         const vec old = vec_load(job.cell + at), forget = gate_value(&job, GATE_FORGET, at, old);
         const vec admit =
             job.from_input[GATE_INPUT] ? gate_value(&job, GATE_INPUT, at, old) : 1 - forget;
         const vec sum = vec_fma(forget, old, admit * gate_value(&job, GATE_CELL, at, old));
         vec_store(job.cell + at, vec_clamp(sum, -limit, limit));
     }
-    for (size_t at = 0; at < job.count; at += VEC_LANES) {
+    for (size_t at = 0; job.from_input[GATE_OUTPUT] && at < job.count; at += VEC_LANES) {
         const vec cell = vec_load(job.cell + at);
         vec_store(job.hidden + at, gate_value(&job, GATE_OUTPUT, at, cell) * vec_tanh(cell));
     }

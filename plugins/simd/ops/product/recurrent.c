@@ -43,13 +43,24 @@ static matrix dense(const void *data, cpu_form form, size_t rows, size_t columns
     return (matrix){ data, form, rows, columns, (ptrdiff_t)pitch, 1 };
 }
 
-/* Leaves the gate's whole argument in `sums`. */
-static void normalise_gate(const recurrent *self, size_t gate, const float *from_input, float *sums)
+/* Gives the job a gate's sums. A normalised gate's whole argument is left in `from_hidden`. */
+static void open_gate(const recurrent *self, size_t gate, const float *from_input,
+                      float *from_hidden, cell_job *job)
 {
+    const size_t at = (gate - self->coupled) * self->cells;
+    float *sums = from_hidden + at;
+    job->from_input[gate] = from_input + at;
+    job->from_hidden[gate] = sums;
+    if (!self->gamma[gate])
+        return;
     for (size_t i = 0; i < self->cells; i++)
-        sums[i] += from_input[i];
+        sums[i] += from_input[at + i];
+    for (size_t i = 0; job->peephole[gate] && i < self->cells; i++)
+        sums[i] += job->peephole[gate][i] * job->cell[i];
     self->feedback.kernels->row[ROW_LAYER_NORM](
         &(row_job){ sums, sums, 1, self->cells, 1e-8F, self->gamma[gate], self->beta[gate] });
+    job->from_input[gate] = self->zeros;
+    job->peephole[gate] = NULL;
 }
 
 static void step_lstm(const recurrent *self, const float *from_input, float *from_hidden,
@@ -61,14 +72,16 @@ static void step_lstm(const recurrent *self, const float *from_input, float *fro
         return;
     }
     cell_job job = self->cell;
-    for (size_t gate = self->coupled, at = 0; gate < GATE_COUNT; gate++, at += self->cells) {
-        if (self->gamma[gate])
-            normalise_gate(self, gate, from_input + at, from_hidden + at);
-        job.from_input[gate] = self->gamma[gate] ? self->zeros : from_input + at;
-        job.from_hidden[gate] = from_hidden + at;
-    }
     job.cell = cell;
     job.hidden = hidden;
+    for (size_t gate = self->coupled; gate < GATE_OUTPUT; gate++)
+        open_gate(self, gate, from_input, from_hidden, &job);
+    /* That peephole sees the new cell, and is normalised with the rest. */
+    if (self->gamma[GATE_OUTPUT] && job.peephole[GATE_OUTPUT]) {
+        self->feedback.kernels->signal->step_cell(&job);
+        job.from_input[GATE_FORGET] = NULL;
+    }
+    open_gate(self, GATE_OUTPUT, from_input, from_hidden, &job);
     self->feedback.kernels->signal->step_cell(&job);
 }
 
@@ -306,8 +319,8 @@ static const char *cell_refusal(const plait_node *node, const pass_layout *at)
     for (const gate_layout *gate = at->gate; gate < at->gate + GATE_COUNT; gate++) {
         const plait_tensor *peephole = plait_optional(node, gate->peephole);
         const plait_tensor *norm = plait_optional(node, gate->norm);
-        if (norm && (peephole || cell->dtype != PLAIT_F32))
-            return "layer normalisation is not implemented with peepholes or in integers";
+        if (norm && cell->dtype != PLAIT_F32)
+            return "layer normalisation is not implemented in integers";
         if (!is_absent_or_fixed(peephole) || !is_absent_or_fixed(norm) ||
             (norm && !is_absent_or_fixed(plait_optional(node, gate->bias))))
             return "peepholes and layer normalisation need float32 constants";
