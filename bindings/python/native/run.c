@@ -7,6 +7,7 @@
 
 /* A smaller output is copied, which costs less than binding it and keeps a GPU's result pinned. */
 enum { MIN_BOUND_BYTES = 16 << 10 };
+enum { FEW_ARRAYS = 8 };
 
 typedef enum outcome { DONE, RAISED, NEEDS_CONVERSION } outcome;
 
@@ -16,6 +17,7 @@ typedef struct call {
     size_t input_count, output_count;
     Py_buffer *inputs, *outputs; /* `obj` is NULL where none is held. */
     PyObject *spares;            /* A tuple of arrays that may take the outputs. */
+    Py_buffer few[FEW_ARRAYS];
     plait_error err;
 } call;
 
@@ -76,7 +78,10 @@ static outcome begin(call *self, PyObject *const *arguments, Py_ssize_t count)
     self->output_count = plait_session_output_count(self->session);
     if ((size_t)PyTuple_Size(arguments[1]) != self->input_count)
         return NEEDS_CONVERSION;
-    if (!(self->inputs = PyMem_Calloc(self->input_count + self->output_count, sizeof(Py_buffer)))) {
+    const size_t arrays = self->input_count + self->output_count;
+    self->inputs = arrays <= FEW_ARRAYS ? memset(self->few, 0, arrays * sizeof(Py_buffer))
+                                        : PyMem_Calloc(arrays, sizeof(Py_buffer));
+    if (!self->inputs) {
         (void)PyErr_NoMemory();
         return RAISED;
     }
@@ -91,7 +96,8 @@ static void end(call *self)
 {
     for (size_t i = 0; self->inputs && i < self->input_count + self->output_count; i++)
         PyBuffer_Release(&self->inputs[i]);
-    PyMem_Free(self->inputs);
+    if (self->inputs != self->few)
+        PyMem_Free(self->inputs);
 }
 
 static bool has_shape(const Py_buffer *view, const plait_tensor *tensor)
@@ -146,6 +152,14 @@ static outcome bind_outputs(call *self, bool shapes_known)
     return DONE;
 }
 
+static bool took_every_spare(const call *self)
+{
+    bool all = (size_t)PyTuple_Size(self->spares) == self->output_count;
+    for (size_t i = 0; all && i < self->output_count; i++)
+        all = self->outputs[i].obj == PyTuple_GetItem(self->spares, (Py_ssize_t)i);
+    return all;
+}
+
 static PyObject *collect_outputs(call *self)
 {
     for (size_t i = 0; i < self->output_count; i++) {
@@ -157,6 +171,8 @@ static PyObject *collect_outputs(call *self)
         if (view->len)
             memcpy(view->buf, plait_session_output_data(self->session, i), (size_t)view->len);
     }
+    if (took_every_spare(self))
+        return Py_NewRef(self->spares);
     PyObject *arrays = PyTuple_New((Py_ssize_t)self->output_count);
     for (size_t i = 0; arrays && i < self->output_count; i++)
         (void)PyTuple_SetItem(arrays, (Py_ssize_t)i, Py_NewRef(self->outputs[i].obj));
