@@ -49,6 +49,13 @@ class PlaitDecoder:
         outputs = tuple(arrays[tensor.name] for tensor in signature.outputs)
         return partial(signature.run, inputs, outputs)
 
+    def bytes_read(self, position: int) -> float:
+        """For one token: the layers' weights without their scales, and the caches so far."""
+        steps = self.signatures["decode"].plan()["partitions"][0]["steps"]
+        weights = sum(step["bytes"] for step in steps if "FULLY_CONNECTED" in step["ops"])
+        caches = (array for name, array in self.arrays.items() if "cache" in name)
+        return float(weights + sum(cache[:, : position + 1].nbytes for cache in caches))
+
 
 class LiteRTDecoder:
     def __init__(self, path: Path, threads: int) -> None:

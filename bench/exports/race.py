@@ -21,6 +21,7 @@ SETUP = Setup(["backends=cpu", "strict=yes"])
 ROUNDS, ROUND_SECONDS = 3, 0.15
 SPIN_SECONDS = 0.04  # Idle threads spin for this long, and would slow the other engine.
 FP32_TOLERANCE = 1e-4
+MEMORY_BYTES = 2**29
 PROMPT_TOKENS, NEW_TOKENS, LATE_POSITION = 65, 16, 1200
 STORY = (
     "Once upon a time there was a little girl who lived in a small house by the sea . Every "
@@ -57,16 +58,11 @@ def median_ms(*runs: Callable[[], object]) -> list[float]:
     return [1000 * statistics.median(own) for own in times]
 
 
-def bytes_per_second(threads: int) -> float:
-    """The best of several passes in which each thread reads its share of 512 MiB."""
-    shares = np.split(np.ones(threads * (2**27 // threads), np.int32), threads)
-    passes = []
-    with ThreadPoolExecutor(threads) as pool:
-        for _ in range(8):
-            start = time.perf_counter()
-            list(pool.map(np.max, shares))
-            passes.append(time.perf_counter() - start)
-    return 2**29 / min(passes)
+def memory_reader(threads: int) -> Callable[[], object]:
+    """Each thread reads its share of MEMORY_BYTES."""
+    shares = np.split(np.ones(threads * (MEMORY_BYTES // 4 // threads), np.int32), threads)
+    pool = ThreadPoolExecutor(threads)
+    return lambda: list(pool.map(np.max, shares))
 
 
 def race_network(path: Path, threads: int) -> Iterator[Row]:
@@ -109,15 +105,17 @@ def race_decoder(path: Path, threads: int) -> Iterator[Row]:
     error = error_between(logits, wanted)
     if path.stem == "fp32" and tokens != wanted_tokens:
         error = np.inf
-    for label, key, feed in (
-        ("prefill", f"prefill_{len(prompt) - 1}", feed_of(prompt[:-1], 0)),
-        ("decode", "decode", feed_of(prompt[-1:], len(prompt) - 1)),
-        ("late decode", "decode", feed_of(prompt[-1:], LATE_POSITION)),
-    ):
-        plait_ms, litert_ms = median_ms(ours.repeat(key, feed), theirs.repeat(key, feed))
-        note = f"{path.stat().st_size / plait_ms / 1e6:.1f} GB/s" if label == "decode" else ""
-        name = f"{path.parent.name} {path.name} {label}"
-        yield Row(name, plait_ms, litert_ms, error, allowed, note)
+    name = f"{path.parent.name} {path.name}"
+    key, feed = f"prefill_{len(prompt) - 1}", feed_of(prompt[:-1], 0)
+    plait_ms, litert_ms = median_ms(ours.repeat(key, feed), theirs.repeat(key, feed))
+    yield Row(f"{name} prefill", plait_ms, litert_ms, error, allowed)
+    read_memory = memory_reader(threads)
+    for position in len(prompt) - 1, LATE_POSITION:
+        runs = (decoder.repeat("decode", feed_of(prompt[-1:], position)) for decoder in (ours, theirs))
+        memory_ms, plait_ms, litert_ms = median_ms(read_memory, *runs)
+        rate, most = ours.bytes_read(position) / plait_ms, MEMORY_BYTES / memory_ms
+        note = f"{rate / 1e6:.1f} GB/s, {rate / most:.0%} of memory's {most / 1e6:.1f}"
+        yield Row(f"{name} token {position + 1}", plait_ms, litert_ms, error, allowed, note)
 
 
 def main() -> int:
@@ -141,7 +139,6 @@ def main() -> int:
             )
     mean = statistics.geometric_mean(row.litert_ms / row.plait_ms for row in rows)
     print(f"\nGeometric mean: {mean:.2f}.")
-    print(f"Memory reads at {bytes_per_second(arguments.threads) / 1e9:.1f} GB/s.")
     return any(not row.error <= row.allowed for row in rows)
 
 

@@ -9,7 +9,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 import plait
 from bench.cases import SPEED_SET_MACS
-from bench.engines import Array
+from bench.engines import Array, LiteRT, Setup
 from bench.sweep.layer import Layer, serialise
 from bench.sweep.operators import layers
 from bench.sweep.trial import Folders, Timer, Trial, load_both, median_seconds
@@ -27,7 +27,11 @@ def inputs_of(folder: Path) -> list[Array]:
 
 def load_case(folder: Path, batch: int = 1) -> tuple[Timer, Timer]:
     inputs = [np.repeat(x, batch, axis=0) if batch > 1 else x for x in inputs_of(folder)]
-    return load_both(folder / "model.tflite", inputs, MODEL_TURN_SECONDS)
+    model, arrays = folder / "model.tflite", tuple(inputs)
+    ours = plait.Model(model, threads=1).run
+    runs = LiteRT(Setup([])).load(model, inputs, threads=1).run, partial(ours, arrays, ours(arrays))
+    timers = [partial(median_seconds, run, MODEL_TURN_SECONDS) for run in runs]
+    return timers[0], timers[1]
 
 
 def large(folders: Folders) -> Iterator[Trial]:
