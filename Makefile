@@ -19,6 +19,7 @@ comma := ,
 VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/base.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+CLANG := $(findstring clang,$(shell $(CC) --version))
 BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
 CFLAGS ?= -O2 -g1
@@ -31,6 +32,9 @@ C_WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -W
 	-Wno-missing-field-initializers \
 	$(if $(WERROR),$(if $(SANITIZE),,-Werror))
 C_SANITIZE := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DPLAIT_SANITIZE)
+# For the library and the plugins. Nothing unwinds through them, and a debugger has -g's own tables.
+C_COMPACT := $(if $(SANITIZE),,-fno-asynchronous-unwind-tables -fno-unwind-tables \
+	-falign-functions=1 $(if $(CLANG),,-falign-jumps=1 -falign-labels=1))
 INCLUDES := -Icore/include
 
 # A part adds its own INCLUDES and PART_FLAGS to its objects, as target-specific variables.

@@ -5,8 +5,7 @@ plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o $(BUILD)/tests/wrap
 COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) core/base/arena.c core/base/lifetime.c)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins -Icore
-# Nothing unwinds through a plugin, and the tables would be a twentieth of its size.
-$(BUILD)/obj/plugins/%.o: PART_FLAGS += -fno-asynchronous-unwind-tables -fno-unwind-tables
+$(BUILD)/obj/plugins/%.o: PART_FLAGS += $(C_COMPACT)
 
 $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 	@mkdir -p $(@D)

@@ -22,7 +22,7 @@ FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 
 # clang otherwise optimises a tile's loops before it inlines them and learns their bounds, which
 # leaves the sums in memory and the kernels several times slower.
-KERNEL_FLAGS := $(if $(findstring clang,$(shell $(CC) --version)),-mllvm -enable-module-inliner)
+KERNEL_FLAGS := $(if $(CLANG),-mllvm -enable-module-inliner)
 
 ifdef CPU_PLUGIN
 KERNEL_FOLDERS := plugins/simd/kernels plugins/$(CPU_PLUGIN)/kernels
