@@ -43,7 +43,7 @@ class Plan:
 
 
 def seeded_inputs(model: plait.Model) -> tuple[Array, ...]:
-    """As `plait bench` makes them, in the memory that the model's device reads fastest."""
+    """In the memory that the model's device reads fastest."""
     random = np.random.default_rng(0)
     inputs = tuple(model.pinned_input(i) for i in range(len(model.inputs)))
     for array, tensor in zip(inputs, model.inputs, strict=True):
@@ -55,11 +55,20 @@ def seeded_inputs(model: plait.Model) -> tuple[Array, ...]:
     return inputs
 
 
+def pinned_like(model: plait.Model, array: Array) -> Array:
+    """The package offers pinned memory only for inputs, so this borrows a twin's."""
+    twin = model.clone()
+    twin.resize(0, [array.nbytes])
+    return twin.pinned_input().view(np.uint8)[: array.nbytes].view(array.dtype).reshape(array.shape)
+
+
 class Placement:
+    """Its inputs and outputs are pinned, as they are for `plait bench` and `plait tune`."""
+
     def __init__(self, model: plait.Model) -> None:
         model.prepare()
         self.model, self.inputs = model, seeded_inputs(model)
-        model.run(self.inputs)
+        self.outputs = tuple(pinned_like(model, each) for each in model.run(self.inputs))
         report = model.plan()
         steps = tuple(
             (partition["backend"], step["name"], step["source"])
@@ -71,11 +80,11 @@ class Placement:
 
     def take_turn(self) -> float:
         """Each has a new session, since where its threads and memory land can decide its speed."""
-        run, outputs, times = self.model.clone().run, (), list[float]()
-        outputs = run(self.inputs)
+        run, times = self.model.clone().run, list[float]()
+        run(self.inputs, self.outputs)
         stop = time.perf_counter() + TURN_SECONDS
         while (start := time.perf_counter()) < stop or len(times) < 3:
-            outputs = run(self.inputs, outputs)
+            run(self.inputs, self.outputs)
             times.append(time.perf_counter() - start)
         return median(times)
 
@@ -136,6 +145,8 @@ def judge(subject: Subject, has_gpu: bool, budget: str) -> bool:
     cells = [subject.name, f"{cpu_ms:.3f}", " / ".join(f"{each:.3f}" for each in gpu_ms)]
     cells += [f"{ms[plan]:.3f} {plan}" for plan in (default, tuned)]
     print("|", " | ".join([*cells, ", ".join(faults) or "ok"]), "|", flush=True)
+    if faults:
+        print(settings.read_text(), file=sys.stderr)
     return not faults
 
 

@@ -8,7 +8,7 @@
 /* Half of the budget is for timing; loading and kernel searches take the rest. */
 enum { MAX_TRIAL_MS = 500, TIMING_SHARE = 2, PROFILE_SHARE = 4 };
 enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15, TURNS_IN_A_TRIAL = 10 };
-static const double SHARE_BEFORE_RACE = 0.8;
+static const double RACE_SHARE = 0.2;
 
 bool trial_uses_threads(const trial *attempt)
 {
@@ -74,7 +74,7 @@ cJSON *trial_settings(const tuner *search, const trial *attempt)
 
 double tuner_remaining_ms(const tuner *search)
 {
-    return search->started_ms + SHARE_BEFORE_RACE * search->budget_ms - now_ms();
+    return search->started_ms + (1 - RACE_SHARE) * search->budget_ms - now_ms();
 }
 
 static void draw_progress(const tuner *search, const char *activity)
@@ -179,11 +179,6 @@ bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_
     return status == PLAIT_OK;
 }
 
-static bool is_overdue(const tuner *search)
-{
-    return now_ms() >= search->started_ms + search->budget_ms;
-}
-
 /* Where a session's threads and memory land can decide its speed, so each turn has its own. */
 static plait_status take_turn(const tuner *search, job opened, timing *times, plait_error *err)
 {
@@ -205,8 +200,11 @@ static plait_status race(tuner *search, arena *pool, trial *const *finalists, si
     float medians[MAX_FINALISTS][MOST_ROUNDS];
     for (size_t i = 0; i < count; i++)
         PLAIT_TRY(start(search, trial_settings(search, finalists[i]), pool, &started[i], err));
+    /* It has its share even if a kernel search overran, since one trial is too easily unlucky. */
+    const double end =
+        fmax(search->started_ms + search->budget_ms, now_ms() + RACE_SHARE * search->budget_ms);
     size_t rounds = 0;
-    for (; rounds < MOST_ROUNDS && !is_overdue(search); rounds++) {
+    for (; rounds < MOST_ROUNDS && now_ms() < end; rounds++) {
         draw_progress(search, "racing the fastest");
         for (size_t i = 0; i < count; i++) {
             timing times;
@@ -222,7 +220,7 @@ static plait_status race(tuner *search, arena *pool, trial *const *finalists, si
 
 plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err)
 {
-    if (count < 2 || is_overdue(search))
+    if (count < 2)
         return PLAIT_OK;
     arena scratch = { 0 };
     const plait_status status = race(search, &scratch, finalists, count, err);

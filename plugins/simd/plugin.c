@@ -120,14 +120,15 @@ static double estimate(const plait_device *device, const plait_node *node)
     const bool bytes = weights && weights->dtype != PLAIT_F32;
     const cpu_isa *isa = device->isa;
     const double per_lane = !bytes            ? 0.9 / isa->gemm_float->cycles
-                            : isa->gemm_bytes ? 2.5 / isa->gemm_bytes->cycles
+                            : isa->gemm_bytes ? 3.5 / isa->gemm_bytes->cycles
                                               : 1.5 / isa->gemm_words->cycles;
     const double products = products_per_result(node) / (per_lane * (double)isa->lanes);
-    const double cycles = (double)plait_element_count(node->out[0]) * (products + 0.5);
+    const double moving = plait_dtype_bytes(node->out[0]->dtype, 1) == 1 ? 0.25 : 0.5;
+    const double cycles = (double)plait_element_count(node->out[0]) * (products + moving);
     const double shared = cycles / pow(device->host->threads, 0.68);
     const double starting = products > 0 ? MIN(cycles - shared, 6400) : 0;
     const double fetching =
-        products > 0 && weights && weights->constant ? 0.15 * (double)weights->constant->bytes : 0;
+        products > 0 && weights && weights->constant ? 0.12 * (double)weights->constant->bytes : 0;
     return (shared + starting + fetching) / cpu_family_here.hertz;
 }
 
