@@ -39,7 +39,7 @@ class Plan:
     def __str__(self) -> str:
         if self.threads is None:
             return "GPU"
-        return f"{'GPU, ' if self.uses_gpu() else ''}CPU×{self.threads}"
+        return f"{'GPU, ' if self.uses_gpu() else ''}CPU x{self.threads}"
 
 
 def seeded_inputs(model: plait.Model) -> tuple[Array, ...]:
