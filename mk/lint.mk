@@ -29,7 +29,8 @@ lint-format:
 
 lint-c: $(LINT_DIR)/compile_commands.json
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -n 4 -P $$(nproc) clang-tidy --quiet \
-		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics -p $(LINT_DIR)
+		--extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
+		--extra-arg=-fno-caret-diagnostics -p $(LINT_DIR)
 
 lint-includes:
 	@awk -f mk/includes.awk $(shell find cli core plugins -name '*.[ch]') | tsort >/dev/null
