@@ -27,6 +27,17 @@ BINARY = {
     "i32": "BITWISE_XOR RIGHT_SHIFT",
     "bool": "LOGICAL_OR",
 }
+RARER = {
+    "ABS": "i32",
+    "SIGN": "i32",
+    "ZEROS_LIKE": "f32",
+    "FLOOR_DIV": "i8 i16",
+    "FLOOR_MOD": "i8 i16 i64",
+    "DIV": "u8",
+    "BITWISE_XOR": "i8 i16",
+    "RIGHT_SHIFT": "i8 i16",
+    "SQUARED_DIFFERENCE": "i32",
+}
 BROADCASTS = [
     ((1, 128, 128, 3), (3,)),
     ((20000, 3), (20000, 1)),
@@ -35,7 +46,7 @@ BROADCASTS = [
     ((40, 1, 17), (1, 90, 17)),
     (IMAGE, (1, 1, 1, 24)),
 ]
-CASTS = "f32:i32 i32:f32 i64:f32 f32:i64 i32:i64 i64:i32 bool:f32 u8:f32 i8:u8"
+CASTS = "f32:i32 i32:f32 i64:f32 f32:i64 i32:i64 i64:i32 bool:f32 u8:f32 i8:u8 i32:i8 i32:bool"
 CONVERSIONS = {"CAST": CASTS, "QUANTIZE": "f32:i8 f32:i16 u8:i8", "DEQUANTIZE": "i8:f32 i16:f32"}
 REDUCTIONS = [
     ((1, 9, 9, 1000), (1, 2)),
@@ -107,6 +118,32 @@ def along_axes() -> Iterator[Layer]:
         yield Layer(name, [x, ints([axis])], [y], "Reducer")
     x, window = Operand("f32", IMAGE), {"radius": 2, "bias": 1, "alpha": 1e-4, "beta": 0.75}
     yield Layer("LOCAL_RESPONSE_NORMALIZATION", [x], [x], "LocalResponseNormalization", window)
+
+
+def rarer_types() -> Iterator[Layer]:
+    for name, kinds in RARER.items():
+        for kind in kinds.split():
+            x = Operand(kind, IMAGE)
+            yield Layer(name, [x] * (1 if name in ("SIGN", "ABS", "ZEROS_LIKE") else 2), [x])
+    for kind, axis in product(("u8", "i16", "i32", "i64"), (0, 1)):
+        x = Operand(kind, (300, 300))
+        yield Layer("MEAN", [x, ints([axis])], [Operand(kind, (300,))], "Reducer")
+    for kind, axis in product(("f32", "i32", "bool"), (0, 1)):
+        inputs = Operand(kind, (300, 300)), ints(axis)
+        yield Layer("ARG_MIN", inputs, [Operand("i64", (300,))], "ArgMin", {"outputType": 4})
+    for kind in "f32", "i32":
+        x, bounds = Operand(kind, IMAGE), {"boundaries": [1, 2, 3, 10, 50]}
+        yield Layer("BUCKETIZE", [x], [Operand("i32", IMAGE)], "Bucketize", bounds)
+    x = Operand("f32", IMAGE)
+    yield Layer("FAKE_QUANT", [x], [x], "FakeQuant", {"min": 0, "max": 3, "numBits": 8})
+    table, picks = Operand("f32", (300, 300)), Operand("i64", (300,), below=300)
+    yield Layer("GATHER", [table, picks], [table], "Gather", {"axis": 1})
+    for kind in "i8", "i16":
+        x, truths = Operand(kind, IMAGE), Operand("bool", IMAGE)
+        yield Layer("EQUAL", [x, x], [truths])
+        yield Layer("LEAKY_RELU", [x], [x], "LeakyRelu", {"alpha": 0.2})
+    x = Operand("i16", (400, 250))
+    yield Layer("SOFTMAX", [x], [replace(x, scale=2**-15)], "Softmax", {"beta": 1})
 
 
 def images(kind: str) -> Iterator[Layer]:
@@ -225,7 +262,7 @@ def volumes() -> Iterator[Layer]:
 
 
 def layers() -> Iterator[Layer]:
-    yield from (*elementwise(), *along_axes(), *by_index(), *volumes())
+    yield from (*elementwise(), *along_axes(), *rarer_types(), *by_index(), *volumes())
     for kind in "f32", "i8":
         yield from (*images(kind), *moves(kind))
     for kind in "f32", "i8", "i16":
