@@ -167,6 +167,10 @@ static void copy_grid(const grid *g)
         return;
     if (g->column_stride == (ptrdiff_t)bytes || g->columns == 1) {
         copy_dense_rows(g, row_bytes);
+    } else if (!g->column_stride && !g->row_stride && fits_lane && row_bytes <= VEC_BYTES) {
+        const vec value = repeated(g->from, bytes);
+        copy_items(g->to, (const char *)&value, &(walk){ .count = 1 },
+                   &(walk){ g->rows, g->to_stride, 0 }, row_bytes);
     } else if (!g->column_stride && fits_lane && row_bytes >= 8) {
         spread(g);
     } else if (g->column_stride == -1 && bytes == 1 && row_bytes >= 16) {

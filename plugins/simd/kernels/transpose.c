@@ -39,6 +39,22 @@ INLINE void transpose_squares(size_t bytes, bool whole, const grid *g, char *to,
             bvec_store(to + i * g->to_stride, block[i], whole);
 }
 
+/* It reads each cache line of the source once, so strides that share a set of the cache do no harm.
+ */
+static void transpose_vectors(grid g)
+{
+    FOR_PIECES (row, VEC_LANES, g.rows)
+        FOR_PIECES (column, VEC_LANES, g.columns) {
+            const char *from = g.from + row * sizeof(float) + (ptrdiff_t)column * g.column_stride;
+            vec block[VEC_LANES];
+            UNROLLED_FOR (i, VEC_LANES)
+                block[i] = vec_load(from + i * g.column_stride);
+            vec_transpose(block);
+            UNROLLED_FOR (i, VEC_LANES)
+                vec_store(g.to + (row + i) * g.to_stride + column * sizeof(float), block[i]);
+        }
+}
+
 /* A strip of rows uses up whole cache lines of the source. */
 INLINE void transpose_strips(size_t bytes, bool whole, grid g)
 {
@@ -57,7 +73,9 @@ INLINE void transpose_strips(size_t bytes, bool whole, grid g)
 
 INLINE void transpose(size_t bytes, grid g)
 {
-    if ((int)VEC_BYTES > LINE && g.columns * bytes >= VEC_BYTES)
+    if (VEC_BYTES == 64 && bytes == 4 && MIN(g.rows, g.columns) >= VEC_LANES)
+        transpose_vectors(g);
+    else if ((int)VEC_BYTES > LINE && g.columns * bytes >= VEC_BYTES)
         transpose_strips(bytes, true, g);
     else
         transpose_strips(bytes, false, g);
