@@ -2,6 +2,7 @@
 #ifndef REFERENCE_MATH_KERNELS_H
 #define REFERENCE_MATH_KERNELS_H
 
+#include "base/element.h"
 #include "common/view.h"
 #include "reference/element.h"
 
@@ -16,13 +17,10 @@ static inline view_cursor ref_broadcast_cursor(const ref_call *call, int input)
 static inline size_t ref_upper_bound(plait_dtype dtype, const void *sorted, size_t count,
                                      double value)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (value < ref_load(dtype, sorted, middle))
-            high = middle;
-        else
-            low = middle + 1;
+    size_t low = 0;
+    for (size_t half; count; count = half) {
+        half = count / 2;
+        low += (count - half) * !(value < element_number(dtype, sorted, low + half));
     }
     return low;
 }

@@ -83,6 +83,12 @@ static plait_status run_logical_not(const ref_call *call, plait_error *err)
 }
 
 /* The range is nudged so that 0 lies exactly on a step. */
+/* As roundf, which is a call of the C library on a baseline x86-64. */
+static float rounded(float x)
+{
+    return x >= 0 && x < 0x1p23F ? (float)(int32_t)((double)x + 0.5) : roundf(x);
+}
+
 static plait_status run_fake_quant(const ref_call *call, plait_error *err)
 {
     (void)err;
@@ -93,8 +99,10 @@ static plait_status run_fake_quant(const ref_call *call, plait_error *err)
     const float low = (first - zero) * scale, high = (last - zero) * scale;
     const float *x = call->in[0];
     float *y = call->out[0];
-    for (size_t i = 0, count = plait_element_count(call->node->out[0]); i < count; i++)
-        y[i] = roundf((fminf(fmaxf(x[i], low), high) - low) * inverse) * scale + low;
+    for (size_t i = 0, count = plait_element_count(call->node->out[0]); i < count; i++) {
+        const float raised = x[i] > low ? x[i] : low;
+        y[i] = rounded(((raised < high ? raised : high) - low) * inverse) * scale + low;
+    }
     return PLAIT_OK;
 }
 
