@@ -53,6 +53,11 @@ INLINE wvec wvec_load_bytes(const void *from, bool is_signed)
     return is_signed ? vmovl_s8(vld1_s8(from)) : (wvec)vmovl_u8(vld1_u8(from));
 }
 
+INLINE vec lvec_load_ints(const void *from)
+{
+    return (vec)vmovl_s32(vld1_s32(from));
+}
+
 INLINE ivec bvec_sums(bvec value)
 {
     return (ivec)vpaddlq_u16(vpaddlq_u8(value));

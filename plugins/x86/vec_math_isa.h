@@ -71,6 +71,12 @@ INLINE wvec wvec_load_bytes(const void *from, bool is_signed)
                             : MM(cvtepu8_epi16)(LOAD_HALF(from)));
 }
 
+/* Half a vector of int32, as the bits of int64. */
+INLINE vec lvec_load_ints(const void *from)
+{
+    return (vec)MM(cvtepi32_epi64)(LOAD_HALF(from));
+}
+
 /* Lanes that add up to the sum of the bytes. */
 INLINE ivec bvec_sums(bvec value)
 {

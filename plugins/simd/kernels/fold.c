@@ -68,6 +68,9 @@ INLINE void gather(fold_kind kind, vec *totals, int vectors, plait_dtype dtype, 
     ivec next[BLOCK_VECTORS];
     if (widens(kind))
         block_load_ints(next, vectors, dtype, from, at);
+    else if (kind == FOLD_LONG_SUM && dtype == PLAIT_I32)
+        UNROLLED_FOR (i, vectors)
+            next[i] = (ivec)lvec_load_ints(from + at * 4 + i * VEC_BYTES / 2);
     else
         UNROLLED_FOR (i, vectors)
             next[i] = ivec_load(from + at * fold_result_bytes(kind) + i * VEC_BYTES);
@@ -125,7 +128,8 @@ INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job 
 INLINE void fold_narrow(fold_kind kind, const fold_job *job, size_t first, size_t end)
 {
     const size_t bytes = job->columns * fold_result_bytes(kind);
-    const size_t read = widens(kind) ? plait_dtype_bytes(job->dtype, job->columns) : bytes;
+    const size_t read =
+        widens(kind) || kind == FOLD_LONG_SUM ? plait_dtype_bytes(job->dtype, job->columns) : bytes;
     for (size_t group = first; group < end; group++) {
         const char *from = (const char *)job->from + group * job->group_stride;
         vec total = splat_bits(kind, job->start);

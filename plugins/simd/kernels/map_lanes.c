@@ -76,6 +76,26 @@ INLINE vec hypotenuse(vec a, vec b)
     return vec_sqrt(vec_fma(x, x, y * y)) * (vec)((ivec)vec_splat(1) - shift);
 }
 
+static __attribute__((noinline)) vec far_remainder(vec a, vec b)
+{
+    for (int i = 0; i < VEC_LANES; i++)
+        a[i] = fmodf(a[i], b[i]);
+    return a;
+}
+
+/* A small quotient is at most one too high, which leaves an exact remainder of the wrong sign. The
+ * result has the divisor's sign, unless it is zero. */
+INLINE vec modulo(vec a, vec b)
+{
+    const vec whole = vec_floor(a / b);
+    vec rest = vec_fma(-whole, b, a);
+    const ivec far = (vec_abs(whole) >= 0x1p23F) | vec_is_nan(rest);
+    if (vec_any(far))
+        rest = vec_select(far, far_remainder(a, b), rest);
+    const vec mended = vec_select(((ivec)rest ^ (ivec)b) < 0, rest + b, rest);
+    return vec_select(rest == 0, (vec)((ivec)a & INT32_MIN), mended);
+}
+
 VECTOR(add, vec, vec_clamp(a + b, min, max))
 VECTOR(subtract, vec, vec_clamp(a - b, min, max))
 VECTOR(multiply, vec, vec_clamp((a * b), min, max))
@@ -107,6 +127,7 @@ VECTOR(maximum, vec, vec_max_strict(a, b))
 VECTOR(minimum, vec, vec_min_strict(a, b))
 VECTOR(squared_difference, vec, (a - b) * (a - b))
 VECTOR(magnitude, vec, hypotenuse(a, b))
+VECTOR(floor_modulo, vec, modulo(a, b))
 VECTOR(less, vec, truth(a < b))
 VECTOR(less_equal, vec, truth(a <= b))
 VECTOR(equal, vec, truth(a == b))
@@ -143,12 +164,6 @@ static void int_power(const map_step *step, const map_call *call)
     }
 }
 
-/* A remainder has the dividend's sign, but flooring gives it the divisor's. */
-static double floored(double remainder, double divisor)
-{
-    return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
-}
-
 /* A double holds the quotient of two int32 closely enough to round it either way. */
 static double quotient(const map_call *call, int32_t a, int32_t b)
 {
@@ -161,7 +176,6 @@ static double quotient(const map_call *call, int32_t a, int32_t b)
 SCALAR(power, float, powf(a, b))
 SCALAR(angle, float, atan2f(a, b))
 SCALAR(floor_divide, float, floor((double)a / b))
-SCALAR(floor_modulo, float, floored(fmodf(a, b), b))
 SCALAR(look_up_16, float, ((const int16_t *)step->table)[(int32_t)(a + step->k[0])])
 SCALAR(int_divide, int32_t, (int64_t)quotient(call, a, b))
 SCALAR(int_floor_divide, int32_t, (int64_t)floor(quotient(call, a, b)))

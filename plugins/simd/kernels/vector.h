@@ -21,7 +21,7 @@ typedef enum fold_kind {
     FOLD_BYTE_MAX,
     /* From int32 to the same. */
     FOLD_INT_PRODUCT,
-    /* From int64 to the same. */
+    /* From int64 to the same. The sum also takes int32. */
     FOLD_LONG_SUM,
     FOLD_LONG_PRODUCT,
     FOLD_LONG_MAX,

@@ -34,6 +34,24 @@ static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
     }
 }
 
+INLINE void store_low_bits(void *to, size_t at, size_t bytes, ivec value)
+{
+    if (bytes == 1)
+        ivec_store_8((char *)to + at, value & UINT8_MAX);
+    else if (bytes == 2)
+        ivec_store_16((int16_t *)to + at, (ivec)((uvec)value << 16) >> 16);
+    else
+        vec_store((int32_t *)to + at, (vec)value);
+}
+
+static void shorten(void *to, size_t to_bytes, const void *from, size_t bytes, size_t count)
+{
+    for (size_t at = 0; at < count; at += VEC_LANES)
+        store_low_bits(to, at, to_bytes,
+                       bytes == 2 ? ivec_load_i16((const int16_t *)from + at)
+                                  : ivec_load((const int32_t *)from + at));
+}
+
 static void narrow(void *to, const void *from, plait_dtype dtype, size_t count)
 {
     const size_t bytes = plait_dtype_bytes(dtype, 1);
@@ -44,15 +62,10 @@ static void narrow(void *to, const void *from, plait_dtype dtype, size_t count)
             if (dtype == PLAIT_BOOL)
                 x.half[i] = (x.half[i] != 0) & 1;
         }
-        const ivec low = __builtin_convertvector(x.integers, ivec);
-        if (bytes == 1)
-            ivec_store_8((char *)to + at, low & UINT8_MAX);
-        else if (bytes == 2)
-            ivec_store_16((int16_t *)to + at, (ivec)((uvec)low << 16) >> 16);
-        else if (dtype == PLAIT_F32)
+        if (dtype == PLAIT_F32)
             vec_store((float *)to + at, __builtin_convertvector(x.reals, vec));
         else
-            vec_store((int32_t *)to + at, (vec)low);
+            store_low_bits(to, at, bytes, __builtin_convertvector(x.integers, ivec));
     }
 }
 
@@ -93,7 +106,8 @@ static void cast(void *to, const void *from, plait_dtype dtype, size_t count)
         EACH(expression)       \
         break;
 
-static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count)
+static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count,
+                    int64_t most_shift)
 {
     const char *first = in[0], *second = in[1], *third = in[2];
     switch (code) {
@@ -105,6 +119,8 @@ static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS]
         CASE(WIDE_MAXIMUM, lvec_select(a > b, a, b))
         CASE(WIDE_MINIMUM, lvec_select(a < b, a, b))
         CASE(WIDE_XOR, a ^ b)
+        CASE(WIDE_SHIFT_RIGHT,
+             a >> lvec_select(b > most_shift, (lvec){ 0 } + most_shift, b & (b > 0)))
         CASE(WIDE_LESS, a < b)
         CASE(WIDE_LESS_EQUAL, a <= b)
         CASE(WIDE_GREATER, a > b)
@@ -112,9 +128,9 @@ static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS]
         CASE(WIDE_EQUAL, a == b)
         CASE(WIDE_NOT_EQUAL, a != b)
         CASE(WIDE_SELECT, lvec_select(a != 0, b, c))
-    case WIDE_NONE:
+    default:
         break;
     }
 }
 
-const wide_kernels ISA_NAME(wide) = { widen, narrow, cast, compute };
+const wide_kernels ISA_NAME(wide) = { widen, narrow, shorten, cast, compute };

@@ -17,6 +17,7 @@ typedef enum wide_code {
     WIDE_MAXIMUM,
     WIDE_MINIMUM,
     WIDE_XOR,
+    WIDE_SHIFT_RIGHT, /* By 0 up to `most_shift`. */
     WIDE_LESS,
     WIDE_LESS_EQUAL,
     WIDE_GREATER,
@@ -24,15 +25,22 @@ typedef enum wide_code {
     WIDE_EQUAL,
     WIDE_NOT_EQUAL,
     WIDE_SELECT,
+    /* No vector unit has these, so `compute` leaves them to its caller. */
+    WIDE_DIVIDE,
+    WIDE_FLOOR_DIVIDE,
+    WIDE_FLOOR_MODULO,
 } wide_code;
 
 typedef struct wide_kernels {
     /* From and to float32, bool and integers of up to 32 bits. Narrowing keeps the low bits. */
     void (*widen)(void *to, const void *from, plait_dtype dtype, size_t count);
     void (*narrow)(void *to, const void *from, plait_dtype dtype, size_t count);
+    /* Straight from integers of 2 or 4 bytes to the low `to_bytes` of each. */
+    void (*shorten)(void *to, size_t to_bytes, const void *from, size_t bytes, size_t count);
     /* To doubles if `dtype` is a float, and otherwise from them, saturating to its range. */
     void (*cast)(void *to, const void *from, plait_dtype dtype, size_t count);
-    void (*compute)(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count);
+    void (*compute)(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count,
+                    int64_t most_shift);
 } wide_kernels;
 
 #endif

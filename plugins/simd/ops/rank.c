@@ -2,6 +2,7 @@
 #include "simd/ops/rank.h"
 #include "base/operand.h"
 #include "common/movement.h"
+#include "simd/ops/scale.h"
 
 /* Lines up to SHORT are searched ABREAST or more at a time, and longer ones a CHUNK at a time. */
 enum { SHORT = 128, ABREAST = 64, CHUNK = 2048 };
@@ -136,6 +137,10 @@ static plait_status connect(cpu_builder *builder, cpu_stage *stage, int64_t axis
 {
     const plait_node *node = stage->node;
     const plait_tensor *x = node->in[0];
+    if (x->dtype == PLAIT_BOOL) { /* Any byte but 0 is true, and those must rank alike. */
+        PLAIT_TRY(cpu_temporary(builder, node->in[0], &x));
+        PLAIT_TRY(cpu_emit_scale(builder, node, node->in[0], (cpu_scaling){ .factor = 1 }, x));
+    }
     ranking *self = stage->state;
     *self = (ranking){ builder->isa->vector,
                        { x->dtype, node->op == PLAIT_OP_ARG_MIN, INT32_MIN },
@@ -164,7 +169,9 @@ static plait_status lower_arg_extreme(cpu_builder *builder, const plait_node *no
 
 static const char *validate(const plait_node *node)
 {
-    return constant_values(node).complete ? rank_refusal(node->in[0]->dtype) : CPU_NOT_CONSTANT;
+    if (!constant_values(node).complete)
+        return CPU_NOT_CONSTANT;
+    return node->in[0]->dtype == PLAIT_BOOL ? NULL : rank_refusal(node->in[0]->dtype);
 }
 
 const cpu_op cpu_arg_extreme = { validate, lower_arg_extreme };

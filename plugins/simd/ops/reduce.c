@@ -21,7 +21,7 @@ static const struct {
     fold_kind real, integer, int64;
 } kinds[PLAIT_OP_COUNT] = {
     [PLAIT_OP_SUM] = { FOLD_SUM, FOLD_INT_SUM, FOLD_LONG_SUM },
-    [PLAIT_OP_MEAN] = { FOLD_SUM, FOLD_INT_SUM },
+    [PLAIT_OP_MEAN] = { FOLD_SUM, FOLD_INT_SUM, FOLD_LONG_SUM },
     [PLAIT_OP_REDUCE_PROD] = { FOLD_PRODUCT, FOLD_INT_PRODUCT, FOLD_LONG_PRODUCT },
     [PLAIT_OP_REDUCE_MAX] = { FOLD_MAX, FOLD_INT_MAX, FOLD_LONG_MAX },
     [PLAIT_OP_REDUCE_MIN] = { FOLD_MIN, FOLD_INT_MIN, FOLD_LONG_MIN },
@@ -63,7 +63,7 @@ static void fold_abreast(const pass *self, const fold_job *job, char *partial)
         fold->columns(&wide);
     }
     last.from = partial;
-    last.dtype = PLAIT_I32;
+    last.dtype = bytes == 8 ? PLAIT_I64 : PLAIT_I32;
     last.rows = self->abreast + rest;
     last.row_stride = job->columns * bytes;
     last.to = partial + 2 * WIDE * bytes;
@@ -187,10 +187,46 @@ static cpu_scaling scaling_of(const plait_node *node, plait_op op, const plait_t
     return (cpu_scaling){ (float)-zero, quant_mean_factor(x, y, members), activation };
 }
 
+static void run_quotient(const cpu_stage *stage, const cpu_task *task)
+{
+    const int64_t *sums = (const int64_t *)cpu_data(task, stage->in),
+                  members = *(int64_t *)stage->state;
+    void *to = cpu_data(task, stage->out);
+    for (size_t i = 0; i < stage->out->count; i++) {
+        if (stage->out->buffer->form.dtype == PLAIT_I32)
+            ((int32_t *)to)[i] = (int32_t)(sums[i] / members);
+        else
+            ((int64_t *)to)[i] = sums[i] / members;
+    }
+}
+
+/* The means of plain integers, which are rounded towards 0. */
+static plait_status emit_quotient(cpu_builder *builder, const plait_node *node,
+                                  const plait_tensor *sums, size_t members, const plait_tensor *y)
+{
+    static const cpu_stage_type type = { "quotient", sizeof(int64_t), .run = run_quotient };
+    cpu_stage *stage;
+    PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
+    *(int64_t *)stage->state = (int64_t)members;
+    stage->rows = 1;
+    stage->cycles = 10 * (double)plait_element_count(y);
+    PLAIT_TRY(cpu_read(builder, sums, PLAIT_I64, 0, stage->in));
+    PLAIT_TRY(cpu_write(builder, y, false, 0, stage->out));
+    return cpu_emit(builder, stage);
+}
+
+/* What a reduction's totals are held as. */
+static plait_dtype total_dtype(plait_op op, plait_dtype dtype)
+{
+    if (dtype == PLAIT_I64 || (dtype == PLAIT_I32 && op == PLAIT_OP_MEAN))
+        return PLAIT_I64;
+    return dtype == PLAIT_F32 ? PLAIT_F32 : PLAIT_I32;
+}
+
 plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,
                                 const plait_tensor *x, unsigned axes, const plait_tensor *y)
 {
-    const plait_dtype wide = x->dtype == PLAIT_F32 || x->dtype == PLAIT_I64 ? x->dtype : PLAIT_I32;
+    const plait_dtype wide = total_dtype(op, x->dtype);
     const fold_kind kind = wide == PLAIT_F32   ? kinds[op].real
                            : wide == PLAIT_I32 ? kinds[op].integer
                                                : kinds[op].int64;
@@ -214,6 +250,9 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
         PLAIT_TRY(emit_pass(builder, node, how, from, to));
         from = to;
     } while (axes);
+    if (op == PLAIT_OP_MEAN && wide == PLAIT_I64)
+        return emit_quotient(builder, node, from, plait_element_count(x) / plait_element_count(y),
+                             y);
     return from == y ? PLAIT_OK
                      : cpu_emit_scale(builder, node, from, scaling_of(node, op, x, y), y);
 }
@@ -223,10 +262,9 @@ static const char *validate(const plait_node *node)
     const plait_tensor *x = node->in[0], *y = node->out[0];
     if (!constant_values(node).complete)
         return CPU_NOT_CONSTANT;
-    if (x->dtype == PLAIT_F32 || x->dtype == PLAIT_BOOL)
-        return NULL;
-    if ((x->dtype == PLAIT_I32 || x->dtype == PLAIT_I64) && node->op != PLAIT_OP_MEAN)
-        return NULL;
+    if (x->dtype == PLAIT_F32 || x->dtype == PLAIT_BOOL || x->dtype == PLAIT_I32 ||
+        x->dtype == PLAIT_I64)
+        return plait_element_count(x) ? NULL : "empty tensors are not implemented";
     if (node->op == PLAIT_OP_REDUCE_PROD)
         return "products of narrow integers are not implemented";
     if (!cpu_has_one_scale(x) || !cpu_has_one_scale(y))

@@ -136,6 +136,32 @@ START_TEST(odd_values_give_the_defined_result)
 }
 END_TEST
 
+/* Quotients that round up to a whole number, huge ones, both signs, zeros and infinities. */
+START_TEST(remainders_are_exact)
+{
+    static const float values[] = { 0,      -0.0F, 1,      -1,   0.1F, -0.3F,     0.7F, 3,
+                                    -1e-9F, 1e7F,  -3e30F, 2.1F, 6.3F, -INFINITY, NAN,  0.05F };
+    enum { SIDE = COUNT_OF(values) };
+    plait_session *sessions[2];
+    const float *y[2];
+    for (int i = 0; i < 2; i++) {
+        plait_graph *graph = plait_graph_new();
+        const int32_t a = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(SIDE, 1)));
+        const int32_t b = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(SIDE)));
+        plait_graph_output(graph, APPLY(graph, PLAIT_OP_FLOOR_MOD, NULL, TENSOR(PLAIT_F32), a, b));
+        sessions[i] = session_from(graph, i ? ON_CPU : ON_REFERENCE);
+        y[i] = RUN(sessions[i], values, values);
+    }
+    for (size_t i = 0; i < SIDE * SIDE; i++)
+        ck_assert_msg(bits_of_float(y[1][i]) == bits_of_float(y[0][i]) ||
+                          (isnan(y[1][i]) && isnan(y[0][i])),
+                      "%g modulo %g gives %.9g, expected %.9g", values[i / SIDE], values[i % SIDE],
+                      y[1][i], y[0][i]);
+    plait_session_free(sessions[0]);
+    plait_session_free(sessions[1]);
+}
+END_TEST
+
 #define OF(type, ...)                             \
     {                                             \
         .dtype = PLAIT_##type, SHAPE(__VA_ARGS__) \
@@ -172,6 +198,9 @@ static const struct shape_case {
     { "the least of a long run", PLAIT_OP_REDUCE_MIN, STEPS(I8, 30, 130), .entries = 1, { 1 } },
     { "narrow int64 side by side", PLAIT_OP_SUM, OF(I64, 301, 3), .entries = 1 },
     { "long runs of int64", PLAIT_OP_REDUCE_MAX, OF(I64, 5, 77), .entries = 1, { 1 } },
+    { "means whose sums pass 32 bits", PLAIT_OP_MEAN, OF(I32, 301, 3), .entries = 1 },
+    { "and along runs", PLAIT_OP_MEAN, OF(I32, 5, 77), .entries = 1, { 1 } },
+    { "shifts stop at the top bit", PLAIT_OP_RIGHT_SHIFT, OF(U8, 900), OF(U8, 900) },
     { "pairs of floats turned", PLAIT_OP_TRANSPOSE, OF(F32, 21, 13, 2), .entries = 3, { 1, 0, 2 } },
     { "pairs of bytes turned", PLAIT_OP_TRANSPOSE, OF(I8, 50, 13, 2), .entries = 3, { 1, 0, 2 } },
     { "three planes of bytes", PLAIT_OP_TRANSPOSE, OF(I8, 150, 3), .entries = 2, { 1, 0 } },
@@ -301,6 +330,7 @@ Suite *test_suite(void)
     add_test_rows(suite, shapes_keep_their_bits, COUNT_OF(shapes) * COUNT_OF(instruction_sets));
     ADD_TABLE_TEST(suite, bad_values_fail_the_run, bad_values);
     ADD_TABLE_TEST(suite, odd_values_give_the_defined_result, odd_values);
+    ADD_TEST(suite, remainders_are_exact);
     ADD_TEST(suite, a_long_chain_compiles);
     ADD_TEST(suite, state_is_read_before_it_is_assigned);
     return suite;

@@ -51,6 +51,8 @@ static map_value *function(expression *e, const plait_node *node, map_value *con
         return binary(e, code, y, in[0], expression_real(e, node->attrs->alpha));
     if (node->op == PLAIT_OP_SQUARE)
         return binary(e, code, y, in[0], in[0]);
+    if (node->op == PLAIT_OP_SIGN && y->dtype == PLAIT_I32)
+        return int_clamped(e, y, in[0], (float_range){ -1, 1 });
     if (code == MAP_INT_SUBTRACT)
         return binary(e, code, y, expression_integer(e, 0), in[0]);
     const bool by_tanh = code == MAP_GELU && node->attrs->approximate;
@@ -190,11 +192,15 @@ static map_value *cast(expression *e, const plait_node *node, map_value *const *
         return in[0];
     map_step load = cpu_step_of(MAP_SCALE);
     load.shift[0] = quant_is(x) ? (float)quant_zero(x, 0) : 0;
+    load.max = x->dtype == PLAIT_BOOL ? 1 : INFINITY;
+    if (x->dtype != PLAIT_F32 && y->dtype == PLAIT_BOOL) {
+        map_step square = cpu_step_into(MAP_PRODUCT, y, PLAIT_ACT_NONE);
+        square.shift[0] = square.shift[1] = load.shift[0];
+        return expression_step(e, square, y, in[0], in[0], NULL);
+    }
     map_value *real = x->dtype == PLAIT_F32 ? in[0] : unary(e, load, NULL, in[0]);
-    if (x->dtype == PLAIT_BOOL || y->dtype == PLAIT_BOOL)
-        real = binary(e, MAP_OR, y->dtype == PLAIT_BOOL ? y : NULL, real, real);
     if (y->dtype == PLAIT_F32 || y->dtype == PLAIT_BOOL)
-        return real;
+        return y->dtype == PLAIT_F32 ? real : binary(e, MAP_OR, y, real, real);
     map_step whole = cpu_step_of(MAP_TRUNCATE);
     whole.min = (float)INT32_MIN;
     real = unary(e, whole, &(plait_tensor){ .dtype = PLAIT_I32 }, real);
@@ -206,7 +212,7 @@ static const rule rules[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ABS] = { function, MAP_ABS, MAP_INT_ABS },
     [PLAIT_OP_NEG] = { function, MAP_NEGATE, MAP_INT_SUBTRACT },
     [PLAIT_OP_SQUARE] = { function, MAP_MULTIPLY, MAP_INT_MULTIPLY },
-    [PLAIT_OP_SIGN] = { function, MAP_SIGN },
+    [PLAIT_OP_SIGN] = { function, MAP_SIGN, MAP_INT_MAXIMUM },
     [PLAIT_OP_FLOOR] = { function, MAP_FLOOR },
     [PLAIT_OP_CEIL] = { function, MAP_CEIL },
     [PLAIT_OP_ROUND] = { function, MAP_ROUND },

@@ -4,17 +4,29 @@
 
 #include "base/operand.h"
 
-enum { CHUNK = 512 };
+enum { CHUNK = 1024 };
 
 static const uint8_t codes[PLAIT_OP_COUNT] = {
-    [PLAIT_OP_ADD] = WIDE_ADD,         [PLAIT_OP_SUB] = WIDE_SUBTRACT,
-    [PLAIT_OP_MUL] = WIDE_MULTIPLY,    [PLAIT_OP_NEG] = WIDE_NEGATE,
-    [PLAIT_OP_ABS] = WIDE_ABS,         [PLAIT_OP_MAXIMUM] = WIDE_MAXIMUM,
-    [PLAIT_OP_MINIMUM] = WIDE_MINIMUM, [PLAIT_OP_BITWISE_XOR] = WIDE_XOR,
-    [PLAIT_OP_LESS] = WIDE_LESS,       [PLAIT_OP_LESS_EQUAL] = WIDE_LESS_EQUAL,
-    [PLAIT_OP_GREATER] = WIDE_GREATER, [PLAIT_OP_GREATER_EQUAL] = WIDE_GREATER_EQUAL,
-    [PLAIT_OP_EQUAL] = WIDE_EQUAL,     [PLAIT_OP_NOT_EQUAL] = WIDE_NOT_EQUAL,
-    [PLAIT_OP_SELECT] = WIDE_SELECT,   [PLAIT_OP_SELECT_V2] = WIDE_SELECT,
+    [PLAIT_OP_ADD] = WIDE_ADD,
+    [PLAIT_OP_SUB] = WIDE_SUBTRACT,
+    [PLAIT_OP_MUL] = WIDE_MULTIPLY,
+    [PLAIT_OP_NEG] = WIDE_NEGATE,
+    [PLAIT_OP_ABS] = WIDE_ABS,
+    [PLAIT_OP_MAXIMUM] = WIDE_MAXIMUM,
+    [PLAIT_OP_MINIMUM] = WIDE_MINIMUM,
+    [PLAIT_OP_BITWISE_XOR] = WIDE_XOR,
+    [PLAIT_OP_LESS] = WIDE_LESS,
+    [PLAIT_OP_LESS_EQUAL] = WIDE_LESS_EQUAL,
+    [PLAIT_OP_GREATER] = WIDE_GREATER,
+    [PLAIT_OP_GREATER_EQUAL] = WIDE_GREATER_EQUAL,
+    [PLAIT_OP_EQUAL] = WIDE_EQUAL,
+    [PLAIT_OP_NOT_EQUAL] = WIDE_NOT_EQUAL,
+    [PLAIT_OP_RIGHT_SHIFT] = WIDE_SHIFT_RIGHT,
+    [PLAIT_OP_DIV] = WIDE_DIVIDE,
+    [PLAIT_OP_FLOOR_DIV] = WIDE_FLOOR_DIVIDE,
+    [PLAIT_OP_FLOOR_MOD] = WIDE_FLOOR_MODULO,
+    [PLAIT_OP_SELECT] = WIDE_SELECT,
+    [PLAIT_OP_SELECT_V2] = WIDE_SELECT,
 };
 
 typedef struct wide {
@@ -47,29 +59,56 @@ static void narrow_to_halves(uint16_t *restrict to, const double *restrict from,
     EACH(to[i] = half_from_float((float)from[i]));
 }
 
+/* Dividing the lowest integer by -1 would trap. */
+static void divide(const cpu_task *task, wide_code code, int64_t *to, const int64_t *a,
+                   const int64_t *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!b[i])
+            cpu_fault(task, "integer division by zero");
+        const bool usual = b[i] != 0 && b[i] != -1;
+        const int64_t quotient = usual ? a[i] / b[i] : (int64_t) - (uint64_t)a[i],
+                      rest = usual ? a[i] % b[i] : 0;
+        const bool floors = code != WIDE_DIVIDE && rest && (rest ^ b[i]) < 0;
+        to[i] = code == WIDE_FLOOR_MODULO ? rest + (floors ? b[i] : 0) : quotient - floors;
+    }
+}
+
 /* The loops run on to the end of a block, so only whole blocks are read or written where they lie.
  */
-static const void *load(const cpu_stage *stage, const cpu_task *task, int32_t input,
-                        cpu_range positions, void *room)
+static const void *fetch(const cpu_stage *stage, const cpu_task *task, int32_t input,
+                         cpu_range positions, void *room)
 {
     const wide *self = stage->state;
     const view *v = &self->inputs[input];
     const cpu_port *port = &stage->in[input];
-    const plait_dtype dtype = port->buffer->form.dtype;
-    const size_t count = positions.end - positions.first, bytes = cpu_element_bytes(port);
-    workspace *w = task->scratch;
-    const void *from = is_wide(dtype) ? room : w->stored;
-    if (v->rank == 1 && v->stride[0] == 1 && count % WIDE_BLOCK == 0)
-        from = cpu_origin(task, port) + ((size_t)v->offset + positions.first) * bytes;
-    else
-        cpu_copy_view(self->kernels, v, bytes, (char *)from, cpu_origin(task, port), positions);
+    const size_t bytes = cpu_element_bytes(port);
+    if (v->rank == 1 && v->stride[0] == 1 && (positions.end - positions.first) % WIDE_BLOCK == 0)
+        return cpu_origin(task, port) + ((size_t)v->offset + positions.first) * bytes;
+    cpu_copy_view(self->kernels, v, bytes, room, cpu_origin(task, port), positions);
+    return room;
+}
+
+static const void *load(const cpu_stage *stage, const cpu_task *task, int32_t input,
+                        cpu_range positions, void *room)
+{
+    const plait_dtype dtype = stage->in[input].buffer->form.dtype;
+    const size_t count = positions.end - positions.first;
     if (is_wide(dtype))
-        return from;
+        return fetch(stage, task, input, positions, room);
+    const void *from = fetch(stage, task, input, positions, ((workspace *)task->scratch)->stored);
     if (dtype == PLAIT_F16)
         widen_halves(room, from, count);
     else
-        self->kernels->wide->widen(room, from, dtype, count);
+        ((const wide *)stage->state)->kernels->wide->widen(room, from, dtype, count);
     return room;
+}
+
+static bool casts_integers(const plait_node *node)
+{
+    const plait_dtype from = node->in[0]->dtype, to = node->out[0]->dtype;
+    return node->op == PLAIT_OP_CAST && !dtype_is_float(from) && !dtype_is_float(to) &&
+           from != PLAIT_BOOL && to != PLAIT_BOOL;
 }
 
 static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range positions, void *to)
@@ -77,17 +116,24 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range po
     const wide_kernels *kernels = ((const wide *)stage->state)->kernels->wide;
     const plait_node *node = stage->node;
     const plait_dtype dtype = node->out[0]->dtype;
-    const size_t count = positions.end - positions.first;
+    const size_t count = positions.end - positions.first, bytes = cpu_element_bytes(stage->in),
+                 to_bytes = cpu_element_bytes(stage->out);
+    workspace *w = task->scratch;
+    if (casts_integers(node) && to_bytes < bytes && bytes <= 4) {
+        kernels->shorten(to, to_bytes, fetch(stage, task, 0, positions, w->stored), bytes, count);
+        return;
+    }
     const wide_code code = codes[node->op];
     const bool casts = !code && dtype_is_float(node->in[0]->dtype) != dtype_is_float(dtype);
-    workspace *w = task->scratch;
     void *result = is_wide(dtype) ? to : w->result;
     const void *in[MAP_OPERANDS];
     in[0] = in[1] = in[2] = load(stage, task, 0, positions, code || casts ? w->in[0] : result);
     for (int32_t i = 1; i < stage->in_count; i++)
         in[i] = load(stage, task, i, positions, w->in[i]);
-    if (code)
-        kernels->compute(code, result, in, count);
+    if (code >= WIDE_DIVIDE)
+        divide(task, code, result, in[0], in[1], count);
+    else if (code)
+        kernels->compute(code, result, in, count, 8 * (int64_t)to_bytes - 1);
     else if (casts)
         kernels->cast(result, in[0], dtype, count);
     const void *computed = code || casts ? result : in[0];
@@ -115,6 +161,7 @@ static void run(const cpu_stage *stage, const cpu_task *task)
 bool wide_takes(const plait_node *node)
 {
     const bool converts = node->op == PLAIT_OP_CAST || node->op == PLAIT_OP_DEQUANTIZE;
+    const bool on_bits = node->op == PLAIT_OP_BITWISE_XOR || node->op == PLAIT_OP_RIGHT_SHIFT;
     bool takes = (converts || codes[node->op]) && node->attrs->activation == PLAIT_ACT_NONE;
     for (int32_t i = 0; i <= node->in_count; i++) {
         const plait_tensor *tensor = i < node->in_count ? node->in[i] : node->out[0];
@@ -123,7 +170,7 @@ bool wide_takes(const plait_node *node)
             takes &= converts && dtype != PLAIT_BF16;
         else
             takes &= dtype <= PLAIT_BOOL && dtype != PLAIT_U64 && node->op != PLAIT_OP_DEQUANTIZE &&
-                     (converts || !quant_is(tensor));
+                     (converts || on_bits || !quant_is(tensor));
     }
     /* Through float32, a double would be rounded twice. */
     return takes && !(node->in[0]->dtype == PLAIT_F64 && node->out[0]->dtype == PLAIT_F16);
@@ -133,10 +180,8 @@ bool wide_takes(const plait_node *node)
 static bool keeps_bits(const plait_node *node)
 {
     const plait_dtype from = node->in[0]->dtype, to = node->out[0]->dtype;
-    const bool integers =
-        !dtype_is_float(from) && !dtype_is_float(to) && from != PLAIT_BOOL && to != PLAIT_BOOL;
-    return !codes[node->op] &&
-           (from == to || (integers && plait_dtype_bytes(from, 1) == plait_dtype_bytes(to, 1)));
+    return (from == to && !codes[node->op]) ||
+           (casts_integers(node) && plait_dtype_bytes(from, 1) == plait_dtype_bytes(to, 1));
 }
 
 plait_status wide_lower(cpu_builder *builder, const plait_node *node)
