@@ -58,6 +58,11 @@ INLINE vec lvec_load_ints(const void *from)
     return (vec)vmovl_s32(vld1_s32(from));
 }
 
+INLINE ivec ivec_of_longs(ivec a, ivec b)
+{
+    return vuzp1q_s32(a, b);
+}
+
 INLINE ivec bvec_sums(bvec value)
 {
     return (ivec)vpaddlq_u16(vpaddlq_u8(value));

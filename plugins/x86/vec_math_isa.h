@@ -77,6 +77,16 @@ INLINE vec lvec_load_ints(const void *from)
     return (vec)MM(cvtepi32_epi64)(LOAD_HALF(from));
 }
 
+/* The low halves of two vectors of int64. */
+INLINE ivec ivec_of_longs(ivec a, ivec b)
+{
+#ifdef __AVX512F__
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+#else
+    return (ivec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((vec)a, (vec)b, 0x88), 0xd8);
+#endif
+}
+
 /* Lanes that add up to the sum of the bytes. */
 INLINE ivec bvec_sums(bvec value)
 {

@@ -33,9 +33,12 @@ static void sum_any_line(plait_dtype dtype, void *to, const void *from, lines l)
         for (size_t j = 0; l.exclusive && j < width; j++)                                         \
             to[at + j * apart] = 0;                                                               \
         const size_t lead = l.exclusive ? (size_t)l.step : 0;                                     \
-        for (size_t i = l.exclusive; i < l.length; i++, at += (size_t)l.step)                     \
+        for (size_t i = l.exclusive; i < l.length; i++, at += (size_t)l.step) {                   \
             for (size_t j = 0; j < width; j++)                                                    \
-                to[at + lead + j * apart] = (type)(totals[j] += from[at + j * apart]);            \
+                totals[j] += from[at + j * apart];                                                \
+            for (size_t j = 0; j < width; j++)                                                    \
+                to[at + lead + j * apart] = (type)totals[j];                                      \
+        }                                                                                         \
     }                                                                                             \
     static size_t name(type *to, const type *from, lines l, size_t left)                          \
     {                                                                                             \

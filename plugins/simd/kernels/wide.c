@@ -15,6 +15,11 @@ typedef union pair {
 
 static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
 {
+    if (dtype == PLAIT_I32) {
+        for (size_t at = 0; at < count; at += VEC_LANES / 2)
+            vec_store((int64_t *)to + at, lvec_load_ints((const int32_t *)from + at));
+        return;
+    }
     const int64_t kept = dtype == PLAIT_U16   ? UINT16_MAX
                          : dtype == PLAIT_U32 ? (int64_t)UINT32_MAX
                                               : -1;
@@ -46,7 +51,15 @@ INLINE void store_low_bits(void *to, size_t at, size_t bytes, ivec value)
 
 static void shorten(void *to, size_t to_bytes, const void *from, size_t bytes, size_t count)
 {
-    for (size_t at = 0; at < count; at += VEC_LANES)
+    size_t at = 0;
+    for (; to_bytes == 1 && at + BLOCK_LANES <= count; at += BLOCK_LANES) {
+        ivec block[BLOCK_VECTORS];
+        block_load_ints(block, BLOCK_VECTORS, bytes == 2 ? PLAIT_I16 : PLAIT_I32, from, at);
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            block[i] &= UINT8_MAX;
+        vec_store((char *)to + at, (vec)bvec_of_bytes(block));
+    }
+    for (; at < count; at += VEC_LANES)
         store_low_bits(to, at, to_bytes,
                        bytes == 2 ? ivec_load_i16((const int16_t *)from + at)
                                   : ivec_load((const int32_t *)from + at));
@@ -56,16 +69,17 @@ static void narrow(void *to, const void *from, plait_dtype dtype, size_t count)
 {
     const size_t bytes = plait_dtype_bytes(dtype, 1);
     for (size_t at = 0; at < count; at += VEC_LANES) {
-        pair x;
+        lvec half[2];
         UNROLLED_FOR (i, 2) {
-            x.half[i] = (lvec)vec_load((const int64_t *)from + at + i * VEC_LANES / 2);
+            half[i] = (lvec)vec_load((const int64_t *)from + at + i * VEC_LANES / 2);
             if (dtype == PLAIT_BOOL)
-                x.half[i] = (x.half[i] != 0) & 1;
+                half[i] = (half[i] != 0) & 1;
         }
         if (dtype == PLAIT_F32)
-            vec_store((float *)to + at, __builtin_convertvector(x.reals, vec));
+            vec_store((float *)to + at,
+                      __builtin_convertvector(((pair){ .half = { half[0], half[1] } }).reals, vec));
         else
-            store_low_bits(to, at, bytes, __builtin_convertvector(x.integers, ivec));
+            store_low_bits(to, at, bytes, ivec_of_longs((ivec)half[0], (ivec)half[1]));
     }
 }
 
