@@ -153,10 +153,26 @@ static void release_compiled(void *owner)
     self->backend->plugin.release(self->compiled);
 }
 
+/* A plugin makes tables as long as a tensor's axes, well before a session asks for the tensor. */
+static plait_status check_sizes(const program *self, plait_error *err)
+{
+    const uint64_t limit = self->backend->set->config->max_memory;
+    for (int32_t i = 0; i < self->partition.tensor_count; i++) {
+        const plait_tensor *tensor = self->partition.tensors[i];
+        if (!tensor->constant && plait_tensor_bytes(tensor) > limit)
+            return plait_fail(err, PLAIT_OVER_LIMIT,
+                              "tensor '%.200s' takes %zu bytes, and max_memory is %llu",
+                              tensor->name ? tensor->name : "", plait_tensor_bytes(tensor),
+                              (unsigned long long)limit);
+    }
+    return PLAIT_OK;
+}
+
 static plait_status compile(program *self, const program_source *source, plait_error *err)
 {
     const backend *on = self->backend;
     PLAIT_TRY(build_partition(self, source, err));
+    PLAIT_TRY(check_sizes(self, err));
     plait_error cause = { .message = "it gave no reason" };
     const plait_status status =
         on->plugin.compile(on->device, &self->partition, &self->compiled, &self->info, &cause);

@@ -86,6 +86,19 @@ START_TEST(packed_weights_count_towards_max_memory)
 }
 END_TEST
 
+START_TEST(a_vast_result_is_refused_before_a_plugin_makes_tables_for_it)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(1, 2, 2, 1)));
+    const int32_t size =
+        plait_graph_constant(g, TENSOR(PLAIT_I32, SHAPE(2)), (int32_t[]){ 1 << 28, 1 });
+    plait_graph_output(g, APPLY(g, PLAIT_OP_RESIZE_BILINEAR, NULL, F32, x, size));
+    allow_more_memory(64 << 20);
+    ASSERT_FAILS(try_session(g, ON_CPU "max_memory=1M", &(plait_session *){ NULL }, &err),
+                 PLAIT_OVER_LIMIT, "max_memory");
+}
+END_TEST
+
 /* Folded one and all, these results would take 128 MiB. */
 START_TEST(folding_stops_at_max_memory)
 {
@@ -187,6 +200,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("limits");
     ADD_TABLE_TEST(suite, a_vast_input_is_refused_and_a_small_one_then_runs, excesses);
     add_test_rows(suite, packed_weights_count_towards_max_memory, 2);
+    ADD_TEST(suite, a_vast_result_is_refused_before_a_plugin_makes_tables_for_it);
     ADD_TEST(suite, folding_stops_at_max_memory);
     add_test_rows(suite, a_vast_file_is_refused_unread, 2);
     ADD_TEST(suite, a_run_goes_on_without_the_threads_that_it_cannot_have);
