@@ -48,13 +48,31 @@ plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live
     return PLAIT_OK;
 }
 
+static bool fits(const machine *owner, const frame *self, const runner *candidate)
+{
+    return guards_hold(candidate->stage->draft.guards, self->tensors.live, owner->states.live);
+}
+
+/* The link to a runner that fits, or the end of the list. After the latest used it tries the
+ * oldest, which is the one that a loop wants when it goes through its shapes again. */
+static runner **search(const machine *owner, const frame *self, runner **list)
+{
+    if (!*list || fits(owner, self, *list))
+        return list;
+    runner **link = list;
+    while ((*link)->older)
+        link = &(*link)->older;
+    if (link != list && fits(owner, self, *link))
+        return link;
+    for (link = &(*list)->older; *link && !fits(owner, self, *link);)
+        link = &(*link)->older;
+    return link;
+}
+
 static plait_status find_runner(machine *owner, frame *self, cursor at, runner **found,
                                 plait_error *err)
 {
-    runner **list = &self->runners[cursor_slot(at)], **link = list;
-    while (*link &&
-           !guards_hold((*link)->stage->draft.guards, self->tensors.live, owner->states.live))
-        link = &(*link)->older;
+    runner **list = &self->runners[cursor_slot(at)], **link = search(owner, self, list);
     const bool is_new = !*link;
     const size_t kept = owner->planner->lowered.config->shape_cache *
                         (self->is_entry && !cursor_slot(at) ? 1 : INNER_CACHE_FACTOR);
