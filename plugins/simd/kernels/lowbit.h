@@ -10,7 +10,7 @@
 #include "common/dynamic_range.h"
 #include "common/quant.h"
 
-enum { LOWBIT_BLOCK = 32, LOWBIT_VECTORS = 2, LOWBIT_MOST_TILE_ROWS = 8, LOWBIT_PREFETCH = 2048 };
+enum { LOWBIT_BLOCK = 32, LOWBIT_VECTORS = 2, LOWBIT_MOST_TILE_ROWS = 8, LOWBIT_PREFETCH = 4096 };
 /* For each column: a factor for its whole sum, the sum of its weights, and its bias. */
 enum { LOWBIT_FACTOR, LOWBIT_TOTAL, LOWBIT_BIAS, LOWBIT_TAIL_COUNT };
 

@@ -115,6 +115,9 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                          rows.end >= 16 * task->parts && 16 * rows.end >= self->conv.out_channels;
     cpu_range *shared = by_rows ? &rows : &panels;
     *shared = cpu_share(shared->end, task->part, task->parts);
+    /* The kernels fetch ahead from there on. These arrive while the rows are staged. */
+    for (size_t at = 0; at < MIN(LOWBIT_PREFETCH, self->panels.bytes); at += 64)
+        __builtin_prefetch(self->panels.data + panels.first * self->panels.bytes + at);
     for (size_t row = rows.first; row < rows.end; row += self->chunk_rows) {
         w.x.count = MIN(self->chunk_rows, rows.end - row);
         run_chunk(stage, task, &w, row, panels);

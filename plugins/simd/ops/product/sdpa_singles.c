@@ -102,6 +102,16 @@ static void aim_lookahead(const query *one, int input, size_t first, size_t rows
     job->ahead_stride = share / (ptrdiff_t)rows;
 }
 
+/* Nothing comes before the first keys to fetch them. */
+static void prefetch_first_keys(const query *one)
+{
+    const matrix k = key_block(one->in[K], 0, KEYS_AT_ONCE);
+    for (ptrdiff_t row = 0; k.column_stride == 1 && row < (ptrdiff_t)k.rows; row++)
+        for (size_t at = 0; at < k.columns; at += 64 / sizeof(float))
+            __builtin_prefetch((const float *)k.data + row * k.row_stride + at);
+    __asm__ volatile(""); /* Or gcc takes the function to do nothing. */
+}
+
 static void multiply_block(const sdpa *self, const query *one, int input, size_t first, matrix m)
 {
     vector_product job = {
@@ -181,6 +191,8 @@ static void run(const cpu_stage *stage, const cpu_task *task)
         for (size_t i = 0; i < count; i++) {
             queries[i] = query_at(stage, task, &known, row + i, w.queries + i * self->sdpa.depth);
             queries[i].scores = w.scores + i * score_pitch(self);
+            if (!i || queries[i].in[K].data != queries[i - 1].in[K].data)
+                prefetch_first_keys(&queries[i]);
         }
         attend(&self->sdpa, &w, queries, count);
     }
