@@ -89,4 +89,5 @@ static void untangle(const fourier_plan *given, const float *values, float *real
     }
 }
 
-const signal_kernels ISA_NAME(signal) = { step_cell, transform, untangle };
+const signal_kernels ISA_NAME(signal) = { step_cell, ISA_NAME(step_integer_cell), transform,
+                                          untangle };

@@ -179,8 +179,14 @@ typedef struct fourier_plan {
     const uint32_t *order; /* Where `transform` leaves each frequency. */
 } fourier_plan;
 
+struct integer_cell;
+
 typedef struct signal_kernels {
     void (*step_cell)(const cell_job *job);
+    /* From the sums of the input's and of the state's stored values. `state` and `hidden` are
+     * real. Every array has slack. */
+    void (*step_integer_cell)(const struct integer_cell *cell, const int32_t *const sums[2],
+                              float *state, float *hidden);
     /* In place, on [count][real, imaginary] vectors. */
     void (*transform)(const fourier_plan *plan, float *values);
     /* From that transform of a real signal's pairs to its count + 1 frequencies, whose vectors are

@@ -67,8 +67,8 @@ static void step_lstm(const recurrent *self, const float *from_input, float *fro
                       float *cell, float *hidden)
 {
     if (self->integer.count) {
-        integer_cell_step(&self->integer, (const int32_t *)from_input, (const int32_t *)from_hidden,
-                          cell, hidden);
+        const int32_t *const sums[] = { (const int32_t *)from_input, (const int32_t *)from_hidden };
+        self->feedback.kernels->signal->step_integer_cell(&self->integer, sums, cell, hidden);
         return;
     }
     cell_job job = self->cell;
