@@ -14,6 +14,16 @@ void buffer_free(buffer *self, budget *within)
     *self = (buffer){ 0 };
 }
 
+/* Plugins do not promise an alignment, and the arena holds scratch that needs one. */
+static void *allocate_from(const backend *allocator, size_t bytes)
+{
+    void *memory = allocator->plugin.allocate(allocator->device, bytes);
+    if ((uintptr_t)memory % PLAIT_SCRATCH_ALIGNMENT == 0)
+        return memory;
+    allocator->plugin.deallocate(allocator->device, memory);
+    return NULL;
+}
+
 plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator, budget *within,
                             plait_error *err)
 {
@@ -24,7 +34,7 @@ plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator
                           "%zu more bytes would take the session past max_memory, %llu", bytes,
                           (unsigned long long)within->limit);
     const size_t padded = round_up(MAX(bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
-    void *pinned = allocator ? allocator->plugin.allocate(allocator->device, padded) : NULL;
+    void *pinned = allocator ? allocate_from(allocator, padded) : NULL;
     void *data = pinned ? pinned : aligned_alloc(PLAIT_SCRATCH_ALIGNMENT, padded);
     if (!data)
         return out_of_memory(err);
