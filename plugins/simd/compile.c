@@ -35,7 +35,8 @@ static plait_status describe_steps(cpu_builder *builder, const plait_program *pr
     plait_step *steps;
     ARENA_NEW(builder->arena, steps, (size_t)program->step_count, builder->err);
     ARENA_NEW(builder->arena, nodes, (size_t)node_count, builder->err);
-    ARENA_NEW(builder->temporary, starts, (size_t)builder->stage_count + 2, builder->err);
+    /* Views that nothing reads make no stage, and their nodes still count as the first one's. */
+    ARENA_NEW(builder->temporary, starts, (size_t)MAX(builder->stage_count, 1) + 2, builder->err);
     for (int32_t i = 0; i < node_count; i++)
         starts[builder->stage_of_node[i] + 2]++;
     for (int32_t s = 0; s < builder->stage_count; s++)
