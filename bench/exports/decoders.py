@@ -33,6 +33,7 @@ class PlaitDecoder:
     """Each cache is both an input and the array that takes the output of that name."""
 
     def __init__(self, path: Path, threads: int) -> None:
+        self.file_bytes = path.stat().st_size
         self.signatures = plait.Model(path, threads=threads).signatures
         decode = self.signatures["decode"]
         self.arrays = {t.name: np.zeros(t.shape, t.dtype) for t in decode.outputs}
@@ -52,7 +53,9 @@ class PlaitDecoder:
     def bytes_read(self, position: int) -> float:
         """For one token: the layers' weights without their scales, and the caches so far."""
         steps = self.signatures["decode"].plan()["partitions"][0]["steps"]
-        weights = sum(step["bytes"] for step in steps if "FULLY_CONNECTED" in step["ops"])
+        count = sum(step["macs"] for step in steps if "FULLY_CONNECTED" in step["ops"])
+        sizes = (count * bits // 8 for bits in (4, 8, 16, 32))
+        weights = max(size for size in sizes if size <= self.file_bytes)
         caches = (array for name, array in self.arrays.items() if "cache" in name)
         return float(weights + sum(cache[:, : position + 1].nbytes for cache in caches))
 
