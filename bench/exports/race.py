@@ -111,7 +111,9 @@ def race_decoder(path: Path, threads: int) -> Iterator[Row]:
     yield Row(f"{name} prefill", plait_ms, litert_ms, error, allowed)
     read_memory = memory_reader(threads)
     for position in len(prompt) - 1, LATE_POSITION:
-        runs = (decoder.repeat("decode", feed_of(prompt[-1:], position)) for decoder in (ours, theirs))
+        runs = (
+            decoder.repeat("decode", feed_of(prompt[-1:], position)) for decoder in (ours, theirs)
+        )
         memory_ms, plait_ms, litert_ms = median_ms(read_memory, *runs)
         rate, most = ours.bytes_read(position) / plait_ms, MEMORY_BYTES / memory_ms
         note = f"{rate / 1e6:.1f} GB/s, {rate / most:.0%} of memory's {most / 1e6:.1f}"
