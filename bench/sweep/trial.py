@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.engines import Array, LiteRT, Plait, Setup
+import numpy as np
 
-TURNS = 3
+import plait
+from bench.engines import Array, LiteRT, Setup
+
+TURNS = 7
+CACHE_LINE = 64
 
 Timer = Callable[[], float]
 """Takes one turn, and gives the seconds of a run."""
@@ -45,6 +49,16 @@ def median_seconds(run: Callable[[], object], seconds: float = 0.001) -> float:
     return statistics.median(times)
 
 
+def aligned(array: Array) -> Array:
+    """A copy that begins on a cache line, as LiteRT's own tensors do."""
+    block = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    copy: Array = np.ndarray(array.shape, array.dtype, block, -block.ctypes.data % CACHE_LINE)
+    copy[...] = array
+    return copy
+
+
 def load_both(model: Path, inputs: list[Array], seconds: float = 0.001) -> tuple[Timer, Timer]:
-    theirs, ours = (kind(Setup([])).load(model, inputs, threads=1) for kind in (LiteRT, Plait))
-    return partial(median_seconds, theirs.run, seconds), partial(median_seconds, ours.run, seconds)
+    theirs = LiteRT(Setup([])).load(model, inputs, threads=1).run
+    run, arrays = plait.Model(model, threads=1).run, tuple(map(aligned, inputs))
+    ours = partial(run, arrays, tuple(map(aligned, run(arrays))))
+    return partial(median_seconds, theirs, seconds), partial(median_seconds, ours, seconds)
