@@ -26,7 +26,9 @@ INLINE vec vec_rsqrt(vec value)
     const vec guess = _mm256_rsqrt_ps(value);
 #endif
     const vec error = vec_fma(-(value * guess), guess, vec_splat(1));
-    const vec step = error * vec_fma(error, vec_splat(0.375F), vec_splat(0.5F));
+    /* A guess of 14 bits needs no second-order term. */
+    const vec step = error * (VEC_LANES == 16 ? vec_splat(0.5F)
+                                              : vec_fma(error, vec_splat(0.375F), vec_splat(0.5F)));
     return vec_select(vec_is_nan(error), guess, vec_fma(guess, step, guess));
 }
 

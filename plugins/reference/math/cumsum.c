@@ -3,8 +3,8 @@
 #include "reference/combine.h"
 #include "reference/math/kernels.h"
 
-/* Neighbouring lines are summed this many at a time. */
-enum { ABREAST = 8 };
+/* Lines are summed a few at a time or, where they lie side by side, many. */
+enum { FEW = 4, MANY = 512 };
 
 typedef struct lines {
     size_t first, length, apart;
@@ -24,31 +24,34 @@ static void sum_any_line(plait_dtype dtype, void *to, const void *from, lines l)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types cannot have them.
-#define SUM_LINES(name, type, total_type)                                                         \
-    static inline void name##_by(type *restrict to, const type *restrict from, lines l,           \
-                                 size_t width, size_t apart)                                      \
-    {                                                                                             \
-        total_type totals[ABREAST] = { 0 };                                                       \
-        size_t at = l.first;                                                                      \
-        for (size_t j = 0; l.exclusive && j < width; j++)                                         \
-            to[at + j * apart] = 0;                                                               \
-        const size_t lead = l.exclusive ? (size_t)l.step : 0;                                     \
-        for (size_t i = l.exclusive; i < l.length; i++, at += (size_t)l.step) {                   \
-            for (size_t j = 0; j < width; j++)                                                    \
-                totals[j] += from[at + j * apart];                                                \
-            for (size_t j = 0; j < width; j++)                                                    \
-                to[at + lead + j * apart] = (type)totals[j];                                      \
-        }                                                                                         \
-    }                                                                                             \
-    static size_t name(type *to, const type *from, lines l, size_t left)                          \
-    {                                                                                             \
-        if (left >= ABREAST && l.apart == 1)                                                      \
-            name##_by(to, from, l, ABREAST, 1);                                                   \
-        else if (left >= ABREAST / 2)                                                             \
-            name##_by(to, from, l, ABREAST / 2, l.apart);                                         \
-        else                                                                                      \
-            name##_by(to, from, l, 1, 0);                                                         \
-        return left >= ABREAST && l.apart == 1 ? ABREAST : left >= ABREAST / 2 ? ABREAST / 2 : 1; \
+#define SUM_LINES(name, type, total_type)                                                          \
+    static inline void name##_by(type *restrict to, const type *restrict from, lines l,            \
+                                 size_t width, size_t apart)                                       \
+    {                                                                                              \
+        total_type totals[MANY];                                                                   \
+        for (size_t j = 0; j < width; j++)                                                         \
+            totals[j] = 0;                                                                         \
+        size_t at = l.first;                                                                       \
+        for (size_t j = 0; l.exclusive && j < width; j++)                                          \
+            to[at + j * apart] = 0;                                                                \
+        const size_t lead = l.exclusive ? (size_t)l.step : 0;                                      \
+        for (size_t i = l.exclusive; i < l.length; i++, at += (size_t)l.step) {                    \
+            for (size_t j = 0; j < width; j++)                                                     \
+                totals[j] += from[at + j * apart];                                                 \
+            for (size_t j = 0; j < width; j++)                                                     \
+                to[at + lead + j * apart] = (type)totals[j];                                       \
+        }                                                                                          \
+    }                                                                                              \
+    static size_t name(type *to, const type *from, lines l, size_t left)                           \
+    {                                                                                              \
+        const size_t width = left > FEW && l.apart == 1 ? MIN(left, MANY) : left >= FEW ? FEW : 1; \
+        if (width > FEW)                                                                           \
+            name##_by(to, from, l, width, 1);                                                      \
+        else if (width == FEW)                                                                     \
+            name##_by(to, from, l, FEW, l.apart);                                                  \
+        else                                                                                       \
+            name##_by(to, from, l, 1, 0);                                                          \
+        return width;                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -48,8 +48,12 @@ typedef struct heap {
 } heap;
 
 /* NaN ranks above every number, so that the order is total. */
-static bool outranks(const heap *h, uint32_t i, uint32_t j)
+static inline bool outranks(const heap *h, uint32_t i, uint32_t j)
 {
+    if (h->dtype == PLAIT_I64) {
+        const int64_t a = ELEMENT_AT(int64_t, h->row, i), b = ELEMENT_AT(int64_t, h->row, j);
+        return (a > b) | ((a == b) & (i < j));
+    }
     const number a = number_load(h->dtype, h->row, i), b = number_load(h->dtype, h->row, j);
     if (dtype_is_float(h->dtype) && !isnan(a.real) != !isnan(b.real))
         return isnan(a.real);

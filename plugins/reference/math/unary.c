@@ -82,13 +82,14 @@ static plait_status run_logical_not(const ref_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
-/* The range is nudged so that 0 lies exactly on a step. */
 /* As roundf, which is a call of the C library on a baseline x86-64. */
 static float rounded(float x)
 {
-    return x >= 0 && x < 0x1p23F ? (float)(int32_t)((double)x + 0.5) : roundf(x);
+    return bits_of_float(x) < bits_of_float(0x1p23F) ? (float)(int32_t)(x + 0x1.fffffep-2F)
+                                                     : roundf(x);
 }
 
+/* The range is nudged so that 0 lies exactly on a step. */
 static plait_status run_fake_quant(const ref_call *call, plait_error *err)
 {
     (void)err;

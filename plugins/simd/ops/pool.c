@@ -311,6 +311,15 @@ static bool covers_all(const window_axis *axis)
     return axis->out == 1 && axis->taps - axis->before >= axis->in;
 }
 
+/* A float maximum passes over NaN even in a window of one. */
+static bool changes_nothing(const plait_node *node, const window *w)
+{
+    const plait_tensor *x = node->in[0];
+    return w->x.taps == 1 && w->y.taps == 1 && w->x.stride == 1 && w->y.stride == 1 &&
+           node->attrs->activation == PLAIT_ACT_NONE && cpu_same_steps(x, node->out[0]) &&
+           x->dtype == node->out[0]->dtype && (node->op == PLAIT_OP_AVERAGE_POOL_2D || quant_is(x));
+}
+
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     static const cpu_stage_type type = { "pool", sizeof(pool), prepare, run, reads };
@@ -318,6 +327,8 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     const window w = window_of(node);
     if (node->op == PLAIT_OP_AVERAGE_POOL_2D && covers_all(&w.y) && covers_all(&w.x))
         return cpu_emit_reduction(builder, node, PLAIT_OP_MEAN, x, 1 << 1 | 1 << 2, y);
+    if (changes_nothing(node, &w))
+        return cpu_alias(builder, y, x, 0);
     cpu_stage *stage;
     PLAIT_TRY(cpu_stage_new(builder, &type, node, 1, 1, &stage));
     pool *self = stage->state;
