@@ -237,7 +237,8 @@ START_TEST(a_started_run_ends_at_wait)
     ASSERT_FAILS(plait_session_run(session, &err), PLAIT_BAD_ARGUMENT, "not waited for");
     ASSERT_OK(plait_session_wait(session, &err));
     EXPECT(session, 0, -6, 3);
-    ASSERT_OK(plait_session_bind_input(session, 0, (float[]){ 1, 2 }, sizeof pair, &err));
+    const float other[] = { 1, 2 };
+    ASSERT_OK(plait_session_bind_input(session, 0, other, sizeof other, &err));
     ASSERT_OK(plait_session_start(session, &err));
     ASSERT_OK(plait_session_wait(session, &err));
     EXPECT(session, 0, 6, 3);

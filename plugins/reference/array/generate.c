@@ -59,8 +59,10 @@ static plait_status run_range(const ref_call *call, plait_error *err)
         for (size_t i = 0; i < count; i++)
             ((uint64_t *)call->out[0])[i] = (uint64_t)start.integer + i * (uint64_t)step.integer;
     else
-        for (size_t i = 0; i < count; i++, real += step.real)
+        for (size_t i = 0; i < count; i++) {
             ((float *)call->out[0])[i] = (float)real;
+            real += step.real;
+        }
     return PLAIT_OK;
 }
 

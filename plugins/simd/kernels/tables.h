@@ -14,8 +14,8 @@ extern row_kernel *const ISA_NAME(row)[ROW_KIND_COUNT];
 extern const move_kernels ISA_NAME(move);
 extern const product_kernels ISA_NAME(product);
 extern const struct matvec_kernels ISA_NAME(matvec);
-void ISA_NAME(tiny_product)(const tiny_product *job);
-void ISA_NAME(step_integer_cell)(const struct integer_cell *cell, const int32_t *const sums[2],
+void ISA_NAME(tiny_product)(const tiny_product *given);
+void ISA_NAME(step_integer_cell)(const struct integer_cell *given, const int32_t *const sums[2],
                                  float *state, float *hidden);
 extern const signal_kernels ISA_NAME(signal);
 extern const rank_kernels ISA_NAME(rank);

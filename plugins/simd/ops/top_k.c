@@ -135,7 +135,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
                      shape.length,
                      axis_split_of(node->out[0], -1).length };
     stage->rows = shape.outer;
-    stage->cycles = (double)(shape.outer * (4 * shape.length / builder->isa->lanes +
+    stage->cycles = (double)(shape.outer * (divide_up(4 * shape.length, builder->isa->lanes) +
                                             150 * MIN(self->k, MOST_IN_HEAP) + 20 * self->k));
     scratch block = { 0 };
     (void)carve(self, &block);

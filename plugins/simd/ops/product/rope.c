@@ -50,7 +50,8 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
             stage->scratch_bytes = PORT_COUNT * sizes.length * sizes.inner * sizeof(float);
     }
     stage->rows = sizes.outer;
-    stage->cycles = (double)(60 * sizes.outer + 3 * plait_element_count(x) / builder->isa->lanes);
+    stage->cycles =
+        (double)(60 * sizes.outer + divide_up(3 * plait_element_count(x), builder->isa->lanes));
     PLAIT_TRY(cpu_write(builder, node->out[0], false, stage->rows, stage->out));
     return cpu_emit(builder, stage);
 }

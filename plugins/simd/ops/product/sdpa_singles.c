@@ -239,7 +239,8 @@ static plait_status emit_join(cpu_builder *builder, const cpu_stage *source,
     joiner *self = stage->state;
     self->source = source->state;
     stage->rows = source->rows / self->source->slices;
-    stage->cycles = (double)(source->rows * (50 + self->source->sdpa.width / builder->isa->lanes));
+    stage->cycles =
+        (double)(source->rows * (50 + divide_up(self->source->sdpa.width, builder->isa->lanes)));
     stage->scratch_bytes = self->source->slices * sizeof(float);
     PLAIT_TRY(cpu_read(builder, partials, PLAIT_F32, 0, stage->in));
     PLAIT_TRY(matrices_write(builder, source->node->out[0], &self->y, stage->out));
