@@ -49,7 +49,7 @@ void exchange_lend_outputs(entry_point *self, const stage *whole)
 plait_status exchange_check_room(const port *output, plait_error *err)
 {
     const plait_tensor *tensor = &output->tensor;
-    if (!output->bound || output->bound_bytes >= plait_tensor_bytes(tensor))
+    if (!output->bound || output->offered || output->bound_bytes >= plait_tensor_bytes(tensor))
         return PLAIT_OK;
     return plait_fail(err, PLAIT_BAD_ARGUMENT,
                       "output '%.200s' is %s %s, which takes %zu bytes, but its buffer has %zu",
@@ -137,7 +137,7 @@ plait_status exchange_collect_outputs(plait_session *session, bool *copied, plai
                               &live, err));
         take_shape(output, live);
         PLAIT_TRY(exchange_check_room(output, err));
-        output->result = output->bound ? output->bound : live->data;
+        output->result = output->bound && !output->offered ? output->bound : live->data;
         if (output->result != live->data) {
             memmove(output->bound, live->data, live_bytes(live));
             *copied = true;

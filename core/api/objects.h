@@ -28,6 +28,7 @@ typedef struct port {
     const char *name;
     void *bound; /* The caller's buffer, or NULL. */
     size_t bound_bytes;
+    bool offered;       /* An output goes to that buffer only if it can be written there. */
     buffer own;         /* An input's. */
     const void *result; /* An output's, after a run. */
 } port;

@@ -181,12 +181,28 @@ plait_status plait_session_bind_input(plait_session *session, size_t index, cons
     return PLAIT_OK;
 }
 
+static plait_status lend_output(plait_session *session, size_t index, void *data, size_t bytes,
+                                bool offered, plait_error *err)
+{
+    PLAIT_TRY(check_index(index, session->entry->output_count, "output", err));
+    port *output = &session->entry->outputs[index];
+    if (output->offered != offered)
+        rebind(session, output, NULL, 0);
+    output->offered = offered;
+    rebind(session, output, data, data ? bytes : 0);
+    return PLAIT_OK;
+}
+
 plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
                                        size_t bytes, plait_error *err)
 {
-    PLAIT_TRY(check_index(index, session->entry->output_count, "output", err));
-    rebind(session, &session->entry->outputs[index], data, data ? bytes : 0);
-    return PLAIT_OK;
+    return lend_output(session, index, data, bytes, false, err);
+}
+
+plait_status plait_session_offer_output(plait_session *session, size_t index, void *data,
+                                        size_t bytes, plait_error *err)
+{
+    return lend_output(session, index, data, bytes, true, err);
 }
 
 plait_status port_own_buffer(plait_session *session, port *input, plait_error *err)

@@ -78,6 +78,15 @@ class Arrays(unittest.TestCase):
         for count in (1, 5000, 0, 3000):
             assert_array_equal(model(np.arange(6000) < count).ravel(), np.arange(count))
 
+    def test_reuse_when_the_shape_depends_on_data(self):
+        model, earlier = plait.Model(models.where()), ()
+        for first, count in (0, 5000), (7, 5000), (1, 3000), (2, 5500), (3, 5500):
+            wanted = np.arange(first, first + count)
+            results = model.run((np.isin(np.arange(6000), wanted),), reuse=earlier)
+            assert_array_equal(results[0].ravel(), wanted)
+            self.assertEqual(results is earlier, first in (7, 3))
+            earlier = results
+
     def test_strings(self):
         model = plait.Model(models.string_gather())
         self.assertEqual(model(["é", b"a\0", ""], [1, 0, 2]).tolist(), [b"a\0", "é".encode(), b""])

@@ -76,6 +76,30 @@ START_TEST(bound_buffers_may_lie_anywhere)
 }
 END_TEST
 
+START_TEST(an_offered_buffer_is_used_while_the_output_fits)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t limit = plait_graph_input(g, TENSOR(PLAIT_F32));
+    plait_graph_output(g, OP(g, RANGE, number(g, 1), limit, number(g, 1)));
+    plait_session *session = mock_session(g, "backends=reference");
+    float memory[3] = { 0, 0, -1 };
+    ASSERT_OK(plait_session_offer_output(session, 0, memory, 2 * sizeof(float), &err));
+    ck_assert_ptr_eq(RUN(session, (float[]){ 3 }), memory);
+    EXPECT(session, 0, 1, 2);
+    ck_assert_ptr_ne(RUN(session, (float[]){ 4 }), memory);
+    EXPECT(session, 0, 1, 2, 3);
+    ck_assert(memory[2] == -1);
+    ck_assert_ptr_eq(RUN(session, (float[]){ 2 }), memory);
+    EXPECT(session, 0, 1);
+
+    const float four = 4;
+    ASSERT_OK(plait_session_bind_input(session, 0, &four, sizeof four, &err));
+    ASSERT_OK(plait_session_bind_output(session, 0, memory, 2 * sizeof(float), &err));
+    ASSERT_FAILS(plait_session_run(session, &err), PLAIT_BAD_ARGUMENT, "its buffer has 8");
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(mistakes_say_what_is_wanted)
 {
     plait_session *session = mock_session(reversal(), "backends=near");
@@ -252,6 +276,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("runtime_session");
     add_test_rows(suite, outputs_may_be_anything, 2);
     ADD_TABLE_TEST(suite, bound_buffers_may_lie_anywhere, layouts);
+    ADD_TEST(suite, an_offered_buffer_is_used_while_the_output_fits);
     ADD_TEST(suite, mistakes_say_what_is_wanted);
     ADD_TEST(suite, shapes_and_weights_are_shared_and_bounded);
     ADD_TEST(suite, shape_arithmetic_folds_but_large_results_do_not);

@@ -134,20 +134,26 @@ static outcome allocate_output(call *self, size_t index)
         return DONE;
     PyObject *shape = shape_value(tensor);
     PyObject *array = shape ? PyObject_CallFunctionObjArgs(python.empty, shape, dtype, NULL) : NULL;
-    const bool held = array && !PyObject_GetBuffer(array, &self->outputs[index], PyBUF_WRITABLE);
+    const bool held =
+        array && !PyObject_GetBuffer(array, &self->outputs[index], PyBUF_ND | PyBUF_WRITABLE);
     Py_XDECREF(shape);
     Py_XDECREF(array);
     return held ? DONE : RAISED;
 }
 
+/* An output whose shape depends on data is taken to keep the one that it last had. */
 static outcome bind_outputs(call *self, bool shapes_known)
 {
     for (size_t i = 0; i < self->output_count; i++) {
         const Py_buffer *view = &self->outputs[i];
-        const size_t bytes = plait_tensor_bytes(plait_session_output(self->session, i));
-        if (shapes_known && bytes >= MIN_BOUND_BYTES && allocate_output(self, i) != DONE)
+        const plait_tensor *tensor = plait_session_output(self->session, i);
+        const size_t bytes = plait_tensor_bytes(tensor);
+        if (bytes >= MIN_BOUND_BYTES && !shapes_known)
+            (void)take_spare(self, i, tensor);
+        else if (bytes >= MIN_BOUND_BYTES && allocate_output(self, i) != DONE)
             return RAISED;
-        (void)plait_session_bind_output(self->session, i, view->buf, bytes, NULL);
+        (void)(shapes_known ? plait_session_bind_output
+                            : plait_session_offer_output)(self->session, i, view->buf, bytes, NULL);
     }
     return DONE;
 }
@@ -163,13 +169,15 @@ static bool took_every_spare(const call *self)
 static PyObject *collect_outputs(call *self)
 {
     for (size_t i = 0; i < self->output_count; i++) {
-        const Py_buffer *view = &self->outputs[i];
-        if (view->obj)
-            continue;
-        if (allocate_output(self, i) != DONE)
-            return NULL;
-        if (view->len)
-            memcpy(view->buf, plait_session_output_data(self->session, i), (size_t)view->len);
+        Py_buffer *view = &self->outputs[i];
+        const void *result = plait_session_output_data(self->session, i);
+        if (!view->obj || !has_shape(view, plait_session_output(self->session, i))) {
+            PyBuffer_Release(view); /* If that was a spare, its tuple still holds it. */
+            if (allocate_output(self, i) != DONE)
+                return NULL;
+        }
+        if (view->len && view->buf != result)
+            memmove(view->buf, result, (size_t)view->len);
     }
     if (took_every_spare(self))
         return Py_NewRef(self->spares);

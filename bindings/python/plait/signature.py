@@ -65,6 +65,7 @@ class Signature:
         """As a call, but always from a tuple to a tuple.
 
         Each array of `reuse`, such as an earlier result, takes its output if it fits exactly.
+        Where shapes depend on data, one that turns out not to fit may be overwritten too.
         """
         with self._lock:
             outputs = _native.run(self._entry, inputs, reuse)

@@ -113,6 +113,10 @@ PLAIT_API plait_status plait_session_bind_input(plait_session *session, size_t i
                                                 const void *data, size_t bytes, plait_error *err);
 PLAIT_API plait_status plait_session_bind_output(plait_session *session, size_t index, void *data,
                                                  size_t bytes, plait_error *err);
+/* Binds a buffer for an output whose size is not known beforehand. An output that cannot be written
+ * there stays in the session's memory, and plait_session_output_data says where it is. */
+PLAIT_API plait_status plait_session_offer_output(plait_session *session, size_t index, void *data,
+                                                  size_t bytes, plait_error *err);
 /* The session's own buffer for an input, zeroed at first, which runs use from now on in place of
  * a bound one. It lasts until that input is resized. Like an unbound output's, it is pinned memory
  * where a GPU offers that; prepare first, if plait is to choose the backend. */
