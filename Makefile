@@ -35,6 +35,8 @@ C_SANITIZE := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 # For the library and the plugins. Nothing unwinds through them, and a debugger has -g's own tables.
 C_COMPACT := $(if $(SANITIZE),,-fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-falign-functions=1 $(if $(CLANG),,-falign-jumps=1 -falign-labels=1))
+# gcc otherwise clears a struct of a few hundred bytes with `rep stos`, which is slow to start.
+C_COMPACT += $(if $(CLANG),,$(if $(filter x86_64,$(ARCH)),-mstringop-strategy=libcall))
 INCLUDES := -Icore/include
 
 # A part adds its own INCLUDES and PART_FLAGS to its objects, as target-specific variables.
