@@ -55,13 +55,14 @@ void ref_copy_view(plait_dtype dtype, void *to, const view *to_view, const void 
     }
 }
 
-/* Each copy doubles the part that is filled. */
+/* Each copy doubles the part that is filled, until that would outgrow the first-level cache. */
 void ref_fill(const plait_tensor *tensor, void *data, const void *value)
 {
+    enum { MOST = 2048 };
     const size_t count = plait_element_count(tensor);
     ref_copy_run(tensor->dtype, data, 0, value, 0, MIN(count, 1));
-    for (size_t done = 1; done < count; done *= 2)
-        ref_copy_run(tensor->dtype, data, done, data, 0, MIN(done, count - done));
+    for (size_t done = 1; done < count; done += MIN(done, MOST))
+        ref_copy_run(tensor->dtype, data, done, data, 0, MIN(MIN(done, MOST), count - done));
 }
 
 void ref_fill_zero(const plait_tensor *tensor, void *data)
@@ -70,5 +71,8 @@ void ref_fill_zero(const plait_tensor *tensor, void *data)
     /* Room for the widest number. A narrower one is the first bytes, as all targets are
      * little-endian. */
     const int64_t zero[2] = { ref_integer_bits(tensor->dtype) ? quant_zero(tensor, 0) : 0, 0 };
-    ref_fill(tensor, data, tensor->dtype == PLAIT_STRING ? (const void *)&empty : zero);
+    if (tensor->dtype == PLAIT_STRING || zero[0])
+        ref_fill(tensor, data, zero[0] ? (const void *)zero : &empty);
+    else
+        memset(data, 0, plait_tensor_bytes(tensor));
 }
