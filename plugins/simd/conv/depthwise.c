@@ -14,6 +14,7 @@ typedef struct depthwise {
     conv conv;
     method method;
     const depthwise_tiles *tiles;
+    plait_dtype dtype; /* What the kernel reads. */
     bool words;
     size_t lanes, spread, columns, taps;
     size_t array_bytes; /* The weights are followed by bias, scale and the bias's large part. */
@@ -214,6 +215,7 @@ static void run_rows(const cpu_stage *stage, const cpu_task *task, cpu_range row
                                 .tap_row_step = (size_t)c->down.dilation,
                                 .tap_rows = c->filter_height,
                                 .in_stride = self->staging.pixel_bytes,
+                                .form = self->staging.form,
                                 .weights = weights,
                                 .weight_row_stride = c->filter_width * self->lanes * 4,
                                 .weight_stride = self->taps * self->lanes * 4,
@@ -250,7 +252,7 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
 {
     depthwise *self = stage->state;
     self->finish = conv_finish(stage);
-    self->staging = staging_of(builder, &self->conv, self->words ? PLAIT_I16 : PLAIT_F32);
+    self->staging = staging_of(builder, &self->conv, self->dtype);
     const size_t rows = staging_rows_in(&self->staging, &self->conv, builder->device->l2_bytes / 4);
     self->chunk_rows = MIN(MAX(rows, 4), stage->band_rows);
     stage->scratch_bytes = row_list_bytes(self);
@@ -305,11 +307,18 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
                        .taps = c->filter_height * c->filter_width };
     self.words = c->math == CONV_QUANTISED && (c->x->dtype == PLAIT_I16 || self.taps > 256);
     self.tiles = self.words ? &kernels->words : &kernels->any;
+    self.dtype = self.words ? PLAIT_I16 : PLAIT_F32;
     self.columns = c->filters * self.spread;
     self.array_bytes = round_up(self.columns, self.lanes) * 4;
     self.large_bias = has_large_bias(&self);
     const bool mostly_edges = c->across.out < 2 * c->across.taps && c->across.taps > 1;
-    if (self.spread == 1 && c->math != CONV_DYNAMIC && !self.words && can_slide(&c->across)) {
+    if (c->math == CONV_QUANTISED && !self.words && c->across.out == 1 && c->down.out == 1 &&
+        c->filters >= DEPTHWISE_PIXEL_VECTORS * self.lanes) {
+        /* Each input is used once, so a copy as floats would not pay. */
+        self.dtype = c->x->dtype;
+        self.tiles = &kernels->pixel;
+    } else if (self.spread == 1 && c->math != CONV_DYNAMIC && !self.words &&
+               can_slide(&c->across)) {
         self.method = SLIDING;
         self.tiles = &kernels->sliding[c->across.taps == 5][c->across.stride - 1];
     } else if (self.spread > 1 || c->math == CONV_DYNAMIC || mostly_edges) {
@@ -322,10 +331,9 @@ plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c)
 {
     static const cpu_stage_type type = { "depthwise", sizeof(depthwise), prepare, run, conv_reads };
     const depthwise described = describe(builder, c);
-    const plait_dtype dtype = described.words ? PLAIT_I16 : PLAIT_F32;
     cpu_stage *stage;
     PLAIT_TRY(conv_stage_new(builder, &type, c, PORT_COUNT,
-                             described.method == SPREAD ? CPU_ANY_FORM : dtype, &stage));
+                             described.method == SPREAD ? CPU_ANY_FORM : described.dtype, &stage));
     depthwise *self = stage->state;
     *self = described;
     const weight_layout layout = layout_of(self);
