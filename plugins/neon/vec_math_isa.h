@@ -33,6 +33,11 @@ INLINE vec vec_min_strict(vec a, vec b)
     return vminq_f32(a, b);
 }
 
+INLINE vec vec_extreme_strict(bool greatest, vec a, vec b, vec c)
+{
+    return greatest ? vmaxq_f32(vmaxq_f32(a, b), c) : vminq_f32(vminq_f32(a, b), c);
+}
+
 INLINE ivec ivec_max(ivec a, ivec b)
 {
     return vmaxq_s32(a, b);
@@ -46,6 +51,26 @@ INLINE ivec ivec_min(ivec a, ivec b)
 INLINE bvec bvec_max(bvec a, bvec b)
 {
     return vmaxq_u8(a, b);
+}
+
+INLINE bvec bvec_min(bvec a, bvec b)
+{
+    return vminq_u8(a, b);
+}
+
+INLINE wvec wvec_times_fraction(wvec a, wvec b)
+{
+    return vqrdmulhq_s16(a, b);
+}
+
+INLINE bvec bvec_shuffle(bvec value, bvec order)
+{
+    return vqtbl1q_u8(value, order);
+}
+
+INLINE bvec bvec_pack_words(const wvec words[2])
+{
+    return vqmovun_high_s16(vqmovun_s16(words[0]), words[1]);
 }
 
 INLINE wvec wvec_load_bytes(const void *from, bool is_signed)
@@ -169,8 +194,10 @@ INLINE bvec bvec_of_reals(const vec values[4], wvec zero)
         words[i] = vqaddq_s16(vec_rounded_words(vec_max_number(values[2 * i], lowest),
                                                 vec_max_number(values[2 * i + 1], lowest)),
                               zero);
-    return vqmovun_high_s16(vqmovun_s16(words[0]), words[1]);
+    return bvec_pack_words(words);
 }
+
+#define bvec_pack_lines bvec_of_reals
 
 typedef struct byte_table {
     uint8x16x4_t part[4];

@@ -28,6 +28,11 @@ typedef struct cpu_form {
     int32_t zero;
 } cpu_form;
 
+static inline bool cpu_is_byte(plait_dtype dtype)
+{
+    return dtype == PLAIT_I8 || dtype == PLAIT_U8;
+}
+
 typedef enum cpu_place {
     CPU_IN_SCRATCH,
     CPU_IN_RING,     /* A lane's own few rows. */

@@ -51,6 +51,21 @@ INLINE vec vec_min_strict(vec a, vec b)
     return KEEPING_NAN(min_ps, a, b);
 }
 
+/* The greatest or the least of three, likewise. */
+INLINE vec vec_extreme_strict(bool greatest, vec a, vec b, vec c)
+{
+    VEC_KEEP_IN_REGISTER(a);
+    VEC_KEEP_IN_REGISTER(b);
+    const vec pair = greatest ? vec_max(a, b) : vec_min(a, b);
+#ifdef __AVX512F__
+    const vec all = greatest ? vec_max(pair, c) : vec_min(pair, c);
+    return _mm512_mask_mov_ps(all, _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q), (vec)ivec_splat(-1));
+#else
+    return _mm256_or_ps(greatest ? vec_max(pair, c) : vec_min(pair, c),
+                        _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+#endif
+}
+
 INLINE ivec ivec_max(ivec a, ivec b)
 {
     return (ivec)MM(max_epi32)((native_ivec)a, (native_ivec)b);
@@ -64,6 +79,17 @@ INLINE ivec ivec_min(ivec a, ivec b)
 INLINE bvec bvec_max(bvec a, bvec b)
 {
     return (bvec)MM(max_epu8)((native_ivec)a, (native_ivec)b);
+}
+
+INLINE bvec bvec_min(bvec a, bvec b)
+{
+    return (bvec)MM(min_epu8)((native_ivec)a, (native_ivec)b);
+}
+
+/* a * b / 2^15, with halves rounded up. */
+INLINE wvec wvec_times_fraction(wvec a, wvec b)
+{
+    return (wvec)MM(mulhrs_epi16)((native_ivec)a, (native_ivec)b);
 }
 
 /* Half a vector of bytes, as int16. */
@@ -108,6 +134,18 @@ INLINE void bvec_zip(size_t bytes, bvec first, bvec second, bvec halves[2])
                        : bytes == 2 ? MM(unpackhi_epi16)(a, b)
                        : bytes == 4 ? MM(unpackhi_epi32)(a, b)
                                     : MM(unpackhi_epi64)(a, b));
+}
+
+/* Each byte becomes the one of its line that `order` names; or 0, for 0x80. */
+INLINE bvec bvec_shuffle(bvec value, bvec order)
+{
+    return (bvec)MM(shuffle_epi8)((native_ivec)value, (native_ivec)order);
+}
+
+/* Saturates to uint8. Each line takes the words of that line of each vector in turn. */
+INLINE bvec bvec_pack_words(const wvec words[2])
+{
+    return (bvec)MM(packus_epi16)((native_ivec)words[0], (native_ivec)words[1]);
 }
 
 #ifdef __AVX512F__
@@ -380,15 +418,22 @@ INLINE bvec bvec_of_bytes(const ivec values[4])
     return packed_in_order(MM(packus_epi16)(first & low, second & low));
 }
 
-/* Rounds four vectors of values under 2^15, adds `zero`, and saturates. NaN gives 0. */
+/* Rounds four vectors of values under 2^15, adds `zero`, and packs them like bvec_pack_words. NaN
+ * gives 0. */
+INLINE bvec bvec_pack_lines(const vec values[4], wvec zero)
+{
+    wvec words[2];
+    UNROLLED_FOR (i, 2)
+        words[i] = (wvec)MM(adds_epi16)(MM(packs_epi32)((native_ivec)vec_to_int(values[2 * i]),
+                                                        (native_ivec)vec_to_int(values[2 * i + 1])),
+                                        (native_ivec)zero);
+    return bvec_pack_words(words);
+}
+
+/* The same, with the vectors' bytes one after another. */
 INLINE bvec bvec_of_reals(const vec values[4], wvec zero)
 {
-    native_ivec words[2];
-    UNROLLED_FOR (i, 2)
-        words[i] = MM(adds_epi16)(MM(packs_epi32)((native_ivec)vec_to_int(values[2 * i]),
-                                                  (native_ivec)vec_to_int(values[2 * i + 1])),
-                                  (native_ivec)zero);
-    return packed_in_order(MM(packus_epi16)(words[0], words[1]));
+    return packed_in_order((native_ivec)bvec_pack_lines(values, zero));
 }
 
 #endif

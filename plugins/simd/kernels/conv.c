@@ -89,10 +89,23 @@ static void convert_many(void *to, cpu_form to_form, const void *from, cpu_form 
         convert_from(PLAIT_U8, to, to_form, from, from_form.zero, count);
 }
 
+/* Within the second-level cache, glibc's `rep movsb` can take half as long again on AMD's CPUs. */
+static void copy_bytes(char *to, const char *from, size_t bytes)
+{
+    enum { PIECE = BLOCK_VECTORS * VEC_BYTES };
+    if (bytes < PIECE || bytes > 256 << 10) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    FOR_PIECES (at, PIECE, bytes)
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store(to + at + i * VEC_BYTES, vec_load(from + at + i * VEC_BYTES));
+}
+
 static void convert(void *to, cpu_form to_form, const void *from, cpu_form from_form, size_t count)
 {
     if (to_form.dtype == from_form.dtype && to_form.zero == from_form.zero) {
-        memcpy(to, from, plait_dtype_bytes(to_form.dtype, count));
+        copy_bytes(to, from, plait_dtype_bytes(to_form.dtype, count));
     } else if (count >= VEC_LANES) {
         convert_many(to, to_form, from, from_form, count);
     } else {

@@ -78,6 +78,20 @@ INLINE void gather(fold_kind kind, vec *totals, int vectors, plait_dtype dtype, 
         totals[i] = combine(kind, totals[i], (vec)(next[i] ^ byte_flip(kind, dtype)));
 }
 
+/* The same with the elements at two places. Extremes of floats can share their test for NaN. */
+INLINE void gather_two(fold_kind kind, vec totals[BLOCK_VECTORS], const char *first,
+                       const char *second)
+{
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        totals[i] = vec_extreme_strict(kind == FOLD_MAX, vec_load(first + i * VEC_BYTES),
+                                       vec_load(second + i * VEC_BYTES), totals[i]);
+}
+
+INLINE bool is_strict(fold_kind kind)
+{
+    return kind == FOLD_MAX || kind == FOLD_MIN;
+}
+
 INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
 {
     return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
@@ -113,7 +127,11 @@ INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job 
                 gather(kind, totals, vectors, job->dtype, from + row * job->row_stride, at);
             if (in_words)
                 sum_bytes(totals, job, from, at);
-            for (size_t row = 0; !known && !in_words && row < job->rows; row++)
+            size_t row = 0;
+            for (; is_strict(kind) && vectors == BLOCK_VECTORS && row + 1 < job->rows; row += 2)
+                gather_two(kind, totals, row_of(job, from, row) + 4 * at,
+                           row_of(job, from, row + 1) + 4 * at);
+            for (; !known && !in_words && row < job->rows; row++)
                 gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
             UNROLLED_FOR (i, vectors)
                 vec_store(to + at * fold_result_bytes(kind) + i * VEC_BYTES,
@@ -196,6 +214,12 @@ INLINE vec fold_run(fold_kind kind, const fold_job *job, const char *from, const
     size_t at = 0;
     if (widens(kind) && is_bytes(job->dtype) && job->rows >= 2 * VEC_BYTES)
         at = fold_run_of_bytes(kind, totals, job, from);
+    if (is_strict(kind) && job->rows >= 2 * BLOCK_LANES) {
+        FOR_PIECES (first, 2 * BLOCK_LANES, job->rows)
+            gather_two(kind, totals, from + 4 * first, from + 4 * (first + BLOCK_LANES));
+        return vec_extreme_strict(kind == FOLD_MAX, totals[0], totals[1],
+                                  combine(kind, totals[2], totals[3]));
+    }
     for (; at + BLOCK_VECTORS * lanes <= job->rows; at += BLOCK_VECTORS * lanes)
         gather(kind, totals, BLOCK_VECTORS, job->dtype, from, at);
     if (at)

@@ -4,6 +4,8 @@
 
 #include "simd/stage.h"
 
+#include <math.h>
+
 /* A kernel touches at least this many elements of each operand, whatever the count. */
 enum { MAP_BLOCK = 64, MAP_OPERANDS = 3 };
 
@@ -56,12 +58,6 @@ typedef enum map_code {
     MAP_ATAN2,
     MAP_FLOOR_DIVIDE,
     MAP_FLOOR_MODULO,
-    MAP_LESS,
-    MAP_LESS_EQUAL,
-    MAP_EQUAL,
-    MAP_NOT_EQUAL,
-    MAP_AND,
-    MAP_OR,
     MAP_SELECT,     /* a ? b : c, bit for bit */
     MAP_LOOK_UP_16, /* table[a + k0], of int16 */
     MAP_TRUNCATE,   /* To int32, within the clamp. NaN gives 0. */
@@ -79,12 +75,31 @@ typedef enum map_code {
     MAP_INT_XOR,
     MAP_INT_SHIFT_RIGHT,
     MAP_INT_ABS,
+    MAP_INT_CLAMP, /* a, between b and c */
+    MAP_INT_SQUARED_DIFFERENCE,
+
+    /* These give truths, which they can also store as bool. */
+    MAP_FIRST_TRUTH,
+    MAP_LESS = MAP_FIRST_TRUTH,
+    MAP_LESS_EQUAL,
+    MAP_EQUAL,
+    MAP_NOT_EQUAL,
+    MAP_AND,
+    MAP_OR,
     MAP_INT_LESS,
     MAP_INT_LESS_EQUAL,
     MAP_INT_EQUAL,
     MAP_INT_NOT_EQUAL,
     MAP_CODE_COUNT
 } map_code;
+
+/* A table that is two lines meeting at a pivot, as for a leaky ReLU, and so quicker to compute than
+ * to read. With d = (index - first) mod 256 - pivot, an entry is lowest + y mod 256, where y is
+ * level + d * unit * slope[d >= 0] / 2^15, rounded with halves up and held to 0 to 255. */
+typedef struct map_bend {
+    uint8_t first, lowest;
+    int16_t unit, pivot, slope[2], level;
+} map_bend;
 
 typedef struct map_step {
     map_code code;
@@ -94,8 +109,20 @@ typedef struct map_step {
     bool rounds; /* To whole numbers, after the clamp, where NaN then gives `min`. */
     cpu_form form;
     const void *table;
-    bool extras; /* It may use what this CPU has beyond the instruction set. */
+    const map_bend *bend; /* NULL unless it gives the same as the table. */
+    bool extras;          /* It may use what this CPU has beyond the instruction set. */
 } map_step;
+
+/* A sum of unshifted bytes of one type, into bytes. Within the bounds on its factors, scaling them
+ * by 2^-24 is exact, and no sum nears 2^15. */
+static inline bool map_is_byte_sum(const map_step *step)
+{
+    bool suits = step->code == MAP_SUM && cpu_is_byte(step->form.dtype) &&
+                 cpu_is_byte(step->in[0]) && step->in[1] == step->in[0];
+    for (int i = 0; suits && i < 2; i++)
+        suits = step->shift[i] == 0 && fabsf(step->k[i]) > 0x1p-40F && fabsf(step->k[i]) < 32;
+    return suits;
+}
 
 /* `to` overlaps no operand. */
 typedef struct map_call {
@@ -108,11 +135,11 @@ typedef struct map_call {
 
 typedef void map_kernel(const map_step *step, const map_call *call);
 
-/* A float32 step from MAP_ADD to MAP_DIVIDE, on rows of at least a vector. Operand `same` has one
- * value for each row, and the other has dense rows. Strides count floats. */
+/* A float32 step from MAP_ADD to MAP_DIVIDE or a byte sum, on rows that fill a vector. Operand
+ * `same` has one value for each row, and the other has dense rows. Strides count elements. */
 typedef struct map_rows {
-    float *to;
-    const float *from[2];
+    char *to;
+    const char *from[2];
     ptrdiff_t row_stride[2];
     size_t rows, columns;
     int same;

@@ -100,14 +100,10 @@ INLINE void load_shifted(vec to[BLOCK_VECTORS], const map_step *step, const map_
         to[i] = vec_from_int(whole[i]);
 }
 
-/* A step whose types are constants here has no branches on them in its loop. */
-INLINE void run_as(map_code code, const map_step *step, const map_call *given, plait_dtype a_dtype,
-                   plait_dtype dtype)
+/* What the caller has just set in `kept` is a constant here, and costs no branch in the loop. */
+INLINE void run(map_code code, map_step kept, const map_call *given)
 {
     const map_call call = *given;
-    map_step kept = *step;
-    kept.in[0] = a_dtype;
-    kept.form.dtype = dtype;
     const numbers n = numbers_of(&kept);
     FOR_PIECES (at, BLOCK_LANES, call.count) {
         vec a[BLOCK_VECTORS], b[BLOCK_VECTORS] = { 0 };
@@ -120,27 +116,42 @@ INLINE void run_as(map_code code, const map_step *step, const map_call *given, p
     }
 }
 
-INLINE void run(map_code code, const map_step *step, const map_call *call)
-{
-    run_as(code, step, call, step->in[0], step->form.dtype);
-}
-
 #define KERNEL(name, code)                                       \
     static void name(const map_step *step, const map_call *call) \
     {                                                            \
-        run(code, step, call);                                   \
+        run(code, *step, call);                                  \
     }
 
-/* DEQUANTIZE does so little that the branches would be a fifth of its time. */
+INLINE map_step scaling(const map_step *step, plait_dtype from, float shift, plait_dtype to)
+{
+    return (map_step){ .in = { from },
+                       .shift = { shift },
+                       .k = { step->k[0] },
+                       .min = step->min,
+                       .max = step->max,
+                       .rounds = to != PLAIT_F32,
+                       .form = { to, step->form.zero } };
+}
+
+/* QUANTIZE and DEQUANTIZE do so little that the branches would be a fifth of their time. */
 static void scale(const map_step *step, const map_call *call)
 {
     if (step->in[0] == PLAIT_I8 && step->form.dtype == PLAIT_F32 && !step->rounds)
-        run_as(MAP_SCALE, step, call, PLAIT_I8, PLAIT_F32);
+        run(MAP_SCALE, scaling(step, PLAIT_I8, step->shift[0], PLAIT_F32), call);
+    else if (step->in[0] == PLAIT_F32 && step->form.dtype == PLAIT_I8 && step->shift[0] == 0)
+        run(MAP_SCALE, scaling(step, PLAIT_F32, 0, PLAIT_I8), call);
     else
-        run(MAP_SCALE, step, call);
+        run(MAP_SCALE, *step, call);
 }
 
-KERNEL(sum, MAP_SUM)
+static void sum(const map_step *step, const map_call *call)
+{
+    if (map_is_byte_sum(step))
+        ISA_NAME(map_byte_sum)(step, call);
+    else
+        run(MAP_SUM, *step, call);
+}
+
 KERNEL(product, MAP_PRODUCT)
 KERNEL(rectify, MAP_RECTIFY)
 KERNEL(blend, MAP_BLEND)
@@ -161,7 +172,7 @@ static void extreme(const map_step *step, const map_call *given)
     const map_call call = *given;
     const plait_dtype dtype = step->form.dtype;
     if (plait_dtype_bytes(dtype, 1) > 2 || step->in[0] != dtype || step->in[1] != dtype) {
-        run(MAP_EXTREME, step, given);
+        run(MAP_EXTREME, *step, given);
         return;
     }
     if (dtype == PLAIT_I16) {
@@ -174,66 +185,6 @@ static void extreme(const map_step *step, const map_call *given)
         const bvec b = (bvec)vec_load(call.from[1] + (at & call.moves[1])) ^ flip;
         vec_store(call.to + at, (vec)(bvec_max(a, b) ^ flip));
     }
-}
-
-INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
-{
-    if (dtype != PLAIT_F32 && dtype != PLAIT_I16)
-        return (bvec)vec_load(from + at);
-    ivec whole[BLOCK_VECTORS];
-    block_load_ints(whole, BLOCK_VECTORS, dtype, from, at);
-    return bvec_of_bytes(whole);
-}
-
-INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, int32_t bias)
-{
-    for (size_t at = 0; dtype == PLAIT_I16 && at < count; at += BLOCK_LANES)
-        UNROLLED_FOR (i, 2) {
-            const size_t first = at + i * 2 * VEC_LANES;
-            vec_store(to + first * 2, (vec)(wvec_load_bytes(bytes + first, true) + (int16_t)bias));
-        }
-    for (size_t at = 0; dtype == PLAIT_F32 && at < count; at += BLOCK_LANES)
-        UNROLLED_FOR (i, BLOCK_VECTORS) {
-            const size_t first = at + i * VEC_LANES;
-            vec_store(to + first * 4, vec_from_int(ivec_load_i8(bytes + first) + bias));
-        }
-}
-
-/* Results are widened from memory and in a loop of their own, which needs no shuffles across lanes
- * and keeps the chains of dependence short. */
-INLINE void look_up_by(bvec (*find)(const byte_table *, bvec), const map_step *step,
-                       const map_call *given)
-{
-    enum { MOST = 512 };
-    const map_call call = *given;
-    const plait_dtype in = step->in[0], out = step->form.dtype;
-    const size_t out_bytes = plait_dtype_bytes(out, 1), count = MAX(call.count, BLOCK_LANES);
-    const size_t most = out_bytes == 1 ? count : MOST;
-    _Alignas(VEC_BYTES) char found[MOST];
-    byte_table table;
-    byte_table_load(&table, step->table);
-    for (size_t next = 0; next < count;) {
-        const size_t first = MIN(next, count - BLOCK_LANES);
-        const size_t length = MIN(count - first, most) / BLOCK_LANES * BLOCK_LANES;
-        char *to = out_bytes == 1 ? call.to + first : found;
-        for (size_t at = 0; at < length; at += BLOCK_LANES) {
-            const bvec index = load_low_bytes(in, call.from[0], (first + at) & call.moves[0]);
-            vec_store(to + at, (vec)find(&table, index));
-        }
-        widen(call.to + first * out_bytes, out, found, length, (int32_t)step->k[0]);
-        next = first + length;
-    }
-}
-
-static void look_up(const map_step *step, const map_call *call)
-{
-#ifdef VEC_PERMUTES_BYTES
-    if (step->extras && VEC_PERMUTES_BYTES()) {
-        look_up_by(bvec_permute, step, call);
-        return;
-    }
-#endif
-    look_up_by(bvec_look_up, step, call);
 }
 
 /* With one value for a row, a sum, difference or product is x * p + q. A quotient is x / p or p /
@@ -254,26 +205,30 @@ INLINE void by_row(row_form form, const map_step *step, map_rows job)
     const bool scales = form != AFFINE || step->code == MAP_MULTIPLY,
                subtracts = step->code == MAP_SUBTRACT;
     const float x_sign = subtracts && !job.same ? -1 : 1, sign = subtracts && job.same ? -1 : 1;
-    const float *values = job.from[job.same], *dense = job.from[!job.same];
+    const float *values = (const float *)job.from[job.same],
+                *dense = (const float *)job.from[!job.same];
+    float *to = (float *)job.to;
     const ptrdiff_t value_step = job.row_stride[job.same], stride = job.row_stride[!job.same];
     vec k[] = { vec_splat(x_sign), vec_splat(-0.0F), vec_splat(step->min), vec_splat(step->max) };
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)job.rows; row++, job.to += job.columns) {
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)job.rows; row++, to += job.columns) {
         const float *from = dense + row * stride;
         if (scales)
             k[0] = vec_splat(values[row * value_step]);
         else
             k[1] = vec_splat(values[row * value_step] * sign);
-        row_vector(form, k, job.to, from);
-        size_t at = VEC_LANES - ((uintptr_t)job.to & aligns) / sizeof(float);
+        row_vector(form, k, to, from);
+        size_t at = VEC_LANES - ((uintptr_t)to & aligns) / sizeof(float);
         for (; at < last; at += VEC_LANES)
-            row_vector(form, k, job.to + at, from + at);
-        row_vector(form, k, job.to + last, from + last);
+            row_vector(form, k, to + at, from + at);
+        row_vector(form, k, to + last, from + last);
     }
 }
 
 void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job)
 {
-    if (step->code != MAP_DIVIDE)
+    if (step->code == MAP_SUM)
+        ISA_NAME(map_byte_sum_by_row)(step, job);
+    else if (step->code != MAP_DIVIDE)
         by_row(AFFINE, step, *job);
     else if (job->same)
         by_row(OVER, step, *job);
@@ -282,6 +237,11 @@ void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job)
 }
 
 map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1] = {
-    [MAP_SCALE] = scale,     [MAP_SUM] = sum,     [MAP_PRODUCT] = product, [MAP_RECTIFY] = rectify,
-    [MAP_EXTREME] = extreme, [MAP_BLEND] = blend, [MAP_LOOK_UP] = look_up,
+    [MAP_SCALE] = scale,
+    [MAP_SUM] = sum,
+    [MAP_PRODUCT] = product,
+    [MAP_RECTIFY] = rectify,
+    [MAP_EXTREME] = extreme,
+    [MAP_BLEND] = blend,
+    [MAP_LOOK_UP] = ISA_NAME(map_look_up),
 };

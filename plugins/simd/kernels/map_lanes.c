@@ -22,6 +22,22 @@
         }                                                                                          \
     }
 
+/* One that is a comparison of the vectors a and b. */
+#define TRUTH(name, type, comparison)                                                              \
+    static void name(const map_step *step, const map_call *given)                                  \
+    {                                                                                              \
+        const map_call call = *given;                                                              \
+        const bool as_bool = step->form.dtype == PLAIT_BOOL;                                       \
+        FOR_PIECES (at, BLOCK_LANES, call.count) {                                                 \
+            ivec masks[BLOCK_VECTORS];                                                             \
+            UNROLLED_FOR (i, BLOCK_VECTORS) {                                                      \
+                const type a = (type)operand(&call, 0, at, i), b = (type)operand(&call, 1, at, i); \
+                masks[i] = (comparison);                                                           \
+            }                                                                                      \
+            store_truths(call.to, at, masks, as_bool);                                             \
+        }                                                                                          \
+    }
+
 /* One that is an expression in the numbers a and b. */
 #define SCALAR(name, type, expression)                                        \
     static void name(const map_step *step, const map_call *call)              \
@@ -43,6 +59,15 @@ INLINE vec operand(const map_call *call, int which, size_t at, int vector)
 INLINE vec truth(ivec mask)
 {
     return (vec)(mask & (ivec)vec_splat(1));
+}
+
+INLINE void store_truths(char *to, size_t at, const ivec masks[BLOCK_VECTORS], bool as_bool)
+{
+    if (as_bool)
+        vec_store(to + at, (vec)(bvec_of_bytes(masks) & 1));
+    else
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store((float *)to + at + i * VEC_LANES, truth(masks[i]));
 }
 
 /* The floats next to 2^31 are 128 apart, so the largest int32 needs a case of its own. */
@@ -119,7 +144,6 @@ VECTOR(hyperbolic_tangent, vec, vec_tanh(a))
 VECTOR(logistic, vec, vec_logistic(a))
 VECTOR(silu, vec, vec_times_logistic(a, a))
 VECTOR(elu, vec, vec_select(a < 0, vec_expm1(vec_max(vec_splat(-20), a)), a))
-VECTOR(gelu, vec, vec_gelu(a))
 VECTOR(gelu_by_tanh, vec, vec_gelu_by_tanh(a))
 VECTOR(hard_swish, vec, (a * vec_clamp((a + 3) * (1.0F / 6), vec_splat(0), vec_splat(1))))
 VECTOR(prelu, vec, vec_select(a >= 0, a, (a * b)))
@@ -128,12 +152,12 @@ VECTOR(minimum, vec, vec_min_strict(a, b))
 VECTOR(squared_difference, vec, (a - b) * (a - b))
 VECTOR(magnitude, vec, hypotenuse(a, b))
 VECTOR(floor_modulo, vec, modulo(a, b))
-VECTOR(less, vec, truth(a < b))
-VECTOR(less_equal, vec, truth(a <= b))
-VECTOR(equal, vec, truth(a == b))
-VECTOR(not_equal, vec, truth(a != b))
-VECTOR(both, vec, truth((a != 0) & (b != 0)))
-VECTOR(either, vec, truth((a != 0) | (b != 0)))
+TRUTH(less, vec, a < b)
+TRUTH(less_equal, vec, a <= b)
+TRUTH(equal, vec, a == b)
+TRUTH(not_equal, vec, a != b)
+TRUTH(both, vec, (a != 0) & (b != 0))
+TRUTH(either, vec, (a != 0) | (b != 0))
 VECTOR(choose, vec, vec_select(a != 0, b, c))
 VECTOR(to_whole, vec, truncated(a, min, max))
 
@@ -145,10 +169,28 @@ VECTOR(int_minimum, ivec, ivec_min(a, b))
 VECTOR(int_xor, ivec, a ^ b)
 VECTOR(int_shift_right, ivec, a >> ivec_min(ivec_max(b, ivec_splat(0)), ivec_splat(31)))
 VECTOR(int_absolute, uvec, ivec_max((ivec)a, (ivec)-a))
-VECTOR(int_less, ivec, truth(a < b))
-VECTOR(int_less_equal, ivec, truth(a <= b))
-VECTOR(int_equal, ivec, truth(a == b))
-VECTOR(int_not_equal, ivec, truth(a != b))
+VECTOR(int_clamp, ivec, ivec_min(ivec_max(a, b), c))
+VECTOR(int_squared_difference, uvec, (a - b) * (a - b))
+TRUTH(int_less, ivec, a < b)
+TRUTH(int_less_equal, ivec, a <= b)
+TRUTH(int_equal, ivec, a == b)
+TRUTH(int_not_equal, ivec, a != b)
+
+/* In one loop, the chain of dependence is too long for the CPU to overlap enough vectors. */
+static void gelu(const map_step *step, const map_call *given)
+{
+    enum { VECTORS = MAP_BLOCK / VEC_LANES };
+    const map_call call = *given;
+    (void)step;
+    FOR_PIECES (at, MAP_BLOCK, call.count) {
+        vec exponents[VECTORS];
+        for (int i = 0; i < VECTORS; i++)
+            exponents[i] = gelu_exponent(operand(&call, 0, at, i));
+        for (int i = 0; i < VECTORS; i++)
+            vec_store((float *)call.to + at + i * VEC_LANES,
+                      vec_gelu(operand(&call, 0, at, i), exponents[i]));
+    }
+}
 
 static void int_power(const map_step *step, const map_call *call)
 {
@@ -238,6 +280,8 @@ map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT] = {
     [MAP_INT_XOR] = int_xor,
     [MAP_INT_SHIFT_RIGHT] = int_shift_right,
     [MAP_INT_ABS] = int_absolute,
+    [MAP_INT_CLAMP] = int_clamp,
+    [MAP_INT_SQUARED_DIFFERENCE] = int_squared_difference,
     [MAP_INT_LESS] = int_less,
     [MAP_INT_LESS_EQUAL] = int_less_equal,
     [MAP_INT_EQUAL] = int_equal,

@@ -203,33 +203,44 @@ static void pick(void *to, const void *from, const int32_t *indices, size_t coun
         memcpy((char *)to + i * bytes, (const char *)from + (size_t)indices[i] * bytes, bytes);
 }
 
-INLINE void blend_channels(plait_dtype dtype, blend_job job, size_t covered)
+/* `count` channels, from `first` on, of every pixel. */
+INLINE void blend_channels(plait_dtype dtype, blend_job job, size_t first, size_t count)
 {
     const size_t bytes = plait_dtype_bytes(dtype, 1);
+    job.from += first * bytes;
+    job.to += first;
     for (size_t x = 0; x < job.pixels; x++, job.to += job.channels) {
         const char *low = job.from + job.sources[x].low * bytes,
                    *high = job.from + job.sources[x].high * bytes;
         const vec weight = vec_splat(job.sources[x].weight);
-        FOR_PIECES (at, VEC_LANES, covered) {
-            const vec first = vec_load_as(dtype, low + at * bytes);
-            const vec change = vec_load_as(dtype, high + at * bytes) - first;
-            vec_store(job.to + at, vec_fma(change, weight, first + job.shift));
+        FOR_PIECES (at, VEC_LANES, count) {
+            const vec before = vec_load_as(dtype, low + at * bytes);
+            const vec change = vec_load_as(dtype, high + at * bytes) - before;
+            vec_store(job.to + at, vec_fma(change, weight, before + job.shift));
         }
     }
 }
 
+/* With few channels, a pass for each vector of them saves a short loop for each pixel. */
+INLINE void blend_as(plait_dtype dtype, const blend_job *job)
+{
+    if (job->channels > 3 * VEC_LANES)
+        blend_channels(dtype, *job, 0, job->channels);
+    else
+        FOR_PIECES (first, VEC_LANES, job->channels)
+            blend_channels(dtype, *job, first, VEC_LANES);
+}
+
 static void blend_pixels(const blend_job *job)
 {
-    if (job->dtype == PLAIT_F32 && job->channels <= VEC_LANES)
-        blend_channels(PLAIT_F32, *job, VEC_LANES);
-    else if (job->dtype == PLAIT_F32)
-        blend_channels(PLAIT_F32, *job, job->channels);
+    if (job->dtype == PLAIT_F32)
+        blend_as(PLAIT_F32, job);
     else if (job->dtype == PLAIT_I16)
-        blend_channels(PLAIT_I16, *job, job->channels);
+        blend_as(PLAIT_I16, job);
     else if (job->dtype == PLAIT_I8)
-        blend_channels(PLAIT_I8, *job, job->channels);
+        blend_as(PLAIT_I8, job);
     else
-        blend_channels(PLAIT_U8, *job, job->channels);
+        blend_as(PLAIT_U8, job);
 }
 
 const move_kernels ISA_NAME(move) = { copy_grid, pick, blend_pixels };

@@ -7,6 +7,9 @@
 
 extern map_kernel *const ISA_NAME(map_forms)[MAP_LAST_ANY_FORM + 1];
 extern map_kernel *const ISA_NAME(map_lanes)[MAP_CODE_COUNT];
+map_kernel ISA_NAME(map_byte_sum);
+void ISA_NAME(map_byte_sum_by_row)(const map_step *step, const map_rows *job);
+map_kernel ISA_NAME(map_look_up);
 void ISA_NAME(map_by_row)(const map_step *step, const map_rows *job);
 extern const wide_kernels ISA_NAME(wide);
 extern const fold_kernels ISA_NAME(fold)[FOLD_KIND_COUNT];

@@ -116,15 +116,23 @@ INLINE vec vec_tanh(vec x)
     return vec_fma(above, rest, below) / vec_fma(below, rest, above);
 }
 
-/* The polynomial is the binary logarithm of the normal distribution's tail. It is fitted for the
- * result's absolute error, which is under 2e-7. Past 6 the tail is under 1e-9. */
-INLINE vec vec_gelu(vec x)
+/* Past 6, the normal distribution's tail is under 1e-9. */
+INLINE vec gelu_distance(vec x)
 {
-    const vec distance = vec_min(vec_splat(6), vec_abs(x));
-    const vec tail = vec_exp2(
-        POLYNOMIAL(distance, -8.56675456e-07F, 1.45909335e-05F, -6.33508316e-05F, -0.00044605523F,
-                   0.0074850237F, -0.0528033301F, -0.459098935F, -1.15112031F, -0.999999642F));
-    return vec_fma(-distance, tail, vec_max((vec){ 0 }, x));
+    return vec_min(vec_splat(6), vec_abs(x));
+}
+
+/* The binary logarithm of that tail, fitted for GELU's absolute error, which is under 2e-7. */
+INLINE vec gelu_exponent(vec x)
+{
+    return POLYNOMIAL(gelu_distance(x), -8.56675456e-07F, 1.45909335e-05F, -6.33508316e-05F,
+                      -0.00044605523F, 0.0074850237F, -0.0528033301F, -0.459098935F, -1.15112031F,
+                      -0.999999642F);
+}
+
+INLINE vec vec_gelu(vec x, vec exponent)
+{
+    return vec_fma(-gelu_distance(x), vec_exp2(exponent), vec_max((vec){ 0 }, x));
 }
 
 /* (1 + tanh(u)) / 2 is the logistic of 2u. */

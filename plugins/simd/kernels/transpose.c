@@ -55,25 +55,64 @@ static void transpose_vectors(grid g)
         }
 }
 
-/* A strip of rows uses up whole cache lines of the source. */
+/* A strip of rows uses up whole cache lines of the source. The last takes what little is left. */
 INLINE void transpose_strips(size_t bytes, bool whole, grid g)
 {
-    const size_t side = LINE / bytes, rows = MAX(g.rows, side);
-    for (size_t next = 0, count; next < rows; next += count) {
-        count = MIN(64 / bytes, MAX((rows - next) / side, 1) * side);
-        const size_t row = MIN(next, rows - count);
+    const size_t side = LINE / bytes, rows = MAX(g.rows, side), strip = 64 / bytes;
+    for (size_t row = 0, count; row < rows; row += count) {
+        count = rows - row < 2 * strip ? rows - row : strip;
         FOR_PIECES (column, (whole ? VEC_BYTES : LINE) / bytes, g.columns) {
             const char *from = g.from + row * bytes + (ptrdiff_t)column * g.column_stride;
             char *to = g.to + row * g.to_stride + column * bytes;
-            for (size_t left = count; left; left -= side, from += LINE, to += side * g.to_stride)
+            for (size_t left = count - side;;) {
                 transpose_squares(bytes, whole, &g, to, from);
+                if (!left)
+                    break;
+                const size_t step = MIN(left, side);
+                left -= step, from += step * bytes, to += step * g.to_stride;
+            }
         }
+    }
+}
+
+/* Four rows and columns of 8 bytes, of which a line would hold only two. */
+INLINE void transpose_four(const grid *g, char *to, const char *from)
+{
+    typedef double four __attribute__((vector_size(32), aligned(1), may_alias));
+    four in[4], even[2], odd[2];
+    UNROLLED_FOR (i, 4)
+        in[i] = *(const four *)(from + i * g->column_stride);
+    UNROLLED_FOR (i, 2) {
+        even[i] = __builtin_shufflevector(in[2 * i], in[2 * i + 1], 0, 4, 2, 6);
+        odd[i] = __builtin_shufflevector(in[2 * i], in[2 * i + 1], 1, 5, 3, 7);
+    }
+    UNROLLED_FOR (i, 4) {
+        const four *half = i % 2 ? odd : even;
+        *(four *)(to + i * g->to_stride) =
+            i < 2 ? __builtin_shufflevector(half[0], half[1], 0, 1, 4, 5)
+                  : __builtin_shufflevector(half[0], half[1], 2, 3, 6, 7);
+    }
+}
+
+/* For a grid that fits the first-level cache. Inlined, its pointers would be spilled. */
+static __attribute__((noinline)) void transpose_fours(const grid *job)
+{
+    const grid g = *job;
+    FOR_PIECES (row, 4, g.rows) {
+        const char *from = g.from + row * 8;
+        char *to = g.to + row * g.to_stride;
+        size_t left = g.columns;
+        for (; left > 4; left -= 4, to += 32, from += 4 * g.column_stride)
+            transpose_four(&g, to, from);
+        transpose_four(&g, to - (4 - left) * 8, from - (ptrdiff_t)(4 - left) * g.column_stride);
     }
 }
 
 INLINE void transpose(size_t bytes, grid g)
 {
-    if (VEC_BYTES == 64 && bytes == 4 && MIN(g.rows, g.columns) >= VEC_LANES)
+    if (VEC_BYTES >= 32 && bytes == 8 && MIN(g.rows, g.columns) >= 4 && g.rows * g.columns <= 2048)
+        transpose_fours(&g);
+    else if (VEC_BYTES == 64 && bytes == 4 && MIN(g.rows, g.columns) >= VEC_LANES)
         transpose_vectors(g);
     else if ((int)VEC_BYTES > LINE && g.columns * bytes >= VEC_BYTES)
         transpose_strips(bytes, true, g);

@@ -17,7 +17,7 @@ typedef enum fold_kind {
     FOLD_INT_SUM,
     FOLD_INT_MAX,
     FOLD_INT_MIN,
-    /* From int8 or uint8 to the same. */
+    /* From int8, uint8 or bool to the same. */
     FOLD_BYTE_MAX,
     /* From int32 to the same. */
     FOLD_INT_PRODUCT,

@@ -135,16 +135,34 @@ static void compute(wide_code code, void *to, const void *const in[MAP_OPERANDS]
         CASE(WIDE_XOR, a ^ b)
         CASE(WIDE_SHIFT_RIGHT,
              a >> lvec_select(b > most_shift, (lvec){ 0 } + most_shift, b & (b > 0)))
-        CASE(WIDE_LESS, a < b)
-        CASE(WIDE_LESS_EQUAL, a <= b)
-        CASE(WIDE_GREATER, a > b)
-        CASE(WIDE_GREATER_EQUAL, a >= b)
-        CASE(WIDE_EQUAL, a == b)
-        CASE(WIDE_NOT_EQUAL, a != b)
         CASE(WIDE_SELECT, lvec_select(a != 0, b, c))
     default:
         break;
     }
 }
 
-const wide_kernels ISA_NAME(wide) = { widen, narrow, shorten, cast, compute };
+INLINE void compare_by(bool equals, int32_t inverts, char *to, const int64_t *a, const int64_t *b,
+                       size_t count)
+{
+    for (size_t at = 0; at < count; at += VEC_LANES) {
+        ivec half[2];
+        UNROLLED_FOR (i, 2) {
+            const lvec x = (lvec)vec_load(a + at + i * VEC_LANES / 2),
+                       y = (lvec)vec_load(b + at + i * VEC_LANES / 2);
+            half[i] = (ivec)(equals ? x == y : x > y);
+        }
+        ivec_store_8(to + at, (ivec_of_longs(half[0], half[1]) ^ inverts) & 1);
+    }
+}
+
+static void compare(wide_code code, void *to, const int64_t *a, const int64_t *b, size_t count)
+{
+    const bool swaps = code == WIDE_LESS || code == WIDE_GREATER_EQUAL;
+    if (code == WIDE_EQUAL || code == WIDE_NOT_EQUAL)
+        compare_by(true, code == WIDE_NOT_EQUAL, to, a, b, count);
+    else
+        compare_by(false, code == WIDE_LESS_EQUAL || code == WIDE_GREATER_EQUAL, to, swaps ? b : a,
+                   swaps ? a : b, count);
+}
+
+const wide_kernels ISA_NAME(wide) = { widen, narrow, shorten, cast, compute, compare };

@@ -41,6 +41,8 @@ typedef struct wide_kernels {
     void (*cast)(void *to, const void *from, plait_dtype dtype, size_t count);
     void (*compute)(wide_code code, void *to, const void *const in[MAP_OPERANDS], size_t count,
                     int64_t most_shift);
+    /* For the codes from WIDE_LESS to WIDE_NOT_EQUAL. It stores bool. */
+    void (*compare)(wide_code code, void *to, const int64_t *a, const int64_t *b, size_t count);
 } wide_kernels;
 
 #endif

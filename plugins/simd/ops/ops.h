@@ -33,11 +33,6 @@ static inline bool cpu_same_steps(const plait_tensor *a, const plait_tensor *b)
            quant_zero(a, 0) == quant_zero(b, 0);
 }
 
-static inline bool cpu_is_byte(plait_dtype dtype)
-{
-    return dtype == PLAIT_I8 || dtype == PLAIT_U8;
-}
-
 /* Whether each element is whole bytes that stand for themselves. */
 static inline bool cpu_is_plain(plait_dtype dtype)
 {

@@ -18,7 +18,7 @@ typedef struct pool {
     fold_kind kind;
     const fold_kernels *across;
     bool averages, direct; /* If `direct`, the fold's result is the output. */
-    map_step finish;       /* A MAP_PRODUCT if windows differ in how many columns are inside. */
+    map_step finish;       /* A product if windows differ in how many columns are inside. */
 } pool;
 
 typedef struct pool_scratch {
@@ -201,7 +201,7 @@ static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch
     const size_t row_bytes = (size_t)self->window.x.out * self->pixel_bytes,
                  count = rows.end - rows.first;
     const bool in_place = self->direct && self->pixel_bytes >= CPU_SLACK_BYTES,
-               varies = self->finish.code == MAP_PRODUCT;
+               varies = self->finish.code != MAP_SCALE;
     char *to = cpu_row(task, stage->out, rows.first);
     size_t height = 0;
     for (size_t slot = 0; slot < count; slot++) {
@@ -263,7 +263,7 @@ static void lay_out_line(const cpu_builder *builder, pool *self)
         x->stride > 1 ? cpu_isa_for(builder->isa, self->pixel_bytes / 4) : builder->isa;
     self->across = &isa->vector->fold[self->kind];
     if (self->averages && (passes_edge(x) || (self->batch > 1 && passes_edge(&self->window.y))))
-        self->finish.code = MAP_PRODUCT;
+        self->finish.code = self->kind == FOLD_SUM ? MAP_MULTIPLY : MAP_PRODUCT;
 }
 
 static void take_padding(cpu_builder *builder, pool *self)

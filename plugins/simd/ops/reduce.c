@@ -239,13 +239,14 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
         axes &= ~((unsigned)(x->dim[axis] == 1) << axis);
     do {
         pass how = { .kind = kind, .shape = take_run(&shape, &axes, computed) };
-        const bool in_bytes =
-            op == PLAIT_OP_REDUCE_MAX && cpu_is_byte(from->dtype) && how.shape.inner >= WIDE;
+        const bool in_bytes = kind == FOLD_INT_MAX && plait_dtype_bytes(from->dtype, 1) == 1 &&
+                              how.shape.inner >= WIDE;
         if (in_bytes)
             how.kind = FOLD_BYTE_MAX;
         const plait_dtype dtype = in_bytes ? from->dtype : wide;
         const plait_tensor *to = y;
-        if (axes || op == PLAIT_OP_MEAN || y->dtype != dtype || (in_bytes && !cpu_same_steps(x, y)))
+        if (axes || op == PLAIT_OP_MEAN || y->dtype != dtype || dtype == PLAIT_BOOL ||
+            (in_bytes && !cpu_same_steps(x, y)))
             PLAIT_TRY(cpu_temporary_of(builder, &shape, dtype, &to));
         PLAIT_TRY(emit_pass(builder, node, how, from, to));
         from = to;

@@ -8,7 +8,7 @@
 map_step cpu_step_of(map_code code);
 /* The same, but clamped and rounded as `y` needs. An integer result is centred on its zero. */
 map_step cpu_step_into(map_code code, const plait_tensor *y, plait_activation activation);
-/* Runs a step that takes any form, on any count. `b` may be NULL. */
+/* Runs a step of up to two operands, on any count. `b` may be NULL. */
 void cpu_apply(const vector_kernels *kernels, const map_step *step, void *to, const void *a,
                const void *b, size_t count);
 

@@ -136,6 +136,60 @@ START_TEST(odd_values_give_the_defined_result)
 }
 END_TEST
 
+/* Long rows and columns are taken two vectors at a time, and either may hold the NaN. */
+START_TEST(one_nan_reaches_an_extreme)
+{
+    enum { SIDE = 141 };
+    static float x[SIDE][SIDE];
+    const struct odd_case c = { "",     _i / 2 ? PLAIT_OP_REDUCE_MIN : PLAIT_OP_REDUCE_MAX,
+                                SIDE,   SIDE,
+                                _i % 2, { PLAIT_F32 } };
+    for (int i = 0; i < SIDE * SIDE; i++)
+        x[i / SIDE][i % SIDE] = (float)(i % 1009);
+    for (size_t i = 0; i < COUNT_OF(instruction_sets); i++) {
+        plait_session *session = odd_session(&c, instruction_sets[i]);
+        for (int at = 0; at < SIDE; x[at][at] = 5, at++) {
+            x[at][at] = NAN;
+            const float *y = RUN(session, x);
+            for (int line = 0; line < SIDE; line++)
+                if (!isnan(y[line]) == (line == at))
+                    ck_abort_msg("with NaN at %d, line %d gives %g", at, line, y[line]);
+        }
+        plait_session_free(session);
+    }
+}
+END_TEST
+
+/* Most of these tables are two exact lines. Those with ties, or too steep, are not. */
+START_TEST(leaky_tables_hold_for_every_byte)
+{
+    static const float alphas[] = { 0.1F, 0.2F, 0.5F, -0.3F, 1.7F },
+                       scales[] = { 0.05F, 0.0317F, 0.09F, 0.004F };
+    const plait_dtype dtype = _i % 2 ? PLAIT_U8 : PLAIT_I8;
+    const int32_t lowest = dtype == PLAIT_I8 ? INT8_MIN : 0;
+    uint8_t x[256], y[2][256];
+    for (int i = 0; i < 256; i++)
+        x[i] = (uint8_t)i;
+    for (int32_t round = 0; round < 100; round++) {
+        const plait_attrs attrs = { .alpha = alphas[round % 5] };
+        for (int i = 0; i < 2; i++) {
+            plait_graph *graph = plait_graph_new();
+            const int32_t in = plait_graph_input(
+                graph, TENSOR(dtype, SHAPE(256), QUANT(0.05F, lowest + round * 51 % 256)));
+            plait_graph_output(
+                graph,
+                APPLY(graph, PLAIT_OP_LEAKY_RELU, &attrs,
+                      TENSOR(dtype, QUANT(scales[round % 4], lowest + round * 37 % 256)), in));
+            plait_session *session =
+                session_from(graph, i ? instruction_sets[_i / 2] : ON_REFERENCE);
+            memcpy(y[i], RUN(session, x), sizeof y[i]);
+            plait_session_free(session);
+        }
+        ck_assert_msg(!memcmp(y[0], y[1], sizeof y[0]), "round %d differs", round);
+    }
+}
+END_TEST
+
 /* Quotients that round up to a whole number, huge ones, both signs, zeros and infinities. */
 START_TEST(remainders_are_exact)
 {
@@ -189,6 +243,20 @@ static const struct shape_case {
     { "an outer difference", PLAIT_OP_SUB, OF(F32, 9, 1), OF(F32, 1, 41) },
     { "a byte for each row", PLAIT_OP_SUB, STEPS(I8, 90, 41), STEPS(I8, 90, 1) },
     { "an outer sum of bytes", PLAIT_OP_ADD, STEPS(U8, 9, 1), STEPS(U8, 1, 141) },
+    { "a difference of bytes with unlike scales",
+      PLAIT_OP_SUB,
+      STEPS(I8, 3001),
+      { .dtype = PLAIT_I8, SHAPE(3001), QUANT(0.37F, -9) },
+      .attrs = { .activation = PLAIT_ACT_RELU6 } },
+    { "long rows less a byte each",
+      PLAIT_OP_SUB,
+      STEPS(U8, 30, 141),
+      { .dtype = PLAIT_U8, SHAPE(30, 1), QUANT(0.11F, 200) } },
+    { "a factor too large to add as bytes",
+      PLAIT_OP_ADD,
+      STEPS(I8, 3001),
+      { .dtype = PLAIT_I8, SHAPE(3001), QUANT(900, 0) } },
+    { "any of wide columns", PLAIT_OP_REDUCE_ANY, OF(BOOL, 1, 2, 133), .entries = 1, { 1 } },
     { "a gate that is read as floats", PLAIT_OP_MUL, STEPS(I8, 2, 200, 24), STEPS(I8, 2, 1, 24) },
     { "a long run off the cache lines", PLAIT_OP_ADD, OF(F32, 9001), OF(F32, 9001) },
     { "int64 in place, then a ragged chunk", PLAIT_OP_MUL, OF(I64, 519), OF(I64, 519) },
@@ -330,6 +398,8 @@ Suite *test_suite(void)
     add_test_rows(suite, shapes_keep_their_bits, COUNT_OF(shapes) * COUNT_OF(instruction_sets));
     ADD_TABLE_TEST(suite, bad_values_fail_the_run, bad_values);
     ADD_TABLE_TEST(suite, odd_values_give_the_defined_result, odd_values);
+    add_test_rows(suite, one_nan_reaches_an_extreme, 4);
+    add_test_rows(suite, leaky_tables_hold_for_every_byte, 2 * COUNT_OF(instruction_sets));
     ADD_TEST(suite, remainders_are_exact);
     ADD_TEST(suite, a_long_chain_compiles);
     ADD_TEST(suite, state_is_read_before_it_is_assigned);

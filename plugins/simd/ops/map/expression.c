@@ -109,7 +109,9 @@ static map_value *deciding_byte(const map_value *value)
             return NULL;
         byte = value->in[i]->byte;
     }
-    return value->step.code < MAP_LOOK_UP_16 && value->dtype != PLAIT_I32 ? byte : NULL;
+    const map_code code = value->step.code;
+    const bool on_reals = code < MAP_LOOK_UP_16 || (code >= MAP_LESS && code <= MAP_OR);
+    return on_reals && value->dtype != PLAIT_I32 ? byte : NULL;
 }
 
 /* Runs the step's own kernel on its operands' samples. */

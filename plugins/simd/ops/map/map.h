@@ -41,6 +41,8 @@ typedef struct map {
     map_rows by_row; /* If it has columns, it is the whole expression. */
 } map;
 
+/* For MAP_LOOK_UP, once the forms are final. */
+plait_status map_make_table(cpu_builder *builder, map_instruction *it);
 void map_run(const cpu_stage *stage, const cpu_task *task);
 
 #endif

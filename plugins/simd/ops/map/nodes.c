@@ -33,11 +33,11 @@ static map_value *dequantised(expression *e, const plait_tensor *tensor, map_val
 
 static map_value *int_clamped(expression *e, const plait_tensor *y, map_value *x, float_range range)
 {
-    if (isfinite(range.min))
-        x = binary(e, MAP_INT_MAXIMUM, y, x, expression_integer(e, (int32_t)range.min));
-    if (isfinite(range.max))
-        x = binary(e, MAP_INT_MINIMUM, y, x, expression_integer(e, (int32_t)range.max));
-    return x;
+    if (isinf(range.min) && isinf(range.max))
+        return x;
+    map_value *low = expression_integer(e, isinf(range.min) ? INT32_MIN : (int32_t)range.min);
+    map_value *high = expression_integer(e, isinf(range.max) ? INT32_MAX : (int32_t)range.max);
+    return expression_step(e, cpu_step_of(MAP_INT_CLAMP), y, x, low, high);
 }
 
 static map_value *function(expression *e, const plait_node *node, map_value *const *in)
@@ -137,8 +137,6 @@ static map_value *integers(expression *e, const plait_node *node, map_value *a, 
 {
     const plait_tensor *y = node->out[0];
     map_value *result = binary(e, rules[node->op].integer, y, a, b);
-    if (node->op == PLAIT_OP_SQUARED_DIFFERENCE)
-        result = binary(e, MAP_INT_MULTIPLY, y, result, result);
     return int_clamped(e, y, result, activation_range(node->attrs->activation));
 }
 
@@ -190,6 +188,8 @@ static map_value *cast(expression *e, const plait_node *node, map_value *const *
     const plait_tensor *x = node->in[0], *y = node->out[0];
     if (x->dtype == y->dtype && !quant_is(x))
         return in[0];
+    if (x->dtype == PLAIT_I32 && y->dtype == PLAIT_BOOL)
+        return binary(e, MAP_INT_NOT_EQUAL, y, in[0], expression_integer(e, 0));
     map_step load = cpu_step_of(MAP_SCALE);
     load.shift[0] = quant_is(x) ? (float)quant_zero(x, 0) : 0;
     load.max = x->dtype == PLAIT_BOOL ? 1 : INFINITY;
@@ -212,7 +212,7 @@ static const rule rules[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ABS] = { function, MAP_ABS, MAP_INT_ABS },
     [PLAIT_OP_NEG] = { function, MAP_NEGATE, MAP_INT_SUBTRACT },
     [PLAIT_OP_SQUARE] = { function, MAP_MULTIPLY, MAP_INT_MULTIPLY },
-    [PLAIT_OP_SIGN] = { function, MAP_SIGN, MAP_INT_MAXIMUM },
+    [PLAIT_OP_SIGN] = { function, MAP_SIGN, MAP_INT_CLAMP },
     [PLAIT_OP_FLOOR] = { function, MAP_FLOOR },
     [PLAIT_OP_CEIL] = { function, MAP_CEIL },
     [PLAIT_OP_ROUND] = { function, MAP_ROUND },
@@ -228,7 +228,7 @@ static const rule rules[PLAIT_OP_COUNT] = {
     [PLAIT_OP_GELU] = { function, MAP_GELU },
     [PLAIT_OP_HARD_SWISH] = { function, MAP_HARD_SWISH },
     [PLAIT_OP_LEAKY_RELU] = { function, MAP_PRELU },
-    [PLAIT_OP_RELU] = { relu, MAP_CLAMP, MAP_INT_MAXIMUM },
+    [PLAIT_OP_RELU] = { relu, MAP_CLAMP, MAP_INT_CLAMP },
     [PLAIT_OP_RELU6] = { relu, MAP_CLAMP },
     [PLAIT_OP_RELU_N1_TO_1] = { relu, MAP_CLAMP },
     [PLAIT_OP_RELU_0_TO_1] = { relu, MAP_CLAMP },
@@ -242,7 +242,8 @@ static const rule rules[PLAIT_OP_COUNT] = {
     [PLAIT_OP_FLOOR_MOD] = { arithmetic, MAP_FLOOR_MODULO, MAP_INT_FLOOR_MODULO },
     [PLAIT_OP_MAXIMUM] = { arithmetic, MAP_MAXIMUM, MAP_INT_MAXIMUM },
     [PLAIT_OP_MINIMUM] = { arithmetic, MAP_MINIMUM, MAP_INT_MINIMUM },
-    [PLAIT_OP_SQUARED_DIFFERENCE] = { arithmetic, MAP_SQUARED_DIFFERENCE, MAP_INT_SUBTRACT },
+    [PLAIT_OP_SQUARED_DIFFERENCE] = { arithmetic, MAP_SQUARED_DIFFERENCE,
+                                      MAP_INT_SQUARED_DIFFERENCE },
     [PLAIT_OP_PRELU] = { arithmetic, MAP_PRELU },
     [PLAIT_OP_ATAN2] = { arithmetic, MAP_ATAN2 },
     [PLAIT_OP_BITWISE_XOR] = { arithmetic, .integer = MAP_INT_XOR },

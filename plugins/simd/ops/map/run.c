@@ -88,13 +88,14 @@ static void run_by_row(const cpu_stage *stage, const cpu_task *task)
     const map *self = stage->state;
     map_rows job = self->by_row;
     const cpu_range mine = cpu_task_elements(stage, task, job.columns);
-    job.to = (float *)cpu_origin(task, stage->out) + mine.first;
+    const ptrdiff_t bytes = (ptrdiff_t)cpu_element_bytes(stage->out);
+    job.to = (char *)cpu_origin(task, stage->out) + mine.first * bytes;
     job.rows = (mine.end - mine.first) / job.columns;
     for (int i = 0; i < 2; i++) {
         const size_t input = self->instructions->in[i].place;
-        job.from[i] = (const float *)cpu_origin(task, &stage->in[input]) +
-                      self->inputs[input].offset +
-                      (ptrdiff_t)(mine.first / job.columns) * job.row_stride[i];
+        job.from[i] = cpu_origin(task, &stage->in[input]) +
+                      bytes * (self->inputs[input].offset +
+                               (ptrdiff_t)(mine.first / job.columns) * job.row_stride[i]);
     }
     self->kernels->map_by_row(&self->instructions->step, &job);
 }

@@ -35,21 +35,26 @@ static const uint8_t step_cycles[MAP_CODE_COUNT] = {
     [MAP_INT_POWER] = 30,
 };
 
-/* Indexed by the low byte of the operand as it is stored. */
-static plait_status make_table(cpu_builder *builder, map_instruction *it)
+/* Arithmetic with one value for each row needs no copy of those values spread along their rows. */
+static void try_by_row(const cpu_builder *builder, const cpu_stage *stage, int same)
 {
-    const map_value *value = it->value;
-    const int32_t first = value_lowest(value->byte) - (int32_t)it->step.shift[0];
-    const int32_t bias =
-        cpu_is_byte(it->step.form.dtype) ? -it->step.form.zero : value_lowest(value) - INT8_MIN;
-    uint8_t *table;
-    ARENA_NEW(builder->arena, table, BYTE_VALUES, builder->err);
-    for (int32_t i = 0; i < BYTE_VALUES; i++)
-        table[(uint8_t)(first + i)] = (uint8_t)((int32_t)value->samples[i] - bias);
-    it->step.table = table;
-    it->step.k[0] = (float)bias;
-    it->step.extras = builder->isa->gemm_bytes; /* So that a lesser `isa` reaches the plain one. */
-    return PLAIT_OK;
+    map *self = stage->state;
+    const map_instruction *it = self->instructions;
+    const bool of_reals = it->step.code >= MAP_ADD && it->step.code <= MAP_DIVIDE;
+    if (self->count > 1 || stage->in_count != 2 || !(of_reals || map_is_byte_sum(&it->step)))
+        return;
+    const view *each = &self->inputs[it->in[same].place],
+               *dense = &self->inputs[it->in[!same].place];
+    if (each->rank != 2 || each->stride[1] || dense->stride[dense->rank - 1] != 1)
+        return;
+    const size_t columns = each->dim[1];
+    if (columns < builder->isa->lanes * (of_reals ? 1 : 4) ||
+        stage->out->count / stage->rows % columns ||
+        (dense->rank > 1 && (dense->rank > 2 || dense->dim[1] != columns)))
+        return;
+    self->by_row = (map_rows){ .columns = columns, .same = same };
+    self->by_row.row_stride[same] = each->stride[0];
+    self->by_row.row_stride[!same] = dense->rank == 2 ? dense->stride[0] : (ptrdiff_t)columns;
 }
 
 static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
@@ -64,8 +69,10 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
                 it->step.shift[i] -= (float)form.zero;
             }
         if (it->step.code == MAP_LOOK_UP)
-            PLAIT_TRY(make_table(builder, it));
+            PLAIT_TRY(map_make_table(builder, it));
     }
+    try_by_row(builder, stage, 0);
+    try_by_row(builder, stage, 1);
     return PLAIT_OK;
 }
 
@@ -75,7 +82,8 @@ static map_value *storable(expression *e, map_value *result, const plait_tensor 
     const bool computed = result->kind == VALUE_STEP;
     if (plait_dtype_bytes(y->dtype, 1) == 4)
         return computed ? result : expression_step(e, cpu_step_of(MAP_COPY), y, result, NULL, NULL);
-    if (computed && result->step.code <= MAP_LAST_ANY_FORM)
+    if (computed && (result->step.code <= MAP_LAST_ANY_FORM ||
+                     (result->step.code >= MAP_FIRST_TRUTH && y->dtype == PLAIT_BOOL)))
         return result;
     return expression_step(e, cpu_step_into(MAP_SCALE, y, PLAIT_ACT_NONE), y, result, NULL, NULL);
 }
@@ -91,9 +99,9 @@ static void add_reader(map_value *value, size_t *counts)
 }
 
 /* A chunk that is a multiple of a broadcast's period can use one copy of it throughout. Bytes
- * that a large result goes through again and again are read as floats. */
+ * that a large result goes through again and again are read as floats, except by a sum. */
 static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value *value,
-                              size_t place)
+                              size_t place, bool for_sum)
 {
     map *self = stage->state;
     const view *v = &value->source->over;
@@ -110,7 +118,7 @@ static plait_status add_input(cpu_builder *builder, cpu_stage *stage, map_value 
     self->inputs[place] = *v;
     value->place = place;
     const plait_tensor *x = value->source->tensor;
-    const bool as_floats = periodic && cpu_is_byte(x->dtype) && cpu_has_one_scale(x) &&
+    const bool as_floats = periodic && !for_sum && cpu_is_byte(x->dtype) && cpu_has_one_scale(x) &&
                            !x->variable &&
                            view_count(v) >= MAX(8 * CHUNK, 16 * plait_element_count(x));
     return cpu_read_source(builder, value->source, as_floats ? PLAIT_F32 : CPU_ANY_FORM,
@@ -160,27 +168,6 @@ static plait_status add_instruction(cpu_builder *builder, cpu_stage *stage, map_
     return PLAIT_OK;
 }
 
-/* Arithmetic with one value for each row needs no copy of those values spread along their rows. */
-static void try_by_row(const cpu_builder *builder, const cpu_stage *stage, int same)
-{
-    map *self = stage->state;
-    const map_instruction *it = self->instructions;
-    if (self->count > 1 || stage->in_count != 2 || it->step.code < MAP_ADD ||
-        it->step.code > MAP_DIVIDE)
-        return;
-    const view *each = &self->inputs[it->in[same].place],
-               *dense = &self->inputs[it->in[!same].place];
-    if (each->rank != 2 || each->stride[1] || dense->stride[dense->rank - 1] != 1)
-        return;
-    const size_t columns = each->dim[1];
-    if (columns < builder->isa->lanes || stage->out->count / stage->rows % columns ||
-        (dense->rank > 1 && (dense->rank > 2 || dense->dim[1] != columns)))
-        return;
-    self->by_row = (map_rows){ .columns = columns, .same = same };
-    self->by_row.row_stride[same] = each->stride[0];
-    self->by_row.row_stride[!same] = dense->rank == 2 ? dense->stride[0] : (ptrdiff_t)columns;
-}
-
 static void lay_out_scratch(cpu_stage *stage)
 {
     map *self = stage->state;
@@ -217,12 +204,10 @@ plait_status expression_emit(expression *e, const plait_node *node, map_value *r
     PLAIT_TRY(cpu_write(builder, y, true, stage->rows, stage->out));
     for (map_value *value = e->first; value; value = value->next) {
         if (value->readers && value->kind == VALUE_INPUT)
-            PLAIT_TRY(add_input(builder, stage, value, inputs++));
+            PLAIT_TRY(add_input(builder, stage, value, inputs++, result->step.code == MAP_SUM));
         if (value->readers && value->kind == VALUE_STEP)
             PLAIT_TRY(add_instruction(builder, stage, value));
     }
-    try_by_row(builder, stage, 0);
-    try_by_row(builder, stage, 1);
     lay_out_scratch(stage);
     return cpu_emit(builder, stage);
 }

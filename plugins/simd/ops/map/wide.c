@@ -130,6 +130,10 @@ static void run_chunk(const cpu_stage *stage, const cpu_task *task, cpu_range po
     in[0] = in[1] = in[2] = load(stage, task, 0, positions, code || casts ? w->in[0] : result);
     for (int32_t i = 1; i < stage->in_count; i++)
         in[i] = load(stage, task, i, positions, w->in[i]);
+    if (code >= WIDE_LESS && code <= WIDE_NOT_EQUAL) {
+        kernels->compare(code, to, in[0], in[1], count);
+        return;
+    }
     if (code >= WIDE_DIVIDE)
         divide(task, code, result, in[0], in[1], count);
     else if (code)

@@ -32,8 +32,8 @@ static void widen(int32_t *to, size_t pitch, const matrix *m, int32_t zero, size
                   size_t count)
 {
 #define WIDEN(type)                                                                           \
-    for (size_t i = 0; i < count; i++)                                                        \
-        for (size_t k = 0; k < from.columns; k++)                                             \
+    for (size_t k = 0; k < from.columns; k++)                                                 \
+        for (size_t i = 0; i < count; i++)                                                    \
     to[k * pitch + i] =                                                                       \
         ((const type *)                                                                       \
              from.data)[(ptrdiff_t)i * from.row_stride + (ptrdiff_t)k * from.column_stride] - \
