@@ -17,7 +17,8 @@ INLINE ivec vec_is_nan(vec value)
     return value != value; /* NOLINT(misc-redundant-expression) */
 }
 
-/* An estimate of at least 11 bits and a step of the third order, which 0 and infinity skip. */
+/* An estimate of at least 11 bits and a step of the third order. For 0 and infinity the error is
+ * NaN, and any positive one in its place keeps the estimate. */
 INLINE vec vec_rsqrt(vec value)
 {
 #ifdef __AVX512F__
@@ -25,11 +26,11 @@ INLINE vec vec_rsqrt(vec value)
 #else
     const vec guess = _mm256_rsqrt_ps(value);
 #endif
-    const vec error = vec_fma(-(value * guess), guess, vec_splat(1));
+    const vec error = vec_min_number(vec_fma(-(value * guess), guess, vec_splat(1)), vec_splat(1));
     /* A guess of 14 bits needs no second-order term. */
     const vec step = error * (VEC_LANES == 16 ? vec_splat(0.5F)
                                               : vec_fma(error, vec_splat(0.375F), vec_splat(0.5F)));
-    return vec_select(vec_is_nan(error), guess, vec_fma(guess, step, guess));
+    return vec_fma(guess, step, guess);
 }
 
 /* NaN in either gives NaN. */

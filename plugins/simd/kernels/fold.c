@@ -98,16 +98,33 @@ INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
 }
 
 /* Adds a block of bytes from every row. Up to 128 of them add up in 16 bits. */
-INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const fold_job *job, const char *group, size_t at)
+INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const fold_job *job, const char *group, size_t at,
+                      bool is_signed)
 {
     for (size_t row = 0; row < job->rows;) {
         wvec sums[2] = { 0 };
         for (const size_t end = MIN(row + 128, job->rows); row < end; row++)
             UNROLLED_FOR (i, 2)
-                sums[i] += wvec_load_bytes(row_of(job, group, row) + at + i * VEC_BYTES / 2,
-                                           job->dtype == PLAIT_I8);
+                sums[i] +=
+                    wvec_load_bytes(row_of(job, group, row) + at + i * VEC_BYTES / 2, is_signed);
         gather(FOLD_INT_SUM, totals, BLOCK_VECTORS, PLAIT_I16, (const char *)sums, 0);
     }
+}
+
+/* Extremes that keep their type take two rows at a time. Returns how many it took. */
+INLINE size_t fold_row_pairs(fold_kind kind, vec totals[BLOCK_VECTORS], const fold_job *job,
+                             const char *from)
+{
+    if (!is_strict(kind) && kind != FOLD_BYTE_MAX)
+        return 0;
+    for (size_t left = job->rows / 2; left; left--, from += 2 * job->row_stride) {
+        if (is_strict(kind))
+            gather_two(kind, totals, from, from + job->row_stride);
+        else
+            UNROLLED_FOR (i, 2)
+                gather(kind, totals, BLOCK_VECTORS, job->dtype, from + i * job->row_stride, 0);
+    }
+    return job->rows / 2 * 2;
 }
 
 /* `known` is the count of rows where that is a constant, and otherwise 0. */
@@ -125,12 +142,13 @@ INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job 
                 totals[i] = splat_bits(kind, job->start);
             UNROLLED_FOR (row, known)
                 gather(kind, totals, vectors, job->dtype, from + row * job->row_stride, at);
-            if (in_words)
-                sum_bytes(totals, job, from, at);
+            if (in_words && job->dtype == PLAIT_I8)
+                sum_bytes(totals, job, from, at, true);
+            else if (in_words)
+                sum_bytes(totals, job, from, at, false);
             size_t row = 0;
-            for (; is_strict(kind) && vectors == BLOCK_VECTORS && row + 1 < job->rows; row += 2)
-                gather_two(kind, totals, row_of(job, from, row) + 4 * at,
-                           row_of(job, from, row + 1) + 4 * at);
+            if (vectors == BLOCK_VECTORS && !job->row_offsets)
+                row = fold_row_pairs(kind, totals, job, from + at * fold_result_bytes(kind));
             for (; !known && !in_words && row < job->rows; row++)
                 gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
             UNROLLED_FOR (i, vectors)
@@ -182,27 +200,30 @@ INLINE void fold_columns(fold_kind kind, const fold_job *given)
         fold_narrow(kind, &job, job.groups, given->groups);
 }
 
-/* Bytes are combined as they are, two vectors at a time. Returns how many it took. */
-INLINE size_t fold_run_of_bytes(fold_kind kind, vec totals[BLOCK_VECTORS], const fold_job *job,
-                                const char *from)
+/* At least a vector of bytes, combined as they are. The last vector steps back to end with them. */
+INLINE vec fold_run_of_bytes(fold_kind kind, vec identity, const fold_job *job, const char *from)
 {
+    static const int64_t edge[16] = { [8] = -1, -1, -1, -1, -1, -1, -1, -1 };
     const uint8_t raise = job->dtype == PLAIT_I8 ? 0x80 : 0,
                   flip = kind == FOLD_INT_MIN ? (uint8_t)~raise : raise;
-    const size_t count = job->rows - job->rows % (2 * VEC_BYTES);
-    uvec sums = { 0 };
-    bvec best = { 0 };
-    for (size_t at = 0; at < count; at += 2 * VEC_BYTES) {
+    const size_t rest = job->rows % VEC_BYTES, odd = job->rows & VEC_BYTES;
+    const bvec unseen = (bvec)vec_load((const char *)(edge + 8) - VEC_BYTES + rest);
+    const bvec last = ((bvec)vec_load(from + job->rows - VEC_BYTES) ^ flip) & unseen;
+    const bvec first = odd ? (bvec)vec_load(from) ^ flip : (bvec){ 0 };
+    bvec best = bvec_max(first, last);
+    uvec sums = (uvec)(bvec_sums(first) + bvec_sums(last));
+    for (size_t at = odd; at < job->rows - rest; at += 2 * VEC_BYTES) {
         const bvec a = (bvec)vec_load(from + at) ^ flip,
                    b = (bvec)vec_load(from + at + VEC_BYTES) ^ flip;
         sums += (uvec)(bvec_sums(a) + bvec_sums(b));
         best = bvec_max(best, bvec_max(a, b));
     }
-    best ^= flip;
     if (kind == FOLD_INT_SUM)
-        totals[0] = (vec)(sums - (uint32_t)(count / VEC_LANES * raise));
-    else
-        gather(kind, totals, BLOCK_VECTORS, raise ? PLAIT_I8 : PLAIT_U8, (const char *)&best, 0);
-    return count;
+        return (vec)(sums - ((uvec)lanes_below(1) & (uint32_t)(job->rows * raise)));
+    best ^= flip;
+    for (size_t i = 0; i < BLOCK_VECTORS; i++)
+        gather(kind, &identity, 1, raise ? PLAIT_I8 : PLAIT_U8, (const char *)&best, i * VEC_LANES);
+    return identity;
 }
 
 /* One vector that holds all of a group. It may read on as far as `end`. */
@@ -212,14 +233,17 @@ INLINE vec fold_run(fold_kind kind, const fold_job *job, const char *from, const
     const vec identity = splat_bits(kind, ISA_NAME(fold)[kind].identity);
     vec totals[BLOCK_VECTORS] = { identity, identity, identity, identity };
     size_t at = 0;
-    if (widens(kind) && is_bytes(job->dtype) && job->rows >= 2 * VEC_BYTES)
-        at = fold_run_of_bytes(kind, totals, job, from);
+    if (widens(kind) && is_bytes(job->dtype) && job->rows >= VEC_BYTES)
+        return fold_run_of_bytes(kind, identity, job, from);
     if (is_strict(kind) && job->rows >= 2 * BLOCK_LANES) {
         FOR_PIECES (first, 2 * BLOCK_LANES, job->rows)
             gather_two(kind, totals, from + 4 * first, from + 4 * (first + BLOCK_LANES));
         return vec_extreme_strict(kind == FOLD_MAX, totals[0], totals[1],
                                   combine(kind, totals[2], totals[3]));
     }
+    for (; widens(kind) && job->dtype == PLAIT_I32 && at + BLOCK_LANES <= job->rows;
+         at += BLOCK_LANES)
+        gather(kind, totals, BLOCK_VECTORS, PLAIT_I32, from, at);
     for (; at + BLOCK_VECTORS * lanes <= job->rows; at += BLOCK_VECTORS * lanes)
         gather(kind, totals, BLOCK_VECTORS, job->dtype, from, at);
     if (at)

@@ -17,7 +17,7 @@ typedef enum map_code {
     MAP_PRODUCT, /* a * b * k0 */
     MAP_RECTIFY, /* a >= 0 ? a * k1 : a * b * k0 */
     MAP_EXTREME, /* Of integers with one zero point: max(a * k0, b * k0) * k0, for k0 of 1 or -1 */
-    MAP_BLEND,   /* fma(b - a, k0, a); if it rounds, rounded, plus k1 */
+    MAP_BLEND,   /* Of unshifted floats: fma(b - a, k0, a); if it rounds, rounded, plus k1 */
     MAP_LOOK_UP, /* table[a's low byte]; in a form wider than a byte, as an int8 plus k0 */
     MAP_LAST_ANY_FORM = MAP_LOOK_UP,
 

@@ -154,7 +154,14 @@ static void sum(const map_step *step, const map_call *call)
 
 KERNEL(product, MAP_PRODUCT)
 KERNEL(rectify, MAP_RECTIFY)
-KERNEL(blend, MAP_BLEND)
+
+static void blend(const map_step *step, const map_call *call)
+{
+    map_step of_reals = *step;
+    of_reals.in[0] = of_reals.in[1] = PLAIT_F32;
+    of_reals.shift[0] = of_reals.shift[1] = 0;
+    run(MAP_BLEND, of_reals, call);
+}
 
 INLINE void extreme_of_words(map_call call, int16_t flip)
 {
