@@ -51,6 +51,13 @@ INLINE ivec byte_flip(fold_kind kind, plait_dtype dtype)
     return (ivec)splat_bits(kind, kind == FOLD_BYTE_MAX && dtype == PLAIT_I8 ? 0x80808080U : 0);
 }
 
+INLINE vec finished(fold_kind kind, const fold_job *job, vec total)
+{
+    if (kind == FOLD_SUM)
+        return total * (job->factor != 0 ? job->factor : 1);
+    return (vec)((ivec)total ^ byte_flip(kind, job->dtype));
+}
+
 INLINE bool widens(fold_kind kind)
 {
     return kind >= FOLD_INT_SUM && kind <= FOLD_INT_MIN;
@@ -130,18 +137,20 @@ INLINE size_t fold_row_pairs(fold_kind kind, vec totals[BLOCK_VECTORS], const fo
 /* `known` is the count of rows where that is a constant, and otherwise 0. */
 INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job *job)
 {
-    const ivec flip = byte_flip(kind, job->dtype);
     const bool in_words =
         kind == FOLD_INT_SUM && vectors == BLOCK_VECTORS && is_bytes(job->dtype) && job->rows > 4;
     const char *from = job->from;
     char *to = job->to;
+    ptrdiff_t offsets[3];
+    UNROLLED_FOR (row, known)
+        offsets[row] = row_of(job, from, (size_t)row) - from;
     for (size_t group = 0; group < job->groups; group++) {
         FOR_PIECES (at, vectors * VEC_BYTES / fold_result_bytes(kind), job->columns) {
             vec totals[BLOCK_VECTORS];
             UNROLLED_FOR (i, vectors)
                 totals[i] = splat_bits(kind, job->start);
             UNROLLED_FOR (row, known)
-                gather(kind, totals, vectors, job->dtype, from + row * job->row_stride, at);
+                gather(kind, totals, vectors, job->dtype, from + offsets[row], at);
             if (in_words && job->dtype == PLAIT_I8)
                 sum_bytes(totals, job, from, at, true);
             else if (in_words)
@@ -153,7 +162,7 @@ INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job 
                 gather(kind, totals, vectors, job->dtype, row_of(job, from, row), at);
             UNROLLED_FOR (i, vectors)
                 vec_store(to + at * fold_result_bytes(kind) + i * VEC_BYTES,
-                          (vec)((ivec)totals[i] ^ flip));
+                          finished(kind, job, totals[i]));
         }
         from += job->group_stride;
         to += job->columns * fold_result_bytes(kind);
@@ -173,8 +182,7 @@ INLINE void fold_narrow(fold_kind kind, const fold_job *job, size_t first, size_
             const vec next = vec_load_bytes(row_of(job, from, row), read);
             gather(kind, &total, 1, job->dtype, (const char *)&next, 0);
         }
-        total = (vec)((ivec)total ^ byte_flip(kind, job->dtype));
-        vec_store_bytes((char *)job->to + group * bytes, total, bytes);
+        vec_store_bytes((char *)job->to + group * bytes, finished(kind, job, total), bytes);
     }
 }
 
@@ -183,16 +191,19 @@ INLINE void fold_columns(fold_kind kind, const fold_job *given)
     fold_job job = *given;
     const size_t bytes = job.columns * fold_result_bytes(kind);
     if (bytes >= BLOCK_VECTORS * VEC_BYTES) {
-        fold_vectors(kind, BLOCK_VECTORS, 0, &job);
+        if ((kind == FOLD_SUM || kind == FOLD_MAX_NUMBER) && job.rows == 3)
+            fold_vectors(kind, BLOCK_VECTORS, 3, &job);
+        else
+            fold_vectors(kind, BLOCK_VECTORS, 0, &job);
         return;
     }
     /* The later groups are slack for the earlier ones. */
     if (bytes < VEC_BYTES && !job.has_slack)
         job.groups -= MIN(job.groups, (VEC_BYTES - 1) / bytes);
     const bool pools = kind == FOLD_SUM || kind == FOLD_MAX_NUMBER || kind == FOLD_BYTE_MAX;
-    if (pools && job.rows == 2 && !job.row_offsets)
+    if (pools && job.rows == 2)
         fold_vectors(kind, 1, 2, &job);
-    else if (pools && job.rows == 3 && !job.row_offsets)
+    else if (pools && job.rows == 3)
         fold_vectors(kind, 1, 3, &job);
     else
         fold_vectors(kind, 1, 0, &job);

@@ -133,11 +133,15 @@ INLINE map_step scaling(const map_step *step, plait_dtype from, float shift, pla
                        .form = { to, step->form.zero } };
 }
 
-/* QUANTIZE and DEQUANTIZE do so little that the branches would be a fifth of their time. */
+/* Conversions do so little that the branches would be a fifth of their time. */
 static void scale(const map_step *step, const map_call *call)
 {
-    if (step->in[0] == PLAIT_I8 && step->form.dtype == PLAIT_F32 && !step->rounds)
+    if (step->in[0] == PLAIT_I8 && !step->rounds)
         run(MAP_SCALE, scaling(step, PLAIT_I8, step->shift[0], PLAIT_F32), call);
+    else if (step->in[0] == PLAIT_U8 && !step->rounds)
+        run(MAP_SCALE, scaling(step, PLAIT_U8, step->shift[0], PLAIT_F32), call);
+    else if (step->in[0] == PLAIT_I32 && !step->rounds)
+        run(MAP_SCALE, scaling(step, PLAIT_I32, step->shift[0], PLAIT_F32), call);
     else if (step->in[0] == PLAIT_F32 && step->form.dtype == PLAIT_I8 && step->shift[0] == 0)
         run(MAP_SCALE, scaling(step, PLAIT_F32, 0, PLAIT_I8), call);
     else

@@ -137,13 +137,15 @@ static void spread(const grid *job)
     }
 }
 
-/* Rows of bytes or of 4-byte elements that run backwards. */
+/* Rows of bytes or of 4-byte elements that run backwards. The wider wait on memory, and so are read
+ * in ascending order, which the CPU foresees. */
 INLINE void reverse(size_t bytes, size_t length, grid g)
 {
     typedef uint8_t piece __attribute__((vector_size(16)));
     for (size_t row = 0; row < g.rows; row++, g.to += g.to_stride) {
         const char *last = g.from + (ptrdiff_t)row * g.row_stride + bytes - length;
-        FOR_PIECES (at, length, g.columns * bytes) {
+        FOR_PIECES (done, length, g.columns * bytes) {
+            const size_t at = bytes == 1 ? done : g.columns * bytes - length - done;
             if (length > sizeof(piece)) {
                 vec_store(g.to + at, vec_reversed(vec_load(last - at)));
                 continue;

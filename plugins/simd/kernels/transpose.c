@@ -120,13 +120,27 @@ INLINE void transpose(size_t bytes, grid g)
         transpose_strips(bytes, false, g);
 }
 
-/* The last few rows or columns are left out where a square would pass the end of the grid. */
+/* Less than a square both ways, and dense on both sides. */
+static bool is_patch(const grid *g, size_t side)
+{
+    const size_t bytes = g->element_bytes;
+    return MAX(g->rows, g->columns) < side && g->rows * g->columns >= 48 &&
+           g->column_stride == (ptrdiff_t)(g->rows * bytes) && g->to_stride == g->columns * bytes;
+}
+
+/* The last few rows or columns are left out where a square would pass the end of the grid. A patch
+ * is turned in a copy that has room for one. */
 grid ISA_NAME(transpose_grid)(const grid *job)
 {
     const grid g = *job;
     const size_t bytes = g.element_bytes, side = (size_t)LINE >> __builtin_ctzl(bytes);
     grid most = g, rest = g;
+    char copies[2][LINE * LINE];
     if (g.rows >= side && g.columns >= side) {
+        rest.rows = 0;
+    } else if (is_patch(&g, side)) {
+        most.from = memcpy(copies[0], g.from, g.rows * g.to_stride);
+        most.to = copies[1];
         rest.rows = 0;
     } else if (g.rows < side && g.rows > MAX(side / 8, 1) && g.columns >= 2 * side &&
                g.column_stride > 0) {
@@ -146,5 +160,7 @@ grid ISA_NAME(transpose_grid)(const grid *job)
     UNROLLED_FOR (i, 4)
         if (bytes == 1U << i)
             transpose(1U << i, most);
+    if (most.to != g.to)
+        memcpy(g.to, most.to, g.rows * g.to_stride);
     return rest;
 }

@@ -114,7 +114,8 @@ static size_t fold_rows(const cpu_stage *stage, const cpu_task *task, const pool
     return padded;
 }
 
-static void fold_pixels(const pool *self, const char *line, char *to, size_t lines, bool has_slack)
+static void fold_pixels(const pool *self, const char *line, char *to, size_t lines, bool has_slack,
+                        float factor)
 {
     const window_axis *x = &self->window.x;
     fold_job job = { .to = to,
@@ -127,6 +128,7 @@ static void fold_pixels(const pool *self, const char *line, char *to, size_t lin
                          x->stride == 1 ? line_bytes(self) : (size_t)x->stride * self->pixel_bytes,
                      .row_stride = self->pixel_bytes,
                      .start = self->across->identity,
+                     .factor = factor,
                      .has_slack = has_slack };
     for (size_t i = 0; i < (x->stride == 1 ? 1 : lines); i++) {
         job.to = to + i * (size_t)x->out * self->pixel_bytes;
@@ -179,6 +181,19 @@ static void set_factors(const cpu_stage *stage, pool_scratch *areas, size_t slot
     }
 }
 
+/* A row of float means, made as if every window were whole, has those at its ends put right. */
+static void mend_edges(const pool *self, float *row)
+{
+    const window_axis *x = &self->window.x;
+    const int32_t reach = x->taps - 1;
+    for (int32_t pixel = 0; pixel < x->out; pixel = pixel == reach ? x->out - reach : pixel + 1) {
+        const float factor = (float)x->taps / (float)columns_inside(x, pixel);
+        float *values = row + (size_t)pixel * self->channels;
+        for (size_t i = factor > 1 ? self->channels : 0; i--;)
+            values[i] *= factor;
+    }
+}
+
 /* The margins, and within them the zeros of a PAD. */
 static void clear_lines(const cpu_stage *stage, char *line, size_t lines)
 {
@@ -210,14 +225,20 @@ static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch
         if (varies)
             set_factors(stage, areas, slot, height);
     }
-    fold_pixels(self, areas->line, in_place ? to : areas->result, count, !in_place);
+    const float factor =
+        factor_of(stage, self->averages ? height * (size_t)self->window.x.taps : 1);
+    const bool divides = self->direct && self->averages;
+    fold_pixels(self, areas->line, in_place ? to : areas->result, count, !in_place,
+                divides ? factor : 0);
     if (self->direct && !in_place)
         memcpy(to, areas->result, count * row_bytes);
+    if (divides)
+        mend_edges(self, (float *)to);
     if (self->direct)
         return;
     map_step step = self->finish;
     if (!varies)
-        step.k[0] = factor_of(stage, self->averages ? height * (size_t)self->window.x.taps : 1);
+        step.k[0] = factor;
     cpu_apply(self->kernels, &step, to, areas->result, varies ? areas->factors : NULL,
               count * row_elements(self));
 }
@@ -262,7 +283,11 @@ static void lay_out_line(const cpu_builder *builder, pool *self)
     const cpu_isa *isa =
         x->stride > 1 ? cpu_isa_for(builder->isa, self->pixel_bytes / 4) : builder->isa;
     self->across = &isa->vector->fold[self->kind];
-    if (self->averages && (passes_edge(x) || (self->batch > 1 && passes_edge(&self->window.y))))
+    if (self->kind == FOLD_SUM && self->batch == 1 && isinf(self->finish.min) &&
+        x->out >= 4 * x->taps)
+        self->direct = true;
+    else if (self->averages &&
+             (passes_edge(x) || (self->batch > 1 && passes_edge(&self->window.y))))
         self->finish.code = self->kind == FOLD_SUM ? MAP_MULTIPLY : MAP_PRODUCT;
 }
 

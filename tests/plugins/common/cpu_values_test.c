@@ -271,6 +271,8 @@ static const struct shape_case {
     { "shifts stop at the top bit", PLAIT_OP_RIGHT_SHIFT, OF(U8, 900), OF(U8, 900) },
     { "pairs of floats turned", PLAIT_OP_TRANSPOSE, OF(F32, 21, 13, 2), .entries = 3, { 1, 0, 2 } },
     { "pairs of bytes turned", PLAIT_OP_TRANSPOSE, OF(I8, 50, 13, 2), .entries = 3, { 1, 0, 2 } },
+    { "patches of bytes", PLAIT_OP_TRANSPOSE, OF(I8, 3, 9, 14), .entries = 3, { 0, 2, 1 } },
+    { "patches of words", PLAIT_OP_TRANSPOSE, OF(I16, 3, 7, 7), .entries = 3, { 0, 2, 1 } },
     { "three planes of bytes", PLAIT_OP_TRANSPOSE, OF(I8, 150, 3), .entries = 2, { 1, 0 } },
     { "tiles of tiles", PLAIT_OP_TILE, OF(I16, 2, 3, 2), .entries = 3, { 7, 9, 11 } },
     { "a window far wider than the image", PLAIT_OP_AVERAGE_POOL_2D, STEPS(I8, 2, 19, 7, 3),
@@ -315,6 +317,26 @@ START_TEST(shapes_keep_their_bits)
         plait_session_free(session);
     }
     ck_assert_msg(!memcmp(y[0] + OFFSET, y[1] + OFFSET, bytes), "%s", c->why);
+}
+END_TEST
+
+/* Rows this wide are divided as they are summed, and their ends are mended afterwards. */
+START_TEST(wide_float_means_count_only_what_is_inside)
+{
+    static const struct shape_case rows[] = {
+        { "", PLAIT_OP_AVERAGE_POOL_2D, OF(F32, 2, 5, 45, 21), .attrs = WINDOW(3, 5, 2) },
+        { "", PLAIT_OP_AVERAGE_POOL_2D, OF(F32, 1, 4, 400, 3), .attrs = WINDOW(2, 4, 1) },
+    };
+    static float x[2 * 5 * 45 * 21];
+    for (size_t i = 0; i < COUNT_OF(x); i++)
+        x[i] = (float)(i * i % 17);
+    plait_session *cpu = shape_session(&rows[_i], ON_CPU),
+                  *reference = shape_session(&rows[_i], ON_REFERENCE);
+    RUN(cpu, x);
+    assert_output_near(cpu, 0, 1e-5, RUN(reference, x),
+                       plait_element_count(plait_session_output(cpu, 0)));
+    plait_session_free(cpu);
+    plait_session_free(reference);
 }
 END_TEST
 
@@ -400,6 +422,7 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, odd_values_give_the_defined_result, odd_values);
     add_test_rows(suite, one_nan_reaches_an_extreme, 4);
     add_test_rows(suite, leaky_tables_hold_for_every_byte, 2 * COUNT_OF(instruction_sets));
+    add_test_rows(suite, wide_float_means_count_only_what_is_inside, 2);
     ADD_TEST(suite, remainders_are_exact);
     ADD_TEST(suite, a_long_chain_compiles);
     ADD_TEST(suite, state_is_read_before_it_is_assigned);
