@@ -104,17 +104,28 @@ INLINE const char *row_of(const fold_job *job, const char *group, size_t row)
     return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
 }
 
-/* Adds a block of bytes from every row. Up to 128 of them add up in 16 bits. */
-INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const fold_job *job, const char *group, size_t at,
-                      bool is_signed)
+/* Adds a block of bytes from every row. Up to 128 of them add up in 16 bits. Pairs are added as
+ * they lie, and their upper bytes apart, so that the difference is the lower bytes' sum. */
+INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const fold_job *job, const char *group, size_t at)
 {
-    for (size_t row = 0; row < job->rows;) {
-        wvec sums[2] = { 0 };
-        for (const size_t end = MIN(row + 128, job->rows); row < end; row++)
-            UNROLLED_FOR (i, 2)
-                sums[i] +=
-                    wvec_load_bytes(row_of(job, group, row) + at + i * VEC_BYTES / 2, is_signed);
-        gather(FOLD_INT_SUM, totals, BLOCK_VECTORS, PLAIT_I16, (const char *)sums, 0);
+    typedef uint16_t pairs __attribute__((vector_size(VEC_BYTES)));
+    const uint8_t raise = job->dtype == PLAIT_I8 ? 0x80 : 0;
+    for (size_t first = 0; first < job->rows; first += 128) {
+        const size_t count = MIN(job->rows - first, 128);
+        pairs both = { 0 }, upper = { 0 };
+        _Pragma("GCC unroll 2") for (size_t row = first; row < first + count; row++)
+        {
+            const pairs next = (pairs)((bvec)vec_load(row_of(job, group, row) + at) ^ raise);
+            both += next;
+            upper += next >> 8;
+        }
+        const uint16_t raised = (uint16_t)(count * raise);
+        bvec halves[2];
+        char sums[2 * VEC_BYTES];
+        bvec_zip(2, (bvec)(both - (upper << 8) - raised), (bvec)(upper - raised), halves);
+        UNROLLED_FOR (line, 2 * VEC_BYTES / 16)
+            memcpy(sums + 16 * line, (const char *)&halves[line % 2] + line / 2 * 16, 16);
+        gather(FOLD_INT_SUM, totals, BLOCK_VECTORS, PLAIT_I16, sums, 0);
     }
 }
 
@@ -151,10 +162,8 @@ INLINE void fold_vectors(fold_kind kind, int vectors, int known, const fold_job 
                 totals[i] = splat_bits(kind, job->start);
             UNROLLED_FOR (row, known)
                 gather(kind, totals, vectors, job->dtype, from + offsets[row], at);
-            if (in_words && job->dtype == PLAIT_I8)
-                sum_bytes(totals, job, from, at, true);
-            else if (in_words)
-                sum_bytes(totals, job, from, at, false);
+            if (in_words)
+                sum_bytes(totals, job, from, at);
             size_t row = 0;
             if (vectors == BLOCK_VECTORS && !job->row_offsets)
                 row = fold_row_pairs(kind, totals, job, from + at * fold_result_bytes(kind));

@@ -6,6 +6,8 @@
 
 /* Narrow rows are first folded several side by side, as about this many columns. */
 enum { WIDE = 128, LEAST_BANDED = 4096, FEW_CHANNELS = 8 };
+/* So are wider ones, until so few are left that a pass down them stays in the first-level cache. */
+enum { FEW_ROWS = 24, WIDEST = 4096 };
 /* Runs up to this long are transposed, so many at a time, and then folded as columns. */
 enum { SHORT = 4, SHORT_RUNS = 256 };
 
@@ -39,7 +41,11 @@ static plait_status prepare(cpu_builder *builder, cpu_stage *stage)
         self->start -= (uint32_t)self->shape.length * (uint32_t)stage->in->buffer->form.zero;
     if (inner > 1 && inner < 4 * builder->isa->lanes && abreast * inner >= 4 * builder->isa->lanes)
         self->abreast = abreast;
-    stage->scratch_bytes = sizeof(int64_t) * MAX(3 * WIDE, SHORT * SHORT_RUNS);
+    else if (cpu_element_bytes(stage->in) == fold_result_bytes(self->kind) && inner >= WIDE &&
+             inner <= WIDEST / 2 && self->shape.length >= 4 * FEW_ROWS)
+        self->abreast = MIN(WIDEST / inner, self->shape.length / FEW_ROWS);
+    stage->scratch_bytes = MAX(fold_result_bytes(self->kind) * (2 * self->abreast * inner + WIDE),
+                               sizeof(int64_t) * SHORT * SHORT_RUNS);
     return PLAIT_OK;
 }
 
@@ -63,13 +69,15 @@ static void fold_abreast(const pass *self, const fold_job *job, char *partial)
         fold->columns(&wide);
     }
     last.from = partial;
-    last.dtype = bytes == 8 ? PLAIT_I64 : PLAIT_I32;
+    last.dtype = bytes == 8 ? PLAIT_I64 : bytes == 4 ? PLAIT_I32 : job->dtype;
     last.rows = self->abreast + rest;
     last.row_stride = job->columns * bytes;
-    last.to = partial + 2 * WIDE * bytes;
-    last.has_slack = true;
+    last.has_slack = job->columns < WIDE;
+    if (last.has_slack)
+        last.to = partial + last.rows * last.row_stride;
     fold->columns(&last);
-    memcpy(job->to, last.to, job->columns * bytes);
+    if (last.has_slack)
+        memcpy(job->to, last.to, job->columns * bytes);
 }
 
 static void fold_short_runs(const pass *self, const fold_job *job, char *turned)
@@ -123,7 +131,7 @@ static void run(const cpu_stage *stage, const cpu_task *task)
                  (group * inner + columns.first) * cpu_element_bytes(stage->out);
         job.from = cpu_row(task, stage->in, task->rows.first) + group * job.group_stride +
                    columns.first * bytes;
-        if (self->abreast)
+        if (self->abreast && job.columns == inner)
             fold_abreast(self, &job, task->scratch);
         else if (inner == 1 && job.rows <= SHORT)
             fold_short_runs(self, &job, task->scratch);

@@ -261,6 +261,10 @@ static const struct shape_case {
     { "a long run off the cache lines", PLAIT_OP_ADD, OF(F32, 9001), OF(F32, 9001) },
     { "int64 in place, then a ragged chunk", PLAIT_OP_MUL, OF(I64, 519), OF(I64, 519) },
     { "a maximum of bytes as bytes", PLAIT_OP_REDUCE_MAX, STEPS(I8, 5, 133), .entries = 1 },
+    { "wide rows side by side, and some left over", PLAIT_OP_REDUCE_MAX, STEPS(I8, 103, 133),
+      .entries = 1 },
+    { "the same of floats", PLAIT_OP_REDUCE_MIN, OF(F32, 99, 129), .entries = 1 },
+    { "signed columns that pass 16 bits", PLAIT_OP_MEAN, STEPS(I8, 300, 133), .entries = 1 },
     { "columns that pass 16 bits", PLAIT_OP_MEAN, STEPS(U8, 300, 133), .entries = 1 },
     { "a long run of signed bytes", PLAIT_OP_MEAN, STEPS(I8, 3, 333), .entries = 1, { 1 } },
     { "the least of a long run", PLAIT_OP_REDUCE_MIN, STEPS(I8, 30, 130), .entries = 1, { 1 } },
@@ -298,7 +302,7 @@ static plait_session *shape_session(const struct shape_case *c, const char *sett
 /* The output begins 16 bytes into a cache line, as malloc's blocks may. */
 START_TEST(shapes_keep_their_bits)
 {
-    enum { OFFSET = 4, FLOATS = 12000 };
+    enum { OFFSET = 4, FLOATS = 13000 };
     static _Alignas(64) float x[FLOATS], y[2][FLOATS];
     const struct shape_case *c = &shapes[_i / COUNT_OF(instruction_sets)];
     for (uint32_t i = 0; i < FLOATS; i++)
