@@ -4,7 +4,7 @@ match($0, / -c [^ ]+\.c /) {
     if (seen[file]++)
         next
     gsub(/["\\]/, "\\\\&")
-    gsub(/\t/, " ")
+    gsub(/\t| -mstringop-strategy=[a-z]+/, " ") # clang-tidy refuses that flag of gcc's.
     printf "%s{\"directory\": \"%s\", \"file\": \"%s\", \"command\": \"%s\"}\n",
         entries++ ? "," : "[", directory, file, $0
 }

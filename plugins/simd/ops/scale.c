@@ -37,6 +37,7 @@ void cpu_apply(const vector_kernels *kernels, const map_step *step, void *to, co
             call.from[i] = memcpy(padded[i], call.from[i], plait_dtype_bytes(step->in[i], count));
         call.to = (char *)padded[2];
     }
+    call.from[2] = call.from[0]; /* A kernel may load an operand that it does not use. */
     map_kernel_of(kernels, step->code)(step, &call);
     if (count < MAP_BLOCK)
         memcpy(to, padded[2], plait_dtype_bytes(step->form.dtype, count));
