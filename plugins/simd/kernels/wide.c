@@ -20,6 +20,15 @@ static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
             vec_store((int64_t *)to + at, lvec_load_ints((const int32_t *)from + at));
         return;
     }
+    if (dtype == PLAIT_BOOL) {
+        for (size_t at = 0; at < count; at += VEC_LANES) {
+            const ivec truths = ivec_min(ivec_load_u8((const char *)from + at), ivec_splat(1));
+            UNROLLED_FOR (i, 2)
+                vec_store((int64_t *)to + at + i * VEC_LANES / 2,
+                          lvec_load_ints((const char *)&truths + i * VEC_BYTES / 2));
+        }
+        return;
+    }
     const int64_t kept = dtype == PLAIT_U16   ? UINT16_MAX
                          : dtype == PLAIT_U32 ? (int64_t)UINT32_MAX
                                               : -1;
@@ -33,7 +42,7 @@ static void widen(void *to, const void *from, plait_dtype dtype, size_t count)
         if (dtype == PLAIT_F32)
             y.reals = CONVERT((vec)x, reals);
         else
-            y.integers = CONVERT(dtype == PLAIT_BOOL ? (ivec)(x != 0) & 1 : x, integers);
+            y.integers = CONVERT(x, integers);
         UNROLLED_FOR (i, 2)
             vec_store((int64_t *)to + at + i * VEC_LANES / 2, (vec)(y.half[i] & kept));
     }
