@@ -13,10 +13,11 @@ IMAGE = (1, 61, 67, 24)
 REAL = "f32 i8 u8 i16"
 
 UNARY = {
-    "f32": "CEIL COS ELU FLOOR ROUND SIGN SIN SQRT SQUARE",
+    "f32": "CEIL COS ELU FLOOR ROUND SIGN SIN SQRT SQUARE ZEROS_LIKE",
     "f32 i8": "HARD_SWISH RELU6 GELU LOG RSQRT",
     "f32 i8 i16": "ABS EXP RELU",
     "f32 i32 i64": "NEG",
+    "i32": "ABS SIGN",
     "bool": "LOGICAL_NOT",
 }
 BINARY = {
@@ -24,19 +25,11 @@ BINARY = {
     "f32 i32": "DIV FLOOR_DIV FLOOR_MOD POW",
     "f32 i8": "SQUARED_DIFFERENCE PRELU",
     "f32": "ATAN2 ADD_N",
-    "i32": "BITWISE_XOR RIGHT_SHIFT",
+    "i32": "BITWISE_XOR RIGHT_SHIFT SQUARED_DIFFERENCE",
+    "i8 i16": "BITWISE_XOR RIGHT_SHIFT FLOOR_DIV FLOOR_MOD",
+    "i64": "FLOOR_MOD",
+    "u8": "DIV",
     "bool": "LOGICAL_OR",
-}
-RARER = {
-    "ABS": "i32",
-    "SIGN": "i32",
-    "ZEROS_LIKE": "f32",
-    "FLOOR_DIV": "i8 i16",
-    "FLOOR_MOD": "i8 i16 i64",
-    "DIV": "u8",
-    "BITWISE_XOR": "i8 i16",
-    "RIGHT_SHIFT": "i8 i16",
-    "SQUARED_DIFFERENCE": "i32",
 }
 BROADCASTS = [
     ((1, 128, 128, 3), (3,)),
@@ -121,10 +114,6 @@ def along_axes() -> Iterator[Layer]:
 
 
 def rarer_types() -> Iterator[Layer]:
-    for name, kinds in RARER.items():
-        for kind in kinds.split():
-            x = Operand(kind, IMAGE)
-            yield Layer(name, [x] * (1 if name in ("SIGN", "ABS", "ZEROS_LIKE") else 2), [x])
     for kind, axis in product(("u8", "i16", "i32", "i64"), (0, 1)):
         x = Operand(kind, (300, 300))
         yield Layer("MEAN", [x, ints([axis])], [Operand(kind, (300,))], "Reducer")
