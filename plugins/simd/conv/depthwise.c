@@ -15,7 +15,6 @@ typedef struct depthwise {
     method method;
     const depthwise_tiles *tiles;
     plait_dtype dtype; /* What the kernel reads. */
-    bool words;
     size_t lanes, spread, columns, taps;
     size_t array_bytes; /* The weights are followed by bias, scale and the bias's large part. */
     bool large_bias;
@@ -23,6 +22,11 @@ typedef struct depthwise {
     staging staging;
     size_t chunk_rows;
 } depthwise;
+
+static bool in_words(const depthwise *self)
+{
+    return self->dtype == PLAIT_I16;
+}
 
 static size_t weight_bytes(const depthwise *self)
 {
@@ -49,7 +53,7 @@ static void fill_arrays(const weight_source *source, const depthwise *self, char
         }
         const int32_t whole = (int32_t)weights_integer_bias(source, channel);
         const int32_t first = self->large_bias ? whole & 255 : whole;
-        bias[i] = self->words ? float_from_bits((uint32_t)whole) : (float)first;
+        bias[i] = in_words(self) ? float_from_bits((uint32_t)whole) : (float)first;
         rest[i] = (float)(whole - first);
         scale[i] = weights_scale(c, channel);
     }
@@ -62,7 +66,7 @@ static void read_tap(const weight_source *source, const depthwise *self, size_t 
     weights_read_tap(source, tap, PLAIT_F32, row);
     for (size_t i = 0; c->math == CONV_DYNAMIC && i < c->filters; i++)
         row[i] *= weights_scale(c, i);
-    for (size_t i = 0; self->words && i < c->filters; i++)
+    for (size_t i = 0; in_words(self) && i < c->filters; i++)
         row[i] = float_from_bits((uint32_t)(int32_t)row[i]);
     for (size_t i = c->filters; i < self->columns; i++)
         memcpy(&row[i], &row[i - c->filters], sizeof *row);
@@ -85,7 +89,7 @@ static void fill(const weight_source *source, const void *context, char *memory,
 
 static weight_layout layout_of(const depthwise *self)
 {
-    return (weight_layout){ { 'd', self->lanes, self->spread, self->words },
+    return (weight_layout){ { 'd', self->lanes, self->spread, in_words(self) },
                             weight_bytes(self) + 3 * self->array_bytes,
                             self->array_bytes,
                             fill,
@@ -290,7 +294,7 @@ bool conv_suits_depthwise(const cpu_builder *builder, const conv *c)
 static bool has_large_bias(const depthwise *self)
 {
     const plait_tensor *bias = self->conv.bias;
-    if (self->conv.math != CONV_QUANTISED || self->words || !bias)
+    if (self->conv.math != CONV_QUANTISED || in_words(self) || !bias)
         return false;
     for (size_t i = 0; bias->constant && i < self->conv.filters; i++)
         if (is_large(self, ((const int32_t *)bias->constant->data)[i]))
@@ -305,20 +309,19 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
     depthwise self = { *c, BY_TAP, .lanes = isa->lanes,
                        .spread = choose_spread(c, builder->isa->lanes),
                        .taps = c->filter_height * c->filter_width };
-    self.words = c->math == CONV_QUANTISED && (c->x->dtype == PLAIT_I16 || self.taps > 256);
-    self.tiles = self.words ? &kernels->words : &kernels->any;
-    self.dtype = self.words ? PLAIT_I16 : PLAIT_F32;
+    const bool words = c->math == CONV_QUANTISED && (c->x->dtype == PLAIT_I16 || self.taps > 256);
+    self.tiles = words ? &kernels->words : &kernels->any;
+    self.dtype = words ? PLAIT_I16 : PLAIT_F32;
     self.columns = c->filters * self.spread;
     self.array_bytes = round_up(self.columns, self.lanes) * 4;
     self.large_bias = has_large_bias(&self);
     const bool mostly_edges = c->across.out < 2 * c->across.taps && c->across.taps > 1;
-    if (c->math == CONV_QUANTISED && !self.words && c->across.out == 1 && c->down.out == 1 &&
+    if (c->math == CONV_QUANTISED && !words && c->across.out == 1 && c->down.out == 1 &&
         c->filters >= DEPTHWISE_PIXEL_VECTORS * self.lanes) {
         /* Each input is used once, so a copy as floats would not pay. */
         self.dtype = c->x->dtype;
         self.tiles = &kernels->pixel;
-    } else if (self.spread == 1 && c->math != CONV_DYNAMIC && !self.words &&
-               can_slide(&c->across)) {
+    } else if (self.spread == 1 && c->math != CONV_DYNAMIC && !words && can_slide(&c->across)) {
         self.method = SLIDING;
         self.tiles = &kernels->sliding[c->across.taps == 5][c->across.stride - 1];
     } else if (self.spread > 1 || c->math == CONV_DYNAMIC || mostly_edges) {
