@@ -225,11 +225,10 @@ static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch
         if (varies)
             set_factors(stage, areas, slot, height);
     }
-    const float factor =
-        factor_of(stage, self->averages ? height * (size_t)self->window.x.taps : 1);
+    const size_t members = self->averages ? height * (size_t)self->window.x.taps : 1;
     const bool divides = self->direct && self->averages;
     fold_pixels(self, areas->line, in_place ? to : areas->result, count, !in_place,
-                divides ? factor : 0);
+                divides ? factor_of(stage, members) : 0);
     if (self->direct && !in_place)
         memcpy(to, areas->result, count * row_bytes);
     if (divides)
@@ -238,7 +237,7 @@ static void run_batch(const cpu_stage *stage, const cpu_task *task, pool_scratch
         return;
     map_step step = self->finish;
     if (!varies)
-        step.k[0] = factor;
+        step.k[0] = factor_of(stage, members);
     cpu_apply(self->kernels, &step, to, areas->result, varies ? areas->factors : NULL,
               count * row_elements(self));
 }

@@ -9,7 +9,8 @@ enum { ONE = 1 << 15, LARGEST_UNIT = 8 };
 static bool fit_side(map_bend *line, const uint8_t *results, int side)
 {
     double least = INT16_MIN, most = INT16_MAX;
-    for (int32_t i = side ? line->pivot + 1 : 0; i < (side ? BYTE_VALUES : line->pivot); i++) {
+    const int32_t end = side ? BYTE_VALUES : line->pivot;
+    for (int32_t i = side ? line->pivot + 1 : 0; i < end && least <= most; i++) {
         const double product = (double)(results[i] - line->level) * ONE;
         const double low = results[i] == 0 ? -INFINITY : product - ONE / 2.0,
                      high = results[i] == UINT8_MAX ? INFINITY : product + ONE / 2.0 - 1;
