@@ -10,6 +10,7 @@ enum { BLOCK_VECTORS = 4, BLOCK_LANES = BLOCK_VECTORS * VEC_LANES };
 typedef uint32_t uvec __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t lvec __attribute__((vector_size(VEC_BYTES)));
 typedef uint64_t ulvec __attribute__((vector_size(VEC_BYTES)));
+typedef double dvec __attribute__((vector_size(VEC_BYTES)));
 
 /* Visits [0, count) in pieces of `size`. The last steps back to end at `count`, or if there is no
  * room for that, runs over. */
@@ -23,6 +24,20 @@ INLINE ivec lanes_below(size_t count)
 {
     static const int32_t positions[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
     return ivec_load(positions) < (int32_t)count;
+}
+
+/* Up to a vector of floats. A masked store is several times slower on AMD's CPUs. */
+INLINE vec vec_load_part(const float *from, size_t count)
+{
+    return count == VEC_LANES ? vec_load(from) : vec_load_first(from, count);
+}
+
+INLINE void vec_store_part(float *to, vec value, size_t count)
+{
+    if (count == VEC_LANES)
+        vec_store(to, value);
+    else
+        vec_store_first(to, value, count);
 }
 
 INLINE vec vec_abs(vec value)

@@ -89,33 +89,6 @@ static void convert_many(void *to, cpu_form to_form, const void *from, cpu_form 
         convert_from(PLAIT_U8, to, to_form, from, from_form.zero, count);
 }
 
-/* Within the second-level cache, glibc's `rep movsb` can take half as long again on AMD's CPUs. */
-static void copy_bytes(char *to, const char *from, size_t bytes)
-{
-    enum { PIECE = BLOCK_VECTORS * VEC_BYTES };
-    if (bytes < PIECE || bytes > 256 << 10) {
-        memcpy(to, from, bytes);
-        return;
-    }
-    FOR_PIECES (at, PIECE, bytes)
-        UNROLLED_FOR (i, BLOCK_VECTORS)
-            vec_store(to + at + i * VEC_BYTES, vec_load(from + at + i * VEC_BYTES));
-}
-
-static void convert(void *to, cpu_form to_form, const void *from, cpu_form from_form, size_t count)
-{
-    if (to_form.dtype == from_form.dtype && to_form.zero == from_form.zero) {
-        copy_bytes(to, from, plait_dtype_bytes(to_form.dtype, count));
-    } else if (count >= VEC_LANES) {
-        convert_many(to, to_form, from, from_form, count);
-    } else {
-        vec in = { 0 }, out;
-        memcpy(&in, from, plait_dtype_bytes(from_form.dtype, count));
-        convert_many(&out, to_form, &in, from_form, VEC_LANES);
-        memcpy(to, &out, plait_dtype_bytes(to_form.dtype, count));
-    }
-}
-
 /* Copies each row in pieces of a constant size, the last stepping back. */
 INLINE void copy_pieces(size_t piece, char *to, size_t to_stride, const char *from,
                         size_t from_stride, size_t rows, size_t bytes)
@@ -142,6 +115,29 @@ static void copy_rows(void *to, size_t to_stride, const void *from, size_t from_
         copy_pieces(4, to, to_stride, from, from_stride, rows, bytes);
     else
         copy_pieces(1, to, to_stride, from, from_stride, rows, bytes);
+}
+
+/* Within the second-level cache, glibc's `rep movsb` can take half as long again on AMD's CPUs. */
+static void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    if (bytes < BLOCK_VECTORS * VEC_BYTES || bytes > 256 << 10)
+        memcpy(to, from, bytes);
+    else
+        copy_rows(to, 0, from, 0, 1, bytes);
+}
+
+static void convert(void *to, cpu_form to_form, const void *from, cpu_form from_form, size_t count)
+{
+    if (to_form.dtype == from_form.dtype && to_form.zero == from_form.zero) {
+        copy_bytes(to, from, plait_dtype_bytes(to_form.dtype, count));
+    } else if (count >= VEC_LANES) {
+        convert_many(to, to_form, from, from_form, count);
+    } else {
+        vec in = { 0 }, out;
+        memcpy(&in, from, plait_dtype_bytes(from_form.dtype, count));
+        convert_many(&out, to_form, &in, from_form, VEC_LANES);
+        memcpy(to, &out, plait_dtype_bytes(to_form.dtype, count));
+    }
 }
 
 INLINE void store_unit(char *to, vec unit, bool narrows)

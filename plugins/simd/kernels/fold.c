@@ -302,10 +302,7 @@ INLINE void fold_runs(fold_kind kind, const fold_job *given)
         vec total = splat_bits(kind, job.start);
         for (size_t i = 0; i < VEC_LANES; i += 2)
             total = combine(kind, total, combine(kind, totals[i], totals[i + 1]));
-        if (count == VEC_LANES)
-            vec_store((float *)job.to + first, total);
-        else
-            vec_store_first((float *)job.to + first, total, count);
+        vec_store_part((float *)job.to + first, total, count);
     }
 }
 

@@ -3,10 +3,8 @@
 #include "simd/kernels/tables.h"
 #include "simd/kernels/transcendental.h"
 
-/* A vector of doubles, and as many of the narrower types. Whole numbers are held as doubles. */
+/* As many of the narrower types as a vector has doubles. Whole numbers are held as doubles. */
 enum { DOUBLES = VEC_LANES / 2 };
-typedef double dvec __attribute__((vector_size(VEC_BYTES)));
-typedef int64_t dmask __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t few_ints __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
 typedef float few_floats __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
 
@@ -14,16 +12,14 @@ typedef float few_floats __attribute__((vector_size(VEC_BYTES / 2), aligned(4), 
 
 INLINE dvec bounded(dvec x, double low, double high)
 {
-    const dmask above = x > low;
-    x = (dvec)(((dmask)x & above) | ((dmask)((dvec){ 0 } + low) & ~above));
-    const dmask below = x < high;
-    return (dvec)(((dmask)x & below) | ((dmask)((dvec){ 0 } + high) & ~below));
+    x = (dvec)lvec_select(x > low, (lvec)x, (lvec)((dvec){ 0 } + low));
+    return (dvec)lvec_select(x < high, (lvec)x, (lvec)((dvec){ 0 } + high));
 }
 
 /* For a value in the range of an int32. Ties round away from zero. */
 INLINE dvec nearest(dvec x)
 {
-    const dvec half = (dvec)(((dmask)x & INT64_MIN) | (dmask)((dvec){ 0 } + 0.5));
+    const dvec half = (dvec)(((lvec)x & INT64_MIN) | (lvec)((dvec){ 0 } + 0.5));
     return __builtin_convertvector(__builtin_convertvector(x + half, few_ints), dvec);
 }
 

@@ -157,13 +157,8 @@ static void finish(const float *tail, const lowbit_rows *x, const float *sums,
             const dynamic_quant quant = x->quant ? x->quant[row] : (dynamic_quant){ .scale = 1 };
             const vec sum = vec_load(sums + row * WIDTH + column) - total * (float)quant.zero_point;
             vec y = vec_fma(sum, factor * quant.scale, bias);
-            if (count < VEC_LANES) {
-                y += result->residual ? vec_load_first(result->residual + at, count) : (vec){ 0 };
-                vec_store_first(result->y + at, vec_clamp(y, low, high), count);
-            } else {
-                y += result->residual ? vec_load(result->residual + at) : (vec){ 0 };
-                vec_store(result->y + at, vec_clamp(y, low, high));
-            }
+            y += result->residual ? vec_load_part(result->residual + at, count) : (vec){ 0 };
+            vec_store_part(result->y + at, vec_clamp(y, low, high), count);
         }
     }
 }

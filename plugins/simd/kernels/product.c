@@ -81,10 +81,7 @@ INLINE void add_rows(int vectors, const vector_product *job, size_t at, size_t c
                                           vec_splat(job->x[k + odd]), sum[odd][i]);
         }
     UNROLLED_FOR (i, vectors)
-        if (count == VEC_LANES)
-            vec_store(job->y + at + i * VEC_LANES, sum[0][i] + sum[1][i]);
-        else
-            vec_store_first(job->y + at, sum[0][i] + sum[1][i], count);
+        vec_store_part(job->y + at + i * VEC_LANES, sum[0][i] + sum[1][i], count);
 }
 
 /* Past the last column, a block repeats that one. */

@@ -4,11 +4,6 @@
 
 #include "simd/kernels/transcendental.h"
 
-INLINE vec vec_load_part(const float *from, size_t count)
-{
-    return count == VEC_LANES ? vec_load(from) : vec_load_first(from, count);
-}
-
 /* The elements that follow the whole vectors, and then `filler`. */
 INLINE vec load_rest(const float *row, size_t length, vec filler)
 {

@@ -16,13 +16,8 @@ void ISA_NAME(tiny_product)(const tiny_product *given)
                     sums[i] = vec_fma(vec_splat(job.x[rows[i] * job.x_stride + k * job.x_step]), w,
                                       sums[i]);
             }
-            UNROLLED_FOR (i, 2) {
-                float *to = job.y + rows[i] * job.y_stride + column;
-                if (count == VEC_LANES) /* A masked store is several times slower on AMD's CPUs. */
-                    vec_store(to, sums[i]);
-                else
-                    vec_store_first(to, sums[i], count);
-            }
+            UNROLLED_FOR (i, 2)
+                vec_store_part(job.y + rows[i] * job.y_stride + column, sums[i], count);
         }
     }
 }

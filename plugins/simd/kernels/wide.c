@@ -2,8 +2,6 @@
 #include "simd/kernels/block.h"
 #include "simd/kernels/tables.h"
 
-typedef double dvec __attribute__((vector_size(VEC_BYTES)));
-
 /* Compilers convert well only between neighbouring widths, a whole vector at a time. */
 typedef union pair {
     int64_t integers __attribute__((vector_size(2 * VEC_BYTES)));
