@@ -41,6 +41,7 @@ FORMULA(sine, sin(x))
 FORMULA(cosine, cos(x))
 FORMULA(hyperbolic_tangent, tanh(x))
 FORMULA(logistic, 1 / (1 + exp(-x)))
+FORMULA(error_function, erf(x))
 FORMULA(elu, x < 0 ? expm1(x) : x)
 FORMULA(gelu, x / 2 * gelu_gate(x, attrs->approximate))
 FORMULA(hard_swish, clamp(x + 3, 0, 6) * x / 6)
@@ -66,6 +67,7 @@ static const formula formulas[PLAIT_OP_COUNT] = {
     [PLAIT_OP_COS] = cosine,
     [PLAIT_OP_TANH] = hyperbolic_tangent,
     [PLAIT_OP_LOGISTIC] = logistic,
+    [PLAIT_OP_ERF] = error_function,
     [PLAIT_OP_ELU] = elu,
     [PLAIT_OP_GELU] = gelu,
     [PLAIT_OP_HARD_SWISH] = hard_swish,

@@ -46,6 +46,9 @@ INTEGER(prelu, a >= 0 ? a : multiply(a, b))
 INTEGER(both, (a && b))
 INTEGER(either, a || b)
 INTEGER(exclusive_or, a ^ b)
+INTEGER(bits_of_both, (a & b))
+INTEGER(bits_of_either, a | b)
+INTEGER(shift_left, b < 0 || b >= 64 ? 0 : (uint64_t)a << b)
 INTEGER(shift_right, a >> MAX(b, 0))
 
 static int64_t power(int64_t base, int64_t exponent)
@@ -105,6 +108,9 @@ static const combiner *const combiners[PLAIT_OP_COUNT] = {
     [PLAIT_OP_PRELU] = &(const combiner){ real_prelu, prelu, NULL, 0 },
     [PLAIT_OP_ATAN2] = &(const combiner){ .real = atan2 },
     [PLAIT_OP_BITWISE_XOR] = &(const combiner){ .integer = exclusive_or },
+    [PLAIT_OP_BITWISE_AND] = &(const combiner){ .integer = bits_of_both },
+    [PLAIT_OP_BITWISE_OR] = &(const combiner){ .integer = bits_of_either },
+    [PLAIT_OP_LEFT_SHIFT] = &(const combiner){ .integer = shift_left },
     [PLAIT_OP_RIGHT_SHIFT] = &(const combiner){ .integer = shift_right },
 };
 

@@ -10,7 +10,7 @@ typedef union number {
     int64_t integer;
 } number;
 
-/* Integers wrap around. MAXIMUM and MINIMUM keep NaN. A shift must be less than 64. */
+/* Integers wrap around. MAXIMUM and MINIMUM keep NaN. A right shift must be under 64. */
 typedef struct combiner {
     double (*real)(double a, double b);
     int64_t (*integer)(int64_t a, int64_t b);

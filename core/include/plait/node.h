@@ -16,6 +16,16 @@
  *                          softmax(scale * q k^T + mask) v, with equal leading dimensions; the
  *                          float32 mask broadcasts to [.., M, N]. In mode 1 the mask is not added:
  *                          where it is not 0, it takes the score's place
+ *   ERF                    x
+ *   BITWISE_AND, _OR       a, b
+ *   LEFT_SHIFT             a, b                         0 if b is negative or past the type's bits
+ *   SCATTER_INTO           x, coordinates, updates
+ *                          x, with the slices that GATHER_ND would read combined in order with the
+ *                          updates, as `mode` says. Coordinates outside x are passed over
+ *   FFT                    x, length
+ *                          along the last axis, which is cut or padded with zeros to any length.
+ *                          With `reverse` it is the inverse, divided by the length. Both sides are
+ *                          complex64, or the signal is float32 and its spectrum has length / 2 + 1
  *
  * A plugin never sees IF, WHILE, CALL_ONCE, VAR_HANDLE or a resource tensor. The first input of
  * READ_VARIABLE and ASSIGN_VARIABLE is the variable itself, with the value's type and shape. */
@@ -35,6 +45,20 @@ typedef enum plait_activation {
 } plait_activation;
 
 typedef enum plait_padding { PLAIT_PAD_SAME, PLAIT_PAD_VALID } plait_padding;
+
+/* The `mode` of SCATTER_INTO, up to the maximum, and of REDUCE_WINDOW, from the sum on. */
+typedef enum plait_combine {
+    PLAIT_COMBINE_REPLACE,
+    PLAIT_COMBINE_ADD,
+    PLAIT_COMBINE_MUL,
+    PLAIT_COMBINE_MIN,
+    PLAIT_COMBINE_MAX,
+    PLAIT_COMBINE_ALL,
+    PLAIT_COMBINE_ANY,
+} plait_combine;
+
+/* The `mode` of STABLEHLO_RNG_BIT_GENERATOR. The default is Philox too. */
+typedef enum plait_rng { PLAIT_RNG_DEFAULT, PLAIT_RNG_PHILOX, PLAIT_RNG_THREEFRY } plait_rng;
 
 /* The attributes of every operator. Each reads the ones named for it; the rest stay 0. An axis is
  * as the model gives it, so it may count from the end. */
@@ -76,7 +100,7 @@ typedef struct plait_attrs {
     bool adjoint_x, adjoint_y;
     bool align_corners, half_pixel_centers;
     bool approximate;        /* GELU */
-    bool exclusive, reverse; /* CUMSUM */
+    bool exclusive, reverse; /* CUMSUM. FFT has the second. */
     bool end_is_offset;      /* STRIDED_SLICE */
     bool narrow_range;       /* FAKE_QUANT */
     bool validate_indices;   /* SPARSE_TO_DENSE */

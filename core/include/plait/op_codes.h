@@ -165,6 +165,7 @@
     X(PLAIT_OP_BITWISE_XOR, 160)                 \
     X(PLAIT_OP_RIGHT_SHIFT, 161)                 \
     X(PLAIT_OP_DILATE, 203)                      \
+    X(PLAIT_OP_STABLEHLO_RNG_BIT_GENERATOR, 204) \
     X(PLAIT_OP_REDUCE_WINDOW, 205)               \
     X(PLAIT_OP_STABLEHLO_COMPOSITE, 206)         \
     X(PLAIT_OP_INSTANCE_NORM, 256)               \
@@ -177,7 +178,13 @@
     X(PLAIT_OP_MAX_POOL_WITH_ARGMAX, 263)        \
     X(PLAIT_OP_MAX_UNPOOL, 264)                  \
     X(PLAIT_OP_LAYER_NORM, 265)                  \
-    X(PLAIT_OP_SDPA, 266)
+    X(PLAIT_OP_SDPA, 266)                        \
+    X(PLAIT_OP_ERF, 267)                         \
+    X(PLAIT_OP_BITWISE_AND, 268)                 \
+    X(PLAIT_OP_BITWISE_OR, 269)                  \
+    X(PLAIT_OP_LEFT_SHIFT, 270)                  \
+    X(PLAIT_OP_SCATTER_INTO, 271)                \
+    X(PLAIT_OP_FFT, 272)
 
 #define PLAIT_OP_ENUMERATOR_(enumerator, code) enumerator = (code),
 typedef enum plait_op { PLAIT_OPS(PLAIT_OP_ENUMERATOR_) PLAIT_OP_COUNT } plait_op;
