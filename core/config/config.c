@@ -143,7 +143,8 @@ plait_status config_open(config *self, const plait_settings *settings, plait_err
     *self = (config){ .log = settings->log,
                       .log_context = settings->log_context,
                       .progress = settings->progress,
-                      .progress_context = settings->progress_context };
+                      .progress_context = settings->progress_context,
+                      .opencl_context = settings->opencl_context };
     ARENA_NEW(&self->arena, self->state, 1, err);
     PLAIT_TRY(gather(self, settings, err));
     PLAIT_TRY(copy_plugins(self, settings->plugins, err));

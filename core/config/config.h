@@ -76,6 +76,7 @@ typedef struct config {
     void *log_context;
     void (*progress)(void *context, const char *backend, const char *activity, double fraction);
     void *progress_context;
+    void *opencl_context;
 
     struct config_state *state;
 } config;

@@ -39,6 +39,7 @@ struct plait_settings {
     void *log_context;
     void (*progress)(void *context, const char *backend, const char *activity, double fraction);
     void *progress_context;
+    void *opencl_context;
 };
 
 typedef struct config_state {

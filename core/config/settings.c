@@ -72,6 +72,11 @@ void plait_settings_progress(plait_settings *settings,
     settings->progress_context = context;
 }
 
+void plait_settings_opencl_context(plait_settings *settings, void *context)
+{
+    settings->opencl_context = context;
+}
+
 plait_status plait_settings_add_plugin(plait_settings *settings, const plait_plugin *plugin,
                                        void *context, plait_error *err)
 {

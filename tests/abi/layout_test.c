@@ -72,7 +72,7 @@ static const member members[] = {
     AT(host, setting, 16, 8), AT(host, log, 24, 8), AT(host, option, 32, 8),
     AT(host, decode, 40, 8), AT(host, evict, 48, 8), AT(host, share, 56, 8),
     AT(host, cache_read, 64, 8), AT(host, cache_write, 72, 8), AT(host, context, 80, 8),
-    AT(host, precision, 88, 4), AT(host, progress, 96, 8),
+    AT(host, precision, 88, 4), AT(host, progress, 96, 8), AT(host, opencl_context, 104, 8),
 
     AT(team, size, 0, 8), AT(team, run, 8, 8),
 
@@ -90,6 +90,16 @@ static const member members[] = {
 
     AT(run, size, 0, 8), AT(run, buffers, 8, 8), AT(run, scratch, 16, 8), AT(run, team, 24, 8),
     AT(run, cancel, 32, 8), AT(run, step_seconds, 40, 8), AT(run, overdue, 48, 8),
+    AT(run, residents, 56, 8),
+
+    AT(resident, buffer, 0, 8), AT(resident, upload, 8, 1), AT(resident, download, 9, 1),
+
+    AT(memory, size, 0, 8), AT(memory, kind, 8, 4), AT(memory, descriptor, 12, 4),
+    AT(memory, handle, 16, 8), AT(memory, bytes, 24, 8),
+
+    AT(buffer_calls, size, 0, 8), AT(buffer_calls, create, 8, 8), AT(buffer_calls, release, 16, 8),
+    AT(buffer_calls, write, 24, 8), AT(buffer_calls, read, 32, 8), AT(buffer_calls, copy, 40, 8),
+    AT(buffer_calls, import, 48, 8),
 
     AT(device_info, size, 0, 8), AT(device_info, description, 8, 8),
     AT(device_info, transfer_bytes_per_second, 16, 8), AT(device_info, round_trip_seconds, 24, 8),
@@ -103,6 +113,7 @@ static const member members[] = {
     AT(plugin, destroy, 88, 8), AT(plugin, estimate, 96, 8), AT(plugin, start_seconds, 104, 8),
     AT(plugin, keys, 112, 8), AT(plugin, allocate, 120, 8), AT(plugin, deallocate, 128, 8),
     AT(plugin, infer, 136, 8), AT(plugin, features, 144, 8), AT(plugin, declaration, 152, 8),
+    AT(plugin, buffer_calls, 160, 8),
 
     AT(declaration, owner_bytes, 0, 4), AT(declaration, note_bytes, 4, 4),
     AT(declaration, note_type, 8, 4), AT(declaration, owner, 12, 8), AT(declaration, kind, 20, 4),
@@ -118,6 +129,8 @@ static const struct code { const char *name; int value, frozen; } codes[] = {
     IS(IO_ERROR, 10), IS(DEVICE_ERROR, 11), IS(CANCELLED, 12),
 
     IS(LOG_WARNING, 0), IS(LOG_INFO, 1), IS(LOG_DEBUG, 2),
+
+    IS(MEMORY_OPENCL, 0), IS(MEMORY_DMA_BUF, 1),
 
     IS(F32, 0), IS(F16, 1), IS(BF16, 2), IS(F64, 3), IS(I8, 4), IS(I16, 5), IS(I32, 6), IS(I64, 7),
     IS(U8, 8), IS(U16, 9), IS(U32, 10), IS(U64, 11), IS(BOOL, 12), IS(C64, 13), IS(C128, 14),
@@ -164,6 +177,7 @@ START_TEST(structs_with_no_size_never_grow)
     ck_assert_uint_eq(sizeof(plait_string), 16);
     ck_assert_uint_eq(sizeof(plait_quant), 32);
     ck_assert_uint_eq(sizeof(plait_key), 24);
+    ck_assert_uint_eq(sizeof(plait_resident), 16);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
  *
  * A struct that begins with `size` holds its own sizeof there, and grows only at its end, by
  * members marked PLAIT_APPENDED. The few that do not (plait_error, plait_key, plait_quant,
- * plait_string) never change. */
+ * plait_resident, plait_string) never change. */
 #ifndef PLAIT_BASE_H
 #define PLAIT_BASE_H
 
@@ -130,6 +130,17 @@ typedef struct plait_constant {
     plait_quant quant;
     uint64_t id; /* Within a model, equal ids mean equal values. Never 0. */
 } plait_constant;
+
+typedef enum plait_memory_kind { PLAIT_MEMORY_OPENCL, PLAIT_MEMORY_DMA_BUF } plait_memory_kind;
+
+/* Memory that the application owns, and that a device can use where it lies. */
+typedef struct plait_memory {
+    size_t size;
+    plait_memory_kind kind;
+    int32_t descriptor; /* A dma-buf's. */
+    void *handle;       /* A cl_mem. */
+    size_t bytes;       /* How much to use, from its start. */
+} plait_memory;
 
 enum { PLAIT_MAX_RANK = 8 };
 

@@ -14,6 +14,7 @@
 typedef struct plait_settings plait_settings;
 typedef struct plait_model plait_model;
 typedef struct plait_session plait_session;
+typedef struct plait_buffer plait_buffer;
 struct plait_plugin;
 
 PLAIT_API const char *plait_version(void);
@@ -47,6 +48,9 @@ PLAIT_API void plait_settings_progress(plait_settings *settings,
 PLAIT_API plait_status plait_settings_add_plugin(plait_settings *settings,
                                                  const struct plait_plugin *plugin, void *context,
                                                  plait_error *err);
+/* Makes an OpenCL backend work in the application's cl_context, on its first device, so that it can
+ * import that context's buffers. It must outlive the models. NULL takes it back. */
+PLAIT_API void plait_settings_opencl_context(plait_settings *settings, void *context);
 
 /* Models. `settings` may be NULL. */
 
@@ -163,6 +167,31 @@ PLAIT_API void plait_session_deadline(plait_session *session, uint64_t milliseco
  * true. That is often, and from any of their threads. It must not use the session. NULL ends it. */
 PLAIT_API void plait_session_interrupt(plait_session *session, bool (*poll)(void *context),
                                        void *context);
+
+/* Buffers on a device, for inputs and outputs that the host has no need to see, such as key-value
+ * caches. A buffer serves any session of its model, and keeps the model alive. It is for one thread
+ * at a time, along with the sessions that it is bound to. */
+
+/* Zeroed memory on the session's device or, if it has none, on the host. Prepare first, if plait is
+ * to choose the backend. */
+PLAIT_API plait_status plait_buffer_new(plait_session *session, size_t bytes, plait_buffer **buffer,
+                                        plait_error *err);
+/* Memory of the application's, whose own work on it must be complete before each run. */
+PLAIT_API plait_status plait_buffer_from_memory(plait_session *session, const plait_memory *memory,
+                                                plait_buffer **buffer, plait_error *err);
+/* No session may run with it bound afterwards. */
+PLAIT_API void plait_buffer_free(plait_buffer *buffer);
+/* Each copies the buffer's first `bytes`. */
+PLAIT_API plait_status plait_buffer_write(plait_buffer *buffer, const void *from, size_t bytes,
+                                          plait_error *err);
+PLAIT_API plait_status plait_buffer_read(plait_buffer *buffer, void *to, size_t bytes,
+                                         plait_error *err);
+/* As plait_session_bind_input and plait_session_bind_output. plait_session_output_data gives NULL
+ * for such an output. */
+PLAIT_API plait_status plait_session_attach_input(plait_session *session, size_t index,
+                                                  plait_buffer *buffer, plait_error *err);
+PLAIT_API plait_status plait_session_attach_output(plait_session *session, size_t index,
+                                                   plait_buffer *buffer, plait_error *err);
 
 /* Float input and output. Each converts all of a tensor's elements as the QUANTIZE or DEQUANTIZE
  * operator would, and copies those of a float32 tensor. Both buffers are aligned for an element. */

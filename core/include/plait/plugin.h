@@ -10,7 +10,8 @@
  * called from several threads at once, but never twice at once for one instance.
  *
  * Tensors enter and leave a partition in host memory. A backend with memory of its own uploads
- * and downloads them as part of the run. A plugin never aborts, exits or prints.
+ * and downloads them as part of the run, unless it offers buffers in which they can stay there.
+ * A plugin never aborts, exits or prints.
  *
  * This ABI is frozen: members and codes are only ever appended. */
 #ifndef PLAIT_PLUGIN_H
@@ -21,10 +22,11 @@
 
 enum { PLAIT_ABI_MAJOR = 1, PLAIT_SCRATCH_ALIGNMENT = 64 };
 
-/* Each plugin defines these three as it likes. */
+/* Each plugin defines these four as it likes. */
 typedef struct plait_device plait_device;
 typedef struct plait_program plait_program;
 typedef struct plait_instance plait_instance;
+typedef struct plait_device_buffer plait_device_buffer;
 
 /* The least precise arithmetic that the user accepts for float32 tensors. A plugin may always be
  * more precise, so it takes a code that it does not know for PLAIT_PRECISION_FP32. */
@@ -77,6 +79,7 @@ struct plait_host {
     PLAIT_APPENDED plait_precision precision; /* The model's. A partition's may be higher. */
     /* Tells the user how far slow work, such as a search for kernels, has come: from 0 to 1. */
     PLAIT_APPENDED void (*progress)(const plait_host *host, const char *activity, double fraction);
+    PLAIT_APPENDED void *opencl_context; /* The application's cl_context to work in, or NULL. */
 };
 
 /* A session's threads. They stay awake between the calls of one run, so a call costs about as
@@ -133,6 +136,13 @@ typedef struct plait_program_info {
     const plait_step *steps; /* An array whose stride is steps[0].size. */
 } plait_program_info;
 
+/* Where a bound tensor lies on the device. This struct never changes. */
+typedef struct plait_resident {
+    plait_device_buffer *buffer; /* NULL if the tensor is in host memory alone. */
+    bool upload;                 /* The run first fills it from the tensor's host memory. */
+    bool download;               /* The run ends by copying it there. */
+} plait_resident;
+
 /* One run. It and its buffers stay valid until `wait` returns, or `submit` if there is no wait. */
 typedef struct plait_run {
     size_t size;
@@ -146,6 +156,9 @@ typedef struct plait_run {
     const int32_t *cancel;
     double *step_seconds;                         /* If not NULL, receives the time of each step. */
     bool (*overdue)(const struct plait_run *run); /* NULL if only `cancel` can stop the run. */
+    /* NULL, or one for each bound tensor. Only a plugin with `buffer_calls` is given any. Buffers
+     * are shared only as host memory may be, and may be larger than their tensors. */
+    PLAIT_APPENDED const plait_resident *residents;
 } plait_run;
 
 /* From any thread. Once true, it stays so for the rest of the run. */
@@ -162,6 +175,23 @@ typedef struct plait_device_info {
     double transfer_bytes_per_second;
     double round_trip_seconds; /* The cost of running an empty partition. */
 } plait_device_info;
+
+/* Memory on the device that outlives a run. Each call is complete when it returns, starts at a
+ * buffer's first byte, and is for at least one byte. No run is using the buffer meanwhile. */
+typedef struct plait_buffer_calls {
+    size_t size;
+    plait_status (*create)(plait_device *device, size_t bytes, plait_device_buffer **buffer,
+                           plait_error *err);
+    void (*release)(plait_device_buffer *buffer); /* Before the device closes. */
+    plait_status (*write)(plait_device_buffer *to, const void *from, size_t bytes,
+                          plait_error *err);
+    plait_status (*read)(plait_device_buffer *from, void *to, size_t bytes, plait_error *err);
+    plait_status (*copy)(plait_device_buffer *to, plait_device_buffer *from, size_t bytes,
+                         plait_error *err);
+    /* Optional. PLAIT_UNSUPPORTED for a kind of memory that the device cannot use. */
+    plait_status (*import)(plait_device *device, const plait_memory *memory,
+                           plait_device_buffer **buffer, plait_error *err);
+} plait_buffer_calls;
 
 /* A key of the INI section that is named after the plugin. */
 typedef struct plait_key {
@@ -265,6 +295,8 @@ typedef struct plait_plugin {
     uint64_t features; /* Optional. A set of the bits below. */
 
     PLAIT_APPENDED const plait_declaration *declaration; /* Optional. */
+    /* Optional. With it, variables and the like stay on the device from run to run. */
+    PLAIT_APPENDED const plait_buffer_calls *buffer_calls;
 } plait_plugin;
 
 enum {
