@@ -32,7 +32,9 @@ endif
 comma := ,
 VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/base.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+MACHINE := $(shell $(CC) -dumpmachine)
+ARCH := $(patsubst arm64,aarch64,$(firstword $(subst -, ,$(MACHINE))))
+SYSTEM := $(if $(findstring darwin,$(MACHINE))$(findstring macos,$(MACHINE)),darwin,linux)
 CLANG := $(findstring clang,$(shell $(CC) --version))
 BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
@@ -63,6 +65,9 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # $(call tool,ar) is the one that goes with the compiler.
 tool = $(shell $(CC) -print-prog-name=$(1))
+
+# Each part links its own copy.
+SYSTEM_OBJECTS := $(call objects,$(wildcard base/system/$(SYSTEM)*.c))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -1,8 +1,7 @@
 #include "base/affinity.h"
 
-#include "base/cores.h"
-
-#include <unistd.h>
+#include "base/system/cores.h"
+#include "base/system/system.h"
 
 /* Linux keeps an affinity for each thread, and none for a process. Once the main thread is pinned,
  * only this tells what the process was given. */
@@ -13,17 +12,11 @@ __attribute__((constructor)) static void remember_affinity(void)
     affinity_of_process(&at_load);
 }
 
-static void affinity_of(pid_t thread, cpu_set_t *cpus)
-{
-    if (sched_getaffinity(thread, sizeof *cpus, cpus) != 0)
-        CPU_ZERO(cpus);
-}
-
 void affinity_of_process(cpu_set_t *cpus)
 {
     cpu_set_t of_main;
-    affinity_of(0, cpus);
-    affinity_of(getpid(), &of_main);
+    system_cpus_of_caller(cpus);
+    system_cpus_of_main_thread(&of_main);
     CPU_OR(cpus, cpus, &of_main);
 }
 
@@ -38,7 +31,7 @@ static void prefer_big(int threads, cpu_set_t *cpus)
 
 void affinity_beside_caller(int count, cpu_set_t *cpus)
 {
-    affinity_of(0, cpus);
+    system_cpus_of_caller(cpus);
     if (CPU_COUNT(cpus) <= count)
         affinity_of_process(cpus);
     if (CPU_COUNT(cpus) <= count)

@@ -1,14 +1,21 @@
 #include "base/async_worker.h"
 
 #include "base/affinity.h"
+#include "base/system/system.h"
 #include "base/thread.h"
 
 #include <unistd.h>
 
-static void take(sem_t *awaited)
+static void take(atomic_uint *flag)
 {
-    while (sem_wait(awaited) != 0) /* A signal's handler ran. */
-        continue;
+    while (!atomic_exchange(flag, 0))
+        system_wait(flag, 0);
+}
+
+static void give(atomic_uint *flag)
+{
+    *flag = 1;
+    system_wake_one(flag);
 }
 
 /* No job tells it to leave. */
@@ -17,18 +24,18 @@ static void *serve(void *argument)
     async_worker *self = argument;
     cpu_set_t cpus;
     affinity_beside_caller(1, &cpus);
-    (void)sched_setaffinity(0, sizeof cpus, &cpus);
+    system_keep_to(&cpus);
     for (take(&self->given); self->job; take(&self->given)) {
         self->job(self->context);
-        (void)sem_post(&self->done);
+        give(&self->done);
     }
     return NULL;
 }
 
 static bool start_thread(async_worker *self)
 {
-    (void)sem_init(&self->given, 0, 0);
-    (void)sem_init(&self->done, 0, 0);
+    self->given = 0;
+    self->done = 0;
     self->process = thread_start(&self->thread, NULL, serve, self) ? getpid() : 0;
     return self->process != 0;
 }
@@ -44,7 +51,7 @@ bool async_worker_start(async_worker *self, void (*job)(void *context), void *co
         return false;
     self->job = job;
     self->context = context;
-    (void)sem_post(&self->given);
+    give(&self->given);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #define BASE_ASYNC_WORKER_H
 
 #include <pthread.h>
-#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -11,7 +11,7 @@
 typedef struct async_worker {
     pid_t process; /* Where the thread lives, since a forked child does not inherit it. */
     pthread_t thread;
-    sem_t given, done;
+    atomic_uint given, done;
     void (*job)(void *context);
     void *context;
 } async_worker;

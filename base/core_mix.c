@@ -1,8 +1,9 @@
 #include "base/core_mix.h"
 
 #include "base/affinity.h"
-#include "base/cores.h"
 #include "base/number.h"
+#include "base/system/cores.h"
+#include "base/system/system.h"
 
 #include <stdatomic.h>
 
@@ -65,7 +66,7 @@ core_mix core_mix_here(int32_t threads)
 
 static long capacity_here(void)
 {
-    const int cpu = sched_getcpu();
+    const int cpu = system_current_cpu();
     return cores_capacity((size_t)CLAMP(cpu, 0, CPU_SETSIZE - 1));
 }
 

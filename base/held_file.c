@@ -2,11 +2,11 @@
 
 #include "base/number.h"
 #include "base/page_size.h"
+#include "base/system/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,7 +25,7 @@ plait_status held_file_system_error(plait_error *err)
 {
     if (errno == ENOMEM)
         return out_of_memory(err);
-    return plait_fail(err, PLAIT_IO_ERROR, "%m");
+    return plait_fail(err, PLAIT_IO_ERROR, "%s", strerror(errno));
 }
 
 plait_status held_file_check_size(uint64_t bytes, uint64_t max_bytes, plait_error *err)
@@ -118,31 +118,13 @@ static plait_status check_unchanged(held_file *self, plait_error *err)
     return PLAIT_OK;
 }
 
-/* While a read lease lasts, opening the file for writing waits. The kernel would tell the holder by
- * a signal. That is made one which is ignored by default, and from the next call on goes to nobody.
- */
-static bool take_lease(int descriptor)
-{
-    if (fcntl(descriptor, F_SETSIG, SIGURG) != 0 || fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
-        return false;
-    (void)fcntl(descriptor, F_SETOWN, 0);
-    return true;
-}
-
-static void end_lease(int descriptor)
-{
-    (void)fcntl(descriptor, F_SETLEASE, F_UNLCK);
-}
-
 /* A lease belongs to an open file, which threads and forked children share, so each reader opens
  * the file anew. -1 if there is to be no lease. */
 static int reopen(const held_file *self)
 {
     if (!self->leased || !is_same_file(self, &(struct stat){ 0 }))
         return -1;
-    char path[sizeof "/proc/self/fd/2147483647"];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", self->descriptor);
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return system_reopen(self->descriptor);
 }
 
 /* A writer gets a moment in which to change the file or to close it. */
@@ -150,7 +132,8 @@ static plait_status begin_reading(held_file *self, int descriptor, plait_error *
 {
     enum { TRIES = 50, PAUSE_MICROSECONDS = 1000 };
     for (int i = 0; i < TRIES; i++) {
-        const bool has_writer = descriptor >= 0 && !take_lease(descriptor) && errno == EAGAIN;
+        const bool has_writer =
+            descriptor >= 0 && !system_take_lease(descriptor) && errno == EAGAIN;
         PLAIT_TRY(check_unchanged(self, err));
         if (!has_writer)
             return PLAIT_OK;
@@ -179,7 +162,7 @@ plait_status held_files_read(held_file *files,
             status = err->status;
     }
     if (descriptor >= 0) {
-        end_lease(descriptor);
+        system_end_lease(descriptor);
         (void)close(descriptor);
     }
     return status;
@@ -222,7 +205,7 @@ static plait_status hold_content(held_file *self, arena *pool, plait_error *err)
 {
     if (self->bytes <= MAX_UNMAPPED_BYTES)
         return read_whole(self, pool, err);
-    self->leased = take_lease(self->descriptor);
+    self->leased = system_take_lease(self->descriptor);
     if (!self->leased && errno == EAGAIN)
         return read_whole(self, pool, err);
     return map(self, pool, err);
@@ -260,7 +243,7 @@ plait_status held_files_end_opening(held_file *files, plait_error *err)
         if (each->mapped && !status)
             status = check_unchanged(each, err);
         if (each->leased)
-            end_lease(each->descriptor);
+            system_end_lease(each->descriptor);
     }
     return status;
 }
@@ -300,8 +283,7 @@ static plait_status keep_pages(const held_file *self, page_range pages, plait_er
     if (copy == MAP_FAILED)
         return held_file_system_error(err);
     plait_status status = read_at(self, offset, MIN(bytes, self->bytes - offset), copy, err);
-    if (!status && mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, self->data + offset) ==
-                       MAP_FAILED)
+    if (!status && !system_move_pages(copy, bytes, self->data + offset))
         status = held_file_system_error(err);
     if (status) {
         (void)munmap(copy, bytes);

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/page_size.h"
+#include "base/system/system.h"
 
 #include <sys/mman.h>
 
@@ -46,20 +47,19 @@ static page_block *map_block(size_t bytes, size_t expected)
     if (lead)
         (void)munmap(mapping, lead);
     if (huge)
-        (void)madvise(mapping + lead, huge, MADV_HUGEPAGE);
+        system_prefer_huge_pages(mapping + lead, huge);
     page_block *block = (page_block *)(mapping + lead);
     *block = (page_block){ .bytes = bytes + alignment - lead, .used = HEADER, .holders = 1 };
     return block;
 }
 
-/* A hint: a kernel older than Linux 5.14 refuses it, and the pages then fault in one by one. */
 static void populate(page_block *block)
 {
-    enum { POPULATE_WRITE = 23, AHEAD = 64 << 10 };
+    enum { AHEAD = 64 << 10 };
     if (block->used <= block->populated)
         return;
     const size_t end = MIN(round_up(block->used, AHEAD), block->bytes);
-    (void)madvise((char *)block + block->populated, end - block->populated, POPULATE_WRITE);
+    system_populate((char *)block + block->populated, end - block->populated);
     block->populated = end;
 }
 

@@ -1,19 +1,17 @@
 #include "base/team.h"
 
 #include "base/affinity.h"
-#include "base/cores.h"
 #include "base/number.h"
+#include "base/system/cores.h"
+#include "base/system/system.h"
 #include "base/thread.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Waking a sleeper costs tens of microseconds, so a wait spins for a few times that. Past the
  * first stretch it yields as it spins, in case the awaited thread needs this very core. */
@@ -90,7 +88,7 @@ static void event_wait(event *awaited, unsigned seen)
             (void)sched_yield();
     }
     for (awaited->sleeping = true; awaited->count == seen; awaited->sleeping = true)
-        (void)syscall(SYS_futex, &awaited->count, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+        system_wait(&awaited->count, seen);
     awaited->sleeping = false;
 }
 
@@ -98,7 +96,7 @@ static void event_signal(event *raised)
 {
     raised->count++;
     if (raised->sleeping && atomic_exchange(&raised->sleeping, false))
-        (void)syscall(SYS_futex, &raised->count, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+        system_wake_one(&raised->count);
 }
 
 /* An offer of no work tells the worker to leave. */
@@ -115,7 +113,7 @@ static void *serve(void *argument)
     worker *me = argument;
     team *self = me->team;
     const int32_t member = (int32_t)(me - self->workers) + 1;
-    (void)sched_setaffinity(0, sizeof self->cpus, &self->cpus);
+    system_keep_to(&self->cpus);
     for (;;) {
         const unsigned seen = me->call.count;
         if (atomic_exchange(&me->offered, false)) {
@@ -140,14 +138,10 @@ static void forget_parent_workers(team *self)
 /* A new thread can otherwise wait for milliseconds behind its creator, with other cores idle. */
 static void start_elsewhere(const team *self, pthread_attr_t *attributes)
 {
-#ifdef __GLIBC__
     cpu_set_t others = self->cpus;
-    CPU_CLR((size_t)sched_getcpu(), &others);
+    CPU_CLR((size_t)system_current_cpu(), &others);
     if (!self->pinned && CPU_COUNT(&others))
-        (void)pthread_attr_setaffinity_np(attributes, sizeof others, &others);
-#else
-    (void)self, (void)attributes;
-#endif
+        system_start_on(attributes, &others);
 }
 
 /* If the system refuses a thread, the team stays smaller. */
@@ -195,7 +189,8 @@ static void run(plait_team *api, int32_t count,
 plait_team *team_new(int32_t threads, const int32_t *cpus, size_t cpu_count)
 {
     threads = CLAMP(threads, 1, TEAM_MAX_THREADS);
-    team *self = aligned_alloc(CACHE_LINE, sizeof(team) + (size_t)(threads - 1) * sizeof(worker));
+    team *self =
+        system_allocate_aligned(CACHE_LINE, sizeof(team) + (size_t)(threads - 1) * sizeof(worker));
     if (!self)
         return NULL;
     *self = (team){

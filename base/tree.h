@@ -4,15 +4,17 @@
 
 #include <search.h>
 
-static inline void tree_keep_key(void *key)
+static inline int tree_any_key(const void *left, const void *right)
 {
-    (void)key;
+    (void)left, (void)right;
+    return 0;
 }
 
 /* Frees the tree and leaves its keys. */
 static inline void tree_forget(void *root)
 {
-    tdestroy(root, tree_keep_key);
+    while (root)
+        (void)tdelete(root, &root, tree_any_key);
 }
 
 #endif

@@ -1,10 +1,11 @@
 #include "kit/isolate.h"
 
+#include "base/system/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <plait/error.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,7 +68,7 @@ static kit_outcome cause_of_death(int status, int output)
 static bool receive(int channel, kit_outcome *outcome)
 {
     ssize_t bytes;
-    while ((bytes = recv(channel, outcome, sizeof *outcome, 0)) < 0 && errno == EINTR)
+    while ((bytes = recv(channel, outcome, sizeof *outcome, MSG_WAITALL)) < 0 && errno == EINTR)
         continue;
     return bytes == sizeof *outcome;
 }
@@ -95,8 +96,10 @@ static plait_status cannot_start(plait_error *err)
 static plait_status run_child(const kit_checks *checks, size_t *next, int output, plait_error *err)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return cannot_start(err);
+    for (int i = 0; i < 2; i++)
+        (void)fcntl(ends[i], F_SETFD, FD_CLOEXEC);
     (void)fflush(NULL);
     const pid_t child = fork();
     const plait_status status = child < 0 ? cannot_start(err) : PLAIT_OK;
@@ -111,7 +114,7 @@ static plait_status run_child(const kit_checks *checks, size_t *next, int output
 
 plait_status kit_run_isolated(const kit_checks *checks, plait_error *err)
 {
-    const int output = memfd_create("plugin output", MFD_CLOEXEC);
+    const int output = system_temporary_file();
     if (output < 0)
         return cannot_start(err);
     plait_status status = PLAIT_OK;

@@ -4,7 +4,7 @@ NNFW_FORMER := $(BUILD)/lib/libnnfw-dev.so
 INSTALL_LIBRARIES += $(NNFW_LIBRARY) $(NNFW_FORMER)
 INSTALL_HEADERS += $(wildcard bindings/nnfw/include/*.h)
 
-$(NNFW_LIBRARY) $(NNFW_FORMER): $(call objects,$(call sources,bindings/nnfw)) $(LIBRARY)
+$(NNFW_LIBRARY) $(NNFW_FORMER): $(call objects,$(call sources,bindings/nnfw)) $(SYSTEM_OBJECTS) $(LIBRARY)
 	$(LINK) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ -o $@
 
 all: $(NNFW_LIBRARY) $(NNFW_FORMER)
@@ -27,7 +27,7 @@ endif
 
 $(BUILD)/obj/bindings/python/%.o: PART_FLAGS += -isystem $(PYTHON_INCLUDE)
 
-$(PYTHON_EXTENSION): $(call objects,$(call sources,bindings/python/native)) $(LIBRARY)
+$(PYTHON_EXTENSION): $(call objects,$(call sources,bindings/python/native)) $(SYSTEM_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-rpath,'$$ORIGIN/lib' $^ -o $@
 

@@ -1,7 +1,8 @@
 LIBRARY := $(BUILD)/lib/libplait.so
 STATIC_LIBRARY := $(BUILD)/lib/libplait.a
 SONAME := libplait.so.$(MAJOR)
-CORE_OBJECTS := $(call objects,$(call sources,base core))
+CORE_OBJECTS := $(SYSTEM_OBJECTS) \
+	$(call objects,$(wildcard base/*.c) base/system/cores.c $(call sources,core))
 CORE_LIBS := -linih -lcjson -ldl -lm -pthread
 
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore

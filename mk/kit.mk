@@ -1,6 +1,6 @@
 # The kit is linked into the CLI, the tests and its own tools. Besides KIT_OBJECTS, a program needs
 # the core's library, its own copy of the arena, and KIT_LIBS.
-KIT_OBJECTS := $(call objects,$(filter-out kit/tools/%,$(call sources,kit)))
+KIT_OBJECTS := $(call objects,$(filter-out kit/tools/%,$(call sources,kit))) $(SYSTEM_OBJECTS)
 KIT_LIBS := -lcjson -ldl -lm -pthread
 
 $(BUILD)/tools/%: $(BUILD)/obj/kit/tools/%.o $(KIT_OBJECTS) $(BUILD)/obj/base/arena.o $(LIBRARY)

@@ -2,7 +2,8 @@
 # to its shared object.
 PLUGIN_DIR := $(BUILD)/lib/plait
 plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o $(BUILD)/tests/wrapped/$(1).so
-COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) base/arena.c base/lifetime.c)
+COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) base/arena.c base/lifetime.c) \
+	$(SYSTEM_OBJECTS)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins
 $(BUILD)/obj/plugins/%.o: PART_FLAGS += $(C_COMPACT) $(if $(SANITIZE),,-DNDEBUG)

@@ -4,8 +4,8 @@ RELIABILITY_TESTS := $(BUILD)/tests/reliability
 TESTS_LEFT_OUT += $(if $(CROSS),tests/reliability/limits_test.c)
 
 # See tests/support/failing_memory.h.
-WRAP_ALLOCATIONS := $(patsubst %,-Wl$(comma)--wrap=%,malloc calloc realloc reallocarray \
-	aligned_alloc strdup mmap munmap)
+WRAP_ALLOCATIONS := $(patsubst %,-Wl$(comma)--wrap=%,malloc calloc realloc posix_memalign \
+	strdup mmap munmap)
 $(BUILD)/tests/core/runtime_memory_test $(BUILD)/tests/core/import_memory_test \
 	$(RELIABILITY_TESTS)/allocation_test: TEST_LIBS += $(WRAP_ALLOCATIONS) -rdynamic
 

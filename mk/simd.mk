@@ -37,7 +37,7 @@ FLAGS_armv7 := -march=armv7-a -mfpu=neon $(if $(CLANG),,-funsafe-math-optimizati
 # leaves the sums in memory and the kernels several times slower.
 UKERNEL_FLAGS := $(if $(CLANG),-mllvm -enable-module-inliner)
 
-CPU_BASE_SOURCES := $(addprefix base/,affinity.c core_mix.c cores.c pages.c)
+CPU_BASE_SOURCES := $(addprefix base/,affinity.c core_mix.c pages.c system/cores.c)
 ukernels_of =  $(call sources,plugins/simd/ukernels plugins/$(1)/ukernels)
 in_dot = $(foreach file,$(1),$(if $(findstring /dot/,$(file)),$(file)))
 

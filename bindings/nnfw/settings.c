@@ -1,6 +1,8 @@
 /* onert's switches, which plait reads as its section [onert]. */
 #include "session.h"
 
+#include "base/system/system.h"
+
 #include <stdlib.h>
 
 enum { MAX_BACKENDS_BYTES = 32 };
@@ -71,7 +73,7 @@ static NNFW_STATUS set_switch(nnfw_session *session, const char *key, const char
 NNFW_STATUS read_environment(nnfw_session *session)
 {
     for (const char *const *key = environment_keys; *key; key++) {
-        const char *value = secure_getenv(*key);
+        const char *value = system_variable(*key);
         if (value && *value)
             NNFW_TRY(set_switch(session, *key, value));
     }

@@ -4,24 +4,10 @@
 #include "show/table.h"
 #include "timing.h"
 
+#include "base/system/system.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-/* Not getrusage, whose figure survives exec and so can be that of the program that started us. */
-static double peak_rss_kb(void)
-{
-    static const char key[] = "VmHWM:";
-    char line[256];
-    double kilobytes = NAN;
-    FILE *status = fopen("/proc/self/status", "re");
-    if (!status)
-        return kilobytes;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, key, strlen(key)) == 0)
-            kilobytes = strtod(line + strlen(key), NULL);
-    fclose(status);
-    return kilobytes;
-}
 
 static void add_ms(cJSON *report, const char *key, double milliseconds)
 {
@@ -107,10 +93,10 @@ static plait_status run(job *work, plait_error *err)
 {
     const options *given = work->given;
     cJSON *report = json_own(work->pool, cJSON_CreateObject()), *plan;
-    const double idle_kb = peak_rss_kb();
+    const double idle_kb = system_peak_kilobytes();
     PLAIT_TRY(load_and_run_once(work, report, err));
     PLAIT_TRY(run_steadily(work, report, err));
-    cJSON_AddNumberToObject(report, "peak_rss_kb", peak_rss_kb());
+    cJSON_AddNumberToObject(report, "peak_rss_kb", system_peak_kilobytes());
     cJSON_AddNumberToObject(report, "idle_rss_kb", idle_kb);
     PLAIT_TRY((given->profile || given->trace ? profile_runs : job_report_plan)(work, &plan, err));
     add_placement(report, plan);

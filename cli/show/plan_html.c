@@ -1,8 +1,14 @@
 #include "show/plan.h"
 
-#define EMBED(name, path)                                                                   \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-    extern const char(name)[] __attribute__((visibility("hidden")))
+#ifdef __APPLE__
+#define CONSTANTS "__TEXT,__const"
+#else
+#define CONSTANTS ".rodata"
+#endif
+
+#define EMBED(name, path)                                                                         \
+    __asm__(".pushsection " CONSTANTS "\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+    extern const char(name)[] __asm__(#name) __attribute__((visibility("hidden")))
 
 EMBED(page_markup, "cli/show/page/plan.html");
 EMBED(page_style, "cli/show/page/plan.css");

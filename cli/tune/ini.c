@@ -1,6 +1,12 @@
 #include "show/wording.h"
 #include "tune/tune.h"
 
+static const char *file_name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 static void print_trials(const tuner *search, const trial *best, FILE *stream)
 {
     arena *pool = search->work->pool;
@@ -81,11 +87,11 @@ void tune_print_ini(const tuner *search, const trial *best, FILE *stream)
 {
     const job *work = search->work;
     print_line(stream, "; Written by 'plait tune' (%s) for %s, hash %s.", plait_version(),
-               basename(work->model_path), json_get_string(best->plan, "hash"));
+               file_name_of(work->model_path), json_get_string(best->plan, "hash"));
     print_line(stream, "; Use it with --config or PLAIT_CONFIG. Tune again for another device.");
     if (work->given->config)
         print_line(stream, "; It was measured on top of %s, whose settings are not repeated here.",
-                   basename(work->given->config));
+                   file_name_of(work->given->config));
     print_devices(search, best, stream);
     print_line(stream, ";");
     print_trials(search, best, stream);

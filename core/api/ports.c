@@ -1,7 +1,7 @@
 /* A session's inputs and outputs: their names, shapes and buffers. */
 #include "api/objects.h"
 
-#include "base/writable.h"
+#include "base/system/system.h"
 
 static plait_status open_ports(arena *pool, const ir_graph *graph, ir_list list,
                                const char *const *names, port **ports, plait_error *err)
@@ -180,7 +180,7 @@ plait_status plait_session_bind_input(plait_session *session, size_t index, cons
                           input->name, plait_dtype_name(tensor->dtype),
                           dims_to_text(tensor->rank, tensor->dim).text, plait_tensor_bytes(tensor),
                           bytes);
-    if (tensor->variable && data && bytes && data != input->bound && is_read_only(data))
+    if (tensor->variable && data && bytes && data != input->bound && system_is_read_only(data))
         return plait_fail(err, PLAIT_BAD_ARGUMENT,
                           "input '%.200s' is state that each run updates, but its buffer is "
                           "read-only; bind a copy, or use the session's own buffer",

@@ -3,12 +3,10 @@
 #include "backend/backend.h"
 
 #include "base/number.h"
+#include "base/system/system.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <unistd.h>
-
-enum { MAX_SEGMENTS = 32, MAX_NOTES_BYTES = 2048 };
 
 /* Members that the note lacks stay zero. */
 static void take_declaration(backend *self, const void *note, size_t bytes)
@@ -19,51 +17,6 @@ static void take_declaration(backend *self, const void *note, size_t bytes)
     declared->device_files[sizeof declared->device_files - 1] = '\0';
     if ((unsigned)declared->kind > PLAIT_KIND_ACCELERATOR)
         declared->kind = PLAIT_KIND_UNDECLARED;
-}
-
-/* A note is a header, its owner's name and its content. The last two are padded to `alignment`. */
-static void search_notes(backend *self, const char *notes, size_t bytes, size_t alignment)
-{
-    ElfW(Nhdr) header;
-    for (size_t at = 0; at + sizeof header <= bytes;) {
-        memcpy(&header, notes + at, sizeof header);
-        if (header.n_namesz > bytes || header.n_descsz > bytes)
-            return;
-        const size_t length =
-            round_up(sizeof header + header.n_namesz, alignment) + header.n_descsz;
-        if (at + length > bytes)
-            return;
-        if (header.n_type == PLAIT_NOTE_DECLARATION && header.n_namesz == sizeof PLAIT_NOTE_OWNER &&
-            memcmp(notes + at + sizeof header, PLAIT_NOTE_OWNER, sizeof PLAIT_NOTE_OWNER) == 0)
-            take_declaration(self, notes + at, length);
-        at += round_up(length, alignment);
-    }
-}
-
-static size_t read_some(int file, uint64_t offset, void *to, size_t room)
-{
-    const ssize_t got = pread(file, to, room, (off_t)offset);
-    return got > 0 ? (size_t)got : 0;
-}
-
-/* A file that is no library of this machine declares nothing. Loading it will say what is wrong. */
-static void search_file(backend *self, int file)
-{
-    ElfW(Ehdr) header;
-    ElfW(Phdr) segments[MAX_SEGMENTS];
-    if (read_some(file, 0, &header, sizeof header) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof *segments)
-        return;
-    const size_t listed = MIN(header.e_phnum, MAX_SEGMENTS) * sizeof *segments;
-    const size_t count = read_some(file, header.e_phoff, segments, listed) / sizeof *segments;
-    for (size_t i = 0; i < count; i++) {
-        if (segments[i].p_type != PT_NOTE)
-            continue;
-        char notes[MAX_NOTES_BYTES];
-        const size_t wanted = MIN(segments[i].p_filesz, sizeof notes);
-        const size_t bytes = read_some(file, segments[i].p_offset, notes, wanted);
-        search_notes(self, notes, bytes, segments[i].p_align == 8 ? 8 : 4);
-    }
 }
 
 void backend_read_declaration(backend *self)
@@ -77,10 +30,13 @@ void backend_read_declaration(backend *self)
         return;
     }
     const int file = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file >= 0) {
-        search_file(self, file);
-        (void)close(file);
-    }
+    if (file < 0)
+        return;
+    plait_declaration note;
+    const size_t bytes = system_read_declaration(file, &note, sizeof note);
+    if (bytes)
+        take_declaration(self, &note, bytes);
+    (void)close(file);
 }
 
 bool backend_may_be_present(const backend *self)

@@ -2,10 +2,10 @@
  * library. */
 #include "backend/backend.h"
 
+#include "base/system/system.h"
 #include "base/team.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -15,9 +15,7 @@ static char home[PATH_MAX + sizeof "/plait"];
 /* The loader's name for this library may be relative, so it is resolved before any chdir. */
 __attribute__((constructor)) static void find_home(void)
 {
-    Dl_info self;
-    const bool has_path = dladdr(home, &self) && self.dli_fname && strchr(self.dli_fname, '/');
-    if (realpath(has_path ? self.dli_fname : "/proc/self/exe", home))
+    if (system_file_holding(home, home))
         memcpy(strrchr(home, '/'), "/plait", sizeof "/plait");
     else
         memcpy(home, "/plait", sizeof "/plait");

@@ -1,6 +1,7 @@
 #include "backend/program.h"
 
 #include "base/number.h"
+#include "base/system/system.h"
 #include "semantics/node_version.h"
 
 #include <stdlib.h>
@@ -243,8 +244,8 @@ plait_status program_run_once(const program *self, void *const *buffers, plait_t
     static const int32_t never = 0;
     plait_instance *instance;
     PLAIT_TRY(program_instantiate(self, pool, &instance, err));
-    void *scratch = aligned_alloc(PLAIT_SCRATCH_ALIGNMENT,
-                                  round_up(self->info.scratch_bytes + 1, PLAIT_SCRATCH_ALIGNMENT));
+    void *scratch = system_allocate_aligned(
+        PLAIT_SCRATCH_ALIGNMENT, round_up(self->info.scratch_bytes + 1, PLAIT_SCRATCH_ALIGNMENT));
     if (!scratch)
         return out_of_memory(err);
     const plait_plugin *plugin = &self->backend->plugin;

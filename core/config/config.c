@@ -1,6 +1,8 @@
 /* Gathering the sources and applying them in order. */
 #include "config/entry.h"
 
+#include "base/system/system.h"
+
 #include <stdlib.h>
 
 static bool keep(arena *pool, text_span *text)
@@ -127,7 +129,7 @@ static plait_status copy_plugins(config *self, const config_plugin *newest, plai
 static plait_status gather(config *self, const plait_settings *settings, plait_error *err)
 {
     config_entries *lists = self->state->entries;
-    const char *path = settings->has_file ? NULL : secure_getenv("PLAIT_CONFIG");
+    const char *path = settings->has_file ? NULL : system_variable("PLAIT_CONFIG");
     if (path && *path && config_read_ini(&self->arena, path, &lists[SOURCE_FILE], err) != PLAIT_OK)
         return plait_context(err, "PLAIT_CONFIG");
     PLAIT_TRY(copy_entries(self, settings->file.first, err));

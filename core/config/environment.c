@@ -1,7 +1,6 @@
 #include "config/entry.h"
 
-#include <sys/auxv.h>
-#include <unistd.h>
+#include "base/system/system.h"
 
 /* The environment has no order of its own, so it is read once for each of these, weakest first. */
 typedef enum variable_rank {
@@ -51,11 +50,11 @@ static plait_status read_variable(arena *pool, const char *variable, bool runtim
 
 plait_status config_read_environment(arena *pool, config_entries *list, plait_error *err)
 {
-    /* Whoever starts a set-user-ID program must not choose the plugins that it loads. */
-    if (getauxval(AT_SECURE) || !environ)
+    char **variables = system_environment();
+    if (!variables)
         return PLAIT_OK;
     for (variable_rank rank = RANK_RUNTIME; rank < RANK_NONE; rank++)
-        for (char **variable = environ; *variable; variable++)
+        for (char **variable = variables; *variable; variable++)
             if (rank_of(*variable) == rank)
                 PLAIT_TRY(read_variable(pool, *variable, rank == RANK_RUNTIME, list, err));
     return PLAIT_OK;

@@ -125,7 +125,7 @@ static plait_status read_stream(arena *pool, const char *path, FILE *stream, cha
 {
     const size_t length = fread(buffer, 1, CONFIG_MAX_FILE_BYTES + 1, stream);
     if (ferror(stream))
-        return plait_fail(err, PLAIT_IO_ERROR, "%s: %m", path);
+        return plait_fail(err, PLAIT_IO_ERROR, "%s: %s", path, strerror(errno));
     return parse_ini(pool, path, (text_span){ buffer, length }, list, err);
 }
 
@@ -133,7 +133,8 @@ plait_status config_read_ini(arena *pool, const char *path, config_entries *list
 {
     FILE *stream = fopen(path, "re");
     if (!stream)
-        return plait_fail(err, errno == ENOMEM ? PLAIT_NO_MEMORY : PLAIT_IO_ERROR, "%s: %m", path);
+        return plait_fail(err, errno == ENOMEM ? PLAIT_NO_MEMORY : PLAIT_IO_ERROR, "%s: %s", path,
+                          strerror(errno));
     char *buffer = malloc(CONFIG_MAX_FILE_BYTES + 1);
     const plait_status status =
         buffer ? read_stream(pool, path, stream, buffer, list, err) : out_of_memory(err);

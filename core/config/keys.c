@@ -1,5 +1,6 @@
 /* The table of [runtime] keys, and a parser for each kind of value. */
 #include "base/number.h"
+#include "base/system/system.h"
 #include "base/team.h"
 #include "config/entry.h"
 
@@ -148,7 +149,7 @@ static plait_status resolve_path(config *self, const config_entry *entry, text_s
                                  const char **resolved, plait_error *err)
 {
     const char *base = path.at[0] == '/' || !entry->folder ? "" : entry->folder;
-    const char *home = secure_getenv("HOME");
+    const char *home = system_variable("HOME");
     if (home && path.length >= 2 && !memcmp(path.at, "~/", 2)) {
         base = home;
         path = (text_span){ path.at + 1, path.length - 1 };
@@ -173,9 +174,9 @@ static plait_status parse_paths(config *self, const config_key *key, const confi
 /* As the XDG Base Directory Specification has it. With no home there is no cache. */
 static plait_status find_user_cache(config *self, const char **folder, plait_error *err)
 {
-    const char *base = secure_getenv("XDG_CACHE_HOME"), *inside = "plait";
+    const char *base = system_variable("XDG_CACHE_HOME"), *inside = "plait";
     if (!base || base[0] != '/') {
-        base = secure_getenv("HOME");
+        base = system_variable("HOME");
         inside = ".cache/plait";
     }
     if (!base || base[0] != '/')

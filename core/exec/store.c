@@ -1,6 +1,7 @@
 #include "exec/store.h"
 
 #include "base/number.h"
+#include "base/system/system.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator
                           (unsigned long long)within->limit);
     const size_t padded = round_up(MAX(bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
     void *pinned = allocator ? allocate_from(allocator, padded) : NULL;
-    void *data = pinned ? pinned : aligned_alloc(PLAIT_SCRATCH_ALIGNMENT, padded);
+    void *data = pinned ? pinned : system_allocate_aligned(PLAIT_SCRATCH_ALIGNMENT, padded);
     if (!data)
         return out_of_memory(err);
     buffer_free(self, within);

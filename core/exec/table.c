@@ -46,11 +46,21 @@ static void *element(const live_tensor *tensor, size_t index)
     return (char *)tensor->data + index * element_bytes(tensor);
 }
 
-static int by_key_then_position(const void *left, const void *right, void *context)
+typedef struct listed_key {
+    const live_tensor *keys;
+    size_t position;
+} listed_key;
+
+static int by_key(const listed_key *a, const listed_key *b)
 {
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = comparison_for(context)(element(context, a), element(context, b));
-    return order ? order : (a > b) - (a < b);
+    return comparison_for(a->keys)(element(a->keys, a->position), element(b->keys, b->position));
+}
+
+static int by_key_then_position(const void *left, const void *right)
+{
+    const listed_key *a = left, *b = right;
+    const int order = by_key(a, b);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
 /* Of equal keys, the first wins. */
@@ -62,17 +72,19 @@ static plait_status fill(const table_call *call, arena *temporary, plait_error *
                                 .rank = 1 };
     live_tensor sorted_values = { arena_alloc(temporary, count, element_bytes(values)),
                                   values->dtype, .rank = 1 };
-    size_t *order = arena_alloc(temporary, count, sizeof *order), kept = 0;
+    listed_key *order = arena_alloc(temporary, count, sizeof *order);
+    size_t kept = 0;
     if (!order || !sorted_keys.data || !sorted_values.data)
         return out_of_memory(err);
     for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof *order, by_key_then_position, (void *)keys);
+        order[i] = (listed_key){ keys, i };
+    qsort(order, count, sizeof *order, by_key_then_position);
     for (size_t i = 0; i < count; i++) {
-        if (i && !comparison_for(keys)(element(keys, order[i - 1]), element(keys, order[i])))
+        if (i && by_key(&order[i - 1], &order[i]) == 0)
             continue;
-        memcpy(element(&sorted_keys, kept), element(keys, order[i]), element_bytes(keys));
-        memcpy(element(&sorted_values, kept++), element(values, order[i]), element_bytes(values));
+        const size_t from = order[i].position;
+        memcpy(element(&sorted_keys, kept), element(keys, from), element_bytes(keys));
+        memcpy(element(&sorted_values, kept++), element(values, from), element_bytes(values));
     }
     sorted_keys.dim[0] = sorted_values.dim[0] = (int32_t)kept;
     PLAIT_TRY(store_assign(&call->owner->states, call->state + 1, &sorted_values, err));

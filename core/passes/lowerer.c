@@ -34,7 +34,8 @@ static plait_status make_room(void *array, size_t *room, int32_t count, size_t i
     void *items;
     memcpy(&items, array, sizeof items);
     *room = MAX(2 * *room, 64);
-    if (*room > INT32_MAX || !(items = reallocarray(items, *room, item_bytes)))
+    if (*room > MIN(INT32_MAX, SIZE_MAX / item_bytes) ||
+        !(items = realloc(items, *room * item_bytes)))
         return out_of_memory(err);
     memcpy(array, &items, sizeof items);
     return PLAIT_OK;

@@ -2,8 +2,7 @@
 #include "simd/isa.h"
 #include "simd/ukernels/gemm/gemm.h"
 
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
+#include "base/system/system.h"
 
 CPU_DECLARE_UKERNELS(armv8);
 extern const gemm_ukernels gemm_i8_pairs, gemm_i8_dotprod, gemm_i8_i8mm, gemm_f16_fp16;
@@ -35,16 +34,10 @@ static const cpu_isa sets[] = {
                .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod },
 };
 
-static bool has(unsigned long word, unsigned long feature)
-{
-    return getauxval(word) & feature;
-}
-
 static bool is_present(size_t index)
 {
-    return has(AT_HWCAP, HWCAP_ASIMD) && (index < FP16 || has(AT_HWCAP, HWCAP_ASIMDHP)) &&
-           (index < DOTPROD || has(AT_HWCAP, HWCAP_ASIMDDP)) &&
-           (index < I8MM || has(AT_HWCAP2, HWCAP2_I8MM));
+    return system_has(ARM_NEON) && (index < FP16 || system_has(ARM_FP16)) &&
+           (index < DOTPROD || system_has(ARM_DOTPROD)) && (index < I8MM || system_has(ARM_I8MM));
 }
 
 static const char *core_of(uint32_t midr)

@@ -1,9 +1,9 @@
 /* The sets of the portable plugin: what the compiler targets and, on 32-bit Arm, that with NEON. */
 #include "simd/isa.h"
 
-#include "vec_traits.h"
+#include "base/system/system.h"
 
-#include <sys/auxv.h>
+#include "vec_traits.h"
 
 CPU_DECLARE_UKERNELS(baseline);
 CPU_DECLARE_UKERNELS(armv7);
@@ -19,11 +19,7 @@ static const cpu_isa sets[] = {
 
 static bool is_present(size_t index)
 {
-#ifdef __arm__
-    if (index == ARMV7)
-        return getauxval(AT_HWCAP) & HWCAP_ARM_NEON;
-#endif
-    return index == BASELINE;
+    return index == BASELINE || system_has(ARM_NEON);
 }
 
 const cpu_family cpu_family_here = { .sets = sets,

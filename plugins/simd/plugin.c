@@ -1,5 +1,6 @@
 /* The vtable of each CPU plugin. The build gives CPU_PLUGIN and CPU_RANK. */
-#include "base/cores.h"
+#include "base/system/cores.h"
+#include "base/system/system.h"
 #include "common/work.h"
 #include "simd/matmul/gemm.h"
 #include "simd/ops/ops.h"
@@ -9,19 +10,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
-/* musl has no such names, and sysconf refuses -1. */
-#ifndef _SC_LEVEL1_DCACHE_SIZE
-#define _SC_LEVEL1_DCACHE_SIZE (-1)
-#define _SC_LEVEL2_CACHE_SIZE (-1)
-#endif
-
-/* The C library knows the caches only on x86, and many Arm boards do not tell Linux either. */
-static size_t cache_bytes(int name, int level, int threads, size_t usual)
+/* Many Arm boards do not tell the system of their caches. */
+static size_t cache_bytes(int level, int threads, size_t usual)
 {
-    const long known = sysconf(name);
-    const size_t bytes = known > 0 ? (size_t)known : cores_cache_bytes(level, threads);
+    const size_t known = system_cache_bytes(level);
+    const size_t bytes = known ? known : cores_cache_bytes(level, threads);
     return bytes ? bytes : usual;
 }
 
@@ -106,8 +100,8 @@ static plait_status open_device(const plait_host *host, plait_device **device,
     made->little_isa = little_isa(made);
     made->costs = isa->costs ? isa->costs : cpu_family_here.costs;
     made->bands = strcasecmp(fusion, "bands") == 0;
-    made->l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 1, host->threads, 32 << 10);
-    made->l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 2, host->threads, 256 << 10);
+    made->l1_bytes = cache_bytes(1, host->threads, 32 << 10);
+    made->l2_bytes = cache_bytes(2, host->threads, 256 << 10);
     (void)snprintf(made->description, sizeof made->description, "%s%s%s, %d thread%s", isa->name,
                    isa->core ? " for " : "", isa->core ? isa->core : "", host->threads,
                    host->threads == 1 ? "" : "s");

@@ -1,6 +1,6 @@
 /* Sharing work among big and little cores. */
 #include "base/core_mix.h"
-#include "base/cores.h"
+#include "base/system/cores.h"
 #include "base/team.h"
 #include "support/suite.h"
 

@@ -1,5 +1,5 @@
 #include "base/async_worker.h"
-#include "base/cores.h"
+#include "base/system/cores.h"
 #include "base/team.h"
 #include "support/scratch.h"
 #include "support/suite.h"

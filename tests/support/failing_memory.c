@@ -55,9 +55,12 @@ static long whole_pages(size_t bytes)
 MAY_FAIL(malloc, (size_t bytes), (bytes))
 MAY_FAIL(calloc, (size_t count, size_t bytes), (count, bytes))
 MAY_FAIL(realloc, (void *old, size_t bytes), (old, bytes))
-MAY_FAIL(reallocarray, (void *old, size_t count, size_t bytes), (old, count, bytes))
-MAY_FAIL(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
 MAY_FAIL(strdup, (const char *text), (text))
+
+WRAPPER(int, posix_memalign, (void **memory, size_t alignment, size_t bytes))
+{
+    return fails() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
+}
 
 WRAPPER(void *, mmap, (void *at, size_t bytes, int access, int flags, int file, off_t offset))
 {

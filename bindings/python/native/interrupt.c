@@ -3,11 +3,11 @@
  */
 #include "native.h"
 
+#include "base/system/system.h"
+
 #include <pthread.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* A look needs the GIL, and may wait 5 ms for another thread to give that up. */
 enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
@@ -48,7 +48,7 @@ static bool poll_for_interrupt(void *context)
         return false;
     const bool is_first = !self->next_look;
     self->next_look = now + MILLISECONDS_BETWEEN_LOOKS;
-    if (is_first || self->interrupted || syscall(SYS_gettid) != getpid())
+    if (is_first || self->interrupted || !system_on_main_thread())
         return false;
     PyEval_RestoreThread(self->state);
     self->interrupted = take_keyboard_interrupt();

@@ -226,8 +226,11 @@ typedef struct plait_declaration {
 #define PLAIT_NOTE_OWNER "plait"
 enum { PLAIT_NOTE_DECLARATION = 1 };
 
-/* A sanitizer would put padding around the note. */
-#ifdef __clang__
+/* Mach-O has no notes, so there it is a section. A sanitizer would put padding around it. */
+#if defined(__APPLE__)
+#define PLAIT_NOTE_SECTION "__plait_note"
+#define PLAIT_NOTE_ __attribute__((section("__TEXT," PLAIT_NOTE_SECTION), aligned(4), used))
+#elif defined(__clang__)
 #define PLAIT_NOTE_ \
     __attribute__((section(".note.plait"), aligned(4), used, no_sanitize("address")))
 #else
@@ -288,7 +291,11 @@ typedef struct plait_plugin {
 
     /* Optional. Gives the shape of one output of a custom operator that `validate` took, from its
      * inputs' shapes, its constants and its options. `rank` and `dim` begin as the model declares
-     * them, and stay so without this. `validate` is asked again once the shapes are final. */
+     * them, and stay so without this. `validate` is asked again once the shapes are final.
+     *
+     * If the shape depends on an input that is no constant, set `rank` to PLAIT_SHAPE_NEEDS_VALUES.
+     * Each run then asks again just before the node, for each output in turn, with every input as a
+     * constant whose id is meaningless. */
     plait_status (*infer)(const plait_device *device, const plait_node *node, int32_t output,
                           int32_t *rank, int32_t *dim, plait_error *err);
 
@@ -298,6 +305,8 @@ typedef struct plait_plugin {
     /* Optional. With it, variables and the like stay on the device from run to run. */
     PLAIT_APPENDED const plait_buffer_calls *buffer_calls;
 } plait_plugin;
+
+enum { PLAIT_SHAPE_NEEDS_VALUES = -1 };
 
 enum {
     /* The result of a DYNAMIC_UPDATE_SLICE may be bound to the very buffer of its first input, if

@@ -1,5 +1,7 @@
 #include "acl_cl/device/pinned.h"
 
+#include "base/system/system.h"
+
 #include "acl_cl/device/fork.h"
 
 #include <pthread.h>
@@ -114,7 +116,7 @@ static void make_private(const pinned *entry)
     if (copy == MAP_FAILED)
         return;
     memcpy(copy, entry->memory, entry->bytes);
-    (void)mremap(copy, entry->bytes, entry->bytes, MREMAP_MAYMOVE | MREMAP_FIXED, entry->memory);
+    (void)system_move_pages(copy, entry->bytes, entry->memory);
 }
 
 void pinned_enter_child(void)

@@ -2,8 +2,9 @@
  * LiteRT, so a seeded model gives the same numbers in both. */
 #include "reference/math/kernels.h"
 
+#include "base/system/system.h"
+
 #include <float.h>
-#include <sys/random.h>
 
 enum { WORDS_PER_BLOCK = 4, PHILOX_ROUNDS = 10 };
 
@@ -69,7 +70,7 @@ static plait_status open_stream(const ref_call *call, stream *words, plait_error
     source->seeds[0] = (uint64_t)(int32_t)call->attrs->seed;
     source->seeds[1] = (uint64_t)(int32_t)call->attrs->seed2;
     if (!source->seeds[0] && !source->seeds[1] &&
-        getrandom(source->seeds, sizeof source->seeds, 0) != sizeof source->seeds)
+        !system_random(source->seeds, sizeof source->seeds))
         return plait_fail(err, PLAIT_IO_ERROR, "the system gave no random seed");
     source->seeded = true;
     return PLAIT_OK;

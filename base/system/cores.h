@@ -1,6 +1,6 @@
-/* What Linux says of this machine's cores. */
-#ifndef BASE_CORES_H
-#define BASE_CORES_H
+/* What Linux's files say of this machine's cores. Without those files, the cores are all alike. */
+#ifndef BASE_SYSTEM_CORES_H
+#define BASE_SYSTEM_CORES_H
 
 #include <sched.h>
 #include <stddef.h>

@@ -1,6 +1,7 @@
-#include "base/cores.h"
+#include "base/system/cores.h"
 
 #include "base/number.h"
+#include "base/system/system.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -98,7 +99,8 @@ static long count_listed(line list)
 static size_t first_big_cpu(void)
 {
     cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+    system_cpus_of_caller(&cpus);
+    if (!CPU_COUNT(&cpus))
         return 0;
     cores_keep_big(&cpus);
     size_t cpu = 0;
