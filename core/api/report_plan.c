@@ -131,6 +131,7 @@ static void describe_partition(stage_report *self, int32_t index)
     json_number(report, "stage", self->shown->number);
     report_members(report, &self->members, part, NULL);
     json_number(report, "kernels", info->step_count);
+    json_string(report, "tuning", info->tuning);
     json_number(report, "scratch_bytes", (double)info->scratch_bytes);
     json_number(report, "scratch_offset", (double)part->scratch_offset);
     json_number(report, "macs", macs);

@@ -134,6 +134,9 @@ typedef struct plait_program_info {
     size_t scratch_bytes; /* Host memory that a run needs. Nothing in it survives the run. */
     int32_t step_count;
     const plait_step *steps; /* An array whose stride is steps[0].size. */
+    /* NULL, or what a search for kernels found, as words between blanks. `plait tune` gives them
+     * back in the plugin's key `tuning`, among those of other programs. */
+    PLAIT_APPENDED const char *tuning;
 } plait_program_info;
 
 /* Where a bound tensor lies on the device. This struct never changes. */
