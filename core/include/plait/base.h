@@ -121,7 +121,8 @@ typedef struct plait_quant {
 } plait_quant;
 
 /* A constant as it is stored. Where `dtype` is not its tensor's, the tensor is float32 and these
- * are the float16 or quantised values that it decodes from. */
+ * are the float16 or quantised values that it decodes from. With the type uint32 they are floats
+ * at any alignment and in any order, which only plait_host.decode can read. */
 typedef struct plait_constant {
     size_t size;
     const void *data; /* Dense, row-major and aligned for one element. */
@@ -129,6 +130,7 @@ typedef struct plait_constant {
     plait_dtype dtype;
     plait_quant quant;
     uint64_t id; /* Within a model, equal ids mean equal values. Never 0. */
+    PLAIT_APPENDED const struct plait_view *view; /* The core's own record of that order. */
 } plait_constant;
 
 typedef enum plait_memory_kind { PLAIT_MEMORY_OPENCL, PLAIT_MEMORY_DMA_BUF } plait_memory_kind;
