@@ -88,6 +88,28 @@ static plait_status job_open_model(job *work, plait_error *err)
     return arena_adopt(work->pool, work->model, free_model, err);
 }
 
+/* A name wins, since some converters name tensors by numbers of their own. */
+static plait_status find_tensor(const job *work, const char *text, int32_t *tensor,
+                                plait_error *err)
+{
+    const plait_status status = plait_session_find_tensor(work->session, text, tensor, err);
+    char *end;
+    const long index = strtol(text, &end, 10);
+    if (status == PLAIT_OK || end == text || *end || index < 0 || index > INT32_MAX)
+        return status;
+    *tensor = (int32_t)index;
+    return PLAIT_OK;
+}
+
+static plait_status choose_outputs(job *work, plait_error *err)
+{
+    const string_list *named = &work->given->tensors;
+    int32_t *tensors = NEW(work->pool, int32_t, named->count);
+    for (size_t i = 0; i < named->count; i++)
+        PLAIT_TRY(find_tensor(work, named->items[i], &tensors[i], err));
+    return plait_session_choose_outputs(work->session, tensors, named->count, err);
+}
+
 plait_status job_start_session(job *work, plait_error *err)
 {
     PLAIT_TRY(job_open_model(work, err));
@@ -95,6 +117,8 @@ plait_status job_start_session(job *work, plait_error *err)
     PLAIT_TRY(arena_adopt(work->pool, work->session, free_session, err));
     if (work->given->signature)
         PLAIT_TRY(plait_session_select(work->session, work->given->signature, err));
+    if (work->given->tensors.count)
+        PLAIT_TRY(choose_outputs(work, err));
     if (!work->inputs)
         ARENA_NEW(work->pool, work->inputs, plait_session_input_count(work->session), err);
     return PLAIT_OK;

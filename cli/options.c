@@ -26,6 +26,9 @@ static const option_row rows[] = {
     { "resize", NULL, read_flag, FIELD(resize),
       .help =
           "Give each input the shape of its .npy file, even one that the model does not declare" },
+    { "tensor", "NAME|INDEX", read_item, FIELD(tensors),
+      .help = "Give this tensor in place of the outputs, and skip the operators that it does not "
+              "need. Repeat it for more" },
     { "output", "PATH", read_text, FIELD(output), .letter = 'o', .help = "Where to write" },
     { "labels", "FILE", read_text, FIELD(labels),
       .help = "Class names, one to a line. Default: those packed in the model" },
@@ -209,6 +212,7 @@ plait_status options_parse(arena *pool, const syntax *command, int count, char *
         most += strlen(arguments[i]) + 1;
     *given = (options){ .operands.items = NEW(pool, const char *, most),
                         .inputs.items = NEW(pool, const char *, most),
+                        .tensors.items = NEW(pool, const char *, most),
                         .assignments.items = NEW(pool, const char *, most) };
     token *tokens = NEW(pool, token, most);
     PLAIT_TRY(tokenise(count, arguments, tokens, err));

@@ -18,7 +18,7 @@ typedef struct channel_values {
 
 /* An option that was not given is NULL, false or 0. */
 typedef struct options {
-    string_list operands, inputs, assignments;
+    string_list operands, inputs, tensors, assignments;
     const char *config, *backends, *threads, *signature;
     const char *output, *labels, *trace, *kernels, *plugin, *only;
     channel_values mean, std;

@@ -205,8 +205,8 @@ const command run_command = {
                            "model leaves those axes open. An image is resized to the input. "
                            "-o writes DIR/output_0.npy, output_1.npy, ... as raw tensors; the "
                            "summary shows them dequantised.",
-                .accepts = (const char *const[]){ "input", "resize", "output", "labels", "mean",
-                                                  "std", NULL },
+                .accepts = (const char *const[]){ "input", "resize", "tensor", "output", "labels",
+                                                  "mean", "std", NULL },
                 .operands = ONE_MODEL },
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include "import/import.h"
 #include "ir/builder.h"
 #include "ir/verify.h"
+#include "ops/op.h"
 
 #include <stdlib.h>
 
@@ -120,6 +121,39 @@ const plait_tensor *plait_model_tensor(const plait_model *model, size_t subgraph
         return NULL;
     const ir_graph *graph = &model->module.graphs[subgraph];
     return index < (size_t)graph->tensor_count ? &graph->tensors[index] : NULL;
+}
+
+const char *plait_model_operator(const plait_model *model, size_t subgraph, size_t index,
+                                 const int32_t **in, size_t *in_count, const int32_t **out,
+                                 size_t *out_count)
+{
+    if (subgraph >= plait_model_subgraph_count(model) ||
+        index >= (size_t)model->module.graphs[subgraph].node_count)
+        return NULL;
+    const ir_node *node = &model->module.graphs[subgraph].nodes[index];
+    *in = node->in.at;
+    *in_count = (size_t)node->in.count;
+    *out = node->out.at;
+    *out_count = (size_t)node->out.count;
+    return node->op_name;
+}
+
+static bool draws_random_numbers(const ir_graph *graph)
+{
+    for (int32_t i = 0; i < graph->node_count; i++) {
+        const op_def *def = op_find(graph->nodes[i].op);
+        if (def && def->random)
+            return true;
+    }
+    return false;
+}
+
+bool plait_model_has_state(const plait_model *model)
+{
+    for (int32_t i = 0; i < model->module.graph_count; i++)
+        if (draws_random_numbers(&model->module.graphs[i]))
+            return true;
+    return model->planner.lowered.state_count > 0;
 }
 
 const void *plait_model_metadata(const plait_model *model, const char *name, size_t *bytes)

@@ -38,7 +38,10 @@ typedef struct port {
 
 /* A signature, or the main subgraph, in one session. */
 typedef struct entry_point {
-    frame *frame;
+    machine *owner;
+    const ir_graph *graph;
+    const ir_signature *signature; /* NULL for a main subgraph that has none. */
+    frame *frame;                  /* Its arena holds the outputs. */
     port *inputs, *outputs;
     size_t input_count, output_count;
     bool prepared;
@@ -60,6 +63,8 @@ struct plait_session {
 
 plait_status entry_open(plait_session *session, entry_point *self, const ir_signature *signature,
                         plait_error *err);
+/* Gives it a new frame and outputs: the `chosen` tensors, or with none the subgraph's own. */
+plait_status entry_choose_outputs(entry_point *self, ir_list chosen, plait_error *err);
 /* The shape must be valid. */
 void port_resize(plait_session *session, port *resized, int32_t rank, const int32_t *dim);
 /* A zeroed buffer, if the input has none. */

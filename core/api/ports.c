@@ -3,57 +3,6 @@
 
 #include "base/system/system.h"
 
-static plait_status open_ports(arena *pool, const ir_graph *graph, ir_list list,
-                               const char *const *names, port **ports, plait_error *err)
-{
-    ARENA_NEW(pool, *ports, (size_t)list.count, err);
-    for (int32_t i = 0; i < list.count; i++) {
-        const plait_tensor *declared = &graph->tensors[list.at[i]];
-        const live_tensor shape = live_like(declared);
-        (*ports)[i].tensor = live_describe(&shape, declared);
-        (*ports)[i].declared = declared;
-        (*ports)[i].asked = shape;
-        (*ports)[i].name = names && names[i] ? names[i] : declared->name;
-    }
-    return PLAIT_OK;
-}
-
-typedef struct input_buffers {
-    port *inputs;
-    size_t count;
-    budget *budget;
-} input_buffers;
-
-static void free_input_buffers(void *resource)
-{
-    const input_buffers *owned = resource;
-    for (size_t i = 0; i < owned->count; i++)
-        buffer_free(&owned->inputs[i].own, owned->budget);
-}
-
-plait_status entry_open(plait_session *session, entry_point *self, const ir_signature *signature,
-                        plait_error *err)
-{
-    machine *owner = &session->machine;
-    const int32_t index = signature ? signature->graph : 0;
-    const ir_graph *graph = &session->model->module.graphs[index];
-    self->input_count = (size_t)graph->in.count;
-    self->output_count = (size_t)graph->out.count;
-    PLAIT_TRY(open_ports(&owner->arena, graph, graph->in, signature ? signature->in_names : NULL,
-                         &self->inputs, err));
-    PLAIT_TRY(open_ports(&owner->arena, graph, graph->out, signature ? signature->out_names : NULL,
-                         &self->outputs, err));
-    input_buffers *owned;
-    ARENA_NEW(&owner->arena, owned, 1, err);
-    *owned = (input_buffers){ self->inputs, self->input_count, &owner->budget };
-    PLAIT_TRY(arena_adopt(&owner->arena, owned, free_input_buffers, err));
-    PLAIT_TRY(frame_new(owner, index, &self->frame, err));
-    self->frame->is_entry = true;
-    for (size_t i = 0; i < self->input_count; i++)
-        self->inputs[i].tensor.variable = self->frame->routine->changed_in[i] != NO_STATE;
-    return PLAIT_OK;
-}
-
 size_t plait_session_input_count(const plait_session *session)
 {
     return session->entry->input_count;
@@ -233,7 +182,7 @@ plait_status plait_session_input_buffer(plait_session *session, size_t index, vo
     port *input = &session->entry->inputs[index];
     /* A backend that was named may offer faster memory. */
     if (!session->machine.team)
-        PLAIT_TRY(machine_start(&session->machine, session->entry->frame->routine->graph, err));
+        PLAIT_TRY(machine_start(&session->machine, session->entry->frame->routine, err));
     PLAIT_TRY(port_own_buffer(session, input, err));
     rebind(session, input, NULL, 0);
     *data = input->own.data;

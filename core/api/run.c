@@ -42,7 +42,7 @@ static plait_status prepare(plait_session *session, plait_error *err)
     if (self->prepared)
         return PLAIT_OK;
     runner *first;
-    PLAIT_TRY(machine_start(&session->machine, self->frame->routine->graph, err));
+    PLAIT_TRY(machine_start(&session->machine, self->frame->routine, err));
     PLAIT_TRY(exchange_shape_inputs(self, err));
     exchange_lend_outputs(self, NULL);
     if (frame_prepare(&session->machine, self->frame, &first, err))

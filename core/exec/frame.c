@@ -24,17 +24,32 @@ static void close_frame(void *owner)
         forget_beyond(&self->runners[i], 0);
 }
 
-plait_status frame_new(machine *owner, int32_t graph, frame **made, plait_error *err)
+static plait_status open_frame(frame *self, machine *owner, plait_error *err)
 {
+    ARENA_NEW(&self->arena, self->runners, cursor_slot_count(self->routine), err);
+    PLAIT_TRY(
+        store_open(&self->tensors, self->routine->tensor_count, &owner->budget, &self->arena, err));
+    return arena_adopt(&self->arena, self, close_frame, err);
+}
+
+plait_status frame_new(machine *owner, routine *run, frame **made, plait_error *err)
+{
+    arena pool = { 0 };
     frame *self;
-    ARENA_NEW(&owner->arena, self, 1, err);
-    self->routine = owner->planner->lowered.routines[graph];
-    ARENA_NEW(&owner->arena, self->runners, cursor_slot_count(self->routine), err);
-    PLAIT_TRY(store_open(&self->tensors, self->routine->tensor_count, &owner->budget, &owner->arena,
-                         err));
-    PLAIT_TRY(arena_adopt(&owner->arena, self, close_frame, err));
-    *made = self;
-    return PLAIT_OK;
+    ARENA_NEW(&pool, self, 1, err);
+    *self = (frame){ .arena = pool, .routine = run };
+    const plait_status status = open_frame(self, owner, err);
+    if (status)
+        frame_free(self);
+    else
+        *made = self;
+    return status;
+}
+
+void frame_free(void *freed)
+{
+    frame *self = freed;
+    arena_release(&self->arena);
 }
 
 plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,

@@ -10,14 +10,14 @@ typedef struct shape_scratch {
     const void **values;
 } shape_scratch;
 
-static plait_status open_scratch(machine *owner, frame *within, plait_error *err)
+static plait_status open_scratch(frame *within, plait_error *err)
 {
     const size_t count = (size_t)within->routine->most_operands;
     shape_scratch *scratch;
-    ARENA_NEW(&owner->arena, scratch, 1, err);
-    ARENA_NEW(&owner->arena, scratch->tensors, count, err);
-    ARENA_NEW(&owner->arena, scratch->operands, count, err);
-    ARENA_NEW(&owner->arena, scratch->values, count, err);
+    ARENA_NEW(&within->arena, scratch, 1, err);
+    ARENA_NEW(&within->arena, scratch->tensors, count, err);
+    ARENA_NEW(&within->arena, scratch->operands, count, err);
+    ARENA_NEW(&within->arena, scratch->values, count, err);
     within->scratch = scratch;
     return PLAIT_OK;
 }
@@ -45,7 +45,7 @@ plait_status infer_live_shapes(machine *owner, frame *within, const routine_node
                                plait_error *err)
 {
     if (!within->scratch)
-        PLAIT_TRY(open_scratch(owner, within, err));
+        PLAIT_TRY(open_scratch(within, err));
     const shape_scratch *scratch = within->scratch;
     for (int32_t i = 0; i < node->in.count; i++)
         PLAIT_TRY(describe_input(owner, within, node, i, err));

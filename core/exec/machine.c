@@ -22,17 +22,17 @@ void machine_close(machine *self)
 }
 
 /* As in LiteRT, only an int8 variable starts at its zero point. */
-static plait_status reset_variable(machine *self, int32_t state, const plait_tensor *declared,
-                                   plait_error *err)
+plait_status machine_reset_variable(machine *self, int32_t state, live_tensor shape,
+                                    plait_error *err)
 {
-    PLAIT_TRY(store_reserve(&self->states, state, live_like(declared), NULL, err));
+    const plait_tensor *declared = self->planner->lowered.states[state].declared;
+    PLAIT_TRY(store_reserve(&self->states, state, shape, NULL, err));
     void *data = self->states.live[state].data;
     const bool has_zero_point = declared->dtype == PLAIT_I8 && declared->quant.count == 1;
-    if (declared->constant)
+    if (declared->constant && live_count(&shape) == plait_element_count(declared))
         tensor_decode(declared, 0, plait_element_count(declared), data);
     else
-        memset(data, has_zero_point ? declared->quant.zero_point[0] : 0,
-               plait_tensor_bytes(declared));
+        memset(data, has_zero_point ? declared->quant.zero_point[0] : 0, live_bytes(&shape));
     return PLAIT_OK;
 }
 
@@ -42,17 +42,21 @@ plait_status machine_reset(machine *self, plait_error *err)
     self->states_ready = false;
     memset(self->initialised, 0, (size_t)lowered->module->graph_count * sizeof(bool));
     for (int32_t i = 0; i < lowered->state_count; i++) {
-        self->states.live[i] = (live_tensor){ .rank = RANK_UNSET };
-        if (lowered->states[i].kind == STATE_TENSOR)
-            PLAIT_TRY(reset_variable(self, i, lowered->states[i].declared, err));
+        const state_def *def = &lowered->states[i];
+        live_tensor *live = &self->states.live[i];
+        if (def->kind == STATE_TENSOR)
+            PLAIT_TRY(machine_reset_variable(self, i, live->data ? *live : live_like(def->declared),
+                                             err));
+        else
+            *live = (live_tensor){ .rank = RANK_UNSET };
     }
     self->states_ready = true;
     return PLAIT_OK;
 }
 
-plait_status machine_start(machine *self, int32_t graph, plait_error *err)
+plait_status machine_start(machine *self, routine *entry, plait_error *err)
 {
-    PLAIT_TRY(planner_start(self->planner, graph, err));
+    PLAIT_TRY(planner_start(self->planner, entry, err));
     const config_numbers cpus = self->planner->lowered.config->affinity;
     if (!self->team &&
         !(self->team = team_new(self->planner->backends.threads, cpus.at, cpus.count)))
@@ -91,8 +95,11 @@ bool machine_overdue(const plait_run *run)
 
 plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_error *err)
 {
-    if (!self->callees[graph])
-        PLAIT_TRY(frame_new(self, graph, &self->callees[graph], err));
+    if (!self->callees[graph]) {
+        PLAIT_TRY(frame_new(self, self->planner->lowered.routines[graph], callee, err));
+        PLAIT_TRY(arena_adopt(&self->arena, *callee, frame_free, err));
+        self->callees[graph] = *callee;
+    }
     *callee = self->callees[graph];
     return PLAIT_OK;
 }

@@ -11,6 +11,7 @@ typedef struct runner runner;
 
 /* A routine's tensors. No routine calls itself, so one frame serves every call of it. */
 typedef struct frame {
+    arena arena; /* Owns the frame too. */
     routine *routine;
     store tensors;
     runner **runners; /* By cursor_slot: a list with the latest used first. */
@@ -51,15 +52,19 @@ struct machine {
 /* Fills a zeroed machine, which must not move. Call machine_close after a failure too. */
 plait_status machine_open(machine *self, planner *plans, plait_error *err);
 void machine_close(machine *self);
-/* Starts the backends for a subgraph, and gives the session its threads and first state. */
-plait_status machine_start(machine *self, int32_t graph, plait_error *err);
+/* Starts the backends for a routine, and gives the session its threads and first state. */
+plait_status machine_start(machine *self, routine *entry, plait_error *err);
 plait_status machine_reset(machine *self, plait_error *err);
+/* Gives a variable tensor this shape, and its first value. */
+plait_status machine_reset_variable(machine *self, int32_t state, live_tensor shape,
+                                    plait_error *err);
 /* Fails if the run has been cancelled or has passed its deadline. */
 plait_status machine_check_stop(machine *self, plait_error *err);
 /* As plait_run.overdue, for a run whose `cancel` is a machine's. */
 bool machine_overdue(const plait_run *run);
 
-plait_status frame_new(machine *owner, int32_t graph, frame **made, plait_error *err);
+plait_status frame_new(machine *owner, routine *run, frame **made, plait_error *err);
+void frame_free(void *freed);
 plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_error *err);
 
 /* The caller has set the inputs: for the first of these only their shapes, else their data too. */

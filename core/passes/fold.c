@@ -159,19 +159,29 @@ static plait_status compute(const folder *self, backend *reference, plait_error 
     return status;
 }
 
-static routine_tensor *origin_of(const folder *self, int32_t result)
+/* A routine's variants share what it has folded. */
+static const plait_tensor **remembered(const folder *self, int32_t result)
 {
-    return &self->draft->routine->tensors[draft_out(self->node, result)->origin];
+    return &self->draft->routine->original->tensors[draft_out(self->node, result)->origin].fixed;
+}
+
+static void mark_fixed(const folder *self, int32_t result)
+{
+    draft_value *value = draft_out(self->node, result);
+    routine_tensor *origin = &self->draft->routine->tensors[value->origin];
+    value->fixed = true;
+    if (!origin->fixed) /* Once it is set, runs read it without the lock. */
+        origin->fixed = *remembered(self, result);
 }
 
 static bool recall(const folder *self)
 {
     for (int32_t i = 0; i < self->node->node.out_count; i++)
-        if (!origin_of(self, i)->fixed)
+        if (!*remembered(self, i))
             return false;
     for (int32_t i = 0; i < self->node->node.out_count; i++) {
-        draft_out(self->node, i)->tensor.constant = origin_of(self, i)->fixed->constant;
-        draft_out(self->node, i)->fixed = true;
+        draft_out(self->node, i)->tensor.constant = (*remembered(self, i))->constant;
+        mark_fixed(self, i);
     }
     self->node->fate = FATE_FOLDED;
     return true;
@@ -183,8 +193,8 @@ static plait_status remember(const folder *self, plait_error *err)
     ARENA_NEW(self->pool, kept, (size_t)self->node->node.out_count, err);
     for (int32_t i = 0; i < self->node->node.out_count; i++) {
         kept[i] = draft_out(self->node, i)->tensor;
-        draft_out(self->node, i)->fixed = true;
-        origin_of(self, i)->fixed = &kept[i];
+        *remembered(self, i) = &kept[i];
+        mark_fixed(self, i);
     }
     return PLAIT_OK;
 }

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { UNMAPPED = -1 };
-
 /* One expansion of a subgraph into the routine. */
 typedef struct scope {
     int32_t graph;
@@ -130,6 +128,19 @@ static plait_status lower_node(lowerer *self, const scope *within, int32_t index
     }
 }
 
+static plait_status keep_for_variants(lowerer *self, const scope *within, plait_error *err)
+{
+    arena *pool = &self->lowered->arena;
+    routine *made = self->routine;
+    const size_t tensors = (size_t)self->lowered->module->graphs[within->graph].tensor_count;
+    made->original = made;
+    made->lowered_count = made->node_count;
+    made->lowered_nodes =
+        arena_copy(pool, made->nodes, (size_t)made->node_count, sizeof *made->nodes);
+    made->tensor_of = arena_copy(pool, within->map, tensors, sizeof *within->map);
+    return made->lowered_nodes && made->tensor_of ? PLAIT_OK : out_of_memory(err);
+}
+
 static plait_status expand_scope(lowerer *self, const scope *within, ir_list *in, ir_list *out,
                                  plait_error *err)
 {
@@ -142,7 +153,8 @@ static plait_status expand_scope(lowerer *self, const scope *within, ir_list *in
         PLAIT_TRY(map_list(self, within, graph->in, lowerer_add_tensor, in, err));
     for (int32_t i = 0; i < graph->node_count; i++)
         PLAIT_TRY(lower_node(self, within, i, err));
-    return map_list(self, within, graph->out, lowerer_add_source, out, err);
+    PLAIT_TRY(map_list(self, within, graph->out, lowerer_add_source, out, err));
+    return within->caller ? PLAIT_OK : keep_for_variants(self, within, err);
 }
 
 /* Appends a subgraph's nodes. `in` is a caller's arguments, or else receives the inputs. */

@@ -5,7 +5,7 @@
 
 #include "config/config.h"
 
-enum { NO_STATE = -1 };
+enum { NO_STATE = -1, UNMAPPED = -1 };
 
 /* Where the last draft to use something keeps its value for it. */
 typedef struct draft_link {
@@ -40,6 +40,16 @@ typedef struct routine {
     ir_list initialisers; /* The subgraphs of its CALL_ONCE operators. */
     int32_t *changed_in;  /* For each input, the state in which a node changes it, or NO_STATE. */
     int32_t most_operands;
+
+    /* What a variant, which has other outputs, is made from. */
+    struct routine *original; /* Itself, unless it is a variant. */
+    int32_t lowered_count;
+    const routine_node *lowered_nodes; /* With the dead ones. */
+    const int32_t *tensor_of; /* For each tensor of the subgraph, the routine's or UNMAPPED. */
+
+    /* The planner's, used with its lock held. */
+    struct stage **cached; /* By cursor_slot: a list with the latest used first. */
+    bool surveyed;         /* It is known to lack no operator. */
 } routine;
 
 typedef enum state_kind {
@@ -71,6 +81,11 @@ typedef struct lowering {
  */
 plait_status lower_module(lowering *self, const ir_module *module, const config *settings,
                           plait_error *err);
+
+/* Fills `variant` with a routine like `original`, whose outputs are the `chosen` tensors of the
+ * subgraph. Its memory is `pool`'s. */
+plait_status routine_make_variant(routine *variant, routine *original, const ir_graph *graph,
+                                  ir_list chosen, arena *pool, plait_error *err);
 
 /* Also sets each tensor's last_use. */
 void routine_remove_dead_nodes(routine *self);

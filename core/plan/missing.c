@@ -127,29 +127,29 @@ static plait_status survey_node(survey *self, const routine *within, const routi
     return PLAIT_OK;
 }
 
-static plait_status survey_routine(survey *self, int32_t graph, plait_error *err)
+static plait_status survey_routine(survey *self, const routine *within, plait_error *err)
 {
-    if (self->visited[graph])
+    if (self->visited[within->graph])
         return PLAIT_OK;
-    self->visited[graph] = true;
-    const routine *within = self->lowered->routines[graph];
+    self->visited[within->graph] = true;
+    routine *const *routines = self->lowered->routines;
     for (int32_t i = 0; i < within->initialisers.count; i++)
-        PLAIT_TRY(survey_routine(self, within->initialisers.at[i], err));
+        PLAIT_TRY(survey_routine(self, routines[within->initialisers.at[i]], err));
     for (int32_t i = 0; i < within->node_count; i++) {
         const ir_node *source = within->nodes[i].source;
         PLAIT_TRY(survey_node(self, within, &within->nodes[i], err));
         for (int32_t j = 0; j < ir_subgraph_count(source->op); j++)
-            PLAIT_TRY(survey_routine(self, source->attrs.subgraph[j], err));
+            PLAIT_TRY(survey_routine(self, routines[source->attrs.subgraph[j]], err));
     }
     return PLAIT_OK;
 }
 
-plait_status missing_check(const lowering *lowered, int32_t graph, const choices *from,
+plait_status missing_check(const lowering *lowered, const routine *entry, const choices *from,
                            plait_error *err)
 {
     survey self = { .lowered = lowered, .from = from };
     self.visited = arena_alloc(&self.arena, (size_t)lowered->module->graph_count, sizeof(bool));
-    plait_status status = self.visited ? survey_routine(&self, graph, err) : out_of_memory(err);
+    plait_status status = self.visited ? survey_routine(&self, entry, err) : out_of_memory(err);
     if (!status && self.hopeless)
         status = missing_report(self.found, "", err);
     arena_release(&self.arena);

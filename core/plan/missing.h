@@ -26,7 +26,7 @@ plait_status missing_report(const missing *self, const char *hint, plait_error *
 
 /* Looks in a routine and all that it runs for custom operators that no backend supplies, and for
  * builtins that plait lacks. It needs no shapes, so it sees past every cut. */
-plait_status missing_check(const lowering *lowered, int32_t graph, const choices *from,
+plait_status missing_check(const lowering *lowered, const routine *entry, const choices *from,
                            plait_error *err);
 
 #endif

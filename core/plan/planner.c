@@ -2,16 +2,15 @@
 
 #include "plan/missing.h"
 
+#include <stdlib.h>
+
 plait_status planner_open(planner *self, const ir_module *module, config *settings,
                           plait_error *err)
 {
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->choices.backends = &self->backends;
     PLAIT_TRY(backends_find(&self->backends, settings, module, err));
-    PLAIT_TRY(lower_module(&self->lowered, module, settings, err));
-    ARENA_NEW(&self->lowered.arena, self->surveyed, (size_t)module->graph_count, err);
-    ARENA_NEW(&self->lowered.arena, self->cached, (size_t)module->graph_count, err);
-    return PLAIT_OK;
+    return lower_module(&self->lowered, module, settings, err);
 }
 
 static void let_go(stage *held)
@@ -31,42 +30,50 @@ static void forget_beyond(stage **list, size_t kept)
     }
 }
 
+void planner_forget_stages(routine *within)
+{
+    for (size_t i = 0; within->cached && i < cursor_slot_count(within); i++)
+        forget_beyond(&within->cached[i], 0);
+    free(within->cached);
+}
+
 void planner_close(planner *self)
 {
-    for (int32_t graph = 0; self->cached && graph < self->lowered.module->graph_count; graph++)
-        for (size_t i = 0;
-             self->cached[graph] && i < cursor_slot_count(self->lowered.routines[graph]); i++)
-            forget_beyond(&self->cached[graph][i], 0);
+    routine **routines = self->lowered.routines;
+    planner_forget_variants(self, 0);
+    for (int32_t graph = 0; routines && graph < self->lowered.module->graph_count; graph++)
+        if (routines[graph])
+            planner_forget_stages(routines[graph]);
     backends_close(&self->backends);
     arena_release(&self->lowered.arena);
 }
 
 typedef struct survey_request {
     planner *planner;
-    int32_t graph;
+    const routine *entry;
 } survey_request;
 
 static plait_status survey(void *context, plait_error *err)
 {
     const survey_request *asked = context;
-    return missing_check(&asked->planner->lowered, asked->graph, &asked->planner->choices, err);
+    return missing_check(&asked->planner->lowered, asked->entry, &asked->planner->choices, err);
 }
 
-static plait_status start(planner *self, int32_t graph, plait_error *err)
+static plait_status start(planner *self, routine *entry, plait_error *err)
 {
     PLAIT_TRY(choices_settle(&self->choices, err));
-    if (!self->surveyed[graph])
+    if (!entry->surveyed)
         PLAIT_TRY(held_files_read(self->lowered.module->held, survey,
-                                  &(survey_request){ self, graph }, err));
-    self->surveyed[graph] = true;
+                                  &(survey_request){ self, entry }, err));
+    entry->surveyed = true;
     (void)backends_threads(&self->backends);
     return PLAIT_OK;
 }
 
-plait_status planner_start(planner *self, int32_t graph, plait_error *err)
+plait_status planner_start(planner *self, routine *entry, plait_error *err)
 {
     (void)pthread_mutex_lock(&self->lock);
-    const plait_status status = start(self, graph, err);
+    const plait_status status = start(self, entry, err);
     (void)pthread_mutex_unlock(&self->lock);
     return status;
 }
@@ -74,10 +81,10 @@ plait_status planner_start(planner *self, int32_t graph, plait_error *err)
 static plait_status hold(planner *self, const stage_request *request, stage **held,
                          plait_error *err)
 {
-    stage ***lists = &self->cached[request->routine->graph];
-    if (!*lists)
-        ARENA_NEW(&self->lowered.arena, *lists, cursor_slot_count(request->routine), err);
-    stage **list = &(*lists)[cursor_slot(request->begin)], **link = list;
+    routine *within = request->routine;
+    if (!within->cached && !(within->cached = calloc(cursor_slot_count(within), sizeof(stage *))))
+        return out_of_memory(err);
+    stage **list = &within->cached[cursor_slot(request->begin)], **link = list;
     while (*link && !stage_fits(*link, request->tensors, request->states))
         link = &(*link)->older;
     stage *found = *link;

@@ -12,8 +12,7 @@ typedef struct planner {
     backend_set backends;
     choices choices;
     lowering lowered;
-    stage ***cached; /* By subgraph, then by cursor_slot: a list with the latest used first. */
-    bool *surveyed;  /* By subgraph: it is known to lack no operator. */
+    struct variant *variants; /* A list with the latest used first. */
 } planner;
 
 typedef struct stage_request {
@@ -40,12 +39,17 @@ void planner_close(planner *self);
 
 /* These take the lock. */
 
-/* Starts the backends, and checks that the subgraph needs no operator that they all lack. */
-plait_status planner_start(planner *self, int32_t graph, plait_error *err);
+/* Starts the backends, and checks that the routine needs no operator that they all lack. */
+plait_status planner_start(planner *self, routine *entry, plait_error *err);
 /* Finds or makes the stage, which is held until planner_let_go. */
 plait_status planner_hold(planner *self, const stage_request *request, stage **held,
                           plait_error *err);
 void planner_let_go(planner *self, stage *held);
+/* Finds or makes the routine that gives the `chosen` tensors of a subgraph, or with none its own
+ * outputs. It is held until planner_let_go_of_routine. */
+plait_status planner_hold_routine(planner *self, int32_t graph, ir_list chosen, routine **held,
+                                  plait_error *err);
+void planner_let_go_of_routine(planner *self, routine *held);
 /* A backend, named or in use, that offers memory for fast transfers, or NULL. */
 const backend *planner_allocator(planner *self);
 
@@ -54,5 +58,8 @@ const backend *planner_allocator(planner *self);
 plait_status stage_new(planner *owner, const stage_request *request, stage **made,
                        plait_error *err);
 void stage_free(stage *self);
+void planner_forget_stages(routine *within);
+/* Keeps the latest `kept` variants, and those that a session holds. */
+void planner_forget_variants(planner *self, size_t kept);
 
 #endif

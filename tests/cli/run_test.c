@@ -15,6 +15,22 @@ static void write_subtraction(const char *path, flat_ref a)
                                   .buffers = TABLES(tflite_buffer(0))));
 }
 
+/* y = -(-(-x)), through tensors whose names are as converters make them. */
+static void write_inner(void)
+{
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("x", TFLITE_F32, INTS(2)),
+               TFLITE_TENSOR("dense/MatMul;dense/Relu", TFLITE_F32, INTS(2)),
+               TFLITE_TENSOR("1", TFLITE_F32, INTS(2)), TFLITE_TENSOR("y", TFLITE_F32, INTS(2)));
+    const flat_ref nodes = TABLES(TFLITE_OPERATOR(.in = INTS(0), .out = INTS(1)),
+                                  TFLITE_OPERATOR(.in = INTS(1), .out = INTS(2)),
+                                  TFLITE_OPERATOR(.in = INTS(2), .out = INTS(3)));
+    write_flat("inner.tflite",
+               TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_NEG)),
+                            .graphs = TABLES(tflite_graph(tensors, INTS(0), INTS(3), nodes)),
+                            .buffers = TABLES(tflite_buffer(0))));
+}
+
 static void write_files(void)
 {
     write_subtraction("sub.tflite", TFLITE_TENSOR("a", TFLITE_F32, INTS(2)));
@@ -33,11 +49,13 @@ static void write_files(void)
     write_npy("small.npy", "<f4", "(2,)", ITEMS(float, 1, 2));
     write_npy("wide.npy", "<f4", "(2, 2)", ITEMS(float, 10, 20, 30, 40));
     write_npy("three.npy", "<f4", "(3,)", ITEMS(float, 1, 2, 3));
+    write_inner();
     scratch_file("small.bin", ITEMS(float, 1, 2));
 }
 
 #define SUB "plait run sub.tflite "
 #define BOTH SUB "-i big.npy -i small.npy "
+#define INNER "plait run inner.tflite -i big.npy --tensor "
 
 static const command_case cases[] = {
     { "in order", BOTH, 0, "9, 18", NULL },
@@ -46,6 +64,13 @@ static const command_case cases[] = {
     { "a name takes its place first", SUB "-i small.npy -i a=big.npy", 0, "9, 18", NULL },
     { "a name with =", SUB "-i b=1=small.npy -i big.npy", 0, "9, 18", NULL },
     { "a path with =", "cp big.npy lr=3.npy; " SUB "-i lr=3.npy small.npy", 0, "9, 18", NULL },
+    { "an inner tensor", INNER "'dense/MatMul;dense/Relu'", 0, "Relu  float32 [2]  -10, -20",
+      NULL },
+    { "a tensor by index", INNER "2", 0, "[2]  10, 20", NULL },
+    { "a name that is a number wins", INNER "1", 0, "[2]  10, 20", NULL },
+    { "two tensors", INNER "2 --tensor y -o out", 0, "-10, -20 -> out/output_1.npy", NULL },
+    { "part of a tensor's name", INNER "Relu", 1, NULL, "it has 1 ('dense/MatMul;dense/Relu')" },
+    { "a tensor past the end", INNER "4", 1, NULL, "no tensor 4" },
     { "raw bytes", SUB "-i big.npy small.bin", 0, "9, 18", NULL },
     { "a pipe", "cat big.npy | " SUB "-i /dev/stdin small.npy", 0, "9, 18", NULL },
     { "another shape, if asked", SUB "--resize -i wide.npy small.npy", 0, "9, 18, 29, 38", NULL },

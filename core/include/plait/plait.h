@@ -73,6 +73,13 @@ PLAIT_API size_t plait_model_subgraph_count(const plait_model *model);
  * session's input or output is such an index. The pointer lasts as long as the model. */
 PLAIT_API const plait_tensor *plait_model_tensor(const plait_model *model, size_t subgraph,
                                                  size_t index);
+/* The name of one of the file's operators, or NULL past the end. `in` and `out` receive indices of
+ * tensors, with -1 for an input that is left out. All last as long as the model. */
+PLAIT_API const char *plait_model_operator(const plait_model *model, size_t subgraph, size_t index,
+                                           const int32_t **in, size_t *in_count,
+                                           const int32_t **out, size_t *out_count);
+/* Whether a run may depend on earlier ones: through a variable, a table or random numbers. */
+PLAIT_API bool plait_model_has_state(const plait_model *model);
 /* A named metadata buffer of the file, such as "TFLITE_METADATA", or NULL. */
 PLAIT_API const void *plait_model_metadata(const plait_model *model, const char *name,
                                            size_t *bytes);
@@ -192,6 +199,32 @@ PLAIT_API plait_status plait_session_attach_input(plait_session *session, size_t
                                                   plait_buffer *buffer, plait_error *err);
 PLAIT_API plait_status plait_session_attach_output(plait_session *session, size_t index,
                                                    plait_buffer *buffer, plait_error *err);
+
+/* Inner tensors and variables. `tensor` is an index in the chosen signature's subgraph, as for
+ * plait_model_tensor. */
+
+/* By the name that the signature gives an output or an input, or else by the tensor's own. */
+PLAIT_API plait_status plait_session_find_tensor(const plait_session *session, const char *name,
+                                                 int32_t *tensor, plait_error *err);
+/* Makes these tensors the signature's outputs, in this order; a count of 0 brings back its own.
+ * Runs then skip each operator that neither they nor the state need, and fuse the rest as before.
+ * Inputs and state stay. The earlier outputs' bindings, data and plait_tensor pointers do not. */
+PLAIT_API plait_status plait_session_choose_outputs(plait_session *session, const int32_t *tensors,
+                                                    size_t count, plait_error *err);
+/* Describes any tensor, with the shape that the last prepare or run found for it, or else with the
+ * declared one. Set `described->size` first. */
+PLAIT_API plait_status plait_session_describe(const plait_session *session, int32_t tensor,
+                                              plait_tensor *described, plait_error *err);
+/* The memory of a tensor that has `variable` set, such as an LSTM's state, to read or write between
+ * runs. It lasts until that variable is resized. */
+PLAIT_API plait_status plait_session_variable(plait_session *session, int32_t tensor, void **data,
+                                              plait_error *err);
+/* For a recurrent layer at another batch size. A change of shape resets the variable. */
+PLAIT_API plait_status plait_session_resize_variable(plait_session *session, int32_t tensor,
+                                                     int32_t rank, const int32_t *dim,
+                                                     plait_error *err);
+/* Resets those tensors of the signature alone, and leaves resource variables and tables. */
+PLAIT_API plait_status plait_session_reset_variables(plait_session *session, plait_error *err);
 
 /* Float input and output. Each converts all of a tensor's elements as the QUANTIZE or DEQUANTIZE
  * operator would, and copies those of a float32 tensor. Both buffers are aligned for an element. */
