@@ -4,19 +4,22 @@ The architectures are the standard ones and the weights are seeded noise.
 Batch-norm statistics are calibrated, because activations otherwise shrink
 into denormals and the timings mean nothing.
 
-Needs requirements-models.txt. Usage: make_models.py OUT_DIR [NAME ...]
+Needs requirements-models.txt. Usage: python -m bench.make_models OUT_DIR [NAME ...]
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from bench import yolo
 
 
 def encoder(tokens: int = 128, width: int = 384, heads: int = 12, depth: int = 6) -> keras.Model:
@@ -39,10 +42,51 @@ def encoder(tokens: int = 128, width: int = 384, heads: int = 12, depth: int = 6
     return keras.Model(inputs, x)
 
 
+class DetectorLayers:
+    def convolve(self, x: Any, channels: int, taps: int = 1, stride: int = 1) -> Any:
+        layers = keras.layers
+        if stride > 1:
+            x = layers.ZeroPadding2D(taps // 2)(x)
+        x = layers.Conv2D(channels, taps, stride, "valid" if stride > 1 else "same")(x)
+        return keras.ops.silu(layers.BatchNormalization()(x))
+
+    def project(self, x: Any, channels: int) -> Any:
+        return keras.layers.Conv2D(channels, 1)(x)
+
+    def halves(self, x: Any, channels: int) -> Sequence[Any]:
+        return x[..., :channels], x[..., channels:]
+
+    def join(self, parts: Sequence[Any]) -> Any:
+        return keras.ops.concatenate(parts, -1)
+
+    def pool(self, x: Any) -> Any:
+        return keras.layers.MaxPool2D(5, 1, "same")(x)
+
+    def enlarge(self, x: Any) -> Any:
+        return keras.ops.image.resize(x, (2 * x.shape[1], 2 * x.shape[2]), "nearest")
+
+
+def detector() -> keras.Model:
+    """For each pixel of each scale, it gives a box's distances and the classes' scores."""
+    layers, ops = keras.layers, keras.ops
+    image = keras.Input((yolo.SIDE, yolo.SIDE, 3))
+    logits, scores = (
+        ops.concatenate([layers.Reshape((-1, x.shape[-1]))(x) for x in maps], 1)
+        for maps in yolo.detector(DetectorLayers(), image)
+    )
+    weights = ops.softmax(layers.Reshape((-1, yolo.EDGES, yolo.BINS))(logits))
+    distances = ops.matmul(weights, np.arange(yolo.BINS, dtype=np.float32)[:, None])
+    result = ops.concatenate([ops.squeeze(distances, -1), ops.sigmoid(scores)], -1)
+    return calibrated(keras.Model(image, result))
+
+
 def classifier(name: str, side: int = 224) -> keras.Model:
     """A keras.applications network that ends in logits."""
     build = getattr(keras.applications, name)
-    model = build(weights=None, input_shape=(side, side, 3), classifier_activation=None)
+    return calibrated(build(weights=None, input_shape=(side, side, 3), classifier_activation=None))
+
+
+def calibrated(model: keras.Model) -> keras.Model:
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0
@@ -80,6 +124,7 @@ MODELS: dict[str, Family] = {
     "efficientnet_b0": (partial(classifier, "EfficientNetB0"), ("f32", "i8")),
     "resnet50": (partial(classifier, "ResNet50"), ("f32", "i8")),
     "encoder": (encoder, ("f32", "dq")),
+    "yolov8n": (detector, ("f32", "i8")),
 }
 
 

@@ -5,8 +5,8 @@ BENCH_VENV ?= build/venv/bench
 build/venv/bench/ready: bench/requirements.txt
 build/venv/models/ready: bench/requirements-models.txt
 
-build/bench/models/ready: bench/make_models.py | build/venv/models/ready
-	build/venv/models/bin/python $< $(@D)
+build/bench/models/ready: bench/make_models.py bench/yolo.py | build/venv/models/ready
+	build/venv/models/bin/python -m bench.make_models $(@D)
 	@touch $@
 
 $(BUILD)/bench/peak: $(call objects,bench/peak.c)
