@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from bench.gpu_export import SIDE, classifier, export
+from bench.gpu_export import channels_last, export
+from bench.gpu_networks import NETWORKS, Network
 from bench.gpu_plait import Plait
-from plait.tensor import Array
 
-MODELS = {"mobilenet_v2": "MobileNet v2", "resnet50": "ResNet-50"}
+DTYPES = {"fp32": torch.float32, "fp16": torch.float16}
 ROUNDS, SECONDS_A_TURN = 5, 0.1
 # The error that a result may have, as a share of the norm of PyTorch's in float32.
 TOLERANCES = {"fp32": 1e-3, "fp16": 1e-1}
@@ -32,10 +32,9 @@ TOLERANCES = {"fp32": 1e-3, "fp16": 1e-1}
 class Torch:
     """The transfers are part of the graph, so a run is one replay and one wait."""
 
-    def __init__(self, model: Any, images: Array, layout: Any, dtype: Any) -> None:
+    def __init__(self, model: Any, sample: Any, layout: Any, dtype: Any) -> None:
         self.model = deepcopy(model).to("cuda", dtype, memory_format=layout)
-        planes = torch.from_numpy(images).permute(0, 3, 1, 2)
-        self.input = planes.contiguous(memory_format=layout).pin_memory()
+        self.input = sample.contiguous(memory_format=layout).pin_memory()
         self.dtype = dtype
         with torch.cuda.stream(torch.cuda.Stream()):
             for _ in range(3):  # cuDNN searches its algorithms here.
@@ -76,49 +75,50 @@ def print_profile(title: str, steps: list[dict[str, Any]]) -> None:
         print(f"{step['seconds'] * 1e6:8.1f} us {rate:5.1f} TMAC/s {step['name']}", file=sys.stderr)
 
 
-def race(options: argparse.Namespace, name: str, model: Any, path: Path, batch: int) -> str:
-    images = np.random.default_rng(0).uniform(-1, 1, (batch, SIDE, SIDE, 3)).astype(np.float32)
-    dtype = torch.float16 if options.precision == "fp16" else torch.float32
-    layouts = (torch.contiguous_format, torch.channels_last)
-    peers = [Torch(model, images, layout, dtype) for layout in layouts]
-    settings = [f"precision={options.precision}", *options.set]
-    untuned = Plait(path, images, ["cache_dir=off", *settings])
-    tuned = Plait(path, images, [f"acl_cl.tune_seconds={options.tune}", *settings])
-
-    runs = [*(peer.run for peer in peers), untuned.run, tuned.run]
-    *peer_times, untuned_ms, tuned_ms = medians_ms(runs)
-    wanted = Torch(model, images, layouts[0], torch.float32)
+def race(options: argparse.Namespace, network: Network, model: Any, path: Path, batch: int) -> str:
+    """The rows of one batch size: one for each precision."""
+    sample = network.sample(batch)
+    is_image = sample.dim() == 4
+    values = (sample.permute(0, 2, 3, 1) if is_image else sample).numpy()
+    layouts = [torch.contiguous_format, *[torch.channels_last] * is_image]
+    wanted = Torch(model, sample, layouts[0], torch.float32)
     wanted.run()
     expected = wanted.result.numpy()
-    error = max(np.linalg.norm(one.output() - expected) for one in (untuned, tuned))
-    error /= np.linalg.norm(expected)
-    if not error < TOLERANCES[options.precision]:
-        sys.exit(f"{name} at batch {batch} differs from PyTorch by {error:.2g}")
+    rows = []
+    for precision in options.precisions:
+        title = f"{network.title} at batch {batch} in {precision}"
+        peers = [Torch(model, sample, layout, DTYPES[precision]) for layout in layouts]
+        settings = [f"precision={precision}", f"acl_cl.tune_seconds={options.tune}", *options.set]
+        ours = Plait(path, values, settings)
+        *peer_times, ms = medians_ms([*(peer.run for peer in peers), ours.run])
+        error = np.linalg.norm(ours.output() - expected) / np.linalg.norm(expected)
+        if not error < TOLERANCES[precision]:
+            sys.exit(f"{title} differs from PyTorch by {error:.2g}")
+        steps = ours.steps(profiled_runs=20)
+        if options.profile:
+            print_profile(title, steps)
+        peer_ms = min(peer_times)
+        times = f"{peer_ms:.3f}", f"{ms:.3f}", f"{peer_ms / ms:.2f}x"
+        rows.append(row(network.title, batch, precision, *times, len(steps), f"{error:.0e}"))
+    return "\n".join(rows)
 
-    profiles = [one.steps(profiled_runs=20) for one in (untuned, tuned)]
-    if options.profile:
-        print_profile(f"{name} at batch {batch}, tuned", profiles[1])
-    peer_ms = min(peer_times)
-    times = [f"{ms:.3f}" for ms in (peer_ms, untuned_ms, tuned_ms)]
-    kernels = " / ".join(str(len(steps)) for steps in profiles)
-    return row(MODELS[name], batch, *times, f"{peer_ms / tuned_ms:.2f}x", kernels, f"{error:.0e}")
 
-
-def prepare_times(options: argparse.Namespace, name: str, path: Path, folder: Path) -> str:
+def prepare_times(options: argparse.Namespace, network: Network, path: Path) -> str:
     """Each is a new process. The driver has a cache of its own, which also starts empty."""
-    command = [sys.executable, "-m", "bench.gpu_plait", str(path)]
-    command += [str(SIDE), f"cache_dir={folder / 'plait'}", *options.set]
-    environment = {**os.environ, "CUDA_CACHE_PATH": str(folder / "driver")}
-    cold, *warm = (float(subprocess.check_output(command, env=environment)) for _ in range(4))
-    return row(MODELS[name], f"{cold:.0f}", f"{statistics.median(warm):.0f}")
+    shape = ",".join(map(str, channels_last((1, *network.shape))))
+    command = [sys.executable, "-m", "bench.gpu_plait", str(path), shape]
+    command += [f"cache_dir={path.with_suffix('.plait')}", *options.set]
+    environment = {**os.environ, "CUDA_CACHE_PATH": str(path.with_suffix(".driver"))}
+    cold, warm = (float(subprocess.check_output(command, env=environment)) for _ in range(2))
+    return row(network.title, f"{cold:.0f}", f"{warm:.0f}")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--batches", nargs="+", type=int, default=[1, 32])
-    parser.add_argument("--precision", choices=TOLERANCES, default="fp32")
-    parser.add_argument("--tune", type=int, default=30, help="seconds for each model and batch")
+    parser.add_argument("--models", nargs="+", choices=NETWORKS, default=list(NETWORKS))
+    parser.add_argument("--batches", nargs="+", type=int, default=[1])
+    parser.add_argument("--precisions", nargs="+", choices=DTYPES, default=list(DTYPES))
+    parser.add_argument("--tune", type=int, default=0, help="seconds for each row")
     parser.add_argument("--set", action="append", default=[], help="a setting for plait")
     parser.add_argument("--profile", action="store_true", help="also list each kernel's time")
     return parser.parse_args()
@@ -132,16 +132,17 @@ def main(folder: Path) -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     versions = f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}"
-    print(f"{torch.cuda.get_device_name()}, {versions}, {options.precision}\n")
-    print(row("Model", "Batch", "PyTorch", "Untuned", "Tuned", "Speed", "Kernels", "Error"))
+    print(f"{torch.cuda.get_device_name()}, {versions}\n")
+    print(row("Model", "Batch", "Precision", "PyTorch", "plait", "Speed", "Kernels", "Error"))
     print(row("---", *["---:"] * 7))
     prepares = [row("Model", "Cold prepare", "Warm prepare"), row("---", "---:", "---:")]
     for name in options.models:
-        model, path = classifier(name), folder / f"{name}.tflite"
-        path.write_bytes(export(model))
-        prepares.append(prepare_times(options, name, path, folder / name))
+        network, path = NETWORKS[name], folder / f"{name}.tflite"
+        model = network.model()
+        path.write_bytes(export(model, network.sample(1)))
+        prepares.append(prepare_times(options, network, path))
         for batch in options.batches:
-            print(race(options, name, model, path, batch), flush=True)
+            print(race(options, network, model, path, batch), flush=True)
     print("", *prepares, sep="\n")
 
 

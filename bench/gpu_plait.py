@@ -15,13 +15,13 @@ from plait.tensor import Array
 class Plait:
     """A model on acl_cl alone, with its input in pinned memory."""
 
-    def __init__(self, path: Path, images: Array, settings: list[str]) -> None:
+    def __init__(self, path: Path, values: Array, settings: list[str]) -> None:
         self.model = plait.Model(
             path, settings=settings_of(settings), backends="acl_cl", strict=True
         )
-        self.model.resize(0, images.shape)
+        self.model.resize(0, values.shape)
         self.inputs = (self.model.pinned_input(),)
-        self.inputs[0][...] = images
+        self.inputs[0][...] = values
         self.outputs: tuple[Array, ...] = ()
         start = time.perf_counter()  # Asking for the pinned input has made the OpenCL context.
         self.model.prepare()
@@ -43,6 +43,6 @@ class Plait:
 
 
 if __name__ == "__main__":
-    model_path, side, *assignments = sys.argv[1:]
-    image = np.zeros((1, int(side), int(side), 3), np.float32)
-    print(Plait(Path(model_path), image, assignments).prepare_ms)
+    model_path, shape, *assignments = sys.argv[1:]
+    zeros = np.zeros([int(size) for size in shape.split(",")], np.float32)
+    print(Plait(Path(model_path), zeros, assignments).prepare_ms)
