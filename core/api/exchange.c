@@ -18,6 +18,29 @@ static bool overlaps_any(const port *self, const port *others, size_t count, con
     return false;
 }
 
+static mirror *mirror_of(const port *self)
+{
+    return self->attached && self->attached->mirror.memory ? &self->attached->mirror : NULL;
+}
+
+/* The port's tensor, in the caller's buffer or else the session's. */
+static live_tensor held_by(const port *self)
+{
+    live_tensor live = live_like(&self->tensor);
+    live.data = self->bound ? self->bound : self->own.data;
+    live.mirror = mirror_of(self);
+    return live;
+}
+
+/* Leaves a result where the caller will look for it. */
+static plait_status deliver(const port *self, const live_tensor *result, plait_error *err)
+{
+    const live_tensor held = held_by(self);
+    if (held.data != result->data)
+        PLAIT_TRY(live_copy(&held, result, err));
+    return live_to_device(&held, err);
+}
+
 /* The input that shares an output's buffer and can be updated there, or NULL. */
 static const port *updated_input(const entry_point *self, const stage *whole, size_t output)
 {
@@ -32,8 +55,10 @@ void exchange_lend_outputs(entry_point *self, const stage *whole)
 {
     const int32_t *tensors = self->frame->routine->out.at;
     cell *cells = self->frame->tensors.cells;
-    for (size_t i = 0; i < self->output_count; i++)
+    for (size_t i = 0; i < self->output_count; i++) {
         cells[tensors[i]].lent = NULL;
+        cells[tensors[i]].stays_on_host = !mirror_of(&self->outputs[i]);
+    }
     for (size_t i = 0; i < self->output_count; i++) {
         const port *output = &self->outputs[i];
         if (!output->bound || tensors[i] < (int32_t)self->input_count || !is_aligned(output) ||
@@ -42,6 +67,7 @@ void exchange_lend_outputs(entry_point *self, const stage *whole)
             continue;
         cells[tensors[i]].lent = output->bound;
         cells[tensors[i]].lent_bytes = output->bound_bytes;
+        cells[tensors[i]].lent_mirror = mirror_of(output);
     }
     self->rebound = !self->prepared;
 }
@@ -103,17 +129,24 @@ plait_status exchange_pass_inputs(plait_session *session, bool *copied, plait_er
         const int32_t tensor = self->frame->routine->in.at[i];
         if (!input->bound)
             PLAIT_TRY(port_own_buffer(session, input, err));
-        tensors->live[tensor].data = input->bound ? input->bound : input->own.data;
+        tensors->live[tensor] = held_by(input);
         if (!is_aligned(input)) {
             PLAIT_TRY(store_reserve(tensors, tensor, tensors->live[tensor], NULL, err));
             memcpy(tensors->live[tensor].data, input->bound, input->bound_bytes);
             *copied = true;
         }
+        /* The application may have written to its buffer since the last run. */
+        if (mirror_of(input)) {
+            mirror_of(input)->value = ON_DEVICE;
+            *copied = true;
+        } else if (!plait_session_shapes_known(session)) {
+            store_mirror(tensors, tensor);
+        }
     }
     return PLAIT_OK;
 }
 
-void exchange_return_changed_inputs(plait_session *session, bool *copied)
+plait_status exchange_return_changed_inputs(plait_session *session, bool *copied, plait_error *err)
 {
     const entry_point *self = session->entry;
     for (size_t i = 0; i < self->input_count; i++) {
@@ -121,10 +154,10 @@ void exchange_return_changed_inputs(plait_session *session, bool *copied)
         const port *input = &self->inputs[i];
         if (state == NO_STATE)
             continue;
-        memcpy(input->bound ? input->bound : input->own.data,
-               session->machine.states.live[state].data, plait_tensor_bytes(&input->tensor));
+        PLAIT_TRY(deliver(input, &session->machine.states.live[state], err));
         *copied = true;
     }
+    return PLAIT_OK;
 }
 
 plait_status exchange_collect_outputs(plait_session *session, bool *copied, plait_error *err)
@@ -133,15 +166,15 @@ plait_status exchange_collect_outputs(plait_session *session, bool *copied, plai
     for (size_t i = 0; i < self->output_count; i++) {
         port *output = &self->outputs[i];
         const live_tensor *live;
-        PLAIT_TRY(frame_fetch(&session->machine, self->frame, self->frame->routine->out.at[i],
-                              &live, err));
+        PLAIT_TRY(frame_find(&session->machine, self->frame, self->frame->routine->out.at[i], &live,
+                             err));
         take_shape(output, live);
         PLAIT_TRY(exchange_check_room(output, err));
-        output->result = output->bound && !output->offered ? output->bound : live->data;
-        if (output->result != live->data) {
-            memmove(output->bound, live->data, live_bytes(live));
-            *copied = true;
-        }
+        const bool is_bound = output->bound && !output->offered;
+        PLAIT_TRY(is_bound ? deliver(output, live, err) : live_to_host(live, err));
+        const void *result = is_bound ? output->bound : live->data;
+        output->result = output->attached ? NULL : result;
+        *copied |= result != live->data || (live->mirror && live->mirror->memory);
     }
     return PLAIT_OK;
 }

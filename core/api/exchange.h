@@ -15,7 +15,7 @@ void exchange_lend_outputs(entry_point *self, const stage *whole);
 plait_status exchange_check_room(const port *output, plait_error *err);
 
 plait_status exchange_pass_inputs(plait_session *session, bool *copied, plait_error *err);
-void exchange_return_changed_inputs(plait_session *session, bool *copied);
+plait_status exchange_return_changed_inputs(plait_session *session, bool *copied, plait_error *err);
 plait_status exchange_collect_outputs(plait_session *session, bool *copied, plait_error *err);
 
 #endif

@@ -141,7 +141,13 @@ plait_status plait_session_variable(plait_session *session, int32_t tensor, void
     ENSURE_ERROR(err);
     int32_t state;
     PLAIT_TRY(find_variable(session, tensor, &state, err));
-    *data = session->machine.states.live[state].data;
+    /* The caller may read or write it at any time from now on. */
+    live_tensor *live = &session->machine.states.live[state];
+    PLAIT_TRY(live_to_host(live, err));
+    live->mirror = NULL;
+    session->machine.states.cells[state].stays_on_host = true;
+    session->steady = NULL;
+    *data = live->data;
     return PLAIT_OK;
 }
 

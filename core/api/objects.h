@@ -22,6 +22,13 @@ struct plait_model {
     planner planner;
 };
 
+struct plait_buffer {
+    plait_model *model;
+    void *data; /* For the backends that cannot use the mirror. */
+    size_t bytes;
+    mirror mirror; /* If it has memory, the value is there between runs. */
+};
+
 /* An input or an output. */
 typedef struct port {
     plait_tensor tensor;
@@ -29,9 +36,10 @@ typedef struct port {
     const char *name;
     void *bound; /* The caller's buffer, or NULL. */
     size_t bound_bytes;
-    bool offered;       /* An output goes to that buffer only if it can be written there. */
-    buffer own;         /* An input's. */
-    const void *result; /* An output's, after a run. */
+    plait_buffer *attached; /* If `bound` is its data. */
+    bool offered;           /* An output goes to that buffer only if it can be written there. */
+    buffer own;             /* An input's. */
+    const void *result;     /* An output's, after a run. */
     /* An input's shape as plait_session_resize last gave it, and before plait_session_fit. */
     live_tensor asked, earlier;
 } port;

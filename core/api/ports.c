@@ -1,6 +1,7 @@
 /* A session's inputs and outputs: their names, shapes and buffers. */
 #include "api/objects.h"
 
+#include "base/number.h"
 #include "base/system/system.h"
 
 size_t plait_session_input_count(const plait_session *session)
@@ -80,9 +81,10 @@ static plait_status check_index(size_t index, size_t count, const char *role, pl
 
 static void rebind(plait_session *session, port *changed, void *data, size_t bytes)
 {
-    if (changed->bound == data && changed->bound_bytes == bytes)
+    if (changed->bound == data && changed->bound_bytes == bytes && !changed->attached)
         return;
     changed->bound = data;
+    changed->attached = NULL;
     changed->bound_bytes = bytes;
     session->entry->rebound = true;
     session->steady = NULL;
@@ -160,6 +162,44 @@ plait_status plait_session_offer_output(plait_session *session, size_t index, vo
                                         size_t bytes, plait_error *err)
 {
     return lend_output(session, index, data, bytes, true, err);
+}
+
+static plait_status check_attachment(const plait_session *session, const port *target,
+                                     const plait_buffer *given, plait_error *err)
+{
+    if (given->model != session->model)
+        return plait_fail(err, PLAIT_BAD_ARGUMENT, "the buffer belongs to another model");
+    if (target->tensor.dtype == PLAIT_STRING)
+        return plait_fail(err, PLAIT_BAD_ARGUMENT, "'%.200s' holds strings, which no buffer can",
+                          target->name);
+    return PLAIT_OK;
+}
+
+plait_status plait_session_attach_input(plait_session *session, size_t index, plait_buffer *given,
+                                        plait_error *err)
+{
+    if (!given)
+        return plait_session_bind_input(session, index, NULL, 0, err);
+    PLAIT_TRY(check_index(index, session->entry->input_count, "input", err));
+    port *input = &session->entry->inputs[index];
+    const size_t bytes = MIN(given->bytes, plait_tensor_bytes(&input->tensor));
+    PLAIT_TRY(check_attachment(session, input, given, err));
+    PLAIT_TRY(plait_session_bind_input(session, index, given->data, bytes, err));
+    input->attached = given;
+    return PLAIT_OK;
+}
+
+plait_status plait_session_attach_output(plait_session *session, size_t index, plait_buffer *given,
+                                         plait_error *err)
+{
+    if (!given)
+        return plait_session_bind_output(session, index, NULL, 0, err);
+    PLAIT_TRY(check_index(index, session->entry->output_count, "output", err));
+    port *output = &session->entry->outputs[index];
+    PLAIT_TRY(check_attachment(session, output, given, err));
+    PLAIT_TRY(plait_session_bind_output(session, index, given->data, given->bytes, err));
+    output->attached = given;
+    return PLAIT_OK;
 }
 
 plait_status port_own_buffer(plait_session *session, port *input, plait_error *err)

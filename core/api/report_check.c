@@ -149,6 +149,9 @@ static plait_status check(check_report *self, plait_session *session, json root,
         held_files_read(session->model->module.held, run_session, session, err);
     session->machine.observe = NULL;
     PLAIT_TRY(status);
+    const frame *ran = self->entry->frame;
+    for (int32_t i = 0; i < ran->routine->out.count; i++)
+        PLAIT_TRY(live_to_host(&ran->tensors.live[ran->routine->out.at[i]], err));
     describe_outputs(self, root);
     json_bool(root, "passed", self->passed);
     json_hash(root, "hash", config_model_hash(&session->model->module));

@@ -76,7 +76,7 @@ static plait_status run_in_full(plait_session *session, plait_error *err)
                               is_one_stage(self->frame) ? self->frame->runners[0]->stage : NULL);
     if (frame_run(&session->machine, self->frame, err))
         return blame_shapes(self, &session->model->module, err);
-    exchange_return_changed_inputs(session, &copied);
+    PLAIT_TRY(exchange_return_changed_inputs(session, &copied, err));
     PLAIT_TRY(exchange_collect_outputs(session, &copied, err));
     if (!copied && is_one_stage(self->frame))
         session->steady = self->frame->runners[0];

@@ -35,6 +35,11 @@ static plait_status take_vtable(backend *self, const plait_plugin *exported, pla
     if (!plugin->instantiate != !plugin->destroy || !plugin->allocate != !plugin->deallocate)
         return plait_fail(err, PLAIT_BAD_PLUGIN, "%s has only one of a pair of functions",
                           self->path);
+    const plait_buffer_calls *calls = plugin->buffer_calls;
+    if (calls && !(PLAIT_HAS(calls, import) && calls->create && calls->release && calls->write &&
+                   calls->read && calls->copy))
+        return plait_fail(err, PLAIT_BAD_PLUGIN, "%s has only some of the buffer calls",
+                          self->path);
     if (!plugin->name || strcmp(plugin->name, self->name) != 0)
         return plait_fail(err, PLAIT_BAD_PLUGIN,
                           "%s calls itself '%s', which is not its file's name", self->path,

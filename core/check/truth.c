@@ -141,11 +141,14 @@ plait_status truth_compute(truth *self, const frame *within, plait_error *err)
     ARENA_NEW(&self->arena, self->variables, (size_t)self->stage->node_count, err);
     for (const draft_value *value = drafted->values; value; value = value->next) {
         void **own = &self->values[value->tensor.index];
-        if (value->tensor.variable && value->tensor.rank != RANK_UNSET)
-            PLAIT_TRY(copy_value(self, &value->tensor,
-                                 self->machine->states.live[value->state].data, own, err));
-        else if (value->origin >= 0 && !value->writer && !value->tensor.constant)
+        if (value->tensor.variable && value->tensor.rank != RANK_UNSET) {
+            const live_tensor *variable = &self->machine->states.live[value->state];
+            PLAIT_TRY(live_to_host(variable, err));
+            PLAIT_TRY(copy_value(self, &value->tensor, variable->data, own, err));
+        } else if (value->origin >= 0 && !value->writer && !value->tensor.constant) {
+            PLAIT_TRY(live_to_host(&within->tensors.live[value->origin], err));
             *own = within->tensors.live[value->origin].data;
+        }
     }
     for (const draft_node *node = drafted->first; node; node = node->next)
         if (is_to_evaluate(self, node))

@@ -11,7 +11,7 @@ static plait_status call(machine *owner, frame *caller, const int32_t *arguments
     const ir_list parameters = (*callee)->routine->in;
     for (int32_t i = 0; i < parameters.count; i++) {
         const live_tensor *argument;
-        PLAIT_TRY(frame_fetch(owner, caller, arguments[i], &argument, err));
+        PLAIT_TRY(frame_find(owner, caller, arguments[i], &argument, err));
         live_tensor *parameter = &(*callee)->tensors.live[parameters.at[i]];
         *parameter = *argument;
         parameter->from_shapes = false;
@@ -41,7 +41,7 @@ static plait_status run_if(machine *owner, frame *within, const routine_node *no
         call(owner, within, node->in.at + 1, node->source->attrs.subgraph[!holds], &branch, err));
     for (int32_t i = 0; i < node->out.count; i++) {
         const live_tensor *result;
-        PLAIT_TRY(frame_fetch(owner, branch, branch->routine->out.at[i], &result, err));
+        PLAIT_TRY(frame_find(owner, branch, branch->routine->out.at[i], &result, err));
         PLAIT_TRY(store_assign(&within->tensors, node->out.at[i], result, err));
     }
     return PLAIT_OK;
@@ -55,7 +55,7 @@ static plait_status carry(machine *owner, frame *within, const routine_node *loo
         const live_tensor *result;
         if (body->routine->out.at[i] == body->routine->in.at[i])
             continue;
-        PLAIT_TRY(frame_fetch(owner, body, body->routine->out.at[i], &result, err));
+        PLAIT_TRY(frame_find(owner, body, body->routine->out.at[i], &result, err));
         PLAIT_TRY(store_assign(&within->tensors, loop->out.at[i], result, err));
     }
     return PLAIT_OK;
@@ -66,7 +66,7 @@ static plait_status enter_loop(machine *owner, frame *within, const routine_node
 {
     for (int32_t i = 0; i < loop->in.count; i++) {
         const live_tensor *first;
-        PLAIT_TRY(frame_fetch(owner, within, loop->in.at[i], &first, err));
+        PLAIT_TRY(frame_find(owner, within, loop->in.at[i], &first, err));
         if (within->routine->tensors[loop->in.at[i]].state != NO_STATE)
             PLAIT_TRY(store_assign(&within->tensors, loop->out.at[i], first, err));
         else
@@ -102,8 +102,9 @@ static plait_status run_access(machine *owner, frame *within, const routine_node
     PLAIT_TRY(frame_fetch(owner, within, node->in.at[0], &handle, err));
     PLAIT_TRY(resolve_handle(&owner->planner->lowered, handle, STATE_RESOURCE, &state, err));
     if (node->source->op == PLAIT_OP_ASSIGN_VARIABLE) {
-        PLAIT_TRY(frame_fetch(owner, within, node->in.at[1], &value, err));
-        return store_assign(&owner->states, state, value, err);
+        PLAIT_TRY(frame_find(owner, within, node->in.at[1], &value, err));
+        PLAIT_TRY(store_assign(&owner->states, state, value, err));
+        return live_keep_state(&owner->states.live[state], err);
     }
     value = &owner->states.live[state];
     if (within->routine->tensors[node->out.at[0]].declared->dtype != value->dtype)

@@ -52,8 +52,8 @@ void frame_free(void *freed)
     arena_release(&self->arena);
 }
 
-plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
-                         plait_error *err)
+plait_status frame_find(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
+                        plait_error *err)
 {
     const routine_tensor *wanted = &self->routine->tensors[tensor];
     *live = wanted->state == NO_STATE ? &self->tensors.live[tensor]
@@ -61,6 +61,13 @@ plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live
     if (wanted->fixed && !(*live)->data)
         return store_constant(&self->tensors, tensor, wanted->fixed, err);
     return PLAIT_OK;
+}
+
+plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
+                         plait_error *err)
+{
+    PLAIT_TRY(frame_find(owner, self, tensor, live, err));
+    return live_to_host(*live, err);
 }
 
 static bool fits(const machine *owner, const frame *self, const runner *candidate)

@@ -34,7 +34,9 @@ static plait_status describe_input(machine *owner, frame *within, const routine_
     const bool needs_value = i < 32 && op_find(node->source->op)->value_inputs >> i & 1;
     const live_tensor *live = NULL;
     if (needs_value || !input->fixed)
-        PLAIT_TRY(frame_fetch(owner, within, node->in.at[i], &live, err));
+        PLAIT_TRY(frame_find(owner, within, node->in.at[i], &live, err));
+    if (needs_value)
+        PLAIT_TRY(live_to_host(live, err));
     scratch->tensors[i] = input->fixed ? *input->fixed : live_describe(live, input->declared);
     scratch->operands[i] = &scratch->tensors[i];
     scratch->values[i] = needs_value ? live->data : NULL;

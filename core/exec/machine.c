@@ -11,7 +11,9 @@ plait_status machine_open(machine *self, planner *plans, plait_error *err)
     self->deadline_ms = lowered->config->deadline_ms;
     ARENA_NEW(&self->arena, self->initialised, (size_t)lowered->module->graph_count, err);
     ARENA_NEW(&self->arena, self->callees, (size_t)lowered->module->graph_count, err);
-    return store_open(&self->states, lowered->state_count, &self->budget, &self->arena, err);
+    PLAIT_TRY(store_open(&self->states, lowered->state_count, &self->budget, &self->arena, err));
+    self->states.holds_states = true;
+    return PLAIT_OK;
 }
 
 void machine_close(machine *self)

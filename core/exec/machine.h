@@ -73,7 +73,10 @@ plait_status machine_callee(machine *self, int32_t graph, frame **callee, plait_
 plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_error *err);
 plait_status frame_run(machine *owner, frame *self, plait_error *err);
 
-/* A tensor that has been computed, or is a constant or a variable. */
+/* A tensor that has been computed, or is a constant or a variable. Its value may be on a device. */
+plait_status frame_find(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
+                        plait_error *err);
+/* The same, with its value on the host. */
 plait_status frame_fetch(machine *owner, frame *self, int32_t tensor, const live_tensor **live,
                          plait_error *err);
 

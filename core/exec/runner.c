@@ -11,6 +11,8 @@ static plait_status open_part(runner *self, runner_part *part, machine *owner, p
 {
     const program *compiled = &part->partition->program;
     ARENA_NEW(&self->arena, part->buffers, (size_t)compiled->bound_count, err);
+    ARENA_NEW(&self->arena, part->mirrored, (size_t)compiled->bound_count, err);
+    ARENA_NEW(&self->arena, part->residents, (size_t)compiled->bound_count, err);
     ARENA_NEW(&self->arena, part->step_seconds, 2 * (size_t)compiled->info.step_count + 1, err);
     part->step_sums = part->step_seconds + compiled->info.step_count;
     part->run = (plait_run){ .size = sizeof part->run,
@@ -83,6 +85,24 @@ static const backend *arena_allocator(const stage *planned)
     return NULL;
 }
 
+static void bind_part(runner_part *part, const machine *owner, const frame *within)
+{
+    char *const base = owner->memory.data;
+    part->run.scratch = base + part->partition->scratch_offset;
+    part->has_mirrors = false;
+    for (int32_t i = 0; i < part->partition->program.bound_count; i++) {
+        const location where = part->partition->bound[i];
+        const store *holder = where.space == IN_STATE ? &owner->states : &within->tensors;
+        const live_tensor *live = where.space == IN_ARENA ? NULL : &holder->live[where.at];
+        part->buffers[i] = live ? live->data : base + where.at;
+        part->mirrored[i] = live && live->mirror ? live : NULL;
+        part->residents[i] = (plait_resident){ 0 };
+        part->has_mirrors |= part->mirrored[i] != NULL;
+    }
+    const bool takes_them = part->partition->backend->plugin.buffer_calls != NULL;
+    part->run.residents = part->has_mirrors && takes_them ? part->residents : NULL;
+}
+
 plait_status runner_bind(runner *self, machine *owner, frame *within, plait_error *err)
 {
     const stage *planned = self->stage;
@@ -90,16 +110,8 @@ plait_status runner_bind(runner *self, machine *owner, frame *within, plait_erro
         PLAIT_TRY(bind_export(planned, planned->exports[i], &within->tensors, err));
     PLAIT_TRY(buffer_reserve(&owner->memory, planned->arena_bytes, arena_allocator(planned),
                              &owner->budget, err));
-    char *const base = owner->memory.data;
-    for (runner_part *part = self->parts; part < self->parts + planned->partition_count; part++) {
-        part->run.scratch = base + part->partition->scratch_offset;
-        for (int32_t i = 0; i < part->partition->program.bound_count; i++) {
-            const location where = part->partition->bound[i];
-            const store *holder = where.space == IN_STATE ? &owner->states : &within->tensors;
-            part->buffers[i] =
-                where.space == IN_ARENA ? base + where.at : holder->live[where.at].data;
-        }
-    }
+    for (int32_t i = 0; i < planned->partition_count; i++)
+        bind_part(&self->parts[i], owner, within);
     return PLAIT_OK;
 }
 
@@ -126,6 +138,30 @@ static void record_times(runner_part *part, const machine *owner)
     }
 }
 
+static access_kind access_of(const runner_part *part, int32_t tensor)
+{
+    const plait_partition *given = &part->partition->program.partition;
+    if (tensor < given->input_count)
+        return ACCESS_READ;
+    return tensor < given->input_count + given->variable_count ? ACCESS_UPDATE : ACCESS_WRITE;
+}
+
+static plait_status lend_mirrors(runner_part *part, plait_error *err)
+{
+    for (int32_t i = 0; part->has_mirrors && i < part->partition->program.bound_count; i++)
+        if (part->mirrored[i])
+            PLAIT_TRY(live_lend(part->mirrored[i], part->partition->backend, access_of(part, i),
+                                &part->residents[i], err));
+    return PLAIT_OK;
+}
+
+static void take_back_mirrors(const runner_part *part, bool succeeded)
+{
+    for (int32_t i = 0; part->has_mirrors && i < part->partition->program.bound_count; i++)
+        if (part->mirrored[i])
+            live_take_back(part->mirrored[i], access_of(part, i), part->residents[i], succeeded);
+}
+
 static plait_status submit(runner_part *part, const machine *owner, plait_error *err)
 {
     const program *compiled = &part->partition->program;
@@ -134,7 +170,10 @@ static plait_status submit(runner_part *part, const machine *owner, plait_error 
     part->run.overdue = owner->deadline || owner->interrupt ? machine_overdue : NULL;
     if (owner->profiling)
         part->began = clock_seconds();
+    PLAIT_TRY(lend_mirrors(part, err));
     const plait_status status = plugin->submit(compiled->compiled, part->instance, &part->run, err);
+    if (status || !plugin->wait)
+        take_back_mirrors(part, !status);
     if (status)
         return program_blame(compiled, status, err);
     part->in_flight = plugin->wait != NULL;
@@ -148,6 +187,7 @@ static plait_status await(runner_part *part, const machine *owner, plait_error *
     const program *compiled = &part->partition->program;
     part->in_flight = false;
     const plait_status status = compiled->backend->plugin.wait(part->instance, err);
+    take_back_mirrors(part, !status);
     if (owner->profiling)
         record_times(part, owner);
     return status ? program_blame(compiled, status, err) : PLAIT_OK;

@@ -9,7 +9,9 @@ typedef struct runner_part {
     plait_instance *instance;
     plait_run run;
     void **buffers;
-    bool in_flight;
+    const live_tensor **mirrored; /* For each bound tensor; NULL unless it has a mirror. */
+    plait_resident *residents;
+    bool has_mirrors, in_flight;
     /* Profiling: the last run's times, and sums over the runs. */
     double began, *step_seconds;
     double start_sum, seconds_sum, *step_sums;

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+/* Smaller tensors that pass between stages are mostly counters, conditions and shapes, which the
+ * host reads. */
+enum { LEAST_MIRRORED_BYTES = 128 };
+
 void buffer_free(buffer *self, budget *within)
 {
     if (self->allocator)
@@ -51,6 +55,8 @@ static void close_store(void *owner)
     for (int32_t i = 0; i < self->count; i++) {
         buffer_free(&self->cells[i].own, self->budget);
         buffer_free(&self->cells[i].spare, self->budget);
+        mirror_free(&self->cells[i].mirrors[0]);
+        mirror_free(&self->cells[i].mirrors[1]);
     }
 }
 
@@ -62,6 +68,17 @@ plait_status store_open(store *self, int32_t count, budget *within, arena *pool,
     return arena_adopt(pool, self, close_store, err);
 }
 
+void store_mirror(store *self, int32_t index)
+{
+    cell *memory = &self->cells[index];
+    live_tensor *live = &self->live[index];
+    const bool is_data = live->dtype != PLAIT_STRING && live->dtype != PLAIT_RESOURCE;
+    const bool repays = self->holds_states || live_bytes(live) >= LEAST_MIRRORED_BYTES;
+    live->mirror = is_data && repays ? &memory->mirrors[memory->own_mirror] : NULL;
+    if (live->mirror)
+        live->mirror->value = ON_HOST;
+}
+
 plait_status store_reserve(store *self, int32_t index, live_tensor like, const backend *allocator,
                            plait_error *err)
 {
@@ -71,7 +88,10 @@ plait_status store_reserve(store *self, int32_t index, live_tensor like, const b
     if (!borrows)
         PLAIT_TRY(buffer_reserve(&memory->own, bytes, allocator, self->budget, err));
     like.data = borrows ? memory->lent : memory->own.data;
+    like.mirror = borrows ? memory->lent_mirror : NULL;
     self->live[index] = like;
+    if (!borrows && !memory->stays_on_host)
+        store_mirror(self, index);
     return PLAIT_OK;
 }
 
@@ -105,12 +125,14 @@ plait_status store_assign(store *self, int32_t index, const live_tensor *from, p
     const buffer filled = memory->spare;
     memory->spare = memory->own;
     memory->own = filled;
-    if (bytes)
-        memcpy(filled.data, from->data, bytes);
+    memory->own_mirror = !memory->own_mirror;
+    const live_tensor source = *from;
     live_tensor *copy = &self->live[index];
-    *copy = *from;
+    *copy = source;
     copy->data = filled.data;
     copy->from_shapes = false;
+    store_mirror(self, index);
+    PLAIT_TRY(live_copy(copy, &source, err));
     if (copy->dtype == PLAIT_STRING)
         take_text(copy);
     /* So that the second run need not allocate. */
@@ -126,6 +148,7 @@ plait_status store_constant(store *self, int32_t index, const plait_tensor *cons
     if (constant->constant && constant->constant->dtype == constant->dtype) {
         *live = live_like(constant);
         live->data = (void *)constant->constant->data;
+        store_mirror(self, index);
         return PLAIT_OK;
     }
     cell *memory = &self->cells[index];
@@ -133,5 +156,6 @@ plait_status store_constant(store *self, int32_t index, const plait_tensor *cons
     *live = live_like(constant);
     live->data = memory->own.data;
     tensor_decode(constant, 0, plait_element_count(constant), live->data);
+    store_mirror(self, index);
     return PLAIT_OK;
 }

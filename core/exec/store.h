@@ -2,8 +2,7 @@
 #ifndef EXEC_STORE_H
 #define EXEC_STORE_H
 
-#include "backend/backend.h"
-#include "passes/draft.h"
+#include "exec/mirror.h"
 
 /* What one session has allocated, against max_memory. */
 typedef struct budget {
@@ -27,6 +26,11 @@ typedef struct cell {
     buffer own, spare;
     void *lent; /* A caller's buffer, to be used in preference. */
     size_t lent_bytes;
+    mirror *lent_mirror;
+    mirror
+        mirrors[2]; /* For `own` and `spare`, by turns. Others point to them, so they stay put. */
+    int own_mirror;
+    bool stays_on_host; /* What store_reserve gives has no mirror. */
 } cell;
 
 typedef struct store {
@@ -34,6 +38,7 @@ typedef struct store {
     live_tensor *live; /* Their data may also be borrowed from elsewhere. */
     cell *cells;
     budget *budget;
+    bool holds_states;
 } store;
 
 /* `pool` frees the store's memory, so the store must not move. */
@@ -45,6 +50,8 @@ plait_status store_reserve(store *self, int32_t index, live_tensor like, const b
 /* Makes it a copy of `from`, the text of strings included. Its last value stays readable until the
  * next assignment, so `from` may be that, and two tensors may be swapped. */
 plait_status store_assign(store *self, int32_t index, const live_tensor *from, plait_error *err);
+/* Gives it a mirror, so that a device that reads it again and again uploads it once. */
+void store_mirror(store *self, int32_t index);
 /* Makes it a constant, whose data is borrowed unless it needs decoding. */
 plait_status store_constant(store *self, int32_t index, const plait_tensor *constant,
                             plait_error *err);

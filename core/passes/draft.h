@@ -18,6 +18,7 @@ typedef struct live_tensor {
     int32_t rank; /* RANK_UNSET for a resource that has not been assigned. */
     int32_t dim[PLAIT_MAX_RANK];
     bool from_shapes; /* Its value follows from shapes alone, so it is worth specialising on. */
+    struct mirror *mirror; /* If not NULL, the value may be on a device rather than at `data`. */
 } live_tensor;
 
 size_t live_count(const live_tensor *live);

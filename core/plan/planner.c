@@ -117,12 +117,32 @@ void planner_let_go(planner *self, stage *held)
     (void)pthread_mutex_unlock(&self->lock);
 }
 
-const backend *planner_allocator(planner *self)
+static const backend *find_in_use(planner *self, bool (*offers)(const plait_plugin *plugin))
 {
     (void)pthread_mutex_lock(&self->lock);
     const backend *found = self->backends.first;
-    while (found && !(found->open && found->plugin.allocate && (found->used || found->host.named)))
+    while (found && !(found->open && offers(&found->plugin) && (found->used || found->host.named)))
         found = found->next;
     (void)pthread_mutex_unlock(&self->lock);
     return found;
+}
+
+static bool offers_host_memory(const plait_plugin *plugin)
+{
+    return plugin->allocate != NULL;
+}
+
+static bool offers_buffers(const plait_plugin *plugin)
+{
+    return plugin->buffer_calls != NULL;
+}
+
+const backend *planner_allocator(planner *self)
+{
+    return find_in_use(self, offers_host_memory);
+}
+
+const backend *planner_buffer_device(planner *self)
+{
+    return find_in_use(self, offers_buffers);
 }

@@ -52,6 +52,8 @@ plait_status planner_hold_routine(planner *self, int32_t graph, ir_list chosen, 
 void planner_let_go_of_routine(planner *self, routine *held);
 /* A backend, named or in use, that offers memory for fast transfers, or NULL. */
 const backend *planner_allocator(planner *self);
+/* Likewise, one that offers buffers on its device. */
+const backend *planner_buffer_device(planner *self);
 
 /* These need it held. */
 

@@ -1,7 +1,7 @@
 /* A backend that computes with the reference, and misbehaves as its settings say. It is built
- * twice. "near" works within submit. "far" is like a GPU: it has estimates, and it puts off all
- * work until wait, so that memory reused too early spoils its results. It logs what the core asks
- * of it. */
+ * twice. "near" works within submit. "far" is like a GPU: it has estimates and buffers, and it
+ * puts off all work until wait, so that memory reused too early spoils its results. It logs what
+ * the core asks of it. */
 #include <plait/plugin.h>
 
 #include <dlfcn.h>
@@ -32,6 +32,12 @@ struct plait_instance {
     const plait_program *program;
     plait_instance *inner;
     const plait_run *run;
+    void *places[]; /* Of the bound tensors. */
+};
+
+struct plait_device_buffer {
+    const plait_device *device;
+    max_align_t data[];
 };
 
 static long setting(const plait_device *device, const char *key)
@@ -156,7 +162,8 @@ static void release(plait_program *program)
 static plait_status instantiate(const plait_program *program, plait_instance **instance,
                                 plait_error *err)
 {
-    if (!(*instance = calloc(1, sizeof **instance)))
+    const size_t places = (size_t)program->partition->tensor_count * sizeof(void *);
+    if (!(*instance = calloc(1, sizeof **instance + places)))
         return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
     (*instance)->program = program;
     return program->device->reference->instantiate(program->inner, &(*instance)->inner, err);
@@ -176,7 +183,7 @@ static void spoil(const plait_instance *instance, const char *key, float factor)
     if (result && result->index <
                       partition->input_count + partition->variable_count + partition->output_count)
         for (size_t i = 0; i < plait_element_count(result); i++)
-            ((float *)instance->run->buffers[result->index])[i] *= factor;
+            ((float *)instance->places[result->index])[i] *= factor;
 }
 
 /* Changes the first element alone: an int8 by one step, and a float to NaN. */
@@ -189,9 +196,88 @@ static void spoil_one(const plait_instance *instance)
                        partition->input_count + partition->variable_count + partition->output_count)
         return;
     if (result->dtype == PLAIT_F32)
-        *(float *)instance->run->buffers[result->index] = NAN;
+        *(float *)instance->places[result->index] = NAN;
     else
-        *(int8_t *)instance->run->buffers[result->index] ^= 1;
+        *(int8_t *)instance->places[result->index] ^= 1;
+}
+
+static void note_traffic(const plait_device *device, const char *direction, size_t bytes)
+{
+    char event[64];
+    (void)snprintf(event, sizeof event, "%s %zu bytes", direction, bytes);
+    if (setting(device, "traffic"))
+        note(device, event);
+}
+
+static plait_status create_buffer(plait_device *device, size_t bytes, plait_device_buffer **buffer,
+                                  plait_error *err)
+{
+    if (!(*buffer = malloc(sizeof **buffer + bytes)))
+        return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
+    (*buffer)->device = device;
+    memset((*buffer)->data, 0xff, bytes);
+    return PLAIT_OK;
+}
+
+static void release_buffer(plait_device_buffer *buffer)
+{
+    free(buffer);
+}
+
+static plait_status move(const plait_device *device, const char *direction, void *to,
+                         const void *from, size_t bytes, plait_error *err)
+{
+    if (device->process != getpid())
+        return plait_fail(err, PLAIT_UNAVAILABLE, "it was lost in a fork");
+    note_traffic(device, direction, bytes);
+    memcpy(to, from, bytes);
+    return PLAIT_OK;
+}
+
+static plait_status write_buffer(plait_device_buffer *to, const void *from, size_t bytes,
+                                 plait_error *err)
+{
+    return move(to->device, "up", to->data, from, bytes, err);
+}
+
+static plait_status read_buffer(plait_device_buffer *from, void *to, size_t bytes, plait_error *err)
+{
+    return move(from->device, "down", to, from->data, bytes, err);
+}
+
+static plait_status copy_buffer(plait_device_buffer *to, plait_device_buffer *from, size_t bytes,
+                                plait_error *err)
+{
+    return move(to->device, "across", to->data, from->data, bytes, err);
+}
+
+/* Runs the reference on each tensor where it lies, between the transfers that the core asks for. */
+static plait_status compute(const plait_instance *instance, void **places, plait_error *err)
+{
+    const plait_device *device = instance->program->device;
+    const plait_partition *partition = instance->program->partition;
+    const plait_run *run = instance->run;
+    const int32_t read = partition->input_count + partition->variable_count;
+    for (int32_t i = 0; i < read + partition->output_count; i++) {
+        const plait_resident lent = run->residents ? run->residents[i] : (plait_resident){ 0 };
+        const size_t bytes = plait_tensor_bytes(partition->tensors[i]);
+        places[i] = lent.buffer ? lent.buffer->data : run->buffers[i];
+        if (lent.upload)
+            PLAIT_TRY(write_buffer(lent.buffer, run->buffers[i], bytes, err));
+        if (!lent.buffer && i < read)
+            note_traffic(device, "up", bytes);
+    }
+    plait_run inner = *run;
+    inner.buffers = places;
+    PLAIT_TRY(device->reference->submit(instance->program->inner, instance->inner, &inner, err));
+    for (int32_t i = partition->input_count; i < read + partition->output_count; i++) {
+        const size_t bytes = plait_tensor_bytes(partition->tensors[i]);
+        if (places[i] == run->buffers[i])
+            note_traffic(device, "down", bytes);
+        else if (run->residents[i].download)
+            PLAIT_TRY(read_buffer(run->residents[i].buffer, run->buffers[i], bytes, err));
+    }
+    return PLAIT_OK;
 }
 
 static plait_status work(plait_instance *instance, plait_error *err)
@@ -200,8 +286,7 @@ static plait_status work(plait_instance *instance, plait_error *err)
     note(program->device, "work");
     if (node_named_by(program->device, "fail", program->partition))
         return plait_fail(err, PLAIT_DEVICE_ERROR, "it caught fire");
-    PLAIT_TRY(
-        program->device->reference->submit(program->inner, instance->inner, instance->run, err));
+    PLAIT_TRY(compute(instance, instance->places, err));
     spoil(instance, "spoil", 1.001F);
     spoil_one(instance);
     if (program->partition->fp16)
@@ -236,8 +321,12 @@ static const plait_key keys[] = {
     { "spoil_one", "-1", "The code of an operator whose first element is one step off, or NaN" },
     { "one_step", "0", "1 lists all nodes in one step, after a step that has none" },
     { "unplugged", "0", "1 makes the device unavailable" },
+    { "traffic", "0", "1 logs each tensor that goes up to the device, down from it or across it" },
     { NULL, NULL, NULL },
 };
+
+static const plait_buffer_calls buffer_calls = { sizeof buffer_calls, create_buffer, release_buffer,
+                                                 write_buffer,        read_buffer,   copy_buffer };
 
 const plait_plugin plait_plugin_v1 = {
     .size = sizeof(plait_plugin),
@@ -256,4 +345,5 @@ const plait_plugin plait_plugin_v1 = {
     .estimate = MOCK_IS_FAR ? estimate : NULL,
     .start_seconds = 0.1,
     .keys = keys,
+    .buffer_calls = MOCK_IS_FAR ? &buffer_calls : NULL,
 };
