@@ -46,7 +46,7 @@ static const struct traits {
     [PLAIT_OP_MEAN] = { OWN_SCALE, REDUCED },
     [PLAIT_OP_SUM] = { OWN_SCALE, REDUCED },
     [PLAIT_OP_REDUCE_PROD] = { OWN_SCALE, REDUCED },
-    [PLAIT_OP_REDUCE_WINDOW] = { LIKE_INPUT, REDUCED },
+    [PLAIT_OP_REDUCE_WINDOW] = { LIKE_INPUT, LONGEST },
 
     [PLAIT_OP_ROPE] = { .result = OWN_SCALE },
     [PLAIT_OP_DETECTION_POSTPROCESS] = { .result = OWN_SCALE },
@@ -72,6 +72,8 @@ static const struct traits {
     [PLAIT_OP_ATTENTION] = { .sum = LONGEST },
     [PLAIT_OP_CUMSUM] = { .sum = LONGEST },
     [PLAIT_OP_RFFT2D] = { .sum = LONGEST },
+    [PLAIT_OP_FFT] = { .sum = LONGEST },
+    [PLAIT_OP_SCATTER_INTO] = { .sum = LONGEST },
     [PLAIT_OP_SCATTER_ND] = { .sum = LONGEST },
     [PLAIT_OP_SEGMENT_SUM] = { .sum = LONGEST },
     [PLAIT_OP_UNSORTED_SEGMENT_SUM] = { .sum = LONGEST },
@@ -137,6 +139,7 @@ kit_special_kind kit_special_kind_of(const kit_graph *graph, plait_op op)
     case PLAIT_OP_RANGE: /* These three fail the run. */
     case PLAIT_OP_MULTINOMIAL:
     case PLAIT_OP_MAX_UNPOOL:
+    case PLAIT_OP_FFT:
     case PLAIT_OP_RFFT2D: /* Which parts are spoilt depends on the order of the butterflies. */
         return KIT_ONLY_FINITE;
     case PLAIT_OP_RESIZE_BILINEAR: /* Blending an infinity with itself may give either. */

@@ -1,4 +1,4 @@
-/* GELU from x / 2 * (1 + curve), found by its TANH or erf. */
+/* GELU from x / 2 * (1 + curve), found by its TANH or ERF. */
 #include "passes/formula.h"
 
 #include <math.h>
@@ -26,8 +26,6 @@ static bool matches_gelu(formula *self, const polynomial *result, void *context)
 plait_status fuse_gelu(const rewriter *within, draft_node *curve, plait_error *err)
 {
     bool approximate = curve->node.op == PLAIT_OP_TANH;
-    if (!approximate && !is_flex_erf(curve->source->source))
-        return PLAIT_OK;
     const draft_node *above = curve;
     for (int step = 0; step < MAX_STEPS_TO_X && above; step++) {
         draft_value *x = first_varying_input(above);

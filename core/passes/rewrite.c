@@ -1,12 +1,8 @@
 #include "passes/proposal.h"
 
-typedef plait_status pass(const rewriter *within, draft_node *node, plait_error *err);
+#include "ir/tensor.h"
 
-bool is_flex_erf(const ir_node *node)
-{
-    return node->op == PLAIT_OP_CUSTOM && node->in.count == 1 && node->in.at[0] >= 0 &&
-           node->out.count == 1 && strcmp(node->op_name, "FlexErf") == 0;
-}
+typedef plait_status pass(const rewriter *within, draft_node *node, plait_error *err);
 
 /* An empty piece adds nothing to a concatenation, and would keep it off the fast backends. */
 static plait_status drop_empty_pieces(const rewriter *within, draft_node *node, plait_error *err)
@@ -32,13 +28,25 @@ static plait_status rewrite_join(const rewriter *within, draft_node *node, plait
     return fuse_rope(within, node, err);
 }
 
+static plait_status drop_idle_pad(const rewriter *within, draft_node *node, plait_error *err)
+{
+    draft_value *x = input_now(node, 0);
+    const plait_tensor *y = node->node.out[0];
+    if (!tensor_same_shape(&x->tensor, y) || !same_scale(&x->tensor, y))
+        return PLAIT_OK;
+    proposal self = { .rewriter = within };
+    propose_member(&self, node);
+    return proposal_commit(&self, x, err);
+}
+
 /* Each table is one walk over the draft, and gives the pass that starts from each operator. */
 static pass *const patterns[PLAIT_OP_COUNT] = {
     [PLAIT_OP_CONCATENATION] = rewrite_join,
+    [PLAIT_OP_PAD] = drop_idle_pad,
     [PLAIT_OP_RSQRT] = fuse_norm,
     [PLAIT_OP_SQRT] = fuse_norm,
     [PLAIT_OP_TANH] = fuse_gelu,
-    [PLAIT_OP_CUSTOM] = fuse_gelu,
+    [PLAIT_OP_ERF] = fuse_gelu,
     [PLAIT_OP_SOFTMAX] = fuse_attention,
     [PLAIT_OP_BATCH_TO_SPACE_ND] = fuse_dilation,
 };

@@ -18,7 +18,4 @@ typedef struct rewriter {
 
 plait_status rewrite_draft(const rewriter *self, plait_error *err);
 
-/* TensorFlow's Erf, which converters leave as a Flex operator. plait runs it only inside a GELU. */
-bool is_flex_erf(const ir_node *node);
-
 #endif

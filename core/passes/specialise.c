@@ -241,8 +241,6 @@ static plait_status infer(const specialiser *self, const op_def *def, draft_node
         return infer_operator(self, def, node, err);
     if (op == PLAIT_OP_READ_VARIABLE)
         return infer_read(node, err);
-    if (is_flex_erf(node->source->source))
-        return keep_shape(node, err);
     if (op == PLAIT_OP_CUSTOM)
         return infer_custom(self->backends, node, err);
     if (op != PLAIT_OP_ASSIGN_VARIABLE)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "ir/verify.h"
 #include "ops/op.h"
-#include "passes/rewrite.h"
 
 struct missing_kind *missing_add(missing *self, const routine_node *node)
 {
@@ -65,7 +64,6 @@ typedef struct survey {
     const choices *from;
     arena arena;
     bool *visited;
-    bool hopeless;  /* More is missing than a pattern could make up for. */
     missing *found; /* Made on first need, since it is large. */
 } survey;
 
@@ -118,7 +116,6 @@ static plait_status survey_node(survey *self, const routine *within, const routi
         PLAIT_TRY(is_supplied(self, within, node, &supplied, err));
     if (supplied)
         return PLAIT_OK;
-    self->hopeless |= !is_flex_erf(node->source);
     if (!self->found)
         ARENA_NEW(&self->arena, self->found, 1, err);
     missing_explain(missing_add(self->found, node), "plait",
@@ -150,7 +147,7 @@ plait_status missing_check(const lowering *lowered, const routine *entry, const 
     survey self = { .lowered = lowered, .from = from };
     self.visited = arena_alloc(&self.arena, (size_t)lowered->module->graph_count, sizeof(bool));
     plait_status status = self.visited ? survey_routine(&self, entry, err) : out_of_memory(err);
-    if (!status && self.hopeless)
+    if (!status && self.found)
         status = missing_report(self.found, "", err);
     arena_release(&self.arena);
     return status;

@@ -212,6 +212,7 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(RELU_0_TO_1, activation, IN_REALS, IN_COMMON),
     KIT_OPERATOR(LOGISTIC, activation, IN_REALS, IN_COMMON),
     KIT_OPERATOR(HARD_SWISH, activation, IN_REALS, IN_COMMON),
+    KIT_OPERATOR(ERF, activation, IN_REALS, 0),
     KIT_OPERATOR(TANH, activation, IN_REALS, 0),
     KIT_OPERATOR(LEAKY_RELU, activation, IN_REALS, 0),
     KIT_OPERATOR(ELU, activation, IN_REALS, 0),
@@ -242,6 +243,9 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(GREATER_EQUAL, comparison, IN_NUMBERS, 0),
     KIT_OPERATOR(SELECT, selection, IN_ANY, 0),
     KIT_OPERATOR(SELECT_V2, selection, IN_ANY, 0),
+    KIT_OPERATOR(BITWISE_AND, bitwise, IN_I8 | IN_U8 | IN_I16 | IN_I32, 0),
+    KIT_OPERATOR(BITWISE_OR, bitwise, IN_I8 | IN_U8 | IN_I16 | IN_I32, 0),
+    KIT_OPERATOR(LEFT_SHIFT, bitwise, IN_I8 | IN_U8 | IN_I16 | IN_I32, 0),
     KIT_OPERATOR(BITWISE_XOR, bitwise, IN_I8 | IN_U8 | IN_I16 | IN_I32, 0),
     KIT_OPERATOR(RIGHT_SHIFT, bitwise, IN_I8 | IN_U8 | IN_I16 | IN_I32, 0),
 

@@ -105,6 +105,20 @@ static void scatter_nd(kit_graph *graph)
                   KIT_VECTOR(graph, 8, width));
 }
 
+/* Some coordinates repeat, and some lie outside. */
+static void scatter_into(kit_graph *graph)
+{
+    const bool combines = graph->dtype == PLAIT_F32 || graph->dtype == PLAIT_I32;
+    const plait_attrs attrs = { .mode = combines ? kit_between(graph, 0, PLAIT_COMBINE_MAX) : 0 };
+    const int32_t count = kit_length(graph, 6, 30), width = kit_length(graph, 9, 60);
+    const int32_t depth = kit_between(graph, 1, 2), length = 3 + count / 2;
+    kit_tensor *x = kit_input(graph, KIT_SHAPE(length, length, width));
+    kit_tensor *coordinates = kit_input_of(graph, kit_index_dtype(graph), KIT_SHAPE(count, depth));
+    const kit_shape slices = depth == 1 ? KIT_SHAPE(count, length, width) : KIT_SHAPE(count, width);
+    KIT_NODE(graph, graph->op, &attrs, x, kit_fill(graph, coordinates, -1, length),
+             kit_input_like(graph, x, slices));
+}
+
 static void sparse_to_dense(kit_graph *graph)
 {
     kit_tensor *values = kit_payload(graph, KIT_SHAPE(3));
@@ -147,6 +161,7 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(DYNAMIC_UPDATE_SLICE, update_slice, IN_ANY, 0),
     KIT_OPERATOR(REVERSE_SEQUENCE, reverse_sequence, IN_ANY, 0),
     KIT_OPERATOR(SCATTER_ND, scatter_nd, IN_ANY, 0),
+    KIT_OPERATOR(SCATTER_INTO, scatter_into, IN_ANY, 0),
     KIT_OPERATOR(SPARSE_TO_DENSE, sparse_to_dense, IN_ANY, 0),
     KIT_OPERATOR(SEGMENT_SUM, segments, IN_F32 | IN_INTEGERS, 0),
     KIT_OPERATOR(UNSORTED_SEGMENT_SUM, segments, IN_F32 | IN_INTEGERS, 0),

@@ -161,6 +161,21 @@ static void fourier(kit_graph *graph)
                   KIT_VECTOR(graph, height, width));
 }
 
+/* The graph's type is the signal's. */
+static void any_fourier(kit_graph *graph)
+{
+    const plait_attrs attrs = { .reverse = kit_one_in(graph, 2) };
+    const int32_t length =
+        kit_one_in(graph, 3) ? 1 << kit_between(graph, 0, 6) : kit_length(graph, 40, 300);
+    const int32_t usual = attrs.reverse && graph->dtype == PLAIT_F32 ? length / 2 + 1 : length;
+    const kit_shape shape = KIT_SHAPE(kit_length(graph, 20, 50),
+                                      KIT_PICK(graph, usual, usual, usual / 2 + 1, usual + 3));
+    KIT_NODE_INTO(graph, graph->op, &attrs,
+                  kit_result(graph, attrs.reverse ? graph->dtype : PLAIT_C64),
+                  kit_input_of(graph, attrs.reverse ? PLAIT_C64 : graph->dtype, shape),
+                  kit_integer(graph, length));
+}
+
 static const kit_generator generators[] = {
     KIT_OPERATOR(MEAN, reduce, IN_NUMBERS, IN_COMMON),
     KIT_OPERATOR(SUM, sum, IN_NUMBERS, 0),
@@ -182,5 +197,6 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(INSTANCE_NORM, normalise, IN_F32, 0),
     KIT_OPERATOR(SDPA, scaled_dot_product, IN_F32, 0),
     KIT_OPERATOR(RFFT2D, fourier, IN_F32, 0),
+    KIT_OPERATOR(FFT, any_fourier, IN_F32 | IN_C64, 0),
 };
 const kit_family kit_reductions = { generators, COUNT_OF(generators) };

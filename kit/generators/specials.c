@@ -12,11 +12,19 @@ static void rope(kit_graph *graph)
 
 static void reduce_window(kit_graph *graph)
 {
-    enum { ADD = 1 };
-    const kit_shape shape = KIT_SHAPE(4 + kit_length(graph, 6, 40), 4 + kit_length(graph, 9, 40));
-    KIT_NODE(graph, graph->op, &(plait_attrs){ .mode = ADD }, kit_input(graph, shape),
-             kit_number(graph, 0), KIT_VECTOR(graph, 2, 3), KIT_VECTOR(graph, 2, 1),
-             KIT_VECTOR(graph, 1, 2));
+    const plait_attrs attrs = { .mode = KIT_PICK(graph, PLAIT_COMBINE_ADD, PLAIT_COMBINE_MIN,
+                                                 PLAIT_COMBINE_MAX) };
+    kit_shape shape = kit_any_shape(graph, 1, 4);
+    int32_t sizes[PLAIT_MAX_RANK], strides[PLAIT_MAX_RANK], dilations[PLAIT_MAX_RANK];
+    for (int32_t axis = 0; axis < shape.rank; axis++) {
+        sizes[axis] = KIT_PICK(graph, 1, 1, 2, 3);
+        strides[axis] = KIT_PICK(graph, 1, 1, 2, 3, 17);
+        dilations[axis] = KIT_PICK(graph, 1, 1, 2);
+        shape.dim[axis] += (sizes[axis] - 1) * dilations[axis];
+    }
+    KIT_NODE(graph, graph->op, &attrs, kit_input(graph, shape),
+             kit_number(graph, kit_between(graph, 0, 1)), kit_vector(graph, sizes, shape.rank),
+             kit_vector(graph, strides, shape.rank), kit_vector(graph, dilations, shape.rank));
 }
 
 static void suppress_boxes(kit_graph *graph)
@@ -101,6 +109,16 @@ static void random_numbers(kit_graph *graph)
                       KIT_VECTOR(graph, 2, count));
 }
 
+static void random_bits(kit_graph *graph)
+{
+    const plait_attrs attrs = { .mode = kit_between(graph, PLAIT_RNG_DEFAULT, PLAIT_RNG_THREEFRY) };
+    const int32_t words = attrs.mode == PLAIT_RNG_THREEFRY ? 2 : kit_between(graph, 2, 3);
+    kit_tensor *in[] = { kit_input_of(graph, PLAIT_U64, KIT_SHAPE(words)),
+                         KIT_VECTOR(graph, 3, kit_length(graph, 9, 60)) };
+    kit_tensor *out[] = { kit_result(graph, PLAIT_U64), kit_result(graph, graph->dtype) };
+    kit_add_node(graph, graph->op, &attrs, in, COUNT_OF(in), out, COUNT_OF(out));
+}
+
 static void range(kit_graph *graph)
 {
     kit_tensor *start = kit_fill(graph, kit_input(graph, KIT_SCALAR), -9, 2);
@@ -125,6 +143,7 @@ static const kit_generator generators[] = {
     KIT_OPERATOR(RANDOM_UNIFORM, random_numbers, IN_F32, 0),
     KIT_OPERATOR(RANDOM_STANDARD_NORMAL, random_numbers, IN_F32, 0),
     KIT_OPERATOR(MULTINOMIAL, random_numbers, IN_F32, 0),
+    KIT_OPERATOR(STABLEHLO_RNG_BIT_GENERATOR, random_bits, IN_INTEGERS, 0),
     KIT_OPERATOR(RANGE, range, IN_F32 | IN_INTEGERS, 0),
     KIT_OPERATOR(BROADCAST_ARGS, broadcast_args, IN_INTEGERS, 0),
 };

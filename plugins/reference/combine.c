@@ -119,6 +119,16 @@ const combiner *combiner_of(plait_op op)
     return combiners[op];
 }
 
+const combiner *combiner_of_mode(plait_combine mode)
+{
+    static const combiner *const modes[] = {
+        [PLAIT_COMBINE_ADD] = &sum,   [PLAIT_COMBINE_MUL] = &product,
+        [PLAIT_COMBINE_MIN] = &least, [PLAIT_COMBINE_MAX] = &greatest,
+        [PLAIT_COMBINE_ALL] = &all,   [PLAIT_COMBINE_ANY] = &any,
+    };
+    return modes[mode];
+}
+
 void combine_run(const combiner *how, plait_dtype dtype, void *to, size_t to_first,
                  const void *from, size_t from_first, size_t count)
 {

@@ -21,6 +21,8 @@ typedef struct combiner {
 
 /* For a binary operator, a reduction, CUMSUM, ADD_N, SCATTER_ND or a segment operator. */
 const combiner *combiner_of(plait_op op);
+/* NULL for PLAIT_COMBINE_REPLACE. */
+const combiner *combiner_of_mode(plait_combine mode);
 
 static inline number number_load(plait_dtype dtype, const void *data, size_t i)
 {

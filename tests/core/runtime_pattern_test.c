@@ -87,6 +87,13 @@ static int32_t tanh_gelu(plait_graph *g, int millionths)
     return OP(g, MUL, OP(g, MUL, x, number(g, 0.5F)), OP(g, ADD, curve, number(g, 1)));
 }
 
+static int32_t erf_gelu(plait_graph *g, int millionths)
+{
+    const int32_t x = OP(g, NEG, INPUT(g, 2, 9));
+    const int32_t curve = OP(g, ERF, OP(g, DIV, x, number(g, (float)millionths * 1e-6F)));
+    return OP(g, MUL, OP(g, MUL, x, OP(g, ADD, curve, number(g, 1))), number(g, 0.5F));
+}
+
 static int32_t attention(plait_graph *g, int scale_follows_mask)
 {
     const int32_t q = INPUT(g, 2, 3, 4), k = INPUT(g, 2, 5, 4), v = INPUT(g, 2, 5, 6),
@@ -240,6 +247,8 @@ static const struct pattern {
     { "broadcast the wrong way", rms_norm, 0, "", NULL },
     { "the tanh form", tanh_gelu, 44715, "", "NEG GELU" },
     { "another cubic", tanh_gelu, 45000, "", NULL },
+    { "the erf form", erf_gelu, 1414214, "", "NEG GELU" },
+    { "another slope", erf_gelu, 2000000, "", NULL },
     { "scaled and masked", attention, 0, "", "SDPA" },
     { "the mask is scaled too", attention, 1, "", NULL },
     { "heads regrouped, keys transposed", regrouped_attention, 0, "",
@@ -327,26 +336,6 @@ START_TEST(rewrites_keep_nan_and_infinities_in_place)
 }
 END_TEST
 
-START_TEST(flex_erf_runs_only_within_a_gelu)
-{
-    plait_graph *g = plait_graph_new();
-    const int32_t x = INPUT(g, 3);
-    const int32_t curve = APPLY(g, PLAIT_OP_CUSTOM, ATTRS(.name = "FlexErf"), F32,
-                                OP(g, DIV, x, number(g, _i ? 2 : 1.4142135F)));
-    plait_graph_output(g,
-                       OP(g, MUL, OP(g, MUL, x, OP(g, ADD, curve, number(g, 1))), number(g, 0.5F)));
-    if (_i) {
-        ASSERT_FAILS(try_prepare(g, "backends=reference", &err), PLAIT_UNSUPPORTED, "FlexErf");
-        return;
-    }
-    plait_session *session = mock_session(g, "backends=reference");
-    (void)RUN(session, (float[]){ -1, 0, 2 });
-    assert_output_near(session, 0, 1e-6F, LIST(float, -0.15865525F, 0, 1.95449974F));
-    ck_assert_str_eq(column(plan_of(session), "nodes", "pattern"), "GELU GELU GELU GELU GELU");
-    plait_session_free(session);
-}
-END_TEST
-
 /* Axes have sizes 1 and 2 only, so that any two tensors broadcast and short axes are common. */
 START_TEST(random_transposes_keep_the_result)
 {
@@ -388,7 +377,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("runtime_pattern");
     ADD_TABLE_TEST(suite, rewrites_keep_the_result, patterns);
     ADD_TABLE_TEST(suite, rewrites_keep_nan_and_infinities_in_place, patterns);
-    add_test_rows(suite, flex_erf_runs_only_within_a_gelu, 2);
     add_test_rows(suite, random_transposes_keep_the_result, 100);
     return suite;
 }

@@ -36,7 +36,7 @@ extern const op_def op_pad, op_mirror_pad, op_dilate, op_matrix_diag, op_matrix_
 extern const op_def op_dynamic_update_slice;
 /* index.c */
 extern const op_def op_gather, op_gather_nd, op_embedding_lookup, op_hashtable_lookup;
-extern const op_def op_scatter_nd, op_sparse_to_dense, op_where, op_unique;
+extern const op_def op_scatter_nd, op_scatter_into, op_sparse_to_dense, op_where, op_unique;
 /* generate.c */
 extern const op_def op_shape, op_rank, op_fill, op_range, op_one_hot, op_broadcast_args;
 

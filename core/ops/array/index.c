@@ -95,6 +95,24 @@ static plait_status infer_scatter_nd(const op_call *call, plait_error *err)
     return check_shape(updates, wanted.rank, wanted.dim, err);
 }
 
+static plait_status infer_scatter_into(const op_call *call, plait_error *err)
+{
+    const plait_tensor *x = call->node->in[0], *updates = call->node->in[2];
+    const int32_t mode = call->node->attrs->mode;
+    REQUIRE(mode >= PLAIT_COMBINE_REPLACE && mode <= PLAIT_COMBINE_MAX, err,
+            "its function %d is unknown", mode);
+    PLAIT_TRY(start_from_input(call, err));
+    PLAIT_TRY(check_same_type(updates, x, err));
+    if (mode != PLAIT_COMBINE_REPLACE) {
+        PLAIT_TRY(check_type(x, TYPES_NUMBER | DTYPE(PLAIT_BOOL), err));
+        REQUIRE(!x->quant.count && !updates->quant.count, err,
+                "it can replace quantised values, but not combine them");
+    }
+    plait_tensor wanted = { .name = updates->name, .index = updates->index };
+    PLAIT_TRY(slices_shape(&wanted, x, call->node->in[1], err));
+    return check_shape(updates, wanted.rank, wanted.dim, err);
+}
+
 /* Indices of rank 0 or 1 address a list. The values are one for each index, or one for all. */
 static plait_status infer_sparse_to_dense(const op_call *call, plait_error *err)
 {
@@ -145,6 +163,7 @@ const op_def op_hashtable_lookup = { OPERANDS(3, 2), .infer = infer_hashtable_lo
 const op_def op_gather_nd = { OPERANDS(2, 1), .infer = infer_gather_nd };
 const op_def op_scatter_nd = { OPERANDS(3, 1), .value_inputs = INPUT(2),
                                .infer = infer_scatter_nd };
+const op_def op_scatter_into = { OPERANDS(3, 1), .infer = infer_scatter_into };
 const op_def op_sparse_to_dense = { OPERANDS(4, 1), .value_inputs = INPUT(1),
                                     .infer = infer_sparse_to_dense };
 const op_def op_where = { OPERANDS(1, 1), .value_inputs = INPUT(0), .infer = infer_where };

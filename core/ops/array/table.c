@@ -37,6 +37,7 @@ const op_def *const op_array_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_EMBEDDING_LOOKUP] = &op_embedding_lookup,
     [PLAIT_OP_HASHTABLE_LOOKUP] = &op_hashtable_lookup,
     [PLAIT_OP_SCATTER_ND] = &op_scatter_nd,
+    [PLAIT_OP_SCATTER_INTO] = &op_scatter_into,
     [PLAIT_OP_SPARSE_TO_DENSE] = &op_sparse_to_dense,
     [PLAIT_OP_WHERE] = &op_where,
     [PLAIT_OP_UNIQUE] = &op_unique,

@@ -17,6 +17,6 @@ extern const op_def op_cast, op_quantize, op_dequantize, op_complex_part;
 extern const op_def op_reduce, op_reduce_logical, op_arg_extreme, op_reduce_window, op_cumsum;
 extern const op_def op_segment_sum, op_unsorted_segment, op_top_k;
 /* random.c */
-extern const op_def op_random, op_multinomial;
+extern const op_def op_random, op_multinomial, op_random_bits;
 
 #endif

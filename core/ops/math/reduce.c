@@ -1,8 +1,6 @@
 /* Operators that combine or rank the elements along axes, in windows or in segments. */
 #include "ops/math/defs.h"
 
-enum { WINDOW_ADD = 1, WINDOW_ANY = 6 };
-
 static plait_status check_data(const op_call *call, dtype_set types, plait_error *err)
 {
     PLAIT_TRY(check_type(call->node->in[0], types, err));
@@ -65,8 +63,8 @@ static plait_status infer_reduce_window(const op_call *call, plait_error *err)
 {
     const plait_tensor *const *in = call->node->in;
     const int32_t function = call->node->attrs->mode;
-    REQUIRE(function >= WINDOW_ADD && function <= WINDOW_ANY, err, "its function %d is unknown",
-            function);
+    REQUIRE(function >= PLAIT_COMBINE_ADD && function <= PLAIT_COMBINE_ANY, err,
+            "its function %d is unknown", function);
     PLAIT_TRY(check_data(call, TYPES_ARITHMETIC | DTYPE(PLAIT_BOOL), err));
     PLAIT_TRY(check_scalar_like(in[1], in[0], err));
     for (int i = 2; i < 5; i++)

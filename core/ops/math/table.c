@@ -61,4 +61,5 @@ const op_def *const op_math_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_RANDOM_UNIFORM] = &op_random,
     [PLAIT_OP_RANDOM_STANDARD_NORMAL] = &op_random,
     [PLAIT_OP_MULTINOMIAL] = &op_multinomial,
+    [PLAIT_OP_STABLEHLO_RNG_BIT_GENERATOR] = &op_random_bits,
 };

@@ -12,6 +12,7 @@ extern const op_def op_rnn, op_bidirectional_rnn, op_lstm, op_sequence_lstm, op_
     op_gru, op_svdf;
 extern const op_def op_sdpa, op_rope, op_attention;
 extern const op_def op_nms_v4, op_nms_v5, op_detection_postprocess;
-extern const op_def op_rfft2d, op_lsh_projection, op_embedding_lookup_sparse, op_skip_gram;
+extern const op_def op_rfft2d, op_fft;
+extern const op_def op_lsh_projection, op_embedding_lookup_sparse, op_skip_gram;
 
 #endif

@@ -1,8 +1,9 @@
-/* RFFT2D: the transform of the last two axes, each cut or padded to a power of two. */
+/* Fourier transforms. */
 #include "ops/check.h"
 #include "ops/nn/defs.h"
 
-static plait_status infer(const op_call *call, plait_error *err)
+/* Of the last two axes, each cut or padded to a power of two. */
+static plait_status infer_rfft2d(const op_call *call, plait_error *err)
 {
     const plait_tensor *x = call->node->in[0], *lengths = call->node->in[1];
     plait_tensor *y = call->out[0];
@@ -20,4 +21,20 @@ static plait_status infer(const op_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
-const op_def op_rfft2d = { 2, 2, 1, 1, .value_inputs = 1 << 1, .infer = infer };
+static plait_status infer_fft(const op_call *call, plait_error *err)
+{
+    const plait_tensor *x = call->node->in[0];
+    plait_tensor *y = call->out[0];
+    const bool inverse = call->node->attrs->reverse;
+    PLAIT_TRY(check_type(inverse ? y : x, DTYPE(PLAIT_F32) | DTYPE(PLAIT_C64), err));
+    PLAIT_TRY(check_type(inverse ? x : y, DTYPE(PLAIT_C64), err));
+    PLAIT_TRY(check_rank(x, 1, PLAIT_MAX_RANK, err));
+    PLAIT_TRY(check_sizes(call, 1, 1, 1, err));
+    const int64_t length = value_at(call, 1, 0);
+    shape_copy(y, x);
+    return shape_resize(y, x->rank - 1, x->dtype == PLAIT_F32 ? length / 2 + 1 : length, err);
+}
+
+const op_def op_rfft2d = { OPERANDS(2, 1), .value_inputs = INPUT(1), .infer = infer_rfft2d };
+const op_def op_fft = { OPERANDS(2, 1), .value_inputs = INPUT(1), .few_values = true,
+                        .infer = infer_fft };

@@ -44,6 +44,7 @@ const op_def *const op_nn_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_DETECTION_POSTPROCESS] = &op_detection_postprocess,
 
     [PLAIT_OP_RFFT2D] = &op_rfft2d,
+    [PLAIT_OP_FFT] = &op_fft,
     [PLAIT_OP_LSH_PROJECTION] = &op_lsh_projection,
     [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = &op_embedding_lookup_sparse,
     [PLAIT_OP_SKIP_GRAM] = &op_skip_gram,

@@ -25,6 +25,8 @@ static const struct binary {
                              "$0 % $1 + (" REMAINDER_IS_OPPOSITE " ? $1 : ($T)0)", true },
     [PLAIT_OP_LOGICAL_AND] = { NULL, "($0 != 0) & ($1 != 0) & 1" },
     [PLAIT_OP_LOGICAL_OR] = { NULL, "(($0 | $1) != 0) & 1" },
+    [PLAIT_OP_BITWISE_AND] = { NULL, "$0 & $1" },
+    [PLAIT_OP_BITWISE_OR] = { NULL, "$0 | $1" },
     [PLAIT_OP_BITWISE_XOR] = { NULL, "$0 ^ $1" },
 };
 

@@ -20,6 +20,7 @@ static const struct unary {
     [PLAIT_OP_LOG] = { "log($0)" },
     [PLAIT_OP_SIN] = { "sin($0)" },
     [PLAIT_OP_COS] = { "cos($0)" },
+    [PLAIT_OP_ERF] = { "erf($0)" },
     [PLAIT_OP_TANH] = { "tanh($0)" },
     [PLAIT_OP_LOGISTIC] = { LOGISTIC },
     [PLAIT_OP_ELU] = { "$0 < 0 ? expm1($0) : $0" },

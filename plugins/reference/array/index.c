@@ -135,6 +135,27 @@ static plait_status run_scatter_nd(const ref_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
+static plait_status run_scatter_into(const ref_call *call, plait_error *err)
+{
+    (void)err;
+    const plait_tensor *y = call->node->out[0];
+    const coordinates list = coordinates_of(call, 1, call->node->in[1]->rank - 1, y);
+    const combiner *how = combiner_of_mode(call->attrs->mode);
+    memcpy(call->out[0], call->in[0], plait_tensor_bytes(y));
+    for (size_t i = 0; i < list.count; i++) {
+        const size_t from = i * list.slice_length;
+        size_t to;
+        plait_error outside;
+        if (locate(&list, i, &to, &outside) != PLAIT_OK)
+            continue;
+        if (how)
+            combine_run(how, y->dtype, call->out[0], to, call->in[2], from, list.slice_length);
+        else
+            ref_copy_run(y->dtype, call->out[0], to, call->in[2], from, list.slice_length);
+    }
+    return PLAIT_OK;
+}
+
 /* Of two values for one place, the later stays. */
 static plait_status run_sparse_to_dense(const ref_call *call, plait_error *err)
 {
@@ -188,6 +209,7 @@ const ref_kernel ref_gather = { .run = run_gather };
 const ref_kernel ref_hashtable_lookup = { .run = run_hashtable_lookup };
 const ref_kernel ref_gather_nd = { .run = run_gather_nd };
 const ref_kernel ref_scatter_nd = { .run = run_scatter_nd };
+const ref_kernel ref_scatter_into = { .run = run_scatter_into };
 const ref_kernel ref_sparse_to_dense = { .run = run_sparse_to_dense };
 const ref_kernel ref_where = { .run = run_where };
 const ref_kernel ref_unique = { .scratch = unique_scratch, .run = run_unique };

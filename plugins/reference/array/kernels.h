@@ -12,7 +12,7 @@ extern const ref_kernel ref_batch_blocks, ref_join, ref_split;
 extern const ref_kernel ref_pad, ref_mirror_pad, ref_update;
 /* index.c */
 extern const ref_kernel ref_gather, ref_gather_nd, ref_hashtable_lookup, ref_scatter_nd;
-extern const ref_kernel ref_sparse_to_dense, ref_where, ref_unique;
+extern const ref_kernel ref_scatter_into, ref_sparse_to_dense, ref_where, ref_unique;
 /* generate.c */
 extern const ref_kernel ref_shape, ref_rank, ref_fill_value, ref_zeros_like, ref_range;
 extern const ref_kernel ref_one_hot, ref_broadcast_args;

@@ -36,6 +36,7 @@ const ref_kernel *const ref_array_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_GATHER_ND] = &ref_gather_nd,
     [PLAIT_OP_HASHTABLE_LOOKUP] = &ref_hashtable_lookup,
     [PLAIT_OP_SCATTER_ND] = &ref_scatter_nd,
+    [PLAIT_OP_SCATTER_INTO] = &ref_scatter_into,
     [PLAIT_OP_SPARSE_TO_DENSE] = &ref_sparse_to_dense,
     [PLAIT_OP_WHERE] = &ref_where,
     [PLAIT_OP_UNIQUE] = &ref_unique,

@@ -25,6 +25,10 @@ static inline size_t ref_upper_bound(plait_dtype dtype, const void *sorted, size
     return low;
 }
 
+/* One block of Philox-4x32-10, for a key and the two halves of a counter. */
+enum { PHILOX_WORDS = 4 };
+void ref_philox(uint64_t key, uint64_t low, uint64_t high, uint32_t word[PHILOX_WORDS]);
+
 /* Applies formula_quantised to each element. */
 void ref_map_quantised(const ref_call *call);
 
@@ -42,5 +46,7 @@ extern const ref_kernel ref_reduce, ref_reduce_window, ref_cumsum, ref_segment;
 extern const ref_kernel ref_arg_extreme, ref_top_k;
 /* random.c */
 extern const ref_kernel ref_random_uniform, ref_random_normal, ref_multinomial;
+/* random_bits.c */
+extern const ref_kernel ref_random_bits;
 
 #endif

@@ -6,8 +6,6 @@
 
 #include <float.h>
 
-enum { WORDS_PER_BLOCK = 4, PHILOX_ROUNDS = 10 };
-
 /* A node's state between runs. */
 typedef struct generator {
     bool seeded;
@@ -18,31 +16,15 @@ typedef struct generator {
 /* One run's words. It starts on a fresh block. */
 typedef struct stream {
     generator *source;
-    uint32_t block[WORDS_PER_BLOCK];
+    uint32_t block[PHILOX_WORDS];
     int used;
 } stream;
 
-static void next_block(generator *source, uint32_t word[WORDS_PER_BLOCK])
-{
-    const uint64_t low = source->next_block++, high = source->seeds[1];
-    uint32_t key[2] = { (uint32_t)source->seeds[0], (uint32_t)(source->seeds[0] >> 32) };
-    word[0] = (uint32_t)low, word[1] = (uint32_t)(low >> 32);
-    word[2] = (uint32_t)high, word[3] = (uint32_t)(high >> 32);
-    for (int round = 0; round < PHILOX_ROUNDS; round++) {
-        const uint64_t first = 0xd2511f53ULL * word[0], second = 0xcd9e8d57ULL * word[2];
-        word[0] = (uint32_t)(second >> 32) ^ word[1] ^ key[0];
-        word[1] = (uint32_t)second;
-        word[2] = (uint32_t)(first >> 32) ^ word[3] ^ key[1];
-        word[3] = (uint32_t)first;
-        key[0] += 0x9e3779b9;
-        key[1] += 0xbb67ae85;
-    }
-}
-
 static uint32_t next_word(stream *words)
 {
-    if (words->used == WORDS_PER_BLOCK) {
-        next_block(words->source, words->block);
+    if (words->used == PHILOX_WORDS) {
+        generator *source = words->source;
+        ref_philox(source->seeds[0], source->next_block++, source->seeds[1], words->block);
         words->used = 0;
     }
     return words->block[words->used++];
@@ -64,7 +46,7 @@ static double next_double(stream *words)
 static plait_status open_stream(const ref_call *call, stream *words, plait_error *err)
 {
     generator *source = call->state;
-    *words = (stream){ .source = source, .used = WORDS_PER_BLOCK };
+    *words = (stream){ .source = source, .used = PHILOX_WORDS };
     if (source->seeded)
         return PLAIT_OK;
     source->seeds[0] = (uint64_t)(int32_t)call->attrs->seed;
@@ -138,8 +120,7 @@ static plait_status run_multinomial(const ref_call *call, plait_error *err)
                               (int64_t)ref_upper_bound(PLAIT_F64, sums, classes - 1, point));
         }
     }
-    words.source->next_block =
-        first_block + rows * round_up(draws, WORDS_PER_BLOCK) * blocks_per_draw;
+    words.source->next_block = first_block + rows * round_up(draws, PHILOX_WORDS) * blocks_per_draw;
     return PLAIT_OK;
 }
 

@@ -83,11 +83,8 @@ static plait_status run_reduce(const ref_call *call, plait_error *err)
 static plait_status run_reduce_window(const ref_call *call, plait_error *err)
 {
     (void)err;
-    static const plait_op modes_from_1[] = { PLAIT_OP_ADD,         PLAIT_OP_MUL,
-                                             PLAIT_OP_MINIMUM,     PLAIT_OP_MAXIMUM,
-                                             PLAIT_OP_LOGICAL_AND, PLAIT_OP_LOGICAL_OR };
     const plait_tensor *y = call->node->out[0];
-    const combiner *how = combiner_of(modes_from_1[call->attrs->mode - 1]);
+    const combiner *how = combiner_of_mode(call->attrs->mode);
     const number start = number_load(y->dtype, call->in[1], 0);
     group_walk walk = groups_of(call);
     for (size_t i = 0, count = plait_element_count(y); i < count; i++)

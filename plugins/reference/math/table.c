@@ -48,5 +48,6 @@ const ref_kernel *const ref_math_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_TOPK_V2] = &ref_top_k,
     [PLAIT_OP_RANDOM_UNIFORM] = &ref_random_uniform,
     [PLAIT_OP_RANDOM_STANDARD_NORMAL] = &ref_random_normal,
+    [PLAIT_OP_STABLEHLO_RNG_BIT_GENERATOR] = &ref_random_bits,
     [PLAIT_OP_MULTINOMIAL] = &ref_multinomial,
 };

@@ -1,90 +1,113 @@
-/* RFFT2D, as a radix-2 complex transform of the rows and then of the columns that are kept. */
-#include "common/scratch.h"
+/* RFFT2D and FFT. */
+#include "common/dft.h"
 #include "reference/nn/kernels.h"
 #include "semantics/operand.h"
 
-#include <complex.h>
-#include <math.h>
+/* RFFT2D transforms the rows, and then the columns that are kept. */
+typedef struct plane_transform {
+    dft across, down;
+    size_t kept; /* A real row's transform is symmetric, so about half is kept. */
+    double complex *values;
+} plane_transform;
 
-typedef struct fourier {
-    size_t height, width, kept; /* A real row's transform is symmetric, so about half is kept. */
-    size_t turn_steps;
-    double complex *plane;
-    double complex *roots; /* Half a turn clockwise, in steps of a turn / turn_steps. */
-} fourier;
-
-static fourier fourier_of(const plait_node *node, scratch *block)
+static plane_transform plane_transform_of(const plait_node *node, scratch *block)
 {
     const axis_split y = axis_split_of(node->out[0], -2);
-    fourier f = { .height = y.length, .width = MAX(2 * (y.inner - 1), 1), .kept = y.inner };
-    f.turn_steps = MAX(f.height, f.width);
-    f.plane = SCRATCH_TAKE(block, double complex, f.height *f.width);
-    f.roots = SCRATCH_TAKE(block, double complex, f.turn_steps / 2);
+    plane_transform f = { .kept = y.inner };
+    f.across = dft_carve(MAX(2 * (y.inner - 1), 1), block);
+    f.down = dft_carve(y.length, block);
+    f.values = SCRATCH_TAKE(block, double complex, (f.down.length * f.across.length));
     return f;
 }
 
-static size_t scratch_bytes(const plait_node *node)
+static size_t rfft2d_scratch(const plait_node *node)
 {
     scratch block = { 0 };
-    fourier_of(node, &block);
+    plane_transform_of(node, &block);
     return block.used;
 }
 
-static void reverse_index_bits(double complex *values, size_t count, size_t stride)
+static void transform_plane(const plane_transform *f, const float *x, axis_split shape,
+                            float complex *y)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t reversed = 0;
-        for (size_t bit = 1; bit < count; bit *= 2)
-            reversed = 2 * reversed + ((i & bit) != 0);
-        if (i < reversed) {
-            const double complex held = values[i * stride];
-            values[i * stride] = values[reversed * stride];
-            values[reversed * stride] = held;
-        }
-    }
-}
-
-static void transform(const fourier *f, double complex *values, size_t count, size_t stride)
-{
-    reverse_index_bits(values, count, stride);
-    for (size_t half = 1; half < count; half *= 2) {
-        const size_t root_step = f->turn_steps / (2 * half);
-        for (size_t first = 0; first < count; first += 2 * half)
-            for (size_t k = 0; k < half; k++) {
-                double complex *even = values + (first + k) * stride, *odd = even + half * stride;
-                const double complex turned = *odd * f->roots[k * root_step];
-                *odd = *even - turned;
-                *even += turned;
-            }
-    }
-}
-
-static void transform_plane(const fourier *f, const float *x, axis_split shape, float complex *y)
-{
-    for (size_t row = 0; row < f->height; row++) {
-        double complex *values = f->plane + row * f->width;
-        for (size_t i = 0; i < f->width; i++)
+    const size_t height = f->down.length, width = f->across.length;
+    for (size_t row = 0; row < height; row++) {
+        double complex *values = f->values + row * width;
+        for (size_t i = 0; i < width; i++)
             values[i] = row < shape.length && i < shape.inner ? x[row * shape.inner + i] : 0;
-        transform(f, values, f->width, 1);
+        dft_forward(&f->across, values, 1);
     }
     for (size_t column = 0; column < f->kept; column++) {
-        transform(f, f->plane + column, f->height, f->width);
-        for (size_t row = 0; row < f->height; row++)
-            y[row * f->kept + column] = (float complex)f->plane[row * f->width + column];
+        dft_forward(&f->down, f->values + column, width);
+        for (size_t row = 0; row < height; row++)
+            y[row * f->kept + column] = (float complex)f->values[row * width + column];
     }
 }
 
-static plait_status run(const ref_call *call, plait_error *err)
+static plait_status run_rfft2d(const ref_call *call, plait_error *err)
 {
     (void)err;
-    const fourier f = fourier_of(call->node, &(scratch){ call->scratch, 0 });
+    const plane_transform f = plane_transform_of(call->node, &(scratch){ call->scratch, 0 });
     const axis_split shape = axis_split_of(call->node->in[0], -2);
-    for (size_t k = 0; k < f.turn_steps / 2; k++)
-        f.roots[k] = cexp(-2 * M_PI * I * (double)k / (double)f.turn_steps);
+    dft_prepare(&f.across);
+    dft_prepare(&f.down);
     for (size_t plane = 0; plane < shape.outer && !ref_stopped(call); plane++)
         transform_plane(&f, (const float *)call->in[0] + plane * shape.length * shape.inner, shape,
-                        (float complex *)call->out[0] + plane * f.height * f.kept);
+                        (float complex *)call->out[0] + plane * f.down.length * f.kept);
     return PLAIT_OK;
 }
 
-const ref_kernel ref_rfft2d = { .scratch = scratch_bytes, .run = run };
+/* The length may come with the run. Of the two that give a half spectrum, the odd needs more. */
+static size_t fft_scratch(const plait_node *node)
+{
+    const size_t width = axis_split_of(node->out[0], -1).length;
+    const size_t longest = node->in[0]->dtype == PLAIT_F32 ? 2 * width - 1 : width;
+    scratch block = { 0 };
+    dft_carve(longest, &block);
+    SCRATCH_TAKE(&block, double complex, longest);
+    return block.used;
+}
+
+/* Element `i` of what is transformed. A real signal's spectrum is symmetric. */
+static double complex fft_input(const ref_call *call, size_t row, size_t i, size_t length)
+{
+    const plait_tensor *x = call->node->in[0];
+    const size_t given = axis_split_of(x, -1).length;
+    const bool mirrored = call->node->out[0]->dtype == PLAIT_F32 && i > length / 2;
+    const size_t at = mirrored ? length - i : i;
+    if (at >= given)
+        return 0;
+    if (x->dtype == PLAIT_F32)
+        return ((const float *)call->in[0])[row * given + at];
+    const double complex value = ((const float complex *)call->in[0])[row * given + at];
+    return mirrored ? conj(value) : value;
+}
+
+static plait_status run_fft(const ref_call *call, plait_error *err)
+{
+    (void)err;
+    const plait_tensor *y = call->node->out[0];
+    const axis_split shape = axis_split_of(y, -1);
+    const size_t length = (size_t)index_at(call->node->in[1], call->in[1], 0);
+    scratch block = { call->scratch, 0 };
+    const dft transform = dft_carve(length, &block);
+    double complex *values = SCRATCH_TAKE(&block, double complex, length);
+    dft_prepare(&transform);
+    for (size_t row = 0; row < shape.outer && !ref_stopped(call); row++) {
+        for (size_t i = 0; i < length; i++)
+            values[i] = fft_input(call, row, i, length);
+        dft_forward(&transform, values, 1);
+        for (size_t i = 0; i < shape.length; i++) {
+            const double complex value =
+                call->attrs->reverse ? values[(length - i) % length] / (double)length : values[i];
+            if (y->dtype == PLAIT_F32)
+                ((float *)call->out[0])[row * shape.length + i] = (float)creal(value);
+            else
+                ((float complex *)call->out[0])[row * shape.length + i] = (float complex)value;
+        }
+    }
+    return PLAIT_OK;
+}
+
+const ref_kernel ref_rfft2d = { .scratch = rfft2d_scratch, .run = run_rfft2d };
+const ref_kernel ref_fft = { .scratch = fft_scratch, .run = run_fft };

@@ -44,6 +44,7 @@ const ref_kernel *const ref_nn_table[PLAIT_OP_COUNT] = {
     [PLAIT_OP_DETECTION_POSTPROCESS] = &ref_detection_postprocess,
 
     [PLAIT_OP_RFFT2D] = &ref_rfft2d,
+    [PLAIT_OP_FFT] = &ref_fft,
     [PLAIT_OP_LSH_PROJECTION] = &ref_lsh_projection,
     [PLAIT_OP_EMBEDDING_LOOKUP_SPARSE] = &ref_embedding_lookup_sparse,
     [PLAIT_OP_SKIP_GRAM] = &ref_skip_gram,

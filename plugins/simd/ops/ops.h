@@ -12,12 +12,12 @@ extern const cpu_op *const cpu_ops[PLAIT_OP_COUNT];
 extern const cpu_op cpu_conv, cpu_transposed_conv, cpu_elementwise, cpu_cumsum;
 extern const cpu_op cpu_reshape, cpu_rearrange, cpu_split, cpu_assign, cpu_join, cpu_pad;
 extern const cpu_op cpu_fill, cpu_update, cpu_gather, cpu_hashtable_lookup;
-extern const cpu_op cpu_space_to_batch, cpu_batch_to_space, cpu_scatter;
+extern const cpu_op cpu_space_to_batch, cpu_batch_to_space, cpu_scatter, cpu_scatter_into;
 extern const cpu_op cpu_pool, cpu_l2_pool, cpu_resize_bilinear, cpu_resize_nearest;
 extern const cpu_op cpu_reduce, cpu_normalise, cpu_instance_norm, cpu_arg_extreme, cpu_top_k;
 extern const cpu_op cpu_batch_matmul, cpu_sdpa, cpu_rope, cpu_recurrent, cpu_svdf, cpu_conv_3d;
 extern const cpu_op cpu_local_norm, cpu_conv_3d_transpose;
-extern const cpu_op cpu_rfft2d, cpu_complex_part, cpu_detection;
+extern const cpu_op cpu_rfft2d, cpu_fft, cpu_reduce_window, cpu_complex_part, cpu_detection;
 
 static inline bool cpu_has_one_scale(const plait_tensor *tensor)
 {

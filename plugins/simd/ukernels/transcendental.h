@@ -127,6 +127,18 @@ INLINE vec vec_tanh(vec x)
     return vec_muladd(above, rest, below) / vec_muladd(below, rest, above);
 }
 
+/* Past 1 it is found from the binary logarithm of 1 - erf, which by 4 has vanished in float32. */
+INLINE vec vec_erf(vec x)
+{
+    const vec distance = vec_min(vec_splat(4), vec_abs(x));
+    const vec near = x * POLYNOMIAL(x * x, 7.9333514e-05F, -0.000803480944F, 0.00519121485F,
+                                    -0.026855398F, 0.112836257F, -0.376126299F, 1.12837917F);
+    const vec far =
+        1 - vec_exp2(POLYNOMIAL(distance, 0.000190377997F, -0.00344512565F, 0.028155438F,
+                                -0.141555414F, -0.929107161F, -1.62087613F, -0.0017787584F));
+    return vec_select(distance > 1, vec_select(x < 0, -far, far), near);
+}
+
 /* Past 6, the normal distribution's tail is under 1e-9. */
 INLINE vec gelu_distance(vec x)
 {

@@ -38,6 +38,8 @@ static const node_case rows[] = {
     { "int16 inputs fall on LiteRT's grid", PLAIT_OP_TANH,
       .in = { INT16S(SHAPE(4), QUANT(3e-5F, 0), 1, 2, 3, 4) },
       .out = { INT16S(SHAPE(4), QUANT(0x1p-15F, 0), 0, 3, 3, 3) } },
+    { "the error function", PLAIT_OP_ERF, .in = { FLOATS(SHAPE(4), -1, 0.001F, 0.5F, INFINITY) },
+      .out = { FLOATS(SHAPE(4), -0.84270079F, 0.0011283788F, 0.52049988F, 1) } },
     { "any byte but 0 is true", PLAIT_OP_LOGICAL_NOT, .in = { BOOLS(SHAPE(3), 0, 1, 200) },
       .out = { BOOLS(SHAPE(3), 1, 0, 0) } },
     { "the range moves to put 0 on a step", PLAIT_OP_FAKE_QUANT,

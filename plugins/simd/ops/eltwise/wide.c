@@ -12,7 +12,8 @@ static const bool computes[PLAIT_OP_COUNT] = {
     [PLAIT_OP_RIGHT_SHIFT] = 1, [PLAIT_OP_LESS] = 1, [PLAIT_OP_LESS_EQUAL] = 1,
     [PLAIT_OP_GREATER] = 1, [PLAIT_OP_GREATER_EQUAL] = 1, [PLAIT_OP_EQUAL] = 1,
     [PLAIT_OP_NOT_EQUAL] = 1, [PLAIT_OP_SELECT] = 1, [PLAIT_OP_SELECT_V2] = 1, [PLAIT_OP_DIV] = 1,
-    [PLAIT_OP_FLOOR_DIV] = 1, [PLAIT_OP_FLOOR_MOD] = 1,
+    [PLAIT_OP_FLOOR_DIV] = 1, [PLAIT_OP_FLOOR_MOD] = 1, [PLAIT_OP_BITWISE_AND] = 1,
+    [PLAIT_OP_BITWISE_OR] = 1, [PLAIT_OP_LEFT_SHIFT] = 1,
 };
 // clang-format on
 
@@ -114,6 +115,10 @@ static void compute(const cpu_kernel *kernel, const cpu_task *task, workspace *w
         EACH(PLAIT_OP_ABS, w->result.bits[i] = a[i] < 0 ? -w->in[0].bits[i] : w->in[0].bits[i]);
         EACH(PLAIT_OP_MAXIMUM, y[i] = MAX(a[i], b[i]));
         EACH(PLAIT_OP_MINIMUM, y[i] = MIN(a[i], b[i]));
+        EACH(PLAIT_OP_BITWISE_AND, y[i] = a[i] & b[i]);
+        EACH(PLAIT_OP_BITWISE_OR, y[i] = a[i] | b[i]);
+        EACH(PLAIT_OP_LEFT_SHIFT,
+             w->result.bits[i] = w->in[1].bits[i] < 64 ? w->in[0].bits[i] << b[i] : 0);
         EACH(PLAIT_OP_BITWISE_XOR, y[i] = a[i] ^ b[i]);
         EACH(PLAIT_OP_RIGHT_SHIFT,
              y[i] = a[i] >> CLAMP(b[i], 0, 8 * (int64_t)cpu_element_bytes(kernel->out) - 1));
@@ -175,7 +180,9 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
 bool wide_takes(const plait_node *node)
 {
     const bool converts = node->op == PLAIT_OP_CAST || node->op == PLAIT_OP_DEQUANTIZE;
-    const bool on_bits = node->op == PLAIT_OP_BITWISE_XOR || node->op == PLAIT_OP_RIGHT_SHIFT;
+    const bool on_bits = node->op == PLAIT_OP_BITWISE_AND || node->op == PLAIT_OP_BITWISE_OR ||
+                         node->op == PLAIT_OP_BITWISE_XOR || node->op == PLAIT_OP_LEFT_SHIFT ||
+                         node->op == PLAIT_OP_RIGHT_SHIFT;
     bool takes = (converts || computes[node->op]) && node->attrs->activation == PLAIT_ACT_NONE;
     for (int32_t i = 0; i <= node->in_count; i++) {
         const plait_tensor *tensor = i < node->in_count ? node->in[i] : node->out[0];

@@ -1,4 +1,6 @@
 /* RFFT2D, with one row or column in each lane, and the parts of complex numbers. */
+#include "simd/ops/fft/fourier.h"
+
 #include "common/movement.h"
 #include "semantics/operand.h"
 #include "simd/ops/scale.h"
@@ -79,7 +81,7 @@ static void run_columns(const cpu_kernel *kernel, const cpu_task *task)
         }
 }
 
-static plait_status plan_of(cpu_builder *builder, size_t count, fourier_plan *plan)
+plait_status fourier_plan_of(cpu_builder *builder, size_t count, fourier_plan *plan)
 {
     float *roots;
     uint32_t *order;
@@ -95,6 +97,12 @@ static plait_status plan_of(cpu_builder *builder, size_t count, fourier_plan *pl
     return PLAIT_OK;
 }
 
+double fourier_cycles(const cpu_builder *builder, size_t transforms, size_t count)
+{
+    return (double)divide_up(transforms, builder->isa->lanes) * (double)count *
+           (builder->costs->fft_level * log2((double)count) + builder->costs->fft_element);
+}
+
 /* Transforms along axis -1 or -2. */
 static plait_status emit_axis(cpu_builder *builder, const plait_node *node, int axis,
                               const plait_tensor *x, const plait_tensor *y)
@@ -102,20 +110,18 @@ static plait_status emit_axis(cpu_builder *builder, const plait_node *node, int 
     static const cpu_kernel_type types[] = { { "fourier", sizeof(fourier), .run = run_rows },
                                              { "fourier_columns", sizeof(fourier),
                                                .run = run_columns } };
-    const axis_split given = axis_split_of(x, axis), result = axis_split_of(node->out[0], -2);
-    const size_t lanes = builder->isa->lanes, count = axis == -1 ? result.inner - 1 : result.length;
+    const axis_split given = axis_split_of(x, axis);
+    const size_t lanes = builder->isa->lanes, kept = axis_split_of(node->out[0], -1).length;
+    const size_t count = axis == -1 ? kept - 1 : axis_split_of(node->out[0], -2).length;
     cpu_kernel *kernel;
     PLAIT_TRY(cpu_kernel_new(builder, &types[axis == -2], node, 1, 1, &kernel));
     fourier *self = kernel->state;
-    *self = (fourier){ builder->isa->ukernels, lanes, .given = given.length, .kept = result.inner,
+    *self = (fourier){ builder->isa->ukernels, lanes, .given = given.length, .kept = kept,
                        .magnitudes = y->dtype == PLAIT_F32 };
-    PLAIT_TRY(plan_of(builder, count, &self->plan));
+    PLAIT_TRY(fourier_plan_of(builder, count, &self->plan));
     kernel->rows = given.outer;
     kernel->row_grain = axis == -1 ? lanes : 1;
-    const size_t transforms = divide_up(given.outer * given.inner, lanes);
-    kernel->cycles =
-        (double)(transforms * count) *
-        (builder->costs->fft_level * log2((double)count) + builder->costs->fft_element);
+    kernel->cycles = fourier_cycles(builder, given.outer * given.inner, count);
     kernel->scratch_bytes = 4 * round_up((count + 1) * lanes, ELTWISE_BLOCK) * sizeof(float);
     *kernel->in = cpu_read(x, x->dtype, kernel->rows);
     *kernel->out = cpu_write(y, false, kernel->rows);
@@ -135,13 +141,18 @@ static const plait_tensor *take_magnitudes(cpu_builder *builder, const plait_ten
     return y;
 }
 
+plait_status fourier_emit_real_rows(cpu_builder *builder, const plait_node *node)
+{
+    return emit_axis(builder, node, -1, node->in[0], take_magnitudes(builder, node->out[0]));
+}
+
 static plait_status lower_rfft2d(cpu_builder *builder, const plait_node *node)
 {
     const plait_tensor *x = node->in[0], *y = node->out[0], *rows;
     plait_tensor shape = *y;
     shape.dim[y->rank - 2] = x->dim[x->rank - 2];
     if (shape.dim[y->rank - 2] == 1 && y->dim[y->rank - 2] == 1)
-        return emit_axis(builder, node, -1, x, take_magnitudes(builder, y));
+        return fourier_emit_real_rows(builder, node);
     PLAIT_TRY(cpu_temporary(builder, &shape, &rows));
     PLAIT_TRY(emit_axis(builder, node, -1, x, rows));
     return emit_axis(builder, node, -2, rows, y);

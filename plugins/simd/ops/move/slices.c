@@ -7,12 +7,14 @@ static bool convert(const slicing *how, const void *indices, cpu_range wanted, i
     size_t at = wanted.first * (size_t)how->depth;
     for (size_t i = 0; i < wanted.end - wanted.first; i++) {
         int32_t slice = 0;
+        bool inside = true;
         for (int axis = 0; axis < how->depth; axis++) {
             const int64_t index = index_at(how->indices, indices, at++);
-            if (index < how->lowest || index >= how->limit[axis])
-                return false;
-            slice = slice * how->limit[axis] + (int32_t)index;
+            inside &= index >= how->lowest && index < how->limit[axis];
+            slice = inside ? slice * how->limit[axis] + (int32_t)index : -1;
         }
+        if (!inside && !how->passes_over)
+            return false;
         slices[i] = slice;
     }
     return true;
@@ -29,9 +31,9 @@ const int32_t *cpu_find_slices(const slicing *how, const cpu_task *task, const c
             outside |= (slices[i] < how->lowest) | (slices[i] >= how->limit[0]);
         if (!outside)
             return slices;
-    } else if (convert(how, data, wanted, room)) {
-        return room;
     }
+    if (convert(how, data, wanted, room))
+        return room;
     cpu_fault(task, how->node, "an index is out of range");
     return NULL;
 }

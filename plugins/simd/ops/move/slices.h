@@ -13,6 +13,7 @@ typedef struct slicing {
     const plait_tensor *indices;
     int depth;
     int32_t lowest, limit[PLAIT_MAX_RANK];
+    bool passes_over; /* An index that is out of range is no fault, and gives the slice -1. */
 } slicing;
 
 /* Gives up to SLICES_AT_ONCE slices, in `room` or where they lie. If an index is

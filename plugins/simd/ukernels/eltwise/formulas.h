@@ -16,6 +16,7 @@
     X(PLAIT_OP_SIN, ELTWISE_SIN, any_sine(a, 0))                                              \
     X(PLAIT_OP_COS, ELTWISE_COS, any_sine(a, 0.5F))                                           \
     X(PLAIT_OP_TANH, ELTWISE_TANH, vec_tanh(a))                                               \
+    X(PLAIT_OP_ERF, ELTWISE_ERF, vec_erf(a))                                                  \
     X(PLAIT_OP_LOGISTIC, ELTWISE_LOGISTIC, vec_logistic(a))                                   \
     X(PLAIT_OP_ELU, ELTWISE_ELU, vec_select(a < 0, vec_expm1(vec_max(vec_splat(-20), a)), a)) \
     X(PLAIT_OP_HARD_SWISH, ELTWISE_HARD_SWISH,                                                \

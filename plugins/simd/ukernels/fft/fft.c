@@ -62,4 +62,11 @@ static void untangle(const fourier_plan *given, const float *values, float *real
     }
 }
 
-const fft_ukernels ISA_NAME(fft) = { transform, untangle };
+static void turn(const fourier_turns *given, float *to, const float *from)
+{
+    const fourier_turns turns = *given;
+    for (size_t k = 0; k < turns.count; k++)
+        store_complex(to, k, times(load_complex(from, turns.picks[k]), root_at(turns.factors, k)));
+}
+
+const fft_ukernels ISA_NAME(fft) = { transform, untangle, turn };

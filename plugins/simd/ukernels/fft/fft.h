@@ -11,6 +11,13 @@ typedef struct fourier_plan {
     const uint32_t *order; /* Where `transform` leaves each frequency. */
 } fourier_plan;
 
+/* Result k is the value at picks[k] times a factor. */
+typedef struct fourier_turns {
+    size_t count;
+    uint32_t *picks;
+    float *factors; /* Real and imaginary parts. */
+} fourier_turns;
+
 typedef struct fft_ukernels {
     /* In place, on [count][real, imaginary] vectors. */
     void (*transform)(const fourier_plan *plan, float *values);
@@ -18,6 +25,8 @@ typedef struct fft_ukernels {
      * `pitch` floats apart. */
     void (*untangle)(const fourier_plan *plan, const float *values, float *real, float *imaginary,
                      size_t pitch);
+    /* It works in place if each result picks its own position. */
+    void (*turn)(const fourier_turns *turns, float *to, const float *from);
 } fft_ukernels;
 
 #endif
