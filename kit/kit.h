@@ -48,6 +48,7 @@ typedef struct kit_case {
     const kit_generator *generator;
     kit_type type;
     uint32_t seed;
+    bool fp16; /* The graph is the same, but it may stray as far as `precision = fp16` allows. */
 } kit_case;
 
 /* Such as "CONV_2D/int8/17". */
@@ -73,6 +74,9 @@ typedef struct kit_target {
     const char *backend;
     const char *const *settings; /* Each is "section.key=value". Ends with NULL, or is NULL. */
 } kit_target;
+
+/* Whether those settings ask for half precision, and so for cases with `fp16`. */
+bool kit_is_fp16(const char *const *settings);
 
 /* Runs the whole graph on one backend, with no fallback. Unless it passes, `err` says why. A
  * backend that reaches outside a buffer, or writes to an input, takes a segmentation fault. */

@@ -31,3 +31,14 @@ plait_status kit_select(const char *only, uint32_t seeds, kit_case **cases, size
     }
     return PLAIT_OK;
 }
+
+bool kit_is_fp16(const char *const *settings)
+{
+    bool fp16 = false;
+    for (; settings && *settings; settings++) {
+        const char *key = *settings + (fnmatch("runtime.*", *settings, 0) ? 0 : strlen("runtime."));
+        if (fnmatch("precision=*", key, 0) == 0)
+            fp16 = strcmp(key, "precision=fp16") == 0;
+    }
+    return fp16;
+}

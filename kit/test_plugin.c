@@ -57,6 +57,7 @@ static kit_verdict check_rule(const trial *self, const kit_rule *rule, plait_err
 static kit_verdict check_case(const trial *self, kit_case which, plait_error *err)
 {
     kit_graph *graph;
+    which.fp16 = kit_is_fp16(self->target.settings);
     if (kit_generate(which, &graph, err) != PLAIT_OK)
         return KIT_FAILED;
     const kit_verdict verdict = kit_compare(graph, &self->target, err);

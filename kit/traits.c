@@ -225,11 +225,24 @@ static double float_error(const kit_node *node, const kit_tensor *result)
     return FLT_EPSILON * (16 + 6 * sqrt(term_count(node, result))) * size;
 }
 
-double kit_own_error(const kit_node *node, const kit_tensor *result)
+/* Any result may be stored as a half. A product's factors may be halves too, and so may its sums of
+ * up to 64 terms, which makes another random walk. */
+static double half_error(const kit_node *node, const kit_tensor *result)
+{
+    enum { HALF_TERMS = 64 };
+    const double rounding = 0x1p-11, largest = largest_ordinary(result);
+    const sum_kind sum = traits[node->op].sum;
+    const bool multiplies = sum == WEIGHTS || sum == INNER || node->op == PLAIT_OP_SDPA;
+    if (!multiplies || has_scaled_input(node))
+        return rounding * largest;
+    return rounding * (2 + sqrt(fmin(term_count(node, result), HALF_TERMS))) * fmax(1, largest);
+}
+
+double kit_own_error(const kit_node *node, const kit_tensor *result, bool fp16)
 {
     const bool exact = op_is_exact(node->op, &result->info);
     if (kit_is_float(result->info.dtype))
-        return exact ? 0 : float_error(node, result);
+        return (exact ? 0 : float_error(node, result)) + (fp16 ? half_error(node, result) : 0);
     if (!result->info.quant.count)
         return 0;
     return exact && !may_tip_over(node, result) ? 0 : 1;

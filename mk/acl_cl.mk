@@ -8,8 +8,8 @@ HAS_OPENCL := $(shell $(CC) $(CPPFLAGS) -DCL_TARGET_OPENCL_VERSION=120 -include 
 ifeq ($(HAS_OPENCL),yes)
 PLUGINS += acl_cl
 $(call plugin,acl_cl): $(call objects,$(call sources,plugins/acl_cl))
-# Drivers start threads that outlive their contexts, so the ICD loader must never be unloaded.
-$(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -lOpenCL -pthread -Wl,-z,nodelete
+# Drivers start threads that outlive their contexts and call back, so it must never be unloaded.
+$(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -ldl -pthread -Wl,-z,nodelete
 all: $(PLUGIN_DIR)/acl_cl.so
 
 ACL_CL_TESTS := $(BUILD)/tests/plugins/acl_cl

@@ -38,6 +38,7 @@ static plait_status run(job *work, plait_error *err)
     const options *given = work->given;
     const double seconds = given->budget > 0 ? given->budget : DEFAULT_BUDGET_SECONDS;
     tuner search = { .work = work, .started_ms = now_ms(), .budget_ms = seconds * 1e3 };
+    search.kernels = json_own(work->pool, cJSON_CreateObject());
     cJSON *plan;
     const trial *best = NULL;
     PLAIT_TRY(job_start_session(work, err));
@@ -68,8 +69,7 @@ const command tune_command = {
                 .usage = "MODEL [-i [NAME=]FILE ...] -o FILE.ini [--budget SECONDS]",
                 .summary = "Measure, and replace FILE.ini with the fastest placement",
                 .details = "It times each backend, splits between two of them and thread counts, "
-                           "and lets a GPU's backend search its kernels, which are kept in the "
-                           "disk cache. "
+                           "and lets a GPU's backend search its kernels, which go in the file too. "
                            "--backends and --threads limit what is tried.",
                 .accepts = (const char *const[]){ "input", "resize", "output", "mean", "std",
                                                   "budget", NULL },

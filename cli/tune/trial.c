@@ -58,14 +58,23 @@ static void add_node_rules(const tuner *search, const trial *attempt, cJSON *set
     }
 }
 
+static void add_kernels(const tuner *search, const char *backend, cJSON *settings)
+{
+    const char *found = json_get_string(search->kernels, backend);
+    if (*found)
+        cJSON_AddStringToObject(settings, FORMAT(search->work->pool, "%s.tuning", backend), found);
+}
+
 cJSON *trial_settings(const tuner *search, const trial *attempt)
 {
     arena *pool = search->work->pool;
     cJSON *settings = json_own(pool, cJSON_CreateObject());
     cJSON_AddStringToObject(settings, "runtime.backends", attempt->backends);
     cJSON_AddStringToObject(settings, "runtime.threads", FORMAT(pool, "%zu", attempt->threads));
+    add_kernels(search, attempt->backend, settings);
     if (!attempt->away)
         return settings;
+    add_kernels(search, attempt->away, settings);
     cJSON_AddStringToObject(settings, "runtime.executor",
                             attempt->parallel ? "parallel" : "linear");
     add_node_rules(search, attempt, settings);
@@ -163,6 +172,21 @@ trial *trial_run(tuner *search, trial proposal)
     return attempt->failure ? NULL : attempt;
 }
 
+static plait_status keep_kernels(tuner *search, job *searched, const char *backend,
+                                 plait_error *err)
+{
+    cJSON *plan;
+    PLAIT_TRY(job_report_plan(searched, &plan, err));
+    const char *all = "";
+    JSON_FOR (partition, json_get(plan, "partitions")) {
+        const char *found = json_get_string(partition, "tuning");
+        if (strcmp(json_get_string(partition, "backend"), backend) == 0 && !strstr(all, found))
+            all = FORMAT(searched->pool, "%s%s%s", all, *all ? " " : "", found);
+    }
+    cJSON_AddStringToObject(search->kernels, backend, all);
+    return PLAIT_OK;
+}
+
 bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_partition)
 {
     arena scratch = { 0 };
@@ -173,7 +197,9 @@ bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_
     plait_error err;
     print_line(stderr, "plait: searching for faster kernels on %s", attempt->backend);
     draw_progress(search, attempt->backend);
-    const plait_status status = start(search, settings, &scratch, &started, &err);
+    plait_status status = start(search, settings, &scratch, &started, &err);
+    if (status == PLAIT_OK)
+        status = keep_kernels(search, &started, attempt->backend, &err);
     progress_clear();
     if (status != PLAIT_OK)
         print_message(stderr, "plait: warning: the kernel search failed: ", err.message);

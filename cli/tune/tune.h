@@ -27,6 +27,7 @@ typedef struct tuner {
     size_t trials_done, trials_expected;
     bool cut_short; /* Some trial was left out for lack of time. */
     trial *first, *last;
+    cJSON *kernels; /* From a backend's name to what its kernel search found. */
 } tuner;
 
 /* False if it has been measured, and all of it ran on an accelerator. */
@@ -39,8 +40,8 @@ double tuner_remaining_ms(const tuner *search);
 
 /* Measures a copy of `proposal` and lists it. NULL if it fails, or if time is up. */
 trial *trial_run(tuner *search, trial proposal);
-/* Has the backend of `attempt` search its own kernels, which it remembers in the disk cache.
- * False if it could not. */
+/* Has the backend of `attempt` search its own kernels, for all later trials. False if it could
+ * not. */
 bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_partition);
 /* Times these again in turns, so that a busy moment cannot favour one. */
 plait_status trials_race(tuner *search, trial *const *finalists, size_t count, plait_error *err);

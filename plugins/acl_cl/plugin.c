@@ -5,24 +5,25 @@
 #include "acl_cl/tuner/tuner.h"
 #include "common/work.h"
 
-/* Rough figures for automatic placement, fitted to whole models on an NVIDIA H100. A GPU that
- * shares the host's memory is taken to have smaller compute units. */
+/* Rough figures for automatic placement, fitted to whole models on an NVIDIA H100. */
 static const double LAUNCH_SECONDS = 6.5e-6, ROUND_TRIP_SECONDS = 12e-6;
-static const double BUS_BYTES_PER_SECOND = 25e9, SHARED_BYTES_PER_SECOND = 5e9;
-static const double UNIT_PRODUCTS_PER_CYCLE = 72, SMALL_UNIT_PRODUCTS_PER_CYCLE = 32;
-static const double UNIT_BYTES_PER_CYCLE = 8;
+static const double BUS_BYTES_PER_SECOND = 25e9;
+static const double UNIT_PRODUCTS_PER_CYCLE = 72, UNIT_BYTES_PER_CYCLE = 8;
 /* Without local memory, a work-item goes through much of a pooling window, waiting as it goes. */
 static const double POOL_TAP_CYCLES = 40;
-/* Other devices share the CPU's cores, and use them less well than the CPU's own backend. */
-static const double SLOWDOWN_WITHOUT_GPU = 16;
+
+/* Those figures say nothing about any other kind of device. */
+static bool is_calibrated(const plait_device *device)
+{
+    return device->is_nvidia && !device->shares_host_memory;
+}
 
 static plait_status open_device(const plait_host *host, plait_device **device,
                                 plait_device_info *info, plait_error *err)
 {
     PLAIT_TRY(device_open(host, device, err));
     info->description = (*device)->description;
-    info->transfer_bytes_per_second =
-        (*device)->shares_host_memory ? SHARED_BYTES_PER_SECOND : BUS_BYTES_PER_SECOND;
+    info->transfer_bytes_per_second = BUS_BYTES_PER_SECOND;
     info->round_trip_seconds = ROUND_TRIP_SECONDS;
     return PLAIT_OK;
 }
@@ -30,7 +31,12 @@ static plait_status open_device(const plait_host *host, plait_device **device,
 static const char *validate(const plait_device *device, const plait_node *node)
 {
     /* A backend that the user named fails in compile, rather than falling back unseen. */
-    return fork_lost_driver() && !device->host->named ? LOST_IN_FORK : op_validate(node);
+    if (fork_lost_driver() && !device->host->named)
+        return LOST_IN_FORK;
+    if (!is_calibrated(device) && !device->host->named)
+        return "its speed on this kind of GPU is unknown; 'plait tune' measures it";
+    const char *reason = op_validate(node);
+    return reason ? reason : op_validate_for(node, &device->limits, &device->features);
 }
 
 /* Elementwise operators, moves and small pools nearly always join another node's kernel, and a
@@ -62,19 +68,16 @@ static double estimate(const plait_device *device, const plait_node *node)
     double bytes = (double)plait_tensor_bytes(result);
     for (int32_t i = 0; i < node->in_count && op->role > OP_MOVE; i++)
         bytes += node->in[i] ? (double)plait_tensor_bytes(node->in[i]) : 0;
-    const double rate =
-        device->shares_host_memory ? SMALL_UNIT_PRODUCTS_PER_CYCLE : UNIT_PRODUCTS_PER_CYCLE;
-    const double cycles = products / rate + bytes / UNIT_BYTES_PER_CYCLE;
+    const double cycles = products / UNIT_PRODUCTS_PER_CYCLE + bytes / UNIT_BYTES_PER_CYCLE;
     const double serial = POOL_TAP_CYCLES * (double)serial_taps(&device->limits, node, result);
     const double working =
         (cycles / (double)device->limits.units + serial) / device->cycles_per_second;
     const double launching = launches_for(node) * LAUNCH_SECONDS;
-    const double seconds = MAX(working + launching / 2, launching);
-    return device->is_gpu ? seconds : seconds * SLOWDOWN_WITHOUT_GPU;
+    return MAX(working + launching / 2, launching);
 }
 
 static plait_status compile_with(tuning_cache *cache, const plait_partition *partition,
-                                 plait_program **program, plait_error *err)
+                                 plait_program **program, const char **tuning, plait_error *err)
 {
     tensor_use *uses;
     PLAIT_TRY(find_uses(&cache->pool, partition, &uses, err));
@@ -82,7 +85,11 @@ static plait_status compile_with(tuning_cache *cache, const plait_partition *par
     PLAIT_TRY(find_sites(cache, partition, uses, &input.sites, err));
     if (cache->device->settings.tune_seconds)
         PLAIT_TRY(tune(&input, (double)cache->device->settings.tune_seconds, err));
-    return program_new(&input, true, program, err);
+    PLAIT_TRY(program_new(&input, true, program, err));
+    const plait_status status = tuning_cache_export(cache, &(*program)->pool, tuning, err);
+    if (status != PLAIT_OK)
+        program_free(*program);
+    return status;
 }
 
 /* How large a work-group can be depends on the kernel's registers, which only building it tells. */
@@ -91,15 +98,18 @@ static plait_status compile(plait_device *device, const plait_partition *partiti
 {
     PLAIT_TRY(fork_check(err));
     plait_status status = PLAIT_OVER_LIMIT;
-    for (kw_limits limits = device->limits; status == PLAIT_OVER_LIMIT && limits.group_size;
-         limits.group_size /= 2) {
+    const char *tuning = NULL;
+    for (kw_limits limits = device->limits; status == PLAIT_OVER_LIMIT && limits.group_size;) {
         tuning_cache cache = { .device = device, .limits = limits, .fp16 = partition->fp16 };
-        status = compile_with(&cache, partition, program, err);
+        status = compile_with(&cache, partition, program, &tuning, err);
+        limits.group_size = MIN(cache.fitting_group_size, limits.group_size - 1);
         arena_release(&cache.pool);
     }
     PLAIT_TRY(status);
     info->step_count = (int32_t)(*program)->kernels.count;
     info->steps = (*program)->steps;
+    if (PLAIT_HAS(info, tuning))
+        info->tuning = tuning;
     return PLAIT_OK;
 }
 

@@ -94,15 +94,19 @@ static void compare(const kit_graph *graph, const configuration *with)
         ck_abort_msg("%s\n  To see the graph: make kit && %s", err.message, rerun);
 }
 
-static void check_case(kit_case which)
+static void check_case(kit_case which, bool fp16)
 {
     plait_error err;
-    kit_graph *graph;
-    if (kit_generate(which, &graph, &err) != PLAIT_OK)
-        ck_abort_msg("%s: %s", kit_case_name(which).text, err.message);
-    for (size_t i = 0; i < configuration_count; i++)
-        if (configurations[i].available)
-            compare(graph, &configurations[i]);
+    kit_graph *graph = NULL;
+    which.fp16 = fp16;
+    for (const configuration *each = configurations; each < configurations + configuration_count;
+         each++) {
+        if (!each->available || kit_is_fp16(each->settings) != fp16)
+            continue;
+        if (!graph && kit_generate(which, &graph, &err) != PLAIT_OK)
+            ck_abort_msg("%s: %s", kit_case_name(which).text, err.message);
+        compare(graph, each);
+    }
     kit_graph_free(graph);
 }
 
@@ -116,9 +120,13 @@ START_TEST(matches_the_reference)
                          &count, &err));
     ck_assert_uint_gt(count, 0);
     const size_t thinning = only || !plan.thinning ? 1 : plan.thinning;
-    for (size_t i = count * (size_t)_i / ROWS; i < count * ((size_t)_i + 1) / ROWS; i++)
-        if (i % thinning == 0)
-            check_case(cases[i]);
+    for (size_t i = count * (size_t)_i / ROWS; i < count * ((size_t)_i + 1) / ROWS; i++) {
+        if (i % thinning)
+            continue;
+        check_case(cases[i], false);
+        if (cases[i].type == KIT_F32 || cases[i].type == KIT_F16)
+            check_case(cases[i], true);
+    }
     free(cases);
 }
 END_TEST

@@ -10,7 +10,7 @@ PLAIT_API const struct plait_plugin plait_plugin_reference;
 PLAIT_API const struct plait_plugin plait_plugin_cpu;
 /* Add it as well for an x86-64 that may lack AVX2. */
 PLAIT_API const struct plait_plugin plait_plugin_portable;
-/* Only if plait was built with OpenCL. The program also needs -lOpenCL. */
+/* Only if plait was built with OpenCL. */
 PLAIT_API const struct plait_plugin plait_plugin_acl_cl;
 
 #endif

@@ -73,6 +73,66 @@ kw_value layer_input(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw
     return l->dynamic ? quantise_on_the_fly(kw, l, x, span) : less_zero_point(kw, l->x, x);
 }
 
+bool layer_takes_halves(const layer *l, const kw_features *features, bool fp16)
+{
+    return fp16 && features->halves && l->type == KW_FLOAT;
+}
+
+/* What makes an 8-bit tensor's values signed, if it is added to them. */
+static int32_t signing_of(const plait_tensor *tensor)
+{
+    return tensor->dtype == PLAIT_U8 ? INT8_MIN : 0;
+}
+
+static int32_t signed_zero(const plait_tensor *tensor)
+{
+    return quant_zero(tensor, 0) + signing_of(tensor);
+}
+
+bool layer_takes_words(const layer *l, const kw_features *features)
+{
+    if (!features->dot || l->type != KW_INT)
+        return false;
+    for (size_t i = 1; i < l->w->quant.count; i++)
+        if (quant_zero(l->w, i) != quant_zero(l->w, 0))
+            return false;
+    return l->dynamic || (signed_zero(l->x) >= INT8_MIN && signed_zero(l->x) <= INT8_MAX);
+}
+
+kw_value layer_input_zero(kw_writer *kw, const layer *l, kw_index span)
+{
+    if (!l->dynamic)
+        return kw_integer(kw, KW_INT, signed_zero(l->x));
+    if (!dynamic_range_is_asymmetric(l->node))
+        return kw_zero(kw, KW_INT);
+    return KW_APPLY(kw, KW_INT, "(int)$0", kw_lane(kw, span_quantisation(kw, span), SPAN_ZERO));
+}
+
+int32_t layer_weight_zero(const layer *l)
+{
+    return signed_zero(l->w);
+}
+
+kw_value layer_input_bytes(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span)
+{
+    const kw_value centred = layer_input(kw, l, at, lanes, span);
+    return KW_APPLY(kw, KW_INT, "$0 + $1", centred, layer_input_zero(kw, l, span));
+}
+
+static kw_value in_each_byte(kw_writer *kw, int32_t value)
+{
+    return kw_integer(kw, KW_INT, (int32_t)((uint8_t)value * UINT32_C(0x01010101)));
+}
+
+kw_value layer_input_words(kw_writer *kw, const layer *l, kw_sampler at, int lanes)
+{
+    const kw_value words =
+        kw_sample_with(kw, kw_read_words, l->x, at, lanes, in_each_byte(kw, quant_zero(l->x, 0)));
+    if (!signing_of(l->x))
+        return words;
+    return KW_APPLY(kw, KW_INT, "$0 ^ $1", words, in_each_byte(kw, signing_of(l->x)));
+}
+
 kw_value layer_weight(kw_writer *kw, const layer *l, kw_value stored, kw_index channel)
 {
     if (l->type == KW_FLOAT)
@@ -127,17 +187,11 @@ static kw_value symmetric_quant(kw_writer *kw, kw_value low, kw_value high)
     return kw_from_lanes(kw, lanes, KW_QUAD);
 }
 
-/* Without doubles, the zero point can be one level from the CPU's where it falls on a tie. */
 static kw_value asymmetric_quant(kw_writer *kw, kw_value low, kw_value high)
 {
-    const char *wide = kw->context->has_doubles ? "double" : "float";
-    kw_line(kw, "const %s low = %s, high = %s;", wide, low.text, high.text);
-    kw_line(kw, "const %s scale = low == high ? 1 : (high - low) / 255;", wide);
-    kw_line(kw, "const %s below = low / scale, above = high / scale;", wide);
-    kw_line(kw, "const %s zero = 128 - below < 127 + above ? -128 - below : 127 - above;", wide);
-    const kw_value scale = kw_let(kw, KW_FLOAT, 1, "scale");
-    const kw_value zero = kw_let(kw, KW_FLOAT, 1, "clamp((float)round(zero), -128.0f, 127.0f)");
-    const kw_value lanes[] = { scale, rounded_quotient(kw, kw_float(kw, 1), scale), zero, zero };
+    const range_quant quant = rounded_range(kw, low, high);
+    const kw_value lanes[] = { quant.scale, rounded_quotient(kw, kw_float(kw, 1), quant.scale),
+                               quant.zero_point, quant.zero_point };
     return kw_from_lanes(kw, lanes, KW_QUAD);
 }
 
@@ -158,4 +212,9 @@ void layer_find_ranges(kw_writer *kw, const plait_node *node)
                                                              : symmetric_quant(kw, low, high);
     kw_store(kw, kw->workspace, kw_scale(team.row, KW_QUAD), quant);
     kw_end(kw);
+}
+
+bool layer_widens(const plait_node *node, const kw_features *features)
+{
+    return layer_of(node).dynamic && dynamic_range_is_asymmetric(node) && !features->doubles;
 }

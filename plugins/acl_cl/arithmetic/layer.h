@@ -24,8 +24,21 @@ kw_value layer_weight(kw_writer *kw, const layer *l, kw_value stored, kw_index c
 /* Adds the bias, then scales and activates. */
 kw_value layer_result(kw_writer *kw, const layer *l, kw_value sum, kw_index channel, kw_index span);
 
+/* Whether its factors may be halves. */
+bool layer_takes_halves(const layer *l, const kw_features *features, bool fp16);
+
+/* Whether they may be words of signed bytes, which keep their zero points. uint8 values and zero
+ * points are then 128 less. */
+bool layer_takes_words(const layer *l, const kw_features *features);
+kw_value layer_input_zero(kw_writer *kw, const layer *l, kw_index span);
+int32_t layer_weight_zero(const layer *l);
+/* x with one such byte in each lane or, unless the layer is dynamic, with a word in each. */
+kw_value layer_input_bytes(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span);
+kw_value layer_input_words(kw_writer *kw, const layer *l, kw_sampler at, int lanes);
+
 /* For ocl_op: they find each span's scale. */
 size_t layer_workspace(const plait_node *node);
 void layer_find_ranges(kw_writer *kw, const plait_node *node);
+bool layer_widens(const plait_node *node, const kw_features *features);
 
 #endif

@@ -102,22 +102,6 @@ kw_value sort_key(kw_writer *kw, kw_value x)
     return KW_APPLY(kw, KW_INT, "isnan($0) ? INT_MAX : as_$T($0) < 0 ? -$1 : $1", x, size);
 }
 
-/* FP_CONTRACT binds the front end only, and an assembler may still fuse a plain product. */
-kw_value rounded_product(kw_writer *kw, kw_value a, kw_value b)
-{
-    return KW_APPLY(kw, KW_FLOAT, "fma($0, $1, ($T)0)", a, b);
-}
-
-kw_value rounded_quotient(kw_writer *kw, kw_value a, kw_value b)
-{
-    const kw_value rough = KW_APPLY(kw, KW_FLOAT, "1 / $0", b);
-    const kw_value inverse = KW_APPLY(kw, KW_FLOAT, "fma(fma(-$0, $1, ($T)1), $1, $1)", b, rough);
-    kw_value quotient = rounded_product(kw, a, inverse);
-    for (int round = 0; round < 2; round++)
-        quotient = KW_APPLY(kw, KW_FLOAT, "fma(fma(-$0, $1, $2), $3, $0)", quotient, b, a, inverse);
-    return quotient;
-}
-
 kw_value channel_scale(kw_writer *kw, const plait_tensor *tensor, kw_index channel, int lanes)
 {
     const plait_quant *quant = &tensor->quant;

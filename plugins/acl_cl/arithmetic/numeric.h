@@ -2,6 +2,7 @@
 #ifndef ACL_CL_NUMERIC_H
 #define ACL_CL_NUMERIC_H
 
+#include "acl_cl/arithmetic/rounding.h"
 #include "acl_cl/writer/sampler.h"
 #include "common/quant.h"
 
@@ -46,11 +47,6 @@ kw_value sort_key(kw_writer *kw, kw_value x);
 #define MIN_KEEPING_NAN "(isnan($0) | ($0 < $1)) ? $0 : $1"
 /* Signed overflow is undefined in OpenCL C too, so these wrap through unsigned integers. */
 #define WRAPPING(operator) "as_$T(as_u$T($0) " operator" as_u$T($1))"
-
-/* A product that no compiler can contract with a later sum. */
-kw_value rounded_product(kw_writer *kw, kw_value a, kw_value b);
-/* OpenCL's own division may be 2.5 units in the last place out. The operands must be normal. */
-kw_value rounded_quotient(kw_writer *kw, kw_value a, kw_value b);
 
 /* The scale or the zero point of each lane's channel. */
 kw_value channel_scale(kw_writer *kw, const plait_tensor *tensor, kw_index channel, int lanes);

@@ -1,6 +1,6 @@
 #include "acl_cl/device/constants.h"
 
-#include "acl_cl/writer/value.h"
+#include "acl_cl/writer/memory.h"
 #include "common/quant.h"
 
 /* A matrix is transposed in bands of columns a cache line wide, and uploaded in pieces that stay in
@@ -105,6 +105,54 @@ static plait_status upload_matrix(upload *job, plait_error *err)
     return PLAIT_OK;
 }
 
+/* Fills a column of the lines of kw_packed_words from its weights as they are stored. */
+static void pack_words(const kw_constant *constant, size_t column, const uint8_t *weights,
+                       uint32_t *lines)
+{
+    const plait_tensor *tensor = constant->tensor;
+    const size_t depth = plait_element_count(tensor) / constant->columns;
+    const size_t line = round_up(constant->columns, KW_QUAD);
+    const int offset = tensor->dtype == PLAIT_U8 ? -INT8_MIN : 0;
+    int32_t sum = (offset - quant_zero(tensor, column)) * (int32_t)depth;
+    for (size_t k = 0; k < depth; k++) {
+        const uint8_t byte = weights[k] ^ offset;
+        lines[k / KW_WORD_BYTES * line + column] |= (uint32_t)byte << (k % KW_WORD_BYTES * 8);
+        sum += (int8_t)byte;
+    }
+    lines[(kw_packed_lines(constant) - 1) * line + column] = (uint32_t)sum;
+}
+
+static plait_status upload_words(upload *job, plait_error *err)
+{
+    const kw_constant *constant = job->constant;
+    const size_t depth = plait_element_count(constant->tensor) / constant->columns;
+    const size_t count = kw_packed_lines(constant) * round_up(constant->columns, KW_QUAD) + KW_QUAD;
+    uint32_t *lines;
+    uint8_t *weights;
+    ARENA_NEW(&job->scratch, lines, count, err);
+    ARENA_NEW(&job->scratch, weights, depth, err);
+    for (size_t column = 0; column < constant->columns; column++) {
+        job->device->host->decode(constant->tensor, column * depth, depth, weights);
+        pack_words(constant, column, weights, lines);
+    }
+    PLAIT_TRY(create(job, count * sizeof *lines, err));
+    return write_at(job, 0, lines, count * sizeof *lines, err);
+}
+
+static plait_status upload_halves(upload *job, plait_error *err)
+{
+    const size_t count = plait_element_count(job->constant->tensor);
+    float *reals;
+    uint16_t *halves;
+    ARENA_NEW(&job->scratch, reals, count, err);
+    ARENA_NEW(&job->scratch, halves, count, err);
+    job->device->host->decode(job->constant->tensor, 0, count, reals);
+    for (size_t i = 0; i < count; i++)
+        halves[i] = half_from_float(reals[i]);
+    PLAIT_TRY(create(job, count * sizeof *halves, err));
+    return write_at(job, 0, halves, count * sizeof *halves, err);
+}
+
 static plait_status upload_whole(upload *job, plait_error *err)
 {
     const plait_tensor *tensor = job->constant->tensor;
@@ -120,11 +168,18 @@ static plait_status upload_whole(upload *job, plait_error *err)
     return write_at(job, 0, data, bytes, err);
 }
 
+static plait_status upload_any(upload *job, plait_error *err)
+{
+    if (job->constant->columns)
+        return (job->constant->words ? upload_words : upload_matrix)(job, err);
+    return (job->constant->half ? upload_halves : upload_whole)(job, err);
+}
+
 static plait_status make_buffer(void *context, void **object, plait_error *err)
 {
     upload *job = context;
     const plait_host *host = job->device->host;
-    const plait_status status = (job->constant->columns ? upload_matrix : upload_whole)(job, err);
+    const plait_status status = upload_any(job, err);
     if (status != PLAIT_OK && job->buffer)
         ocl_release_buffer(job->buffer);
     if (job->constant->tensor)
@@ -140,7 +195,7 @@ static plait_status share(upload *job, plait_weights *weights, void **buffer, pl
     const plait_tensor *tensor = constant->tensor;
     const uint64_t head[] = { tensor ? tensor->constant->id : 0,
                               tensor ? tensor->dtype : PLAIT_DTYPE_COUNT, constant->half,
-                              constant->columns };
+                              constant->words, constant->columns };
     const void *tail = tensor ? tensor->quant.zero_point : constant->table;
     const size_t tail_bytes =
         tensor ? tensor->quant.count * sizeof(int32_t) : constant->table_bytes;

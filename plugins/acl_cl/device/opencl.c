@@ -73,12 +73,12 @@ plait_status ocl_own_program(arena *pool, cl_program program, cl_int code, plait
     return arena_adopt(pool, program, release_program, err);
 }
 
-plait_status ocl_new_queue(arena *pool, cl_context context, cl_device_id device, bool timed,
-                           cl_command_queue *queue, plait_error *err)
+plait_status ocl_new_queue(arena *pool, cl_context context, cl_device_id device,
+                           cl_command_queue_properties properties, cl_command_queue *queue,
+                           plait_error *err)
 {
     cl_int code;
-    cl_command_queue made =
-        clCreateCommandQueue(context, device, timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    cl_command_queue made = clCreateCommandQueue(context, device, properties, &code);
     PLAIT_TRY(ocl_check(code, "create a queue", err));
     PLAIT_TRY(arena_adopt(pool, made, release_queue, err));
     *queue = made;
@@ -92,6 +92,23 @@ plait_status ocl_new_buffer(arena *pool, cl_context context, size_t bytes, cl_me
     *buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &code);
     PLAIT_TRY(ocl_check(code, "create a buffer", err));
     return arena_adopt(pool, *buffer, ocl_release_buffer, err);
+}
+
+plait_status ocl_new_image(arena *pool, cl_context context, cl_mem buffer, kw_image view,
+                           cl_mem *image, plait_error *err)
+{
+    static const cl_channel_type channels[PLAIT_DTYPE_COUNT] = {
+        [PLAIT_F32] = CL_FLOAT,        [PLAIT_F16] = CL_HALF_FLOAT,   [PLAIT_I8] = CL_SIGNED_INT8,
+        [PLAIT_U8] = CL_UNSIGNED_INT8, [PLAIT_I16] = CL_SIGNED_INT16, [PLAIT_I32] = CL_SIGNED_INT32,
+    };
+    const cl_image_format format = { CL_RGBA, channels[view.dtype] };
+    const cl_image_desc shape = { .image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                                  .image_width = view.quads,
+                                  .buffer = buffer };
+    cl_int code;
+    *image = clCreateImage(context, CL_MEM_READ_ONLY, &format, &shape, NULL, &code);
+    PLAIT_TRY(ocl_check(code, "create an image", err));
+    return arena_adopt(pool, *image, ocl_release_buffer, err);
 }
 
 plait_status ocl_new_kernel(arena *pool, cl_program program, const char *name, cl_kernel *kernel,

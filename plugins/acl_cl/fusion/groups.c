@@ -3,7 +3,7 @@
 #include "acl_cl/product/winograd.h"
 
 /* The size of an expression counts its nodes and the buffers that it loads. These bounds keep a
- * kernel within KW_MAX_ARGUMENTS. */
+ * kernel within KW_MAX_ARGUMENTS, and size_bound scales them to a device that takes fewer. */
 enum { MAX_PROLOGUE_SIZE = OP_MAX_INPUTS, MAX_EPILOGUE_SIZE = 2 * GROUP_MAX_MEMBERS };
 
 /* Storing and loading an element costs about as much as this many elementwise operators, and a
@@ -27,6 +27,13 @@ typedef struct planner {
     expression *expressions; /* By tensor. */
     const site **sites;      /* By node. */
 } planner;
+
+static size_t size_bound(const planner *p, size_t most)
+{
+    enum { LEADERS_OWN = 8 };
+    return most * (p->input->cache->limits.arguments - LEADERS_OWN) /
+           (KW_MAX_ARGUMENTS - LEADERS_OWN);
+}
 
 static expression expression_of(const planner *p, const plait_node *node)
 {
@@ -64,7 +71,7 @@ static bool can_join(const planner *p, const plait_node *node, expression whole)
     const group *last = &p->plan->groups[whole.last_group];
     if (op_of(p->input->partition->nodes[last->leader]->op)->role == OP_ALONE ||
         plait_element_count(last->result) != plait_element_count(node->out[0]) ||
-        last->epilogue_size + whole.size > MAX_EPILOGUE_SIZE)
+        last->epilogue_size + whole.size > size_bound(p, MAX_EPILOGUE_SIZE))
         return false;
     for (int32_t i = 0; i < node->in_count; i++) {
         const int32_t operand = node->in[i] ? node->in[i]->index : -1;
@@ -90,7 +97,7 @@ static bool can_inline(const planner *p, const plait_node *node, const plait_ten
     const tensor_use *use = &p->input->uses[result->index];
     const bool is_cheap = op->role <= OP_MOVE || op_cheap_taps(node);
     if (!is_cheap || use->bound || reads_state(node) || (op->fault && op->fault(node)) ||
-        whole.size * use->widest_reader > MAX_PROLOGUE_SIZE)
+        whole.size * use->widest_reader > size_bound(p, MAX_PROLOGUE_SIZE))
         return false;
     const double repeated = (double)whole.arithmetic * ((double)use->reads - 1) - STORE_COST;
     return repeated * (double)plait_element_count(result) <=

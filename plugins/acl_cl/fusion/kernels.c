@@ -38,10 +38,17 @@ static plait_status end(const group_writer *g, kw_writer *kw, const char *detail
 static const char *describe(kw_writer *kw, const problem *p, const tiling *t)
 {
     const char *split = t->slices > 1 ? kw_format(kw, "/%zu", t->slices) : "";
+    const char *images = t->images ? " images" : "";
     if (p->kind == PROBLEM_BLOCK)
-        return kw_format(kw, " block %zux%zu%s", t->patch_height, t->patch_width, split);
-    return kw_format(kw, "%s %zux%zu%s%s", p->parts.depthwise.node ? " pair" : "", tiling_rows(t),
-                     tiling_quads(t) * KW_QUAD, split, t->buffers ? " staged" : "");
+        return kw_format(kw, " block %zux%zu%s%s", t->patch_height, t->patch_width, split, images);
+    static const char *const forms[] = {
+        [FACTORS_WIDE] = "", [FACTORS_HALVES] = " half", [FACTORS_WORDS] = " dot"
+    };
+    const factor_form form =
+        product_narrowed(&p->parts.project, &kw->context->features, kw->context->fp16).form;
+    return kw_format(kw, "%s %zux%zu%s%s%s%s", p->parts.depthwise.node ? " pair" : "",
+                     tiling_rows(t), tiling_quads(t) * KW_QUAD, split, t->buffers ? " staged" : "",
+                     forms[form], images);
 }
 
 static plait_status write_product(const group_writer *g, plait_error *err)
@@ -108,23 +115,30 @@ static plait_status write_group(const group_writer *g, plait_error *err)
     }
     if (op->role == OP_PRODUCT)
         return write_product(g, err);
+    const bool is_timed = s && s->depthwise == g->group->leader;
+    tuning_entry *entry = is_timed ? s->options[FUSE_NONE].kernels[0] : NULL;
     begin(g, &kw);
+    kw.reads_images = entry
+                          ? entry->chosen.images
+                          : op->role == OP_WINDOW && kw.context->limits.images == KW_IMAGES_ALWAYS;
     if (op->write)
         op->write(&kw, g->leader);
     else
         kw_write_formulas(&kw, g->group->result);
-    const bool is_timed = s && s->depthwise == g->group->leader;
-    return end(g, &kw, "", is_timed ? s->options[FUSE_NONE].kernels[0] : NULL, err);
+    return end(g, &kw, kw.reads_images ? " images" : "", entry, err);
 }
 
 plait_status write_kernels(arena *pool, const fusion_input *input, kernel_list *list,
                            plait_error *err)
 {
     const plait_device *device = input->cache->device;
+    const plait_partition *partition = input->partition;
+    const int32_t bound =
+        partition->input_count + partition->variable_count + partition->output_count;
     fusion plan;
     PLAIT_TRY(fuse(pool, input, &plan, err));
     *list = (kernel_list){ .context = { device->host, input->cache->limits, plan.sources,
-                                        input->partition->fp16, device->has_doubles },
+                                        partition->fp16, device->features, bound },
                            .tensor_count = plan.tensor_count };
     ARENA_NEW(pool, list->kernels, MOST_KERNELS_IN_A_GROUP * plan.group_count, err);
     for (size_t i = 0; i < plan.group_count; i++) {

@@ -105,7 +105,13 @@ static kw_value compute(kw_writer *kw, const plait_node *node, kw_place place)
     return activate(kw, y, node->attrs->activation);
 }
 
-const ocl_op ocl_binary = { OP_ELEMENTWISE, validate, compute, .fault = fault };
+static bool widens(const plait_node *node, const kw_features *features)
+{
+    (void)features;
+    return is_plain_integer(node->out[0]) && node->attrs->activation;
+}
+
+const ocl_op ocl_binary = { OP_ELEMENTWISE, validate, compute, .fault = fault, .widens = widens };
 
 static const char *validate_sum(const plait_node *node)
 {

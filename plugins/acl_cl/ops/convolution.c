@@ -83,5 +83,9 @@ static const char *validate(const plait_node *node)
     return reason ? reason : layer_validate(&p.layer, p.depth);
 }
 
-const ocl_op ocl_convolution = { OP_PRODUCT, validate, .product = as_product,
-                                 .workspace = layer_workspace, .prepass = layer_find_ranges };
+const ocl_op ocl_convolution = { OP_PRODUCT,
+                                 validate,
+                                 .product = as_product,
+                                 .workspace = layer_workspace,
+                                 .prepass = layer_find_ranges,
+                                 .widens = layer_widens };

@@ -52,5 +52,9 @@ static const char *validate(const plait_node *node)
     return layer_validate(l, p.depth);
 }
 
-const ocl_op ocl_matmul = { OP_PRODUCT, validate, .product = as_product,
-                            .workspace = layer_workspace, .prepass = layer_find_ranges };
+const ocl_op ocl_matmul = { OP_PRODUCT,
+                            validate,
+                            .product = as_product,
+                            .workspace = layer_workspace,
+                            .prepass = layer_find_ranges,
+                            .widens = layer_widens };

@@ -34,6 +34,8 @@ typedef struct ocl_op {
 
     /* Optional: the error that kw_fault raises for this node, or NULL if it never does. */
     const char *(*fault)(const plait_node *node);
+    /* Optional: whether it computes in 64 bits even though no operand has that many. */
+    bool (*widens)(const plait_node *node, const kw_features *features);
     bool only_copies; /* An elementwise operator that does no arithmetic. */
     bool takes_empty_inputs;
 } ocl_op;
@@ -43,6 +45,9 @@ const ocl_op *op_of(plait_op op);
 const char *op_name(plait_op op);
 /* It takes a node whose result is empty unseen, so no other function may be asked about one. */
 const char *op_validate(const plait_node *node);
+/* For a node that passes that: why a device of the embedded profile cannot run it, or NULL. */
+const char *op_validate_for(const plait_node *node, const kw_limits *limits,
+                            const kw_features *features);
 
 /* The taps of a pool that is small enough to be a prologue; otherwise 0. */
 static inline size_t op_cheap_taps(const plait_node *node)

@@ -1,5 +1,5 @@
 /* The float RNN and LSTM, for one time step or a sequence. One work-group takes each sequence
- * through all its time steps, so a whole sequence is one launch. */
+ * through as many time steps as suit one launch. */
 #include "acl_cl/arithmetic/numeric.h"
 #include "acl_cl/ops/ops.h"
 #include "semantics/recurrent_layout.h"
@@ -211,7 +211,7 @@ static void write_recurrent(kw_writer *kw, const plait_node *node)
     pass p = pass_of(node);
     const size_t most = MIN(kw->context->limits.group_size, (size_t)LARGEST_GROUP);
     p.group = kw_groups(kw, shape.batches, MIN(p.cells, most));
-    const kw_index time = kw_for(kw, shape.steps, 1);
+    const kw_index time = kw_for_steps(kw, shape.steps);
     p.row = kw_join(kw, time, shape.step_stride, kw_scale(p.group.id, (int64_t)shape.batch_stride));
     write_phase(kw, &p, p.cells, sum_first_gates);
     if (operand(&p, p.at.cell))

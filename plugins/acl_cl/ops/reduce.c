@@ -103,7 +103,14 @@ static void reduce(kw_writer *kw, const plait_node *node)
     kw_end(kw);
 }
 
-const ocl_op ocl_reduce = { OP_KERNEL, validate, .write = reduce };
+static bool widens(const plait_node *node, const kw_features *features)
+{
+    (void)features;
+    const size_t length = plait_element_count(node->in[0]) / plait_element_count(node->out[0]);
+    return total_type(node, length) == KW_LONG;
+}
+
+const ocl_op ocl_reduce = { OP_KERNEL, validate, .write = reduce, .widens = widens };
 
 /* As in LiteRT, NaN wins if it comes first, and never otherwise. */
 static kw_value ranking_key(kw_writer *kw, const plait_node *node, kw_value term, kw_index along)
@@ -141,23 +148,60 @@ static void find_extreme(kw_writer *kw, const plait_node *node)
 
 const ocl_op ocl_arg_extreme = { OP_KERNEL, unless_constant_parameters, .write = find_extreme };
 
+/* A member of a team takes one stretch of a row that is summed cumulatively. */
+typedef struct scan {
+    const plait_node *node;
+    axis_split around;
+    kw_team team;
+    size_t stretch;
+} scan;
+
+/* Opens a loop over the stretch and a block in it, and gives the position of an element. */
+static kw_index open_stretch(kw_writer *kw, const scan *s)
+{
+    const size_t length = s->around.length;
+    kw_index outer = s->team.row;
+    const kw_index inner = kw_split(kw, &outer, s->around.inner);
+    const char *in_row = s->team.active;
+    kw_index along = kw_join(kw, s->team.member, s->stretch, kw_for(kw, s->stretch, 1));
+    along = kw_require(kw, &in_row, along, length);
+    kw_if(kw, in_row);
+    if (s->node->attrs->reverse)
+        along = kw_shift(kw_scale(along, -1), (int64_t)length - 1);
+    return kw_join(kw, kw_join(kw, outer, length, along), s->around.inner, inner);
+}
+
+static kw_accumulator running_sum(kw_writer *kw, const scan *s, size_t terms)
+{
+    const kw_type type = kw_type_of(s->node->in[0]->dtype);
+    return kw_accumulator_new(kw, kw_zero(kw, type), 1, combination(PLAIT_OP_SUM, type), terms);
+}
+
+static kw_value stretch_total(kw_writer *kw, const scan *s)
+{
+    const kw_accumulator sum = running_sum(kw, s, s->stretch);
+    kw_accumulate(kw, &sum, kw_read(kw, s->node->in[0], open_stretch(kw, s), 1));
+    kw_end(kw);
+    kw_end(kw);
+    return sum.total;
+}
+
 static void accumulate(kw_writer *kw, const plait_node *node)
 {
+    enum { LEAST_STRETCH = 16 }; /* Sharing a row means reading it twice. */
     const plait_tensor *x = node->in[0], *axis = node->in[1];
-    const axis_split around = axis_split_of(x, index_at(axis, axis->constant->data, 0));
-    const kw_type type = kw_type_of(x->dtype);
-    kw_index outer = kw_items(kw, around.outer * around.inner);
-    const kw_index inner = kw_split(kw, &outer, around.inner);
-    const kw_accumulator sum = kw_accumulator_new(kw, kw_zero(kw, type), 1,
-                                                  combination(PLAIT_OP_SUM, type), around.length);
-    kw_index along = kw_for(kw, around.length, 1);
-    if (node->attrs->reverse)
-        along = kw_shift(kw_scale(along, -1), (int64_t)around.length - 1);
-    const kw_index at = kw_join(kw, kw_join(kw, outer, around.length, along), around.inner, inner);
-    const kw_value before = KW_APPLY(kw, type, "$0", sum.total);
+    scan s = { node, axis_split_of(x, index_at(axis, axis->constant->data, 0)) };
+    s.team = kw_teams(kw, s.around.outer * s.around.inner, s.around.length / LEAST_STRETCH, true);
+    s.stretch = divide_up(s.around.length, s.team.size);
+    const kw_accumulator sum = running_sum(kw, &s, s.around.length);
+    if (s.team.size > 1)
+        kw_team_scan(kw, &s.team, stretch_total(kw, &s), &sum);
+    const kw_index at = open_stretch(kw, &s);
+    const kw_value before = KW_APPLY(kw, sum.total.type, "$0", sum.total);
     kw_accumulate(kw, &sum, kw_read(kw, x, at, 1));
     const kw_value result = node->attrs->exclusive ? before : sum.total;
     kw_emit(kw, node->out[0], at, kw_narrow(kw, result, x->dtype));
+    kw_end(kw);
     kw_end(kw);
 }
 

@@ -43,17 +43,20 @@ static kw_value nearest(kw_writer *kw, const plait_node *node, kw_place place)
 
 const ocl_op ocl_resize_nearest = { OP_MOVE, NULL, nearest, op_always };
 
-static kw_value blend(kw_writer *kw, kw_value low, kw_value high, kw_value weight)
+/* Integer results are to have the CPU's bits. */
+static kw_value blend(kw_writer *kw, const plait_tensor *x, kw_value low, kw_value high,
+                      kw_value weight)
 {
-    return KW_APPLY(kw, KW_FLOAT, "fma(convert_$T($1) - convert_$T($0), $2, convert_$T($0))", low,
-                    high, weight);
+    low = kw_cast(kw, low, KW_FLOAT);
+    const kw_value rise = KW_APPLY(kw, KW_FLOAT, "$0 - $1", kw_cast(kw, high, KW_FLOAT), low);
+    return (x->dtype == PLAIT_F32 ? kw_multiply_add : rounded_multiply_add)(kw, rise, weight, low);
 }
 
 static kw_value blend_row(kw_writer *kw, const plait_tensor *x, pixel at, kw_index row,
                           const samples *column, int lanes)
 {
     const kw_value low = read_pixel(kw, x, at, row, column->low, lanes);
-    return blend(kw, low, read_pixel(kw, x, at, row, column->high, lanes), column->weight);
+    return blend(kw, x, low, read_pixel(kw, x, at, row, column->high, lanes), column->weight);
 }
 
 static const char *validate_bilinear(const plait_node *node)
@@ -70,7 +73,7 @@ static kw_value bilinear(kw_writer *kw, const plait_node *node, kw_place place)
     const samples row = samples_at(kw, node, 1, at.y), column = samples_at(kw, node, 2, at.x);
     const kw_value above = blend_row(kw, node->in[0], at, row.low, &column, place.lanes);
     const kw_value below = blend_row(kw, node->in[0], at, row.high, &column, place.lanes);
-    const kw_value value = blend(kw, above, below, row.weight);
+    const kw_value value = blend(kw, node->in[0], above, below, row.weight);
     if (place.tensor->dtype == PLAIT_F32)
         return value;
     return round_quantised(kw, value, (quant_output){ 0, INT16_MIN, INT16_MAX });

@@ -29,7 +29,7 @@ static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
     const kw_value sign = kw_let(kw, KW_FLOAT, 1, "2 * (%s) - 1", kw_text(kw, side));
     const kw_value sine = kw_read_broadcast(kw, node->in[1], place);
     const kw_value cosine = kw_read_broadcast(kw, node->in[2], place);
-    return KW_APPLY(kw, KW_FLOAT, "fma($0, $1, $2 * $3 * $4)", own, cosine, sign, partner, sine);
+    return KW_APPLY(kw, KW_FLOAT, "mad($0, $1, $2 * $3 * $4)", own, cosine, sign, partner, sine);
 }
 
 const ocl_op ocl_rope = { OP_MOVE, validate, formula, has_quads };

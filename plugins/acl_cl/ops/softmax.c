@@ -65,4 +65,10 @@ static void write_softmax(kw_writer *kw, const plait_node *node)
     (node->in[0]->dtype == PLAIT_F32 ? write_real : write_quantised)(kw, &r);
 }
 
-const ocl_op ocl_softmax = { OP_KERNEL, validate, .write = write_softmax };
+static bool widens(const plait_node *node, const kw_features *features)
+{
+    (void)features;
+    return node->in[0]->dtype != PLAIT_F32;
+}
+
+const ocl_op ocl_softmax = { OP_KERNEL, validate, .write = write_softmax, .widens = widens };

@@ -148,3 +148,27 @@ const char *op_validate(const plait_node *node)
         return "empty inputs are not implemented";
     return op->validate ? op->validate(node) : NULL;
 }
+
+static bool has_long_operand(const plait_node *node)
+{
+    for (int32_t i = 0; i < node->out_count; i++)
+        if (node->out[i]->dtype == PLAIT_I64)
+            return true;
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && node->in[i]->dtype == PLAIT_I64)
+            return true;
+    return false;
+}
+
+const char *op_validate_for(const plait_node *node, const kw_limits *limits,
+                            const kw_features *features)
+{
+    enum { OTHER_ARGUMENTS = 4 };
+    const ocl_op *op = op_of(node->op);
+    if ((size_t)node->in_count + OTHER_ARGUMENTS > limits->arguments)
+        return "it has more inputs than a kernel of this device can take";
+    if (features->longs || (node->out_count && !plait_element_count(node->out[0])))
+        return NULL;
+    const bool needs_longs = has_long_operand(node) || (op->widens && op->widens(node, features));
+    return needs_longs ? "it needs 64-bit integers, which this device lacks" : NULL;
+}

@@ -25,7 +25,8 @@ static void write_top_k(kw_writer *kw, const plait_node *node)
     const kw_value value = kw_read(kw, x, at, 1), key = sort_key(kw, value);
     const kw_value rank = kw_mutable(kw, kw_zero(kw, KW_INT), 1);
 
-    kw_open(kw, "for (int other = 0; other < %zu && %s < %zu; other++)", length, rank.text, k);
+    kw_loop(kw, length, "for (int other = 0; other < %zu && %s < %zu; other++)", length, rank.text,
+            k);
     const kw_index other_at = kw_join(kw, row, length, kw_variable("other", length));
     const kw_value other = sort_key(kw, kw_read(kw, x, other_at, 1));
     kw_assign(kw, rank,

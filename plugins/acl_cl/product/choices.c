@@ -43,7 +43,9 @@ static bool covers_closely(size_t total, size_t size)
 
 static bool fits_locally(const search *s, const tiling *t, size_t quads)
 {
-    const size_t needed = MAX(quads, work_item_finish_quads(t, s->limits));
+    const size_t finish = work_item_finish_quads(t, s->limits);
+    const size_t needed =
+        s->p->form == FACTORS_HALVES ? divide_up(quads, 2) + finish : MAX(quads, finish);
     return needed * KW_QUAD_BYTES <= s->limits->local_bytes;
 }
 
@@ -62,10 +64,28 @@ static bool group_is_ample(const search *s, const tiling *t)
     return tiling_group_size(t) >= wanted;
 }
 
+static bool allows_images(const kw_limits *limits, size_t images)
+{
+    return images <= 1 && limits->images != (images ? KW_IMAGES_NEVER : KW_IMAGES_ALWAYS);
+}
+
+/* The cost model knows nothing of images. The way that is less likely to suit the device is made to
+ * look just slower, so that only a measurement chooses it. */
+static void offer(const kw_limits *limits, chooser to, choice option)
+{
+    const double just_slower = 1.02, cycles = option.cycles;
+    const size_t likelier = limits->images >= KW_IMAGES_UNLESS_SLOWER;
+    for (size_t images = 0; images <= 1; images++) {
+        option.tiling.images = images;
+        option.cycles = images == likelier ? cycles : cycles * just_slower;
+        if (allows_images(limits, images))
+            to.consider(to.context, &option);
+    }
+}
+
 static void offer_tiled(const search *s, const tiling *t)
 {
-    const choice option = { *t, tiled_cycles(s->p, s->left_loads, t, s->limits) };
-    s->to.consider(s->to.context, &option);
+    offer(s->limits, s->to, (choice){ *t, tiled_cycles(s->p, s->left_loads, t, s->limits) });
 }
 
 static void vary_rounds(const search *s, tiling t)
@@ -115,8 +135,7 @@ static void vary_block_rounds(const search *s, tiling t)
         while (advance(&t.expand_rows, EXPAND_ROWS)) {
             if (depth % tiling_depth(&t) || !fits_locally(s, &t, block_local_quads(s->b, &t)))
                 continue;
-            const choice option = { t, block_cycles(s->b, &t, s->limits) };
-            s->to.consider(s->to.context, &option);
+            offer(s->limits, s->to, (choice){ t, block_cycles(s->b, &t, s->limits) });
         }
 }
 
@@ -143,4 +162,49 @@ void block_choices(const block *b, const kw_limits *limits, chooser to)
                 covers_closely((size_t)b->window.y.out, t.patch_height) &&
                 covers_closely((size_t)b->window.x.out, t.patch_width))
                 vary_block_group(&s, t);
+}
+
+void depthwise_choices(const block *b, const kw_limits *limits, chooser to)
+{
+    offer(limits, to, (choice){ .cycles = depthwise_cycles(b, limits) });
+}
+
+static bool is_within(size_t size, const size_t *list)
+{
+    while (list[1])
+        list++;
+    return size >= 1 && size <= *list;
+}
+
+static bool has_usable_sizes(const search *s, const tiling *t)
+{
+    return is_within(t->rows, ROWS) && is_within(t->quads, QUADS) && is_within(t->slices, SLICES) &&
+           is_within(t->k_quads, K_QUADS) && t->down && t->across &&
+           MAX(t->down, t->across) <= LARGEST_GROUP && t->buffers <= 2 && group_fits(s, t) &&
+           allows_images(s->limits, t->images);
+}
+
+bool tiled_allows(const product *p, const kw_limits *limits, const tiling *t)
+{
+    const search s = { .p = p, .limits = limits };
+    if (!has_usable_sizes(&s, t))
+        return false;
+    const size_t round = t->buffers ? tiled_round_quads(t) : 0;
+    return round <= MOST_FETCHED * tiling_group_size(t) && fits_locally(&s, t, t->buffers * round);
+}
+
+bool block_allows(const block *b, const kw_limits *limits, const tiling *t)
+{
+    const search s = { .p = &b->project, .limits = limits };
+    return has_usable_sizes(&s, t) && is_within(t->patch_height, PATCH) &&
+           is_within(t->patch_width, PATCH) && is_within(t->expand_rows, EXPAND_ROWS) &&
+           tiling_rows(t) == t->patch_height * t->patch_width &&
+           tiling_quads(t) >= product_column_quads(s.p) &&
+           product_depth_quads(s.p) % tiling_depth(t) == 0 &&
+           fits_locally(&s, t, block_local_quads(b, t));
+}
+
+bool depthwise_allows(const kw_limits *limits, const tiling *t)
+{
+    return allows_images(limits, t->images);
 }

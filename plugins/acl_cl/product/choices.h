@@ -21,5 +21,12 @@ typedef struct chooser {
 void tiled_choices(const product *p, size_t left_loads, const kw_limits *limits, chooser to);
 /* There are none if the block does not fit in local memory. */
 void block_choices(const block *b, const kw_limits *limits, chooser to);
+/* For the depthwise convolution of a block, on its own. It may only choose images or not. */
+void depthwise_choices(const block *b, const kw_limits *limits, chooser to);
+
+/* Whether a right kernel can be written with a tiling that came from outside, fast or not. */
+bool tiled_allows(const product *p, const kw_limits *limits, const tiling *t);
+bool block_allows(const block *b, const kw_limits *limits, const tiling *t);
+bool depthwise_allows(const kw_limits *limits, const tiling *t);
 
 #endif

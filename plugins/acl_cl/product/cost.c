@@ -1,14 +1,14 @@
 /* A compute unit is modelled as three pipes (instructions, its own cache, and the shared cache) and
  * the latency that its resident work-groups cannot hide. The costs are effective ones, fitted to
- * 3,500 timings of random tilings on an NVIDIA H200, which they predict to about 20%. */
+ * 3,500 timings of random tilings on an NVIDIA H200, which they predict to about 20%. On other
+ * devices only the size of a compute unit differs. */
 #include "acl_cl/product/cost.h"
 
 #include "acl_cl/product/work_item.h"
 
 #include <math.h>
 
-enum { LANES = 32, ISSUE_WIDTH = 4 }; /* Work-items that issue as a bundle; bundles in a cycle. */
-enum { UNIT_REGISTERS = 65536, UNIT_LOCAL_BYTES = 200 << 10, UNIT_ITEMS = 2048, UNIT_GROUPS = 25 };
+enum { UNIT_GROUPS = 25 };
 
 /* Cycles of the unit's cache for a bundle's quads, and the loads that a work-item has in flight. */
 enum { GLOBAL_LOAD = 4, LOCAL_LOAD = 2, LOADS_AT_ONCE = 16 };
@@ -24,6 +24,7 @@ enum { BLOCK_WAIT = 800, BLOCK_TRAFFIC = 3 };
 
 /* What one work-group asks of a compute unit. */
 typedef struct demand {
+    const kw_unit *unit;
     size_t groups, items, local_quads;
     double registers;
     double instructions, cache_cycles; /* Over all its bundles. */
@@ -33,27 +34,27 @@ typedef struct demand {
 
 static size_t resident_groups(const demand *d)
 {
-    const size_t items = MIN((size_t)(UNIT_REGISTERS / d->registers), (size_t)UNIT_ITEMS);
-    const size_t by_memory = UNIT_LOCAL_BYTES / KW_QUAD_BYTES / MAX(d->local_quads, 1);
+    const size_t items = MIN((size_t)((double)d->unit->registers / d->registers), d->unit->items);
+    const size_t by_memory = d->unit->local_bytes / KW_QUAD_BYTES / MAX(d->local_quads, 1);
     return CLAMP(MIN(items / d->items, by_memory), 1, (size_t)UNIT_GROUPS);
 }
 
 static double cycles_of(const demand *d, const kw_limits *limits)
 {
     const size_t per_unit = divide_up(d->groups, limits->units);
-    const double issue = (double)per_unit * d->instructions / ISSUE_WIDTH;
+    const double issue = (double)per_unit * d->instructions / (double)d->unit->bundles_per_cycle;
     const double cache = (double)per_unit * d->cache_cycles;
     const double traffic = (double)per_unit * d->quads * KW_QUAD_BYTES / BYTES_PER_CYCLE;
     const double waiting = (double)divide_up(per_unit, resident_groups(d)) * d->path;
-    const size_t available = MIN(limits->registers, UNIT_REGISTERS / d->items);
+    const size_t available = MIN(limits->registers, d->unit->registers / d->items);
     const double spills = MAX(d->registers / (double)available, 1);
     return sqrt(issue * issue + cache * cache + traffic * traffic + waiting * waiting) * spills *
            spills;
 }
 
-static double bundles(size_t items)
+static double bundles(const kw_unit *unit, size_t items)
 {
-    return (double)divide_up(items, LANES);
+    return (double)divide_up(items, unit->bundle_items);
 }
 
 /* For one quad of depth. */
@@ -69,11 +70,11 @@ static double quad_instructions(size_t rows, size_t quads)
 
 static void add_finish(demand *d, const tiling *t, const kw_limits *limits)
 {
-    const double sums = (double)(t->rows * t->quads) * bundles(d->items);
+    const double sums = (double)(t->rows * t->quads) * bundles(d->unit, d->items);
     const double results = sums / (double)t->slices;
     d->instructions += RESULT * results;
     d->cache_cycles += 2 * GLOBAL_LOAD * results;
-    d->quads += results * LANES;
+    d->quads += results * (double)d->unit->bundle_items;
     d->path += START;
     if (t->slices == 1)
         return;
@@ -94,9 +95,11 @@ static size_t tiled_groups(const product *p, const tiling *t)
 double tiled_least_cycles(const product *p, const tiling *t, const kw_limits *limits)
 {
     const double rows = (double)tiling_rows(t), quads = (double)tiling_quads(t);
-    const double issue = rows * quads * KW_QUAD / LANES / ISSUE_WIDTH;
+    const double issue = rows * quads * KW_QUAD /
+                         (double)(limits->unit.bundle_items * limits->unit.bundles_per_cycle);
     const double traffic = (rows / KW_QUAD + quads + RIGHT_WASTE) * KW_QUAD_BYTES / BYTES_PER_CYCLE;
-    return (double)(divide_up(tiled_groups(p, t), limits->units) * p->depth) *
+    return (double)(divide_up(tiled_groups(p, t), limits->units) * product_depth_quads(p) *
+                    KW_QUAD) *
            sqrt(issue * issue + traffic * traffic);
 }
 
@@ -113,7 +116,7 @@ static round_work direct_round(const product *p, size_t left_loads, const tiling
                          .wait = DIRECT * MAX(loads / LOADS_AT_ONCE, 1) };
 }
 
-static round_work staged_round(size_t left_loads, const tiling *t)
+static round_work staged_round(size_t left_loads, const tiling *t, const kw_unit *unit)
 {
     const double share = (double)tiling_depth(t) / (double)tiling_group_size(t);
     const double fetched = share * (double)quad_loads(tiling_rows(t), tiling_quads(t));
@@ -124,29 +127,41 @@ static round_work staged_round(size_t left_loads, const tiling *t)
         .local_cycles = (double)(t->k_quads * quad_loads(t->rows, t->quads)) * LOCAL_LOAD +
                         fetched * GLOBAL_LOAD,
         .registers = KW_QUAD * fetched,
-        .wait =
-            PREFETCHED * MAX(loads / LOADS_AT_ONCE, 1) + BARRIER * bundles(tiling_group_size(t)),
+        .wait = PREFETCHED * MAX(loads / LOADS_AT_ONCE, 1) +
+                BARRIER * bundles(unit, tiling_group_size(t)),
     };
+}
+
+/* For the sums, and the factors of one quad of depth. Halves have a block's sums besides. */
+static size_t tile_registers(const product *p, const tiling *t)
+{
+    const size_t sums = KW_QUAD * t->rows * t->quads;
+    const size_t factors = KW_QUAD * quad_loads(t->rows, t->quads);
+    return sums + (p->form == FACTORS_HALVES ? (sums + factors) / 2 : factors);
 }
 
 double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const kw_limits *limits)
 {
     enum { OTHER_REGISTERS = 20 };
-    left_loads *= p->left_has_quads ? 1 : KW_QUAD;
+    const kw_unit *unit = &limits->unit;
+    /* A prologue gives one word at a time. */
+    const bool packs_words = p->form == FACTORS_WORDS && left_loads > 1;
+    left_loads *= MAX(product_left_reads(p), packs_words ? (size_t)KW_QUAD : 1);
     const round_work round =
-        t->buffers ? staged_round(left_loads, t) : direct_round(p, left_loads, t);
+        t->buffers ? staged_round(left_loads, t, unit) : direct_round(p, left_loads, t);
     const size_t items = tiling_group_size(t), depth = tiling_depth(t);
-    const size_t held = t->rows * t->quads + quad_loads(t->rows, t->quads);
     const double rounds = (double)divide_up(product_depth_quads(p), depth);
     const double instructions =
         (double)t->k_quads * quad_instructions(t->rows, t->quads) + round.instructions;
     demand d = {
+        .unit = &limits->unit,
         .groups = tiled_groups(p, t),
         .items = items,
         .local_quads = t->buffers * tiled_round_quads(t),
-        .registers = (double)(KW_QUAD * held + OTHER_REGISTERS) + round.registers,
-        .instructions = rounds * bundles(items) * instructions,
-        .cache_cycles = rounds * bundles(items) * (round.loads * GLOBAL_LOAD + round.local_cycles),
+        .registers = (double)(tile_registers(p, t) + OTHER_REGISTERS) + round.registers,
+        .instructions = rounds * bundles(unit, items) * instructions,
+        .cache_cycles =
+            rounds * bundles(unit, items) * (round.loads * GLOBAL_LOAD + round.local_cycles),
         .quads = rounds * (double)(tiling_rows(t) * (depth + LEFT_WASTE) +
                                    KW_QUAD * depth * (tiling_quads(t) + RIGHT_WASTE)),
         .path = rounds * (round.wait + instructions),
@@ -164,13 +179,13 @@ typedef struct phase {
 
 static void add_phase(demand *d, phase part)
 {
-    const double all = (double)part.rounds * bundles(part.tasks);
+    const double all = (double)part.rounds * bundles(d->unit, part.tasks);
     const double waits = (double)divide_up(part.global_loads, LOADS_AT_ONCE);
     d->instructions += all * part.instructions;
     d->cache_cycles +=
         all * (double)(part.local_loads * LOCAL_LOAD + part.global_loads * GLOBAL_LOAD);
     d->path += (double)(part.rounds * divide_up(part.tasks, d->items)) *
-               (part.instructions + waits * BLOCK_WAIT + BARRIER * bundles(d->items));
+               (part.instructions + waits * BLOCK_WAIT + BARRIER * bundles(d->unit, d->items));
 }
 
 static size_t taps_of(const block *b)
@@ -184,6 +199,7 @@ double block_cycles(const block *b, const tiling *t, const kw_limits *limits)
     const size_t depth = product_depth_quads(&b->expand), halo = block_halo_rows(b, t);
     const size_t rounds = product_depth_quads(&b->project) / tiling_depth(t), rows = t->expand_rows;
     demand d = {
+        .unit = &limits->unit,
         .groups = block_patch_count(b, t),
         .items = tiling_group_size(t),
         .local_quads = block_local_quads(b, t),
@@ -210,11 +226,12 @@ double depthwise_cycles(const block *b, const kw_limits *limits)
     enum { ITEMS = 64, REGISTERS = 48 };
     const double loads = 2 * (double)taps_of(b);
     const demand d = {
+        .unit = &limits->unit,
         .groups = divide_up(plait_element_count(b->depthwise.y), (size_t)KW_QUAD * ITEMS),
         .items = ITEMS,
         .registers = REGISTERS,
-        .instructions = bundles(ITEMS) * (loads * 2 * KW_QUAD + RESULT),
-        .cache_cycles = bundles(ITEMS) * (loads + 2) * GLOBAL_LOAD,
+        .instructions = bundles(&limits->unit, ITEMS) * (loads * 2 * KW_QUAD + RESULT),
+        .cache_cycles = bundles(&limits->unit, ITEMS) * (loads + 2) * GLOBAL_LOAD,
         .quads = ITEMS * (2.0 + b->window.y.stride * b->window.x.stride),
         .path = START + PREFETCHED,
     };

@@ -7,6 +7,13 @@
 #include "common/convolution.h"
 #include "common/matmul.h"
 
+/* What the lanes of its quads hold. */
+typedef enum factor_form {
+    FACTORS_WIDE,   /* Floats, or integers less their zero points. */
+    FACTORS_HALVES, /* KW_HALF */
+    FACTORS_WORDS,  /* Four depths each, so the depth is counted in words. */
+} factor_form;
+
 typedef struct product product;
 struct product {
     layer layer;
@@ -30,7 +37,16 @@ struct product {
     bool grouped;
     bool shared_right; /* w is a single matrix, or one for each group. */
     size_t rows_per_span;
+
+    bool stays_wide;  /* It would lose too much in half precision. */
+    factor_form form; /* Wide, but for a result of product_narrowed. */
 };
+
+/* The same product with the narrowest factors that the device multiplies. */
+product product_narrowed(const product *p, const kw_features *features, bool fp16);
+kw_type product_factor_type(const product *p);
+/* How many quads of x, or single elements of it, are read for one quad of the left matrix. */
+size_t product_left_reads(const product *p);
 
 size_t product_depth_quads(const product *p);
 size_t product_column_quads(const product *p);
@@ -42,7 +58,8 @@ kw_value product_left(kw_writer *kw, const product *p, kw_index batch, kw_index 
 kw_value product_right(kw_writer *kw, const product *p, kw_index batch, kw_index k,
                        kw_index column_quad);
 
-/* Finishes a quad of sums and runs the epilogue, for whatever part of it lies in the result. */
+/* Finishes a quad of sums and runs the epilogue, for whatever part of it lies in the result. Sums
+ * of words must have had the weights' zero point taken out, but not yet the input's. */
 void product_emit(kw_writer *kw, const product *p, kw_index batch, kw_sampler row,
                   kw_index column_quad, kw_value sums);
 

@@ -8,10 +8,11 @@ typedef struct tiled {
     work_item w; /* First, so that row_of can find the rest. */
     kw_index first_row;
     size_t rounds;
-    /* A long float sum is taken in blocks of this many rounds, each from 0, lest it drift. The
-     * blocks that are done are added up in `banked`. 0 if the sum is short. */
+    /* A long sum of floats or halves is taken in blocks of this many rounds, each from 0, lest it
+     * drift. 0 if the sum is short. */
     size_t block_rounds;
-    kw_tile banked;
+    kw_tile running;  /* What the products are added to: the work-item's sums, or one block's. */
+    kw_tile row_sums; /* Of the left matrix, if words of weights have a zero point. */
 } tiled;
 
 static size_t left_quads(const tiling *t)
@@ -51,15 +52,17 @@ static void move_sums(kw_writer *kw, kw_tile to, kw_tile from)
     const kw_index item = kw_unrolled(kw, to.rows * to.columns);
     const kw_value total = kw_item(kw, to, kw_fixed(0), item);
     const kw_value part = kw_item(kw, from, kw_fixed(0), item);
-    kw_assign(kw, total, KW_APPLY(kw, KW_FLOAT, KW_SUM, total, part));
-    kw_assign(kw, part, kw_zero(kw, KW_FLOAT));
+    kw_assign(kw, total, KW_APPLY(kw, KW_FLOAT, KW_SUM, total, kw_cast(kw, part, KW_FLOAT)));
+    kw_assign(kw, part, kw_zero(kw, part.type));
     kw_end(kw);
 }
 
-/* There are as many blocks as terms in each, which makes both chains short. */
+/* Floats make as many blocks as there are terms in each, which keeps both chains short. */
 static size_t block_rounds_for(const product *p, const tiling *t)
 {
     const size_t terms = p->depth / t->slices;
+    if (p->form == FACTORS_HALVES)
+        return terms > KW_HALF_PRODUCTS ? KW_HALF_PRODUCTS / (t->k_quads * KW_QUAD) : 0;
     if (p->layer.type != KW_FLOAT || terms <= KW_PLAIN_PRODUCTS)
         return 0;
     return divide_up((size_t)sqrt((double)terms), t->k_quads * KW_QUAD);
@@ -69,8 +72,46 @@ static void end_round(kw_writer *kw, const tiled *work, kw_index round)
 {
     if (!work->block_rounds)
         return;
-    kw_open(kw, "if (%s == 0)", kw_text(kw, kw_split(kw, &round, work->block_rounds)));
-    move_sums(kw, work->banked, work->w.sums);
+    const kw_index in_block = kw_split(kw, &round, work->block_rounds);
+    kw_open(kw, "if (%s == %zu)", kw_text(kw, in_block), work->block_rounds - 1);
+    move_sums(kw, work->w.sums, work->running);
+    kw_end(kw);
+}
+
+/* A left operand that also adds up the bytes of each row. */
+typedef struct summed_operand {
+    kw_operand left;
+    kw_tile row_sums;
+} summed_operand;
+
+static kw_value left_and_its_sum(kw_writer *kw, const void *context, kw_index row, kw_index column)
+{
+    const summed_operand *s = context;
+    const kw_value words = s->left.quad(kw, s->left.context, row, column);
+    const kw_value sum = kw_item(kw, s->row_sums, row, kw_fixed(0));
+    const kw_value ones = kw_integer(kw, KW_INT, 0x01010101);
+    for (int lane = 0; lane < KW_QUAD; lane++)
+        kw_assign(kw, sum, kw_dot_words(kw, kw_lane(kw, words, lane), ones, sum));
+    return words;
+}
+
+static void multiply(kw_writer *kw, const tiled *work, kw_operand left, kw_operand right)
+{
+    const summed_operand summed = { left, work->row_sums };
+    kw_tile_product(kw, work->running,
+                    work->row_sums.rows ? (kw_operand){ left_and_its_sum, &summed } : left, right);
+}
+
+static void take_out_weight_zero(kw_writer *kw, const tiled *work)
+{
+    const kw_tile sums = work->w.sums;
+    const kw_value zero = kw_integer(kw, KW_INT, layer_weight_zero(&work->w.p->layer));
+    const kw_index row = kw_unrolled(kw, sums.rows);
+    const kw_value excess =
+        KW_APPLY(kw, KW_INT, "$0 * $1", kw_item(kw, work->row_sums, row, kw_fixed(0)), zero);
+    const kw_value sum = kw_item(kw, sums, row, kw_unrolled(kw, sums.columns));
+    kw_assign(kw, sum, KW_APPLY(kw, KW_INT, "$0 - $1", sum, excess));
+    kw_end(kw);
     kw_end(kw);
 }
 
@@ -79,8 +120,8 @@ static void multiply_directly(kw_writer *kw, const tiled *work)
     const work_item *w = &work->w;
     const kw_index round = kw_for(kw, work->rounds, 1);
     const depth_position position = work_item_for_depth(kw, w, round, w->t->k_quads);
-    kw_tile_product(kw, w->sums, (kw_operand){ left_from_global, &position },
-                    (kw_operand){ right_from_global, &position });
+    multiply(kw, work, (kw_operand){ left_from_global, &position },
+             (kw_operand){ right_from_global, &position });
     kw_end(kw);
     end_round(kw, work, round);
     kw_end(kw);
@@ -164,8 +205,8 @@ static void multiply_round(kw_writer *kw, const tiled *work, const staging opera
     depth_position position = work_item_for_depth(kw, w, round, w->t->k_quads);
     position.left = left;
     position.right = right;
-    kw_tile_product(kw, w->sums, (kw_operand){ left_from_local, &position },
-                    (kw_operand){ right_from_local, &position });
+    multiply(kw, work, (kw_operand){ left_from_local, &position },
+             (kw_operand){ right_from_local, &position });
     kw_end(kw);
     end_round(kw, work, round);
     kw_end(kw);
@@ -182,7 +223,7 @@ static void multiply_staged(kw_writer *kw, const tiled *work)
         { depth * KW_QUAD, tiling_quads(t), tiling_quads(t), left_quads(t), .read = fetch_right },
     };
     for (staging *s = operands; s < operands + COUNT_OF(operands); s++)
-        s->held = kw_registers(kw, "fetched", w->sums.type,
+        s->held = kw_registers(kw, "fetched", work->running.type,
                                divide_up(s->rows * s->columns, w->group.size), 1);
     const kw_index round = kw_for(kw, work->rounds + 1, work->rounds == 1 ? 2 : 1);
     advance_both(kw, work, operands, round, false);
@@ -194,8 +235,28 @@ static void multiply_staged(kw_writer *kw, const tiled *work)
     kw_end(kw);
 }
 
+static void multiply_all(kw_writer *kw, tiled *work)
+{
+    const work_item *w = &work->w;
+    const bool has_blocks = work->block_rounds || w->p->form == FACTORS_HALVES;
+    work->running =
+        has_blocks ? kw_sums(kw, product_factor_type(w->p), w->t->rows, w->t->quads) : w->sums;
+    if (w->p->form == FACTORS_WORDS && layer_weight_zero(&w->p->layer))
+        work->row_sums = kw_scalar_sums(kw, KW_INT, w->t->rows);
+    if (w->t->buffers)
+        multiply_staged(kw, work);
+    else
+        multiply_directly(kw, work);
+    if (has_blocks)
+        move_sums(kw, w->sums, work->running);
+    if (work->row_sums.rows)
+        take_out_weight_zero(kw, work);
+}
+
 void write_tiled(kw_writer *kw, const product *p, const tiling *t)
 {
+    const product narrowed = product_narrowed(p, &kw->context->features, kw->context->fp16);
+    p = &narrowed;
     const size_t down = divide_up(p->rows, tiling_rows(t));
     const size_t across = divide_up(product_column_quads(p), tiling_quads(t));
     tiled work = { .w = { .p = p, .t = t, .row_of = row_of },
@@ -207,13 +268,6 @@ void write_tiled(kw_writer *kw, const product *p, const tiling *t)
     w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tiling_quads(t));
     work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tiling_rows(t));
     work_item_begin(kw, w, t->buffers * tiled_round_quads(t));
-    if (work.block_rounds)
-        work.banked = kw_sums(kw, KW_FLOAT, t->rows, t->quads);
-    if (t->buffers)
-        multiply_staged(kw, &work);
-    else
-        multiply_directly(kw, &work);
-    if (work.block_rounds)
-        move_sums(kw, w->sums, work.banked);
+    multiply_all(kw, &work);
     work_item_finish(kw, w);
 }

@@ -5,7 +5,8 @@
 #include "acl_cl/product/product.h"
 #include "acl_cl/writer/tile.h"
 
-/* Only size_t members, so that it can be compared and cached as bytes. */
+/* Only size_t members, so that it can be compared and cached as bytes. INI files hold them in this
+ * order, so a new one goes at the end, and 0 must mean what was done without it. */
 typedef struct tiling {
     size_t rows, quads;  /* The sums that one work-item holds. */
     size_t down, across; /* The work-items that tile the result. */
@@ -15,6 +16,8 @@ typedef struct tiling {
 
     /* For a block: the pixels that a work-group computes, and the rows that a work-item expands. */
     size_t patch_height, patch_width, expand_rows;
+
+    size_t images; /* 1 if the operands are read through images. */
 } tiling;
 
 static inline size_t tiling_group_size(const tiling *t)
@@ -47,6 +50,7 @@ static inline size_t padded_quads(size_t quads)
 
 /* The local memory that holds one round's operands, in quads. */
 size_t tiled_round_quads(const tiling *t);
+/* It narrows the product's factors itself. */
 void write_tiled(kw_writer *kw, const product *p, const tiling *t);
 
 /* A convolution, a depthwise convolution and a pointwise one, of which only the last result is

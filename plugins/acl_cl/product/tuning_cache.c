@@ -1,14 +1,16 @@
 #include "acl_cl/product/tuning_cache.h"
 
-#include "acl_cl/product/cost.h"
+#include "acl_cl/device/shipped.h"
 
 #include <stdlib.h>
+
+_Static_assert(sizeof(tiling) <= sizeof(size_t[SHIPPED_SIZES]), "a shipped record holds a tiling");
 
 static size_t *describe_product(size_t *to, const product *p)
 {
     const bool packed = p->layer.w && p->layer.w->constant && p->depth_stride == 1;
     const size_t traits =
-        p->layer.type << 3 | p->layer.dynamic << 2 | p->left_has_quads << 1 | packed;
+        p->form << 5 | p->layer.type << 3 | p->layer.dynamic << 2 | p->left_has_quads << 1 | packed;
     const size_t values[] = { p->batches, p->rows, p->columns, p->depth, p->taps, traits };
     return mempcpy(to, values, sizeof values);
 }
@@ -22,15 +24,8 @@ static size_t *describe_axis(size_t *to, const window_axis *axis)
 
 static problem_key key_of(const tuning_cache *cache, const problem *p)
 {
-    const kw_limits *limits = &cache->limits;
     const plait_tensor *filtered = p->parts.depthwise.y;
-    const size_t head[] = { p->kind,
-                            p->left_loads,
-                            cache->fp16,
-                            limits->units,
-                            limits->group_size,
-                            limits->local_bytes,
-                            limits->registers,
+    const size_t head[] = { p->kind, p->left_loads, cache->fp16,
                             filtered ? plait_element_count(filtered) : 0,
                             filtered ? filtered->dtype : 0 };
     problem_key key = { 0 };
@@ -44,10 +39,14 @@ static problem_key key_of(const tuning_cache *cache, const problem *p)
 static const void *disk_key(tuning_cache *cache, const problem_key *key, size_t *bytes)
 {
     const char *identity = cache->device->identity;
-    *bytes = strlen(identity) + sizeof *key;
+    const kw_limits *limits = &cache->limits;
+    const size_t bounds[] = { limits->units, limits->group_size, limits->local_bytes,
+                              limits->registers, limits->images };
+    *bytes = strlen(identity) + sizeof bounds + sizeof *key;
     char *text = arena_alloc(&cache->pool, *bytes, 1);
     if (text)
-        memcpy(mempcpy(text, identity, strlen(identity)), key, sizeof *key);
+        memcpy(mempcpy(mempcpy(text, identity, strlen(identity)), bounds, sizeof bounds), key,
+               sizeof *key);
     return text;
 }
 
@@ -80,7 +79,54 @@ void problem_choices(const problem *p, const kw_limits *limits, chooser to)
     else if (p->kind == PROBLEM_BLOCK)
         block_choices(&p->parts, limits, to);
     else
-        to.consider(to.context, &(choice){ .cycles = depthwise_cycles(&p->parts, limits) });
+        depthwise_choices(&p->parts, limits, to);
+}
+
+static bool problem_allows(const problem *p, const kw_limits *limits, const tiling *t)
+{
+    if (p->kind == PROBLEM_PRODUCT)
+        return tiled_allows(&p->parts.project, limits, t);
+    return p->kind == PROBLEM_BLOCK ? block_allows(&p->parts, limits, t)
+                                    : depthwise_allows(limits, t);
+}
+
+static uint64_t shipped_name_of(const tuning_cache *cache, const tuning_entry *entry)
+{
+    return shipped_name(cache->device->name, entry->key.values, COUNT_OF(entry->key.values));
+}
+
+static bool load_shipped(const tuning_cache *cache, tuning_entry *entry)
+{
+    shipped_record shipped;
+    if (!shipped_find(cache->device->settings.tuning, shipped_name_of(cache, entry), &shipped))
+        return false;
+    tuning_record record = { .seconds = shipped.seconds, .measured = true };
+    memcpy(&record.tiling, shipped.sizes, sizeof record.tiling);
+    if (!problem_allows(&entry->problem, &cache->limits, &record.tiling))
+        return false;
+    entry->best = record;
+    return true;
+}
+
+plait_status tuning_cache_export(const tuning_cache *cache, arena *pool, const char **words,
+                                 plait_error *err)
+{
+    size_t count = 0;
+    for (const tuning_entry *entry = cache->entries; entry; entry = entry->next)
+        count += entry->best.measured;
+    *words = NULL;
+    if (!count)
+        return PLAIT_OK;
+    char *text;
+    ARENA_NEW(pool, text, count * SHIPPED_WORD_BYTES, err);
+    *words = text;
+    for (const tuning_entry *entry = cache->entries; entry; entry = entry->next) {
+        shipped_record shipped = { shipped_name_of(cache, entry), entry->best.seconds };
+        memcpy(shipped.sizes, &entry->best.tiling, sizeof(tiling));
+        if (entry->best.measured)
+            shipped_append(text, &shipped);
+    }
+    return PLAIT_OK;
 }
 
 static void keep_fastest(void *context, const choice *option)
@@ -104,16 +150,20 @@ static void estimate(tuning_cache *cache, tuning_entry *entry)
 plait_status tuning_cache_find(tuning_cache *cache, const problem *wanted, tuning_entry **entry,
                                plait_error *err)
 {
-    const problem_key key = key_of(cache, wanted);
+    problem narrowed = *wanted;
+    if (wanted->kind == PROBLEM_PRODUCT)
+        narrowed.parts.project =
+            product_narrowed(&wanted->parts.project, &cache->device->features, cache->fp16);
+    const problem_key key = key_of(cache, &narrowed);
     for (*entry = cache->entries; *entry; *entry = (*entry)->next)
         if (!memcmp(&(*entry)->key, &key, sizeof key))
             return PLAIT_OK;
     tuning_entry *added;
     ARENA_NEW(&cache->pool, added, 1, err);
     added->next = cache->entries;
-    added->problem = *wanted;
+    added->problem = narrowed;
     added->key = key;
-    if (!load(cache, added))
+    if (!load_shipped(cache, added) && !load(cache, added))
         estimate(cache, added);
     added->chosen = added->best.tiling;
     *entry = cache->entries = added;

@@ -1,5 +1,6 @@
 /* The best known tiling for each kernel: the tuner's, or else the one that is estimated to be
- * fastest. Both are kept in the disk cache. Layers with equal shapes share an entry. */
+ * fastest. Both are kept in the disk cache, and the tuner's may come from the `tuning` setting
+ * instead. Layers with equal shapes share an entry. */
 #ifndef ACL_CL_TUNING_CACHE_H
 #define ACL_CL_TUNING_CACHE_H
 
@@ -8,15 +9,16 @@
 
 typedef enum problem_kind { PROBLEM_PRODUCT, PROBLEM_BLOCK, PROBLEM_DEPTHWISE } problem_kind;
 
-/* A kernel whose time decides something. A depthwise convolution has no tiling to choose, but its
- * time decides whether it is fused. */
+/* A kernel whose time decides something. That of a depthwise convolution decides whether it is
+ * fused. */
 typedef struct problem {
     problem_kind kind;
     block parts; /* A product is `project`. */
     size_t left_loads;
 } problem;
 
-/* Everything that a problem's tilings and their times depend on, but for the device. */
+/* Everything that a problem's tilings and their times depend on, but for the device and its limits.
+ * INI files hold its hash, so the values must keep their meaning. */
 typedef struct problem_key {
     size_t values[32];
 } problem_key;
@@ -44,12 +46,17 @@ typedef struct tuning_cache {
     bool fp16;
     arena pool;
     tuning_entry *entries;
+    size_t fitting_group_size; /* After PLAIT_OVER_LIMIT, what the kernels that were built allow. */
 } tuning_cache;
 
 plait_status tuning_cache_find(tuning_cache *cache, const problem *wanted, tuning_entry **entry,
                                plait_error *err);
 /* Puts an entry's best record in the disk cache. */
 void tuning_cache_save(tuning_cache *cache, const tuning_entry *entry);
+
+/* The measured records as words for the `tuning` setting, or NULL if there are none. */
+plait_status tuning_cache_export(const tuning_cache *cache, arena *pool, const char **words,
+                                 plait_error *err);
 
 void problem_choices(const problem *p, const kw_limits *limits, chooser to);
 

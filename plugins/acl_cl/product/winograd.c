@@ -253,6 +253,7 @@ product winograd_product(const product *direct, const plait_tensor *workspace)
         .right_start = right_start,
         .column_stride = 1,
         .depth_stride = shape.out_channels,
+        .stays_wide = true,
     };
 }
 

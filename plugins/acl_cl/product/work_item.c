@@ -34,10 +34,16 @@ static void place_in_group(kw_writer *kw, work_item *w, bool reads_local)
 void work_item_begin(kw_writer *kw, work_item *w, size_t local_quads)
 {
     place_in_group(kw, w, local_quads > 0);
-    const size_t quads = MAX(local_quads, work_item_finish_quads(w->t, &kw->context->limits));
+    const kw_type type = w->p->layer.type, factors = product_factor_type(w->p);
+    const size_t quads =
+        MAX(factors == type ? local_quads : 0, work_item_finish_quads(w->t, &kw->context->limits));
     if (quads)
-        w->memory = kw_local_memory(kw, w->p->layer.type, KW_QUAD, quads);
-    w->sums = kw_sums(kw, w->p->layer.type, w->t->rows, w->t->quads);
+        w->memory = w->partial_sums = kw_local_memory(kw, type, KW_QUAD, quads);
+    if (factors != type && local_quads)
+        w->memory = kw_local_memory(kw, factors, KW_QUAD, local_quads);
+    w->sums = kw_sums(kw, type, w->t->rows, w->t->quads);
+    w->sums.of_words = w->p->form == FACTORS_WORDS;
+    kw->reads_images = w->t->images;
 }
 
 kw_index work_item_row(kw_writer *kw, const work_item *w, kw_index own_row)
@@ -127,13 +133,14 @@ static void emit_shared_sums(kw_writer *kw, const work_item *w, kw_tile partial,
 void work_item_finish(kw_writer *kw, const work_item *w)
 {
     const tiling *t = w->t;
+    kw->reads_images = false;
     if (t->slices == 1) {
         emit_own_sums(kw, w);
         return;
     }
     const size_t rows = rows_per_pass(t, &kw->context->limits);
     const kw_tile partial =
-        kw_view(w->memory, kw_fixed(0), t->slices, rows * t->down * tiling_quads(t));
+        kw_view(w->partial_sums, kw_fixed(0), t->slices, rows * t->down * tiling_quads(t));
     const kw_index first = kw_scale(kw_for(kw, divide_up(t->rows, rows), 1), (int64_t)rows);
     kw_barrier(kw);
     share_sums(kw, w, partial, first, rows);

@@ -16,10 +16,12 @@ struct work_item {
 
     /* work_item_begin sets the rest. */
     kw_index down, across, slice;
-    kw_tile sums, memory;
+    kw_tile sums;
+    kw_tile memory, partial_sums; /* In local memory. They are one if their types are. */
 };
 
-/* `local_quads` is what the caller needs in work_item.memory until it calls work_item_finish. */
+/* `local_quads` is how many quads of factors the caller needs in work_item.memory, until it calls
+ * work_item_finish. So long, loads go through images if the tiling says so. */
 void work_item_begin(kw_writer *kw, work_item *w, size_t local_quads);
 /* Adds up the slices and emits the results. */
 void work_item_finish(kw_writer *kw, const work_item *w);

@@ -1,6 +1,7 @@
 #include "acl_cl/run/instance.h"
 
 #include "acl_cl/device/fork.h"
+#include "acl_cl/device/launcher.h"
 #include "acl_cl/device/pinned.h"
 
 struct plait_instance {
@@ -8,17 +9,39 @@ struct plait_instance {
     const plait_program *program;
     /* Timing slows every launch, so the queue that does it is made only when first needed. */
     cl_command_queue plain_queue, timed_queue;
-    cl_mem *slots, fault_flag;
+    cl_mem *slots, fault_flag, scratch;
+    cl_mem
+        *in_use; /* By slot: what the kernels are bound to, which is retained. NULL if unknown. */
     cl_kernel *kernels;
+    launcher *launcher;
 
     /* The run in progress. */
     cl_command_queue queue;
     const plait_run *run;
     bool downloads_queued;
-    cl_event *events;
-    size_t event_count;
+    enum loan { NOT_LENT, LENT, RECALLED } * loans; /* By bound tensor: of its host memory. */
     cl_int fault; /* 0, or 1 more than the position of a node that met a bad value. */
 };
+
+static plait_status set_argument(cl_kernel kernel, cl_uint index, cl_mem buffer, plait_error *err)
+{
+    return ocl_check(clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer), "bind a buffer", err);
+}
+
+static cl_mem buffer_for(const plait_instance *instance, const launch *call, size_t index)
+{
+    const kw_argument *argument = &call->kernel->code.arguments[index];
+    switch (argument->kind) {
+    case KW_TENSOR:
+        return instance->slots[instance->program->slots.slot_of[argument->tensor->index]];
+    case KW_CONSTANT:
+        return call->constants[index];
+    case KW_FAULT:
+        return instance->fault_flag;
+    default:
+        return instance->scratch;
+    }
+}
 
 static plait_status bind_kernel(plait_instance *instance, size_t index, plait_error *err)
 {
@@ -27,12 +50,12 @@ static plait_status bind_kernel(plait_instance *instance, size_t index, plait_er
     cl_kernel *kernel = &instance->kernels[index];
     PLAIT_TRY(ocl_new_kernel(&instance->pool, call->unit->program, call->function, kernel, err));
     for (cl_uint i = 0; i < call->kernel->code.argument_count; i++) {
-        const kw_argument *argument = &call->kernel->code.arguments[i];
-        cl_mem buffer = argument->kind == KW_FAULT ? instance->fault_flag : call->constants[i];
-        if (argument->kind == KW_TENSOR)
-            buffer = instance->slots[program->slots.slot_of[argument->tensor->index]];
-        PLAIT_TRY(
-            ocl_check(clSetKernelArg(*kernel, i, sizeof(cl_mem), &buffer), "bind a buffer", err));
+        const kw_image image = call->kernel->code.arguments[i].image;
+        cl_mem buffer = buffer_for(instance, call, i);
+        if (image.quads)
+            PLAIT_TRY(ocl_new_image(&instance->pool, program->device->context, buffer, image,
+                                    &buffer, err));
+        PLAIT_TRY(set_argument(*kernel, i, buffer, err));
     }
     return PLAIT_OK;
 }
@@ -44,17 +67,26 @@ static plait_status fill(plait_instance *instance, plait_error *err)
     arena *pool = &instance->pool;
     ARENA_NEW(pool, instance->slots, program->slots.count, err);
     ARENA_NEW(pool, instance->kernels, program->kernels.count, err);
-    ARENA_NEW(pool, instance->events, program->kernels.count, err);
-    PLAIT_TRY(ocl_new_queue(pool, device->context, device->id, false, &instance->plain_queue, err));
+    ARENA_NEW(pool, instance->in_use, program->slots.count, err);
+    ARENA_NEW(pool, instance->loans, (size_t)program->kernels.context.bound_count, err);
+    PLAIT_TRY(ocl_new_queue(pool, device->context, device->id, 0, &instance->plain_queue, err));
     for (size_t i = 0; i < program->slots.count; i++)
         PLAIT_TRY(ocl_new_buffer(pool, device->context, program->slots.bytes[i],
                                  &instance->slots[i], err));
     if (program->can_fault)
         PLAIT_TRY(
             ocl_new_buffer(pool, device->context, sizeof(cl_int), &instance->fault_flag, err));
-    for (size_t i = 0; i < program->kernels.count; i++)
+    if (program->scratch_bytes)
+        PLAIT_TRY(
+            ocl_new_buffer(pool, device->context, program->scratch_bytes, &instance->scratch, err));
+    const kw_kernel **codes;
+    ARENA_NEW(pool, codes, program->kernels.count, err);
+    for (size_t i = 0; i < program->kernels.count; i++) {
+        codes[i] = &program->kernels.kernels[i].code;
         PLAIT_TRY(bind_kernel(instance, i, err));
-    return PLAIT_OK;
+    }
+    return launcher_new(pool, device, instance->kernels, codes, program->kernels.count,
+                        &instance->launcher, err);
 }
 
 plait_status instance_new(const plait_program *program, plait_instance **instance, plait_error *err)
@@ -71,6 +103,9 @@ plait_status instance_new(const plait_program *program, plait_instance **instanc
 
 void instance_free(plait_instance *instance)
 {
+    for (size_t i = 0; instance->in_use && i < instance->program->slots.count; i++)
+        if (instance->in_use[i])
+            ocl_release_buffer(instance->in_use[i]);
     arena_release(&instance->pool);
 }
 
@@ -90,36 +125,72 @@ static plait_status download(const plait_instance *instance, cl_mem buffer, void
         "download a tensor", err);
 }
 
-/* Copies the bound tensors [first, end) that the kernels touch. */
+/* Makes the kernels find a bound tensor in this buffer. */
+static plait_status use_buffer(plait_instance *instance, int32_t tensor, cl_mem buffer,
+                               plait_error *err)
+{
+    const plait_program *program = instance->program;
+    cl_mem *in_use = &instance->in_use[program->slots.slot_of[tensor]];
+    if (*in_use == buffer)
+        return PLAIT_OK;
+    launcher_forget(instance->launcher);
+    if (*in_use)
+        ocl_release_buffer(*in_use);
+    *in_use = NULL;
+    for (size_t k = 0; k < program->kernels.count; k++) {
+        const kw_kernel *code = &program->kernels.kernels[k].code;
+        for (cl_uint i = 0; i < code->argument_count; i++)
+            if (code->arguments[i].tensor && code->arguments[i].tensor->index == tensor)
+                PLAIT_TRY(set_argument(instance->kernels[k], i, buffer, err));
+    }
+    PLAIT_TRY(ocl_check(clRetainMemObject(buffer), "bind a buffer", err));
+    *in_use = buffer;
+    return PLAIT_OK;
+}
+
+/* Where the device shares the host's memory, the kernels work in the session's own buffers. */
+static plait_status choose_buffers(plait_instance *instance, const plait_run *run, plait_error *err)
+{
+    const plait_program *program = instance->program;
+    for (int32_t i = 0; i < program->kernels.context.bound_count; i++) {
+        const int32_t slot = program->slots.slot_of[i];
+        if (slot == NO_SLOT)
+            continue;
+        cl_mem lent = pinned_lend(program->device, instance->queue, run->buffers[i],
+                                  program->slots.bytes[slot]);
+        instance->loans[i] = lent ? LENT : NOT_LENT;
+        PLAIT_TRY(use_buffer(instance, i, lent ? lent : instance->slots[slot], err));
+    }
+    return PLAIT_OK;
+}
+
+/* It goes on past a failure. */
+static cl_int recall_loans(plait_instance *instance)
+{
+    cl_int worst = CL_SUCCESS;
+    for (int32_t i = 0; i < instance->program->kernels.context.bound_count; i++) {
+        if (instance->loans[i] != LENT)
+            continue;
+        const cl_int code = pinned_recall(instance->queue, instance->run->buffers[i]);
+        instance->loans[i] = code == CL_SUCCESS ? RECALLED : NOT_LENT;
+        worst = code == CL_SUCCESS ? worst : code;
+    }
+    return worst;
+}
+
+/* Copies the bound tensors [first, end) that the kernels touch, but for those that are lent. */
 static plait_status transfer(const plait_instance *instance, const plait_run *run, int32_t first,
                              int32_t end, bool to_device, plait_error *err)
 {
     const plait_program *program = instance->program;
     for (int32_t i = first; i < end; i++) {
         const int32_t slot = program->slots.slot_of[i];
-        if (slot == NO_SLOT)
+        if (slot == NO_SLOT || instance->loans[i] != NOT_LENT)
             continue;
         cl_mem buffer = instance->slots[slot];
         const size_t bytes = program->slots.bytes[slot];
         PLAIT_TRY(to_device ? upload(instance, buffer, run->buffers[i], bytes, err)
                             : download(instance, buffer, run->buffers[i], bytes, err));
-    }
-    return PLAIT_OK;
-}
-
-static plait_status launch_kernels(plait_instance *instance, const plait_run *run, plait_error *err)
-{
-    const kernel_list *list = &instance->program->kernels;
-    for (size_t i = 0; i < list->count; i++) {
-        if (plait_cancelled(run))
-            return plait_fail(err, PLAIT_CANCELLED, "the run was cancelled");
-        const kw_kernel *code = &list->kernels[i].code;
-        const size_t items = code->group_count * code->group_size;
-        cl_event *event = run->step_seconds ? &instance->events[i] : NULL;
-        PLAIT_TRY(ocl_check(clEnqueueNDRangeKernel(instance->queue, instance->kernels[i], 1, NULL,
-                                                   &items, &code->group_size, 0, NULL, event),
-                            "launch a kernel", err));
-        instance->event_count += event != NULL;
     }
     return PLAIT_OK;
 }
@@ -131,8 +202,9 @@ static plait_status download_results(plait_instance *instance, plait_error *err)
     instance->downloads_queued = true;
     if (instance->program->can_fault)
         PLAIT_TRY(download(instance, instance->fault_flag, &instance->fault, sizeof(cl_int), err));
-    return transfer(instance, instance->run, first,
-                    first + partition->variable_count + partition->output_count, false, err);
+    PLAIT_TRY(transfer(instance, instance->run, first,
+                       first + partition->variable_count + partition->output_count, false, err));
+    return ocl_check(recall_loans(instance), "map a tensor", err);
 }
 
 /* Asked to download to memory that is not pinned, a driver may block until the kernels are done.
@@ -152,19 +224,25 @@ static plait_status enqueue(plait_instance *instance, const plait_run *run, plai
     const plait_program *program = instance->program;
     const plait_partition *partition = program->partition;
     const int32_t read = partition->input_count + partition->variable_count;
+    PLAIT_TRY(choose_buffers(instance, run, err));
     PLAIT_TRY(transfer(instance, run, 0, read, true, err));
     if (program->can_fault)
         PLAIT_TRY(upload(instance, instance->fault_flag, &NO_FAULT, sizeof NO_FAULT, err));
-    PLAIT_TRY(launch_kernels(instance, run, err));
+    PLAIT_TRY(launcher_enqueue(instance->launcher, instance->queue, run, err));
     if (can_download_unattended(program, run))
         PLAIT_TRY(download_results(instance, err));
     return ocl_check(clFlush(instance->queue), "start a run", err);
 }
 
-static void release_events(plait_instance *instance)
+/* The queue has finished. */
+static void end_run(plait_instance *instance)
 {
-    while (instance->event_count)
-        (void)clReleaseEvent(instance->events[--instance->event_count]);
+    launcher_end_run(instance->launcher);
+    for (int32_t i = 0; i < instance->program->kernels.context.bound_count; i++) {
+        if (instance->loans[i] == RECALLED)
+            pinned_end_loan(instance->run->buffers[i]);
+        instance->loans[i] = NOT_LENT;
+    }
 }
 
 plait_status instance_submit(const plait_program *program, plait_instance *instance,
@@ -173,24 +251,18 @@ plait_status instance_submit(const plait_program *program, plait_instance *insta
     PLAIT_TRY(fork_check(err));
     const plait_device *device = program->device;
     if (run->step_seconds && !instance->timed_queue)
-        PLAIT_TRY(ocl_new_queue(&instance->pool, device->context, device->id, true,
-                                &instance->timed_queue, err));
+        PLAIT_TRY(ocl_new_queue(&instance->pool, device->context, device->id,
+                                CL_QUEUE_PROFILING_ENABLE, &instance->timed_queue, err));
     instance->queue = run->step_seconds ? instance->timed_queue : instance->plain_queue;
     instance->run = run;
     instance->downloads_queued = false;
     const plait_status status = enqueue(instance, run, err);
     if (status != PLAIT_OK) {
+        (void)recall_loans(instance);
         (void)clFinish(instance->queue); /* Transfers already queued still use the run's buffers. */
-        release_events(instance);
+        end_run(instance);
     }
     return status;
-}
-
-static plait_status read_time(cl_event event, cl_profiling_info which, cl_ulong *nanoseconds,
-                              plait_error *err)
-{
-    return ocl_check(clGetEventProfilingInfo(event, which, sizeof *nanoseconds, nanoseconds, NULL),
-                     "time a kernel", err);
 }
 
 /* clFinish need not tell of a command that failed, but waiting for an event must. */
@@ -211,15 +283,12 @@ static plait_status finish(plait_instance *instance, plait_error *err)
 {
     const plait_status queued =
         instance->downloads_queued ? PLAIT_OK : download_results(instance, err);
+    if (queued != PLAIT_OK)
+        (void)recall_loans(instance);
     const cl_int finished = await_queue(instance->queue);
     PLAIT_TRY(queued);
     PLAIT_TRY(ocl_check(finished, "finish a run", err));
-    for (size_t i = 0; i < instance->event_count; i++) {
-        cl_ulong start, end;
-        PLAIT_TRY(read_time(instance->events[i], CL_PROFILING_COMMAND_START, &start, err));
-        PLAIT_TRY(read_time(instance->events[i], CL_PROFILING_COMMAND_END, &end, err));
-        instance->run->step_seconds[i] = (double)(end - start) * 1e-9;
-    }
+    PLAIT_TRY(launcher_read_times(instance->launcher, instance->run, err));
     if (!instance->fault)
         return PLAIT_OK;
     const plait_node *node = instance->program->partition->nodes[instance->fault - 1];
@@ -231,6 +300,6 @@ plait_status instance_wait(plait_instance *instance, plait_error *err)
 {
     PLAIT_TRY(fork_check(err));
     const plait_status status = finish(instance, err);
-    release_events(instance);
+    end_run(instance);
     return status;
 }

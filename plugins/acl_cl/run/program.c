@@ -20,9 +20,9 @@ static plait_status name_function(plait_program *program, size_t index, plait_er
     if (!own->function)
         return out_of_memory(err);
     program->steps[index].source = arena_format(
-        &program->pool,
-        KW_PREAMBLE "__attribute__((reqd_work_group_size(%zu, 1, 1)))\nkernel void %s%s\n",
-        own->kernel->code.group_size, own->function, own->kernel->code.text);
+        &program->pool, "%s__attribute__((reqd_work_group_size(%zu, 1, 1)))\nkernel void %s%s\n",
+        program->device->features.preamble, own->kernel->code.group_size, own->function,
+        own->kernel->code.text);
     return program->steps[index].source ? PLAIT_OK : out_of_memory(err);
 }
 
@@ -75,8 +75,9 @@ static plait_status join_sources(plait_program *program, build_unit *unit, plait
     return PLAIT_OK;
 }
 
+/* Lowers `fitting` if the kernel cannot run its own work-groups. */
 static plait_status check_group_size(const plait_program *program, const launch *call,
-                                     plait_error *err)
+                                     size_t *fitting, plait_error *err)
 {
     arena scratch = { 0 };
     cl_kernel kernel;
@@ -87,9 +88,21 @@ static plait_status check_group_size(const plait_program *program, const launch 
     arena_release(&scratch);
     PLAIT_TRY(ocl_check(code, "describe a kernel", err));
     if (most < call->kernel->code.group_size)
-        return plait_fail(err, PLAIT_OVER_LIMIT, "%s runs at most %zu work-items in a group",
-                          call->function, most);
+        *fitting = MIN(*fitting, most);
     return PLAIT_OK;
+}
+
+static plait_status check_group_sizes(const plait_program *program, size_t *fitting,
+                                      plait_error *err)
+{
+    *fitting = SIZE_MAX;
+    for (size_t i = 0; i < program->kernels.count && !program->device->honours_group_size; i++)
+        if (program->launches[i].is_original)
+            PLAIT_TRY(check_group_size(program, &program->launches[i], fitting, err));
+    if (*fitting == SIZE_MAX)
+        return PLAIT_OK;
+    return plait_fail(err, PLAIT_OVER_LIMIT, "a kernel runs at most %zu work-items in a group",
+                      *fitting);
 }
 
 static plait_status build_kernels(plait_program *program, bool use_cache, plait_error *err)
@@ -97,17 +110,14 @@ static plait_status build_kernels(plait_program *program, bool use_cache, plait_
     const plait_device *device = program->device;
     for (size_t i = 0; i < program->unit_count; i++)
         PLAIT_TRY(join_sources(program, &program->units[i], err));
-    PLAIT_TRY(build_programs(device, &program->pool, program->units, program->unit_count, use_cache,
-                             err));
-    for (size_t i = 0; i < program->kernels.count && !device->honours_group_size; i++)
-        if (program->launches[i].is_original)
-            PLAIT_TRY(check_group_size(program, &program->launches[i], err));
-    return PLAIT_OK;
+    return build_programs(device, &program->pool, program->units, program->unit_count, use_cache,
+                          err);
 }
 
 static plait_status upload_constants(plait_program *program, launch *call, plait_error *err)
 {
     const kw_kernel *code = &call->kernel->code;
+    program->scratch_bytes = MAX(program->scratch_bytes, code->scratch_bytes);
     ARENA_NEW(&program->pool, call->constants, code->argument_count, err);
     for (size_t i = 0; i < code->argument_count; i++) {
         program->can_fault |= code->arguments[i].kind == KW_FAULT;
@@ -131,6 +141,7 @@ static plait_status fill(plait_program *program, const fusion_input *input, bool
                               program->slots.bytes[i]);
     PLAIT_TRY(list_launches(program, err));
     PLAIT_TRY(build_kernels(program, use_cache, err));
+    PLAIT_TRY(check_group_sizes(program, &input->cache->fitting_group_size, err));
     for (size_t i = 0; i < program->kernels.count; i++)
         PLAIT_TRY(upload_constants(program, &program->launches[i], err));
     /* A blocking write frees only its source, and instances read through other queues. */

@@ -33,10 +33,12 @@ struct plait_program {
     plait_step *steps;
     slot_plan slots;
     bool can_fault;
+    size_t scratch_bytes; /* On the device. */
 };
 
 /* Uses the sites' depths and the tuning cache's chosen tilings as they stand. PLAIT_OVER_LIMIT
- * means that a kernel came out too large for its work-group. */
+ * means that a kernel came out too large for its work-group, and the cache has the size that fits.
+ */
 plait_status program_new(const fusion_input *input, bool use_cache, plait_program **program,
                          plait_error *err);
 void program_free(plait_program *program);

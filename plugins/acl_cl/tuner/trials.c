@@ -41,6 +41,7 @@ static candidate candidate_for(const choice *option)
                                    t->patch_height,
                                    t->patch_width,
                                    t->expand_rows,
+                                   t->images ? 4 : 1,
                                    tiling_group_size(t),
                                    t->rows * t->quads };
     candidate result = { .option = *option };

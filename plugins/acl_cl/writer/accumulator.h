@@ -10,6 +10,8 @@
 /* The most terms that are added plainly. Compensating a product costs several times its one
  * instruction, and its terms' rounding errors mostly cancel. */
 enum { KW_PLAIN_TERMS = 256, KW_PLAIN_PRODUCTS = 8192 };
+/* The most products that are added in half precision, before their sum moves to a float. */
+enum { KW_HALF_PRODUCTS = 64 };
 
 typedef struct kw_accumulator {
     kw_value total;

@@ -1,5 +1,6 @@
 #include "acl_cl/writer/flow.h"
 
+#include "acl_cl/writer/memory.h"
 #include "acl_cl/writer/tile.h"
 
 enum {
@@ -8,9 +9,6 @@ enum {
     ITEMS_TO_FILL_A_UNIT = 512,
     /* The most local memory that a team's member needs: four reductions of a long. */
     TEAM_BYTES_PER_MEMBER = 32,
-    /* The elements that repay a member's barriers, where local memory is real and emulated. */
-    LEAST_SHARE = 2,
-    LEAST_EMULATED_SHARE = 256,
 };
 
 /* A power of two, small enough to spread `items` over all the compute units. */
@@ -26,8 +24,9 @@ kw_group kw_groups(kw_writer *kw, size_t count, size_t size)
 {
     kw->group_count = count;
     kw->group_size = size;
-    const kw_index id = kw_computed(kw, count, "get_group_id(0)");
-    return (kw_group){ id, kw_computed(kw, size, "get_local_id(0)"), size };
+    kw->uses_group_id = true;
+    return (kw_group){ kw_variable("group_id", count), kw_computed(kw, size, "get_local_id(0)"),
+                       size };
 }
 
 kw_index kw_items(kw_writer *kw, size_t count)
@@ -66,8 +65,16 @@ kw_index kw_for(kw_writer *kw, size_t count, size_t unroll)
         kw_line(kw, "#pragma unroll");
     else
         kw_line(kw, "#pragma unroll %zu", unroll);
-    kw_open(kw, "for (int %s = 0; %s < %zu; %s++)", name, name, count, name);
+    kw_loop(kw, count, "for (int %s = 0; %s < %zu; %s++)", name, name, count, name);
     return kw_variable(name, count);
+}
+
+kw_index kw_for_steps(kw_writer *kw, size_t count)
+{
+    kw->steps = count;
+    kw_line(kw, "#pragma unroll 1");
+    kw_loop(kw, count, "for (int time = first_step; time < end_step; time++)");
+    return kw_variable("time", count);
 }
 
 size_t kw_even_unroll(size_t count, size_t most)
@@ -86,20 +93,24 @@ kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size,
 {
     const char *name = kw_new_name(kw, "i");
     kw_line(kw, "#pragma unroll %zu", MIN(unroll, divide_up(count, size)));
-    kw_open(kw, "for (int %s = %s; %s < %zu; %s += %zu)", name, kw_text(kw, member), name, count,
-            name, size);
+    kw_loop(kw, divide_up(count, size), "for (int %s = %s; %s < %zu; %s += %zu)", name,
+            kw_text(kw, member), name, count, name, size);
     return kw_variable(name, count);
+}
+
+static bool teams_fit(const kw_limits *limits, size_t members)
+{
+    return !limits->reduction_bytes || members * TEAM_BYTES_PER_MEMBER <= limits->reduction_bytes;
 }
 
 size_t kw_team_size(const kw_limits *limits, size_t rows, size_t length, bool rows_adjacent)
 {
-    const size_t least_share = limits->local_bytes ? LEAST_SHARE : LEAST_EMULATED_SHARE;
-    const size_t most = MIN(MIN((size_t)USUAL_GROUP, limits->group_size), length / least_share);
+    const size_t most =
+        MIN(MIN((size_t)USUAL_GROUP, limits->group_size), length / limits->least_share);
     const size_t filling = limits->units * ITEMS_TO_FILL_A_UNIT / rows;
     const size_t wanted = MAX(filling, rows_adjacent ? 1 : (size_t)SMALL_GROUP);
     size_t size = 1;
-    while (size * 2 <= MIN(most, wanted) &&
-           size * 2 * TEAM_BYTES_PER_MEMBER <= limits->reduction_bytes)
+    while (size * 2 <= MIN(most, wanted) && teams_fit(limits, size * 2))
         size *= 2;
     return size;
 }
@@ -113,7 +124,7 @@ kw_team kw_teams(kw_writer *kw, size_t rows, size_t length, bool rows_adjacent)
         return team;
     }
     size_t group_size = MAX(group_size_for(limits, rows * team.size), team.size);
-    while (group_size * TEAM_BYTES_PER_MEMBER > limits->reduction_bytes)
+    while (!teams_fit(limits, group_size))
         group_size /= 2;
     const size_t teams = group_size / team.size;
     const kw_group group = kw_groups(kw, divide_up(rows, teams), group_size);
@@ -144,24 +155,60 @@ kw_index kw_team_for(kw_writer *kw, const kw_team *team)
     return kw_for_share(kw, team->length, team->member, team->size, unroll);
 }
 
+/* With no local memory at all, members meet in global memory. */
+static kw_tile group_memory(kw_writer *kw, kw_type type)
+{
+    if (kw->context->limits.reduction_bytes)
+        return kw_local_memory(kw, type, 1, kw->group_size);
+    const size_t item_bytes = type == KW_LONG ? sizeof(int64_t) : sizeof(int32_t);
+    const char *all = kw_scratch(kw, kw->group_count * kw->group_size * item_bytes);
+    const char *pointer = kw_format(kw, "global volatile %s *", kw_type_name(type, 1));
+    const kw_tile memory = { type, 1, 1, kw->group_size, kw_new_name(kw, "shared") };
+    kw_declare(kw, "%s%s = (%s)%s + group_id * %zu;", pointer, memory.name, pointer, all,
+               kw->group_size);
+    return memory;
+}
+
+static void team_barrier(kw_writer *kw)
+{
+    (kw->context->limits.reduction_bytes ? kw_barrier : kw_global_barrier)(kw);
+}
+
+/* The members' values, each in a row of its own and the column `first_slot`. */
+static kw_tile share_in_team(kw_writer *kw, const kw_team *team, kw_value own)
+{
+    const kw_tile slots =
+        kw_view(group_memory(kw, own.type), kw_fixed(0), team->size, team->slot_stride);
+    kw_assign(kw, kw_item(kw, slots, team->member, team->first_slot), own);
+    team_barrier(kw);
+    return slots;
+}
+
 kw_value kw_team_reduce(kw_writer *kw, const kw_team *team, kw_value own, const char *formula)
 {
     if (team->size == 1)
         return own;
-    const kw_tile memory = kw_local_memory(kw, own.type, 1, kw->group_size);
-    const kw_tile slots = kw_view(memory, kw_fixed(0), team->size, team->slot_stride);
+    const kw_tile slots = share_in_team(kw, team, own);
     const kw_value mine = kw_item(kw, slots, team->member, team->first_slot);
-    kw_assign(kw, mine, own);
-    kw_barrier(kw);
     kw_open(kw, "for (int gap = %zu; gap > 0; gap /= 2)", team->size / 2);
     kw_open(kw, "if (%s < gap)", kw_text(kw, team->member));
     const kw_index partner = kw_add(kw, team->member, kw_variable("gap", team->size));
     const kw_value other = kw_item(kw, slots, partner, team->first_slot);
     kw_assign(kw, mine, KW_APPLY(kw, own.type, formula, mine, other));
     kw_end(kw);
-    kw_barrier(kw);
+    team_barrier(kw);
     kw_end(kw);
     return KW_APPLY(kw, own.type, "$0", kw_item(kw, slots, kw_fixed(0), team->first_slot));
+}
+
+void kw_team_scan(kw_writer *kw, const kw_team *team, kw_value own, const kw_accumulator *into)
+{
+    const kw_tile slots = share_in_team(kw, team, own);
+    kw_loop(kw, team->size, "for (int earlier = 0; earlier < %s; earlier++)",
+            kw_text(kw, team->member));
+    kw_accumulate(kw, into,
+                  kw_item(kw, slots, kw_variable("earlier", team->size), team->first_slot));
+    kw_end(kw);
 }
 
 void kw_team_leader(kw_writer *kw, const kw_team *team)

@@ -25,6 +25,9 @@ void kw_global_barrier(kw_writer *kw);
 void kw_if(kw_writer *kw, const char *condition);
 /* Counts from 0, with the body repeated `unroll` times in each round. */
 kw_index kw_for(kw_writer *kw, size_t count, size_t unroll);
+/* The same for the outermost loop of a kernel of kw_groups, if each step leaves all that the next
+ * needs in global memory. A long one is then shared among several launches. */
+kw_index kw_for_steps(kw_writer *kw, size_t count);
 /* The largest `unroll` up to `most` that divides the count. Given another, LLVM may unroll the
  * whole loop, which takes PoCL a minute for 1,000 rounds. */
 size_t kw_even_unroll(size_t count, size_t most);
@@ -51,6 +54,8 @@ size_t kw_team_share(const kw_team *team);
 kw_index kw_team_for(kw_writer *kw, const kw_team *team);
 /* Combines the members' scalars by a formula of $0 and $1, and gives each member the result. */
 kw_value kw_team_reduce(kw_writer *kw, const kw_team *team, kw_value own, const char *formula);
+/* Each member of a team of several takes in the scalars of those before it. */
+void kw_team_scan(kw_writer *kw, const kw_team *team, kw_value own, const kw_accumulator *into);
 /* Opens a block that runs once for each row. */
 void kw_team_leader(kw_writer *kw, const kw_team *team);
 

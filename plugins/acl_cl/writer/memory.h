@@ -4,6 +4,9 @@
 
 #include "acl_cl/writer/value.h"
 
+/* A word is four neighbouring 8-bit elements in one KW_INT, with the first in its low bits. */
+enum { KW_WORD_BYTES = 4 };
+
 bool kw_has_dtype(plait_dtype dtype);
 kw_type kw_type_of(plait_dtype dtype);
 /* What a value becomes when it is stored as `dtype` and loaded again. */
@@ -13,6 +16,10 @@ kw_value kw_narrow(kw_writer *kw, kw_value value, plait_dtype dtype);
 plait_dtype kw_storage_of(const kw_context *context, const plait_tensor *tensor);
 
 kw_value kw_load(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+/* The same for a float32 tensor as KW_HALF. */
+kw_value kw_load_halves(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+/* The same for an 8-bit tensor with a word in each lane. `at` is a multiple of 4. */
+kw_value kw_load_words(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
 void kw_store(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_value value);
 
 /* Loads from a table that the host worked out, which is copied. NULL means that memory ran out. */
@@ -27,6 +34,20 @@ kw_value kw_look_up(kw_writer *kw, plait_dtype dtype, const void *entries, size_
  * Integers are widened to 16 bits, less their zero points. */
 kw_value kw_packed_quad(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index k,
                         kw_index column);
+/* The same as KW_HALF. */
+kw_value kw_packed_halves(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index k,
+                          kw_index column);
+/* The same for 8-bit weights, with four depths of a column in each word. uint8 is made signed by
+ * taking 128 away. Lines of zeros make up a multiple of four. */
+kw_value kw_packed_words(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index word,
+                         kw_index column);
+/* One more line follows those: the sum of each column's weights, less their zero point. */
+kw_value kw_packed_sums(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index column,
+                        int lanes);
+size_t kw_packed_lines(const kw_constant *packed);
+
+/* A `global volatile char *` to memory that is this launch's own, and holds nothing at first. */
+const char *kw_scratch(kw_writer *kw, size_t bytes);
 
 /* Where `condition` holds, makes the run fail and blame the node that computes `result`. */
 void kw_fault(kw_writer *kw, const plait_tensor *result, const char *condition);

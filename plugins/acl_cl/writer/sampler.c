@@ -22,10 +22,16 @@ bool kw_computes_quads(kw_granularity granularity, const plait_tensor *tensor)
                                            tensor->dim[tensor->rank - 1] % KW_QUAD == 0);
 }
 
+static bool is_in_memory(const kw_writer *kw, const plait_tensor *tensor)
+{
+    const kw_source *source = &kw->context->sources[tensor->index];
+    return !source->formula || (source->group != KW_INLINED && source->group != kw->group);
+}
+
 static kw_value produce(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
 {
     const kw_source *source = &kw->context->sources[tensor->index];
-    if (!source->formula || (source->group != KW_INLINED && source->group != kw->group))
+    if (is_in_memory(kw, tensor))
         return kw_load(kw, tensor, at, lanes);
     const bool aligned = source->granularity == KW_ANY_QUADS || kw_is_multiple(at, KW_QUAD);
     if (lanes == KW_QUAD && !(aligned && kw_computes_quads(source->granularity, tensor)))
@@ -42,6 +48,30 @@ kw_value kw_read(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lan
     const kw_value value = kw_widen(kw, produce(kw, tensor, at, lanes), lanes);
     kw_remember(kw, key, value.text);
     return value;
+}
+
+kw_value kw_read_halves(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    if (is_in_memory(kw, tensor))
+        return kw_load_halves(kw, tensor, at, lanes);
+    return kw_cast(kw, kw_read(kw, tensor, at, lanes), KW_HALF);
+}
+
+kw_value kw_word_of(kw_writer *kw, kw_value quad)
+{
+    return kw_let(kw, KW_INT, 1, "as_int(convert_char4(%s))", quad.text);
+}
+
+kw_value kw_read_words(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    if (is_in_memory(kw, tensor) && kw_is_multiple(at, KW_WORD_BYTES))
+        return kw_load_words(kw, tensor, at, lanes);
+    kw_value words[KW_QUAD];
+    for (int lane = 0; lane < lanes; lane++) {
+        const kw_index first = kw_shift(at, (int64_t)lane * KW_WORD_BYTES);
+        words[lane] = kw_word_of(kw, kw_read(kw, tensor, first, KW_QUAD));
+    }
+    return kw_from_lanes(kw, words, lanes);
 }
 
 kw_value kw_read_strided(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes,
@@ -104,16 +134,22 @@ void kw_axis(kw_writer *kw, kw_sampler *sampler, kw_index coordinate, size_t ext
     sampler->at = kw_join(kw, sampler->at, extent, coordinate);
 }
 
+kw_value kw_sample_with(kw_writer *kw, kw_reader *read, const plait_tensor *tensor,
+                        kw_sampler sampler, int lanes, kw_value fill)
+{
+    if (!sampler.inside)
+        return read(kw, tensor, sampler.at, lanes);
+    const kw_value value = kw_mutable(kw, fill, lanes);
+    kw_if(kw, sampler.inside);
+    kw_assign(kw, value, read(kw, tensor, sampler.at, lanes));
+    kw_end(kw);
+    return value;
+}
+
 kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler, int lanes,
                    kw_value fill)
 {
-    if (!sampler.inside)
-        return kw_read(kw, tensor, sampler.at, lanes);
-    const kw_value value = kw_mutable(kw, fill, lanes);
-    kw_if(kw, sampler.inside);
-    kw_assign(kw, value, kw_read(kw, tensor, sampler.at, lanes));
-    kw_end(kw);
-    return value;
+    return kw_sample_with(kw, kw_read, tensor, sampler, lanes, fill);
 }
 
 static void emit_formulas(kw_writer *kw, kw_index at, int lanes)

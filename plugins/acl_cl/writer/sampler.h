@@ -42,7 +42,12 @@ typedef struct kw_source {
     bool half;
 } kw_source;
 
-kw_value kw_read(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+typedef kw_value kw_reader(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+kw_reader kw_read;
+/* A float32 tensor as KW_HALF, and an 8-bit one with a word in each lane. */
+kw_reader kw_read_halves, kw_read_words;
+/* The low bytes of a quad of integers. */
+kw_value kw_word_of(kw_writer *kw, kw_value quad);
 /* The lanes lie `stride` elements apart, and may go backwards or stand still. */
 kw_value kw_read_strided(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes,
                          int64_t stride);
@@ -72,6 +77,8 @@ typedef struct kw_sampler {
 void kw_axis(kw_writer *kw, kw_sampler *sampler, kw_index coordinate, size_t extent, kw_edge edge);
 kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler, int lanes,
                    kw_value fill);
+kw_value kw_sample_with(kw_writer *kw, kw_reader *read, const plait_tensor *tensor,
+                        kw_sampler sampler, int lanes, kw_value fill);
 
 /* Delivers the result of the node that leads the group. */
 void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value);

@@ -18,6 +18,15 @@ kw_tile kw_sums(kw_writer *kw, kw_type type, size_t rows, size_t columns)
     return tile;
 }
 
+kw_tile kw_scalar_sums(kw_writer *kw, kw_type type, size_t rows)
+{
+    const kw_tile tile = { type, 1, rows, 1, kw_new_name(kw, "sums"), kw_fixed(0) };
+    kw_line(kw, "%s %s[%zu];", kw_type_name(type, 1), tile.name, rows);
+    kw_assign(kw, kw_item(kw, tile, kw_unrolled(kw, rows), kw_fixed(0)), kw_zero(kw, type));
+    kw_end(kw);
+    return tile;
+}
+
 kw_tile kw_local_memory(kw_writer *kw, kw_type type, int lanes, size_t count)
 {
     const kw_tile tile = { type, lanes, 1, count, kw_new_name(kw, "shared"), kw_fixed(0) };
@@ -43,7 +52,7 @@ static void add_outer_product(kw_writer *kw, kw_tile sums, kw_tile left, int lan
     const kw_index row = kw_unrolled(kw, sums.rows);
     const kw_value sum = kw_item(kw, sums, row, column);
     const kw_value factor = kw_lane(kw, kw_item(kw, left, row, kw_fixed(0)), lane);
-    kw_assign(kw, sum, kw_multiply_add(kw, factor, weights, sum));
+    kw_assign(kw, sum, (sums.of_words ? kw_dot_words : kw_multiply_add)(kw, factor, weights, sum));
     kw_end(kw);
     kw_end(kw);
 }

@@ -12,12 +12,16 @@ typedef struct kw_tile {
     size_t rows, columns;
     const char *name;
     kw_index origin;
+    bool of_words; /* Its sums are of kw_dot_words. */
 } kw_tile;
 
 /* A work-item's own quads, not cleared. They stay in registers if their loops are unrolled. */
 kw_tile kw_registers(kw_writer *kw, const char *stem, kw_type type, size_t rows, size_t columns);
 /* The same, filled with zeros. */
 kw_tile kw_sums(kw_writer *kw, kw_type type, size_t rows, size_t columns);
+
+/* A column of a work-item's own scalars, filled with zeros. */
+kw_tile kw_scalar_sums(kw_writer *kw, kw_type type, size_t rows);
 
 /* One row of values that the work-group shares, not cleared. */
 kw_tile kw_local_memory(kw_writer *kw, kw_type type, int lanes, size_t count);

@@ -9,6 +9,7 @@ const char *kw_type_name(kw_type type, int lanes)
         [KW_FLOAT] = { "float", "float4" },
         [KW_INT] = { "int", "int4" },
         [KW_LONG] = { "long", "long4" },
+        [KW_HALF] = { "half", "half4" },
     };
     return names[type][lanes == KW_QUAD];
 }
@@ -28,6 +29,8 @@ kw_value kw_integer(kw_writer *kw, kw_type type, int64_t value)
 {
     if (type == KW_FLOAT)
         return kw_float(kw, (float)value);
+    if (type == KW_HALF)
+        return (kw_value){ type, 1, kw_format(kw, "((half)%d)", (int)value) };
     if (value == (type == KW_LONG ? INT64_MIN : INT32_MIN))
         return (kw_value){ type, 1, type == KW_LONG ? "LONG_MIN" : "INT_MIN" };
     const char *digits = kw_format(kw, "%" PRId64 "%s", value, type == KW_LONG ? "L" : "");
@@ -77,7 +80,7 @@ kw_value kw_cast(kw_writer *kw, kw_value value, kw_type type)
 {
     if (value.type == type)
         return value;
-    if (value.type != KW_FLOAT)
+    if (value.type != KW_FLOAT || type == KW_HALF)
         return KW_APPLY(kw, type, "convert_$T($0)", value);
     /* Not every driver follows the specification in giving 0 for NaN. */
     const kw_value number = KW_APPLY(kw, KW_FLOAT, "isnan($0) ? ($T)0 : $0", value);
@@ -98,7 +101,19 @@ kw_value kw_select(kw_writer *kw, kw_value condition, kw_value if_true, kw_value
 
 kw_value kw_multiply_add(kw_writer *kw, kw_value a, kw_value b, kw_value c)
 {
-    return KW_APPLY(kw, c.type, c.type == KW_FLOAT ? "mad($0, $1, $2)" : "$0 * $1 + $2", a, b, c);
+    if (c.type == KW_FLOAT || c.type == KW_HALF)
+        return KW_APPLY(kw, c.type, "mad($0, $1, $2)", a, b, c);
+    const bool is_short = c.type == KW_INT && kw->context->features.quick_mad24;
+    return KW_APPLY(kw, c.type, is_short ? "mad24($0, $1, $2)" : "$0 * $1 + $2", a, b, c);
+}
+
+kw_value kw_dot_words(kw_writer *kw, kw_value a, kw_value b, kw_value c)
+{
+    kw_value sums[KW_QUAD] = { 0 };
+    for (int lane = 0; lane < c.lanes; lane++)
+        sums[lane] = KW_APPLY(kw, KW_INT, kw->context->features.dot, kw_lane(kw, a, lane),
+                              kw_lane(kw, b, lane), kw_lane(kw, c, lane));
+    return kw_from_lanes(kw, sums, c.lanes);
 }
 
 kw_value kw_lane(kw_writer *kw, kw_value value, int lane)

@@ -4,8 +4,9 @@
 
 #include "acl_cl/writer/index.h"
 
-/* Narrower integers widen to KW_INT, where a bool is 0 or 1, and float16 widens to KW_FLOAT. */
-typedef enum kw_type { KW_FLOAT, KW_INT, KW_LONG } kw_type;
+/* Narrower integers widen to KW_INT, where a bool is 0 or 1, and float16 widens to KW_FLOAT.
+ * KW_HALF is only for the factors of products and their short sums. */
+typedef enum kw_type { KW_FLOAT, KW_INT, KW_LONG, KW_HALF } kw_type;
 
 enum { KW_QUAD = 4 };
 
@@ -38,8 +39,10 @@ kw_value kw_cast(kw_writer *kw, kw_value value, kw_type type);
 /* 0 or 1, for a comparison written as for kw_apply. */
 kw_value kw_compare(kw_writer *kw, const char *formula, kw_value a, kw_value b);
 kw_value kw_select(kw_writer *kw, kw_value condition, kw_value if_true, kw_value if_false);
-/* a * b + c. Floats may round once or twice. */
+/* a * b + c. Floats may round once or twice. The factors of a KW_INT must fit in 24 bits. */
 kw_value kw_multiply_add(kw_writer *kw, kw_value a, kw_value b, kw_value c);
+/* c plus the dot product of the four signed bytes of a and of b, in each lane. */
+kw_value kw_dot_words(kw_writer *kw, kw_value a, kw_value b, kw_value c);
 
 kw_value kw_widen(kw_writer *kw, kw_value value, int lanes);
 kw_value kw_lane(kw_writer *kw, kw_value value, int lane);

@@ -1,5 +1,7 @@
 #include "acl_cl/writer/writer.h"
 
+#include "acl_cl/writer/pacing.h"
+
 #include <stdlib.h>
 
 typedef struct kw_memo {
@@ -7,6 +9,12 @@ typedef struct kw_memo {
     const char *key, *name;
     int depth;
 } kw_memo;
+
+typedef struct kw_open_loop {
+    struct kw_open_loop *outer;
+    double trips; /* Times those of the loops around it. */
+    int depth;
+} kw_open_loop;
 
 const char *kw_format_list(kw_writer *kw, const char *format, va_list arguments)
 {
@@ -57,8 +65,14 @@ static void append_line(kw_writer *kw, kw_buffer *buffer, int depth, const char 
     buffer->length = needed - 1;
 }
 
+static double trips_here(const kw_writer *kw)
+{
+    return kw->loop ? kw->loop->trips : 1;
+}
+
 void kw_line(kw_writer *kw, const char *format, ...)
 {
+    kw->work += trips_here(kw);
     va_list arguments;
     va_start(arguments, format);
     append_line(kw, &kw->body, kw->depth, kw_format_list(kw, format, arguments));
@@ -83,9 +97,25 @@ void kw_open(kw_writer *kw, const char *format, ...)
     kw->depth++;
 }
 
+void kw_loop(kw_writer *kw, size_t trips, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    kw_open(kw, "%s", kw_format_list(kw, format, arguments));
+    va_end(arguments);
+    const kw_open_loop loop = { kw->loop, trips_here(kw) * (double)trips, kw->depth };
+    kw_open_loop *copy = arena_copy(&kw->scratch, &loop, 1, sizeof loop);
+    if (copy)
+        kw->loop = copy;
+    else
+        kw->status = PLAIT_NO_MEMORY;
+}
+
 void kw_end(kw_writer *kw)
 {
     kw->depth--;
+    if (kw->loop && kw->loop->depth > kw->depth)
+        kw->loop = kw->loop->outer;
     while (kw->memo && kw->memo->depth > kw->depth)
         kw->memo = kw->memo->older;
     kw_line(kw, "}");
@@ -124,23 +154,35 @@ void kw_cover(kw_writer *kw, int32_t position)
     kw->nodes[at] = position;
 }
 
+static const char *parameter_type(kw_writer *kw, const kw_argument *argument)
+{
+    if (argument->image.quads)
+        return "read_only image1d_buffer_t";
+    return kw_format(kw, "global %s%s *restrict", argument->written ? "" : "const ",
+                     argument->element);
+}
+
 static const char *parameter_list(kw_writer *kw)
 {
     const char *list = "";
     for (size_t i = 0; i < kw->argument_count; i++)
-        list = kw_format(kw, "%s%s\n    global %s%s *restrict p%zu", list, i ? "," : "",
-                         kw->arguments[i].written ? "" : "const ", kw->arguments[i].element, i);
+        list = kw_format(kw, "%s%s\n    %s p%zu", list, i ? "," : "",
+                         parameter_type(kw, &kw->arguments[i]), i);
     return list;
 }
 
 static kw_kernel assemble(kw_writer *kw)
 {
+    const kw_pacing pacing = kw_pacing_of(kw);
     return (kw_kernel){
-        .text = arena_format(kw->lasting, "(%s)\n{\n%s%s}\n", parameter_list(kw),
+        .text = arena_format(kw->lasting, "(%s)\n{\n%s%s%s}\n", parameter_list(kw),
+                             kw_place_in_launches(kw, pacing),
                              kw->declarations.length ? kw->declarations.text : "",
                              kw->body.length ? kw->body.text : ""),
         .group_count = kw->group_count,
         .group_size = kw->group_size,
+        .pacing = pacing,
+        .scratch_bytes = kw->scratch_bytes,
         .arguments =
             arena_copy(kw->lasting, kw->arguments, kw->argument_count, sizeof(kw_argument)),
         .argument_count = kw->argument_count,
@@ -159,5 +201,5 @@ plait_status kw_finish(kw_writer *kw, kw_kernel *kernel, plait_error *err)
         return plait_fail(err, PLAIT_UNSUPPORTED, "a kernel would have too many operands");
     if (kw->status != PLAIT_OK || !kernel->text || !kernel->arguments || !kernel->nodes)
         return out_of_memory(err);
-    return PLAIT_OK;
+    return kw_check_pacing(&kw->context->limits, kernel->pacing, err);
 }

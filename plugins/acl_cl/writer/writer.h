@@ -5,6 +5,7 @@
 #ifndef ACL_CL_WRITER_H
 #define ACL_CL_WRITER_H
 
+#include "acl_cl/writer/target.h"
 #include "base/arena.h"
 #include "base/number.h"
 
@@ -12,27 +13,24 @@
 
 #define KW_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* Every program begins with this. */
-#define KW_PREAMBLE "#pragma OPENCL FP_CONTRACT OFF\n\n"
-
-typedef struct kw_limits {
-    size_t units;           /* Compute units. */
-    size_t group_size;      /* The most work-items in a work-group. */
-    size_t local_bytes;     /* Of local memory that is faster than global memory. It may be 0. */
-    size_t registers;       /* The 32-bit values that a work-item can hold before it spills. */
-    size_t reduction_bytes; /* Of local memory, even emulated, in which long reductions meet. */
-} kw_limits;
-
 /* Read-only data that a kernel needs on the device: a constant tensor, or else a table. */
 typedef struct kw_constant {
     const plait_tensor *tensor;
     bool half;      /* A float32 tensor is rounded to float16. */
+    bool words;     /* An 8-bit tensor is packed as kw_packed_words describes. */
     size_t columns; /* If not 0, the tensor is packed as kw_packed_quad describes. */
     const void *table;
     size_t table_bytes;
 } kw_constant;
 
-typedef enum kw_argument_kind { KW_TENSOR, KW_CONSTANT, KW_FAULT } kw_argument_kind;
+/* A session's kernels share one fault flag and one scratch buffer. */
+typedef enum kw_argument_kind { KW_TENSOR, KW_CONSTANT, KW_FAULT, KW_SCRATCH } kw_argument_kind;
+
+/* The start of a buffer, seen as a one-dimensional image with a quad in each pixel. */
+typedef struct kw_image {
+    plait_dtype dtype;
+    size_t quads;
+} kw_image;
 
 typedef struct kw_argument {
     kw_argument_kind kind;
@@ -40,15 +38,26 @@ typedef struct kw_argument {
     kw_constant constant;       /* KW_CONSTANT */
     const char *element;        /* The type that it points to. */
     bool written;
+    kw_image image; /* If it has quads, the argument is this and no pointer. */
 } kw_argument;
 
-/* OpenCL promises room for 128 pointers. */
+/* OpenCL's full profile promises room for 128 pointers. */
 enum { KW_MAX_ARGUMENTS = 128, KW_MAX_NODES = 256 };
+
+/* How a kernel is cut into launches that are each far shorter than the watchdog allows. Each turn
+ * runs every work-group once. A launch's global offset counts the work-items of those before it. */
+typedef struct kw_pacing {
+    size_t turns;
+    size_t launch_groups;  /* The most in one launch. */
+    double launch_seconds; /* A generous estimate. */
+} kw_pacing;
 
 typedef struct kw_kernel {
     const char
         *text; /* The function from its parameter list on, so equal kernels are equal text. */
     size_t group_count, group_size;
+    kw_pacing pacing;
+    size_t scratch_bytes;
     const kw_argument *arguments;
     size_t argument_count;
     const int32_t *nodes; /* The partition's nodes that it computes, in order. */
@@ -60,7 +69,9 @@ typedef struct kw_context {
     const plait_host *host;
     kw_limits limits;
     const struct kw_source *sources; /* By tensor index. */
-    bool fp16, has_doubles;
+    bool fp16;
+    kw_features features;
+    int32_t bound_count; /* Tensors below this index enter or leave the partition. */
 } kw_context;
 
 typedef struct kw_buffer {
@@ -74,6 +85,7 @@ typedef struct kw_writer {
     const plait_tensor *const *stored; /* Those of them that kw_emit writes to memory. */
     size_t stored_count;
     const plait_tensor *workspace; /* Floats in memory for the group's own use, or NULL. */
+    bool reads_images;             /* While it is set, loads go through images where they can. */
 
     arena *lasting; /* Owns the finished kernel. */
     arena scratch;
@@ -81,6 +93,11 @@ typedef struct kw_writer {
     int depth, name_count;
     struct kw_memo *memo;
     size_t group_count, group_size;
+    bool uses_group_id;
+    size_t scratch_bytes;
+    struct kw_open_loop *loop; /* The innermost. */
+    double work;               /* The statements that a work-item executes, at most. */
+    size_t steps;              /* Of kw_for_steps, or 0. */
     kw_argument arguments[KW_MAX_ARGUMENTS];
     size_t argument_count;
     int32_t nodes[KW_MAX_NODES];
@@ -102,6 +119,8 @@ KW_PRINTF(2) void kw_declare(kw_writer *kw, const char *format, ...);
 
 /* Opens a block after the given head, such as "if (a < b)", until kw_end. */
 KW_PRINTF(2) void kw_open(kw_writer *kw, const char *format, ...);
+/* The same for the head of a loop, whose body runs at most `trips` times. */
+KW_PRINTF(3) void kw_loop(kw_writer *kw, size_t trips, const char *format, ...);
 void kw_end(kw_writer *kw);
 
 /* Remembers the name of something already computed, until the present block ends. */

@@ -77,6 +77,8 @@ CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b,
        cl_command_queue_properties c, cl_int *code), a, b, c)
 CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *code),
        a, b, c, d)
+CREATE(cl_mem, clCreateImage, (cl_context a, cl_mem_flags b, const cl_image_format *c,
+       const cl_image_desc *d, void *e, cl_int *code), a, b, c, d, e)
 CREATE(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code), a, b)
 
 RELEASE(clReleaseContext, cl_context, context)
@@ -104,6 +106,11 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint devices, const 
         return refuse(code, CL_INVALID_BINARY);
     return CREATE_OR_REFUSE(clCreateProgramWithBinary, context, devices, ids, lengths, binaries,
                             statuses);
+}
+
+cl_int clRetainMemObject(cl_mem buffer)
+{
+    return fails() ? CL_OUT_OF_RESOURCES : REAL(clRetainMemObject)(count(buffer));
 }
 
 cl_int clRetainProgram(cl_program program)

@@ -185,7 +185,8 @@ END_TEST
 START_TEST(half_precision_stores_halves_and_sums_floats)
 {
     plait_session *session;
-    ASSERT_OK(try_network(wide_stack, ON_ACL_CL "precision=fp16", &session, &err));
+    ASSERT_OK(try_network(wide_stack, ON_ACL_CL "precision=fp16 acl_cl.half_arithmetic=off",
+                          &session, &err));
     const char *plan = plan_of(session);
     ASSERT_CONTAINS(plan, "vstore_half4");
     ASSERT_CONTAINS(plan, "float4 sums");

@@ -9,7 +9,7 @@ static kw_writer kw;
 
 static void begin(void)
 {
-    static const kw_context context = { .limits = { 1, 64, 0, 64 } };
+    static const kw_context context = { .limits = { 1, 64, 0, 64, .watchdog_seconds = INFINITY } };
     kw = (kw_writer){ .context = &context, .lasting = &lasting };
 }
 
