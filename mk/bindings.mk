@@ -19,6 +19,7 @@ programs: $(call objects,examples/nnfw/run.c)
 PYTHON ?= python3
 PYTHON_DIR := $(BUILD)/python
 PYTHON_EXTENSION := $(PYTHON_DIR)/plait/_native.abi3.so
+PYTHON_SUBFOLDERS = $(patsubst bindings/python/%,%,$(sort $(dir $(wildcard bindings/python/plait/*/*.py))))
 PYTHON_INCLUDE = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 ifdef CROSS
 # Debian's headers choose a pyconfig.h by the compiler's target. Another Python's know only its own.
@@ -33,10 +34,11 @@ $(PYTHON_EXTENSION): $(call objects,$(call sources,bindings/python/native)) $(SY
 
 .PHONY: python
 python: all $(PYTHON_EXTENSION) ## Build the Python package in place, for PYTHONPATH=build/python
-	@cd $(PYTHON_DIR) && find . -type l -delete && mkdir -p plait/bin plait/lib/plait plait/race
+	@cd $(PYTHON_DIR) && find . -type l -delete && mkdir -p plait/bin plait/lib/plait
 	@ln -sr bindings/python/plait_command.py $(PYTHON_DIR)
 	@ln -sr bindings/python/plait/*.* $(PYTHON_DIR)/plait
-	@ln -sr bindings/python/plait/race/*.py $(PYTHON_DIR)/plait/race
+	@for folder in $(PYTHON_SUBFOLDERS); do mkdir -p $(PYTHON_DIR)/$$folder && \
+		ln -sr bindings/python/$$folder/*.py $(PYTHON_DIR)/$$folder || exit; done
 	@ln -sr $(CLI) $(PYTHON_DIR)/plait/bin
 	@ln -sr $(LIBRARY) $(PYTHON_DIR)/plait/lib/$(SONAME)
 	@$(if $(filter 1,$(MEDIA)),ln -sr $(CLI_MEDIA) $(PYTHON_DIR)/plait/lib)

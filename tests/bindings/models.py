@@ -65,13 +65,14 @@ def _node(code, inputs, outputs, kind=None, **fields):
     return node
 
 
-def _file(graphs, signatures=None):
-    """A node's opcode index is its builtin code. Buffer 1 holds four zero bytes."""
+def _file(graphs, signatures=None, constants=(), custom=None):
+    """A node's opcode index is its builtin code. Buffer 1 is four zeros; `constants` follow."""
     used = sorted({node.opcodeIndex for graph in graphs for node in graph.operators})
     for node in (node for graph in graphs for node in graph.operators):
         node.opcodeIndex = used.index(node.opcodeIndex)
-    codes = [schema.OperatorCodeT(min(code, 127), None, 1, code) for code in used]
+    codes = [schema.OperatorCodeT(min(code, 127), custom, 1, code) for code in used]
     buffers = [schema.BufferT(), schema.BufferT(data=np.zeros(4, np.uint8))]
+    buffers += [schema.BufferT(data=np.frombuffer(c.tobytes(), np.uint8)) for c in constants]
     return file_of(schema.ModelT(3, codes, graphs, buffers=buffers, signatureDefs=signatures))
 
 
@@ -121,6 +122,60 @@ def endless():
             schema.SubGraphT([x, y], [0], [1], [_node(Op.NEG, [0], [1])]),
         ]
     )
+
+
+def layers(count=8):
+    """Dense layers with a TANH after each, on an open batch. The weights come first after x."""
+    weights = np.random.default_rng(2).standard_normal((count, 4, 4), np.float32)
+    rows = [_tensor(f"row{i}", shape=(1, 4)) for i in range(2 * count + 1)]
+    for tensor in rows:
+        tensor.shapeSignature = [-1, 4]
+    constants = [_tensor(f"weights{i}", shape=(4, 4), buffer=2 + i) for i in range(count)]
+    nodes, last = [], 0
+    for i in range(count):
+        product = count + 1 + 2 * i
+        nodes.append(_node(Op.FULLY_CONNECTED, [last, 1 + i, -1], [product], "FullyConnected"))
+        nodes.append(_node(Op.TANH, [product], [last := product + 1]))
+    graph = schema.SubGraphT([rows[0], *constants, *rows[1:]], [0], [last], nodes)
+    return _file([graph], [_signature("main", 0, {"x": 0}, {"y": last})], weights)
+
+
+def running_sum():
+    """An RNN adds x to its state, tensor 3. The output is the negative of its result, tensor 4."""
+    x, state, total, y = (_tensor(name, shape=(1, 2)) for name in ("x", "state", "total", "y"))
+    state.isVariable = True
+    constants = [_tensor("identity", shape=(2, 2), buffer=2), _tensor("bias", shape=(2,), buffer=3)]
+    nodes = [_node(Op.RNN, [0, 1, 1, 2, 3], [4], "RNN"), _node(Op.NEG, [4], [5])]
+    graph = schema.SubGraphT([x, *constants, state, total, y], [0], [5], nodes)
+    return _file([graph], constants=[np.eye(2, dtype=np.float32), np.zeros(2, np.float32)])
+
+
+def windows(declares_open=True):
+    """Sums of three samples, of a signal whose length is open, and is too short in the file."""
+    x, y = _tensor("x", shape=(1, 1, 1, 1)), _tensor("y", shape=(1, 1, 1, 1))
+    if declares_open:
+        x.shapeSignature = y.shapeSignature = [1, 1, -1, 1]
+    constants = [_tensor("ones", shape=(1, 1, 3, 1), buffer=2), _tensor("bias", buffer=1)]
+    steps = {"strideW": 2, "strideH": 1, "dilationWFactor": 1, "dilationHFactor": 1}
+    node = _node(Op.CONV_2D, [0, 1, 2], [3], "Conv2D", padding=schema.Padding.VALID, **steps)
+    graph = schema.SubGraphT([x, *constants, y], [0], [3], [node])
+    return _file([graph], constants=[np.ones(3, np.float32)])
+
+
+def nibbles():
+    """Tensor 0 is the int4 constant [1, -2, 7, -8], which the output dequantises."""
+    packed = _tensor("packed", Type.INT4, (4,), buffer=2)
+    packed.quantization = schema.QuantizationParametersT(scale=[1.0], zeroPoint=[0])
+    nodes = [_node(Op.DEQUANTIZE, [0], [1])]
+    graph = schema.SubGraphT([packed, _tensor("y", shape=(4,))], [], [1], nodes)
+    return _file([graph], constants=[np.uint8([0xE1, 0x87])])
+
+
+def custom(name):
+    """y = -name(x)"""
+    tensors = [_tensor(each, shape=(2,)) for each in ("x", "made", "y")]
+    nodes = [_node(Op.CUSTOM, [0], [1]), _node(Op.NEG, [1], [2])]
+    return _file([schema.SubGraphT(tensors, [0], [2], nodes)], custom=name)
 
 
 def pictures(count=1):

@@ -59,16 +59,36 @@ static void close_model(PyObject *capsule)
     Py_DECREF((PyObject *)PyCapsule_GetContext(capsule));
 }
 
+typedef plait_status settings_extender(void *context, plait_settings *settings, plait_error *err);
+
+/* `extension` is None, or the addresses of a settings_extender and of its context, and then an
+ * object that keeps them alive. */
+static bool extend_settings(plait_settings *settings, PyObject *extension)
+{
+    unsigned long long function, context;
+    PyObject *owner;
+    if (extension == Py_None)
+        return true;
+    if (!PyArg_ParseTuple(extension, "KKO", &function, &context, &owner))
+        return false;
+    plait_error err;
+    settings_extender *extend = (settings_extender *)(uintptr_t)function;
+    return !extend((void *)(uintptr_t)context, settings, &err) || raise_error(&err);
+}
+
+/* The model keeps its arguments, since it borrows the content and the extension. */
 static PyObject *open_model(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    PyObject *source, *options;
+    PyObject *source, *options, *extension;
     int is_path;
-    if (!PyArg_ParseTuple(arguments, "SpO", &source, &is_path, &options))
+    if (!PyArg_ParseTuple(arguments, "SpOO", &source, &is_path, &options, &extension))
         return NULL;
     plait_settings *settings = new_settings(options);
-    if (!settings)
+    if (!settings || !extend_settings(settings, extension)) {
+        plait_settings_free(settings);
         return NULL;
+    }
     const char *data = PyBytes_AsString(source);
     const size_t bytes = (size_t)PyBytes_Size(source);
     plait_model *model;
@@ -79,7 +99,7 @@ static PyObject *open_model(PyObject *module, PyObject *arguments)
     plait_settings_free(settings);
     if (status)
         return after_logging(raise_error(&err));
-    PyObject *capsule = capsule_value(model, MODEL_CAPSULE, source, close_model);
+    PyObject *capsule = capsule_value(model, MODEL_CAPSULE, arguments, close_model);
     if (!capsule)
         plait_model_free(model);
     return after_logging(capsule);
@@ -134,6 +154,35 @@ static PyObject *tensor(PyObject *module, PyObject *arguments)
     plait_model *model;
     const plait_tensor *found = find_tensor(arguments, &model);
     return found ? tensor_value(found, found->name) : none_unless_raised();
+}
+
+static PyObject *index_bytes(const int32_t *indices, size_t count)
+{
+    return PyBytes_FromStringAndSize((const char *)indices, (Py_ssize_t)(count * sizeof *indices));
+}
+
+static PyObject *file_operator(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    plait_model *model;
+    Py_ssize_t subgraph, index;
+    if (!PyArg_ParseTuple(arguments, "O&nn", to_model, &model, &subgraph, &index))
+        return NULL;
+    const int32_t *in, *out;
+    size_t in_count, out_count;
+    const char *name = plait_model_operator(model, (size_t)subgraph, (size_t)index, &in, &in_count,
+                                            &out, &out_count);
+    if (!name)
+        return Py_NewRef(Py_None);
+    return Py_BuildValue("NNN", text_value(name), index_bytes(in, in_count),
+                         index_bytes(out, out_count));
+}
+
+static PyObject *has_state(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    plait_model *model;
+    return to_model(capsule, &model) ? PyBool_FromLong(plait_model_has_state(model)) : NULL;
 }
 
 static PyObject *copied_bytes(const plait_model *model, const void *data, size_t bytes)
@@ -202,6 +251,8 @@ PyMethodDef model_functions[] = {
     { "signatures", signatures, METH_O },
     { "subgraph_count", subgraph_count, METH_O },
     { "tensor", tensor, METH_VARARGS },
+    { "operator", file_operator, METH_VARARGS },
+    { "has_state", has_state, METH_O },
     { "constant", constant, METH_VARARGS },
     { "file", file, METH_VARARGS },
     { "metadata", metadata, METH_VARARGS },

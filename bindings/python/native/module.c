@@ -40,6 +40,7 @@ PyMODINIT_FUNC PyInit__native(void)
     PyObject *module = import_all() ? PyModule_Create(&definition) : NULL;
     if (module && (PyModule_AddFunctions(module, model_functions) ||
                    PyModule_AddFunctions(module, session_functions) ||
+                   PyModule_AddFunctions(module, inner_functions) ||
                    PyModule_AddFunctions(module, run_functions) ||
                    PyModule_AddStringConstant(module, "VERSION", plait_version())))
         Py_CLEAR(module);

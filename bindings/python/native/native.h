@@ -62,6 +62,9 @@ bool call_interruptibly(plait_status (*function)(plait_session *, plait_error *)
  * or None, which it selects. `found` is a plait_session **. */
 int to_session(PyObject *entry, void *found);
 
-extern PyMethodDef model_functions[], session_functions[], run_functions[];
+/* A converter likewise, from the bytes of an int32 array to the rank and dim of a plait_tensor. */
+int to_shape(PyObject *packed, void *shape);
+
+extern PyMethodDef model_functions[], session_functions[], inner_functions[], run_functions[];
 
 #endif

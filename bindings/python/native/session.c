@@ -73,20 +73,30 @@ static PyObject *outputs(PyObject *module, PyObject *entry)
                           plait_session_output_name);
 }
 
-/* The shape arrives as the bytes of an int32 array. */
+/* A rank that is too high is left for the library to refuse. */
+int to_shape(PyObject *packed, void *shape)
+{
+    plait_tensor *into = shape;
+    char *dim;
+    Py_ssize_t bytes;
+    if (PyBytes_AsStringAndSize(packed, &dim, &bytes))
+        return false;
+    memcpy(into->dim, dim, Py_MIN((size_t)bytes, sizeof into->dim));
+    into->rank = (int32_t)((size_t)bytes / sizeof *into->dim);
+    return true;
+}
+
 static PyObject *resize(PyObject *module, PyObject *arguments)
 {
     (void)module;
     plait_session *session;
-    Py_ssize_t index, bytes;
-    const char *packed;
-    if (!PyArg_ParseTuple(arguments, "O&ny#", to_session, &session, &index, &packed, &bytes))
+    Py_ssize_t index;
+    plait_tensor shape;
+    if (!PyArg_ParseTuple(arguments, "O&nO&", to_session, &session, &index, to_shape, &shape))
         return NULL;
-    int32_t dim[PLAIT_MAX_RANK];
-    memcpy(dim, packed, Py_MIN((size_t)bytes, sizeof dim));
     plait_error err;
-    const int32_t rank = (int32_t)((size_t)bytes / sizeof *dim);
-    return none_or_raise(plait_session_resize(session, (size_t)index, rank, dim, &err), &err);
+    return none_or_raise(plait_session_resize(session, (size_t)index, shape.rank, shape.dim, &err),
+                         &err);
 }
 
 static PyObject *call_on(PyObject *entry, plait_status (*function)(plait_session *, plait_error *))
@@ -107,6 +117,12 @@ static PyObject *reset(PyObject *module, PyObject *entry)
 {
     (void)module;
     return call_on(entry, plait_session_reset);
+}
+
+static PyObject *reset_variables(PyObject *module, PyObject *entry)
+{
+    (void)module;
+    return call_on(entry, plait_session_reset_variables);
 }
 
 static PyObject *input_address(PyObject *module, PyObject *arguments)
@@ -164,6 +180,7 @@ PyMethodDef session_functions[] = {
     { "resize", resize, METH_VARARGS },
     { "prepare", prepare, METH_O },
     { "reset", reset, METH_O },
+    { "reset_variables", reset_variables, METH_O },
     { "input_address", input_address, METH_VARARGS },
     { "report_plan", report_plan, METH_O },
     { "profile", profile, METH_VARARGS },

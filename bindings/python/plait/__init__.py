@@ -1,6 +1,7 @@
 """Run .tflite, .circle and nnpackage models: `plait.Model(path)(x)`."""
 
 from plait._native import VERSION
+from plait.aliases import install_aliases
 from plait.errors import (
     BackendError,
     CancelledError,
@@ -12,7 +13,7 @@ from plait.errors import (
     SettingError,
     UnsupportedError,
 )
-from plait.model import Model, backends
+from plait.model import Model, Operator, backends
 from plait.signature import Signature
 from plait.tensor import Tensor
 
@@ -26,9 +27,11 @@ __all__ = [
     "LimitError",
     "Model",
     "ModelError",
+    "Operator",
     "SettingError",
     "Signature",
     "Tensor",
     "UnsupportedError",
     "backends",
+    "install_aliases",
 ]

@@ -4,22 +4,30 @@ import itertools
 import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
-
-import numpy as np
+from typing import NamedTuple, Self, TypeAlias
 
 from plait import _native
 from plait.settings import StrPath, Value, native_options
 from plait.signature import Report, Session, Signature
-from plait.tensor import STRING, Array, Tensor, decode
+from plait.tensor import Array, Tensor, from_bytes
 
 # An nnpackage's files, by their paths in its folder.
 Package: TypeAlias = dict[str, bytes]
-State: TypeAlias = "tuple[bytes | Package, _native.Options, bool]"
+# A signature's key, and the tensors that were chosen as its outputs.
+Choice: TypeAlias = tuple[bytes | None, tuple[int, ...]]
+State: TypeAlias = "tuple[bytes | Package, _native.Options, bool, *tuple[Choice, ...]]"
 _MANIFEST = "metadata/MANIFEST"
+
+
+class Operator(NamedTuple):
+    """An operator of the file. Its operands are tensors' indices, with -1 for an absent input."""
+
+    name: str
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
 
 
 def backends(
@@ -38,6 +46,7 @@ class Model(Signature):
         config: The path of an INI file.
         settings: Values by "section.key", such as {"ops.ADD": "reference"}.
         float_io: Quantise float inputs and dequantise outputs, where those are quantised.
+        outputs: Tensors to give in place of the model's outputs, as for `choose_outputs`.
         **runtime: Keys of [runtime], such as threads=2 or backends=["acl_cl", "cpu"].
     """
 
@@ -48,6 +57,7 @@ class Model(Signature):
         config: StrPath | None = None,
         settings: Mapping[str, Value] | None = None,
         float_io: bool = False,
+        outputs: Iterable[int | str] | int | str | None = None,
         **runtime: Value,
     ) -> None:
         if isinstance(source, str | os.PathLike):
@@ -56,9 +66,17 @@ class Model(Signature):
         else:
             opened = source if type(source) is bytes else bytes(memoryview(source))
         self._open(opened, native_options(config, settings, runtime), float_io)
+        if outputs is not None:
+            self.choose_outputs(outputs)
 
-    def _open(self, source: Path | bytes, options: "_native.Options", float_io: bool) -> None:
-        model = _native.open_model(bytes(source), isinstance(source, Path), options)
+    def _open(
+        self,
+        source: Path | bytes,
+        options: "_native.Options",
+        float_io: bool,
+        extension: "_native.Extension | None" = None,
+    ) -> None:
+        model = _native.open_model(bytes(source), isinstance(source, Path), options, extension)
         self._start(source, options, Session(model, float_io))
 
     def _start(self, source: Path | bytes, options: "_native.Options", session: Session) -> None:
@@ -76,6 +94,7 @@ class Model(Signature):
             self._content() if isinstance(source, Path) else source,
             self._options,
             self._session.float_io,
+            *self._session.chosen.items(),
         )
 
     def _content(self) -> bytes | Package:
@@ -88,10 +107,19 @@ class Model(Signature):
         return files if _MANIFEST in files else next(iter(files.values()))
 
     def __setstate__(self, state: State) -> None:
-        content, options, float_io = state
-        if not isinstance(content, dict):
+        content, options, float_io, *choices = state
+        if isinstance(content, dict):
+            self._open_package(content, options, float_io)
+        else:
             self._open(content, options, float_io)
-            return
+        self._choose_again(choices)
+
+    def _choose_again(self, choices: Iterable[Choice]) -> None:
+        for key, tensors in choices:
+            signature = self if key is None else self.signatures[key.decode(errors="replace")]
+            signature.choose_outputs(tensors)
+
+    def _open_package(self, content: Package, options: "_native.Options", float_io: bool) -> None:
         # A package opens only from a folder. An open model outlives its files.
         with tempfile.TemporaryDirectory() as folder:
             for name, data in content.items():
@@ -108,6 +136,12 @@ class Model(Signature):
 
     def clone(self) -> Self:
         """A model on the same weights with fresh state, which can run at the same time."""
+        twin = self._on_same_weights()
+        with self._lock:
+            twin._choose_again(self._session.chosen.items())
+        return twin
+
+    def _on_same_weights(self) -> Self:
         twin = object.__new__(type(self))
         twin._start(self._source, self._options, Session(self._model, self._session.float_io))
         return twin
@@ -147,6 +181,18 @@ class Model(Signature):
     def subgraph_count(self) -> int:
         return _native.subgraph_count(self._model)
 
+    @property
+    def has_state(self) -> bool:
+        """Whether a run may depend on earlier ones: by a variable, a table or random numbers."""
+        return _native.has_state(self._model)
+
+    def operators(self, subgraph: int = 0) -> list[Operator]:
+        operators: list[Operator] = []
+        while found := _native.operator(self._model, subgraph, len(operators)):
+            name, *operands = found
+            operators.append(Operator(name, *(tuple(memoryview(o).cast("i")) for o in operands)))
+        return operators
+
     def tensor(self, index: int, subgraph: int = 0) -> Tensor | None:
         """A tensor as the file declares it, or None if there is no such."""
         native = _native.tensor(self._model, subgraph, index)
@@ -160,7 +206,4 @@ class Model(Signature):
         """A copy of a tensor's values, or None if the file holds none."""
         tensor = self.tensor(index, subgraph)
         data = _native.constant(self._model, subgraph, index)
-        if tensor is None or data is None:
-            return None
-        stored = np.frombuffer(data, STRING if tensor.dtype.hasobject else tensor.dtype)
-        return decode(tensor, stored.reshape(tensor.shape).copy(), float_io=False)
+        return None if tensor is None or data is None else from_bytes(tensor, data)

@@ -2,18 +2,21 @@
 
 import ctypes
 import json
-from collections.abc import Mapping, Sequence
+import operator
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from plait import _native
-from plait.errors import InputError
+from plait.errors import InputError, UnsupportedError
 from plait.locks import new_lock
 from plait.tensor import Array, Tensor, decode, encode
 
 Report = dict[str, Any]
+_INDEX_LIMIT = 2**31
 
 
 class Session:
@@ -23,6 +26,28 @@ class Session:
         self.model, self.float_io = model, float_io
         self.native = _native.new_session(model)
         self.lock = new_lock()
+        # Two Signatures may stand for one entry point, and so must both learn of new outputs.
+        self.signatures: weakref.WeakSet[Signature] = weakref.WeakSet()
+        # The tensors that were chosen as outputs, by signature key, with the latest choice last.
+        self.chosen: dict[bytes | None, tuple[int, ...]] = {}
+        # The variables' memory that arrays still use, by address.
+        self.lent: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+def _memory_at(address: int, tensor: Tensor, owner: object) -> Any:
+    """The library's memory for a tensor, as an object that keeps `owner` alive."""
+    size = tensor.dtype.itemsize * int(np.prod(tensor.shape))
+    memory = (ctypes.c_byte * size).from_address(address)
+    vars(memory)["owner"] = owner
+    return memory
+
+
+def _array_on(memory: Any, tensor: Tensor) -> Array:
+    return np.frombuffer(memoryview(memory), tensor.dtype).reshape(tensor.shape)
+
+
+def _packed(numbers: Sequence[int]) -> bytes:
+    return np.array(numbers, np.int32).tobytes()
 
 
 class Signature:
@@ -31,10 +56,16 @@ class Signature:
     def __init__(self, session: Session, key: bytes | None, subgraph: int) -> None:
         self.subgraph = subgraph
         self._session, self._lock, self._entry = session, session.lock, (session.native, key)
-        self._declared_inputs, self._declared_outputs = self.inputs, self.outputs
+        self._declared_inputs = self.inputs
         self._positions = {tensor.name: i for i, tensor in enumerate(self._declared_inputs)}
+        with self._lock:
+            session.signatures.add(self)
+            self._learn_outputs()
+
+    def _learn_outputs(self) -> None:
+        self._declared_outputs = self.outputs
         self._decodes = any(
-            tensor.type_name == "string" or (session.float_io and tensor.quantized)
+            tensor.type_name == "string" or (self._session.float_io and tensor.quantized)
             for tensor in self._declared_outputs
         )
 
@@ -86,7 +117,53 @@ class Signature:
     def resize(self, which: int | str, shape: Sequence[int]) -> None:
         """Sets the shape of an input, by position or name. Calls may then give it that shape."""
         with self._lock:
-            _native.resize(self._entry, self._position(which), np.array(shape, np.int32).tobytes())
+            _native.resize(self._entry, self._position(which), _packed(shape))
+
+    def choose_outputs(self, tensors: Iterable[int | str] | int | str = ()) -> None:
+        """Makes these the outputs, by name or by index in the file; none brings back its own.
+
+        Runs then skip the operators that neither they nor the state need.
+        """
+        given = [tensors] if isinstance(tensors, str | int | np.integer) else tensors
+        with self._lock:
+            chosen = tuple(map(self._index, given))
+            _native.choose_outputs(self._entry, _packed(chosen))
+            self._session.chosen.pop(self._entry[1], None)
+            self._session.chosen[self._entry[1]] = chosen
+            for signature in self._session.signatures:
+                if signature.subgraph == self.subgraph:
+                    signature._learn_outputs()
+
+    def describe(self, which: int | str) -> Tensor:
+        """Any tensor, by name or index, with its shape as of the last `prepare` or run."""
+        with self._lock:
+            return Tensor.from_native(_native.describe(self._entry, self._index(which)))
+
+    def variable(self, which: int | str) -> Array:
+        """A variable tensor, such as an LSTM's state, with no copy: writing sets it."""
+        with self._lock:
+            tensor = self.describe(which)
+            address = _native.variable_address(self._entry, tensor.index)
+            if tensor.dtype.hasobject:
+                raise UnsupportedError(f"variable '{tensor.name}' holds strings")
+            memory = self._session.lent.get(address)
+            if memory is None:
+                memory = self._session.lent[address] = _memory_at(address, tensor, self._session)
+            return _array_on(memory, tensor)
+
+    def resize_variable(self, which: int | str, shape: Sequence[int]) -> None:
+        """For another batch size. It resets the variable, of which no array may still be held."""
+        with self._lock:
+            tensor = self.describe(which)
+            address = _native.variable_address(self._entry, tensor.index)
+            if address in self._session.lent and tuple(shape) != tensor.shape:
+                raise InputError(f"an array still refers to variable '{tensor.name}'")
+            _native.resize_variable(self._entry, tensor.index, _packed(shape))
+
+    def reset_variables(self) -> None:
+        """Resets its variable tensors, and leaves resource variables and tables."""
+        with self._lock:
+            _native.reset_variables(self._entry)
 
     def prepare(self) -> None:
         """Places, compiles and allocates for the present shapes, as the next run would."""
@@ -120,10 +197,14 @@ class Signature:
         owner.resize(position, tensor.shape)
         with owner._lock:
             address = _native.input_address(owner._entry, position)
-        size = tensor.dtype.itemsize * int(np.prod(tensor.shape))
-        memory = (ctypes.c_byte * size).from_address(address)
-        vars(memory)["owner"] = owner
-        return np.frombuffer(memoryview(memory), tensor.dtype).reshape(tensor.shape)
+        return _array_on(_memory_at(address, tensor, owner), tensor)
+
+    def _index(self, which: int | str) -> int:
+        if isinstance(which, str):
+            return _native.find_tensor(self._entry, which)
+        if not 0 <= operator.index(which) < _INDEX_LIMIT:
+            raise InputError(f"there is no tensor {which}")
+        return int(which)
 
     def _names(self) -> str:
         return ", ".join(repr(tensor.name) for tensor in self._declared_inputs) or "none"

@@ -22,6 +22,13 @@ STRING = np.dtype([("text", np.uintp), ("length", np.uintp)])  # A plait_string.
 STORED_DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in _NUMBERS}
 STORED_DTYPES["string"] = STRING
 
+# Types under a byte wide: the bits of an element, and numpy's type that holds one.
+PACKED_TYPES: dict[str, tuple[int, type[np.generic]]] = {
+    "int4": (4, np.int8),
+    "uint4": (4, np.uint8),
+    "int2": (2, np.int8),
+}
+
 # The kinds of Python's own numbers that may stand for each of numpy's kinds.
 _LITERALS = {"f": "iuf", "c": "iufc", "i": "iu", "u": "iu", "b": "b"}
 
@@ -69,6 +76,12 @@ class Tensor:
         """Whether it is an 8- or 16-bit integer tensor with one scale."""
         return len(self.scale) == 1 and self.type_name in ("int8", "uint8", "int16")
 
+    def allows(self, shape: tuple[int, ...]) -> bool:
+        """Whether `shape` differs from its own in the open axes alone."""
+        return len(shape) == len(self.shape) and all(
+            length == self.shape[i] or i in self.open_dims for i, length in enumerate(shape)
+        )
+
     def quantize(self, values: ArrayLike) -> Array:
         """Real numbers as stored, rounded as the QUANTIZE operator does."""
         self._require_scale()
@@ -115,6 +128,19 @@ def decode(tensor: Tensor, stored: Array, float_io: bool) -> Array:
         texts = [ctypes.string_at(*element) for element in stored.ravel().tolist()]
         return np.array(texts, object).reshape(stored.shape)
     return tensor.dequantize(stored) if float_io and tensor.quantized else stored
+
+
+def from_bytes(tensor: Tensor, data: bytes) -> Array:
+    """A constant's values, with a byte for each element of a narrower type."""
+    if tensor.type_name in PACKED_TYPES:
+        bits, dtype = PACKED_TYPES[tensor.type_name]
+        # Each element goes to the top of a byte, and comes down again with its sign.
+        shifts = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
+        raised = np.frombuffer(data, np.uint8)[:, None] << shifts
+        elements: Array = raised.view(dtype).ravel()
+        return (elements[: int(np.prod(tensor.shape))] >> 8 - bits).reshape(tensor.shape)
+    stored = np.frombuffer(data, STRING if tensor.dtype.hasobject else tensor.dtype)
+    return decode(tensor, stored.reshape(tensor.shape).copy(), float_io=False)
 
 
 def _encode_strings(tensor: Tensor, items: Array) -> Array:
