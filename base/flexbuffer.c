@@ -6,9 +6,11 @@ enum {
     FLEX_INT = 1,
     FLEX_UINT = 2,
     FLEX_FLOAT = 3,
+    FLEX_STRING = 5,
     FLEX_INDIRECT_INT = 6,
     FLEX_INDIRECT_FLOAT = 8,
     FLEX_MAP = 9,
+    FLEX_VECTOR = 10,
     FLEX_BOOL = 26,
 };
 
@@ -40,24 +42,37 @@ static uint64_t follow(flex_map *map, uint64_t at, size_t width)
     return at - load(map, at, width);
 }
 
-bool flex_open_map(flex_map *map, const void *data, size_t bytes)
+/* A map's values are a vector: their count, the values, and a type byte for each. */
+static bool open_root(flex_map *map, int type, const void *data, size_t bytes)
 {
     *map = (flex_map){ .buffer = { .data = data, .bytes = bytes } };
     if (bytes < 3)
         return false;
     const uint8_t root_type = map->buffer.data[bytes - 2], root_width = map->buffer.data[bytes - 1];
-    if (type_of(root_type) != FLEX_MAP || !is_width(root_width))
+    if (type_of(root_type) != type || !is_width(root_width))
         return false;
-
-    /* Before the values lie the keys' offset, the keys' width and the count. */
     const uint64_t width = map->value_width = width_of(root_type);
     map->values = follow(map, (uint64_t)bytes - 2 - root_width, root_width);
-    map->keys = follow(map, map->values - 3 * width, map->value_width);
     map->count = load(map, map->values - width, map->value_width);
+    return map->count < bytes && !map->buffer.damaged &&
+           fb_span(&map->buffer, map->values, map->count * (width + 1));
+}
+
+/* Before the count lie the keys' offset and the keys' width. */
+bool flex_open_map(flex_map *map, const void *data, size_t bytes)
+{
+    if (!open_root(map, FLEX_MAP, data, bytes))
+        return false;
+    const uint64_t width = map->value_width;
+    map->keys = follow(map, map->values - 3 * width, map->value_width);
     const uint64_t key_width = load(map, map->values - 2 * width, map->value_width);
     map->key_width = (size_t)key_width;
-    return is_width(key_width) && map->count < bytes && !map->buffer.damaged &&
-           fb_span(&map->buffer, map->values, map->count * (width + 1));
+    return is_width(key_width) && !map->buffer.damaged;
+}
+
+static uint8_t type_byte_at(const flex_map *map, uint64_t index)
+{
+    return map->buffer.data[map->values + map->count * map->value_width + index];
 }
 
 static bool load_number(const uint8_t *from, int type, size_t width, double *number)
@@ -77,7 +92,7 @@ static bool load_number(const uint8_t *from, int type, size_t width, double *num
 
 static bool value_at(flex_map *map, uint64_t index, double *number)
 {
-    const uint8_t packed = map->buffer.data[map->values + map->count * map->value_width + index];
+    const uint8_t packed = type_byte_at(map, index);
     int type = type_of(packed);
     size_t width = map->value_width;
     uint64_t at = map->values + index * width;
@@ -90,14 +105,45 @@ static bool value_at(flex_map *map, uint64_t index, double *number)
     return from && load_number(from, type, width, number);
 }
 
-bool flex_number(flex_map *map, const char *key, double *number)
+/* A string follows its length. */
+static bool text_at(flex_map *map, uint64_t index, const char **text, size_t *length)
+{
+    if (index >= map->count || type_of(type_byte_at(map, index)) != FLEX_STRING)
+        return false;
+    const size_t width = width_of(type_byte_at(map, index));
+    const uint64_t at = follow(map, map->values + index * map->value_width, map->value_width);
+    const uint64_t bytes = load(map, at - width, width);
+    *text = (const char *)fb_span(&map->buffer, at, bytes);
+    *length = (size_t)bytes;
+    return *text != NULL;
+}
+
+/* The map's count if it lacks the key. */
+static uint64_t index_of(flex_map *map, const char *key)
 {
     const size_t key_bytes = strlen(key) + 1;
     for (uint64_t i = 0; i < map->count; i++) {
         const uint64_t at = follow(map, map->keys + i * map->key_width, map->key_width);
         const uint8_t *text = fb_span(&map->buffer, at, key_bytes);
         if (text && !memcmp(text, key, key_bytes))
-            return value_at(map, i, number);
+            return i;
     }
-    return false;
+    return map->count;
+}
+
+bool flex_number(flex_map *map, const char *key, double *number)
+{
+    const uint64_t index = index_of(map, key);
+    return index < map->count && value_at(map, index, number);
+}
+
+bool flex_text(flex_map *map, const char *key, const char **text, size_t *length)
+{
+    return text_at(map, index_of(map, key), text, length);
+}
+
+bool flex_root_text(const void *data, size_t bytes, size_t index, const char **text, size_t *length)
+{
+    flex_map vector;
+    return open_root(&vector, FLEX_VECTOR, data, bytes) && text_at(&vector, index, text, length);
 }

@@ -3,7 +3,7 @@ STATIC_LIBRARY := $(BUILD)/lib/libplait.a
 SONAME := libplait.so.$(MAJOR)
 CORE_OBJECTS := $(SYSTEM_OBJECTS) \
 	$(call objects,$(wildcard base/*.c) base/system/cores.c $(call sources,core))
-CORE_LIBS := -linih -lcjson -ldl -lm -pthread
+CORE_LIBS := -linih -lcjson -lprotobuf-nanopb -ldl -lm -pthread
 
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 $(BUILD)/obj/base/%.o $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_COMPACT)
@@ -13,7 +13,7 @@ $(call objects,$(call sources,core/check core/config) $(wildcard core/api/report
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(CORE_LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(CORE_LIBS) -o $@
 	@ln -sf $(@F) $(@D)/$(SONAME)
 
 all: $(LIBRARY)

@@ -1,5 +1,5 @@
 # Debian's and Ubuntu's names for what the build and the tests need.
-TARGET_PACKAGES := libinih-dev libcjson-dev check libsubunit-dev
+TARGET_PACKAGES := libinih-dev libcjson-dev libnanopb-dev check libsubunit-dev
 MEDIA_PACKAGES := libpng-dev libjpeg-dev libzip-dev
 PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) $(MEDIA_PACKAGES) ocl-icd-opencl-dev pocl-opencl-icd
 ifdef CROSS

@@ -49,6 +49,7 @@ EXPORT_AS(refuse, nnfw_train_set_expected);
 EXPORT_AS(refuse, nnfw_train_set_output);
 EXPORT_AS(refuse, nnfw_train_get_loss);
 EXPORT_AS(refuse, nnfw_train_export_circle);
+EXPORT_AS(refuse, nnfw_train_export_circleplus);
 EXPORT_AS(refuse, nnfw_train_export_checkpoint);
 EXPORT_AS(refuse, nnfw_train_import_checkpoint);
 EXPORT_AS(refuse, nnfw_quantize);

@@ -112,7 +112,10 @@ size_t plait_model_signature_subgraph(const plait_model *model, size_t index)
 
 size_t plait_model_subgraph_count(const plait_model *model)
 {
-    return (size_t)model->module.graph_count;
+    size_t count = (size_t)model->module.graph_count;
+    while (model->module.graphs[count - 1].is_decomposition)
+        count--;
+    return count;
 }
 
 const plait_tensor *plait_model_tensor(const plait_model *model, size_t subgraph, size_t index)

@@ -1,6 +1,7 @@
 /* IF, WHILE, and the uses of a variable that need memory. */
 #include "exec/machine.h"
 
+#include "ir/tensor.h"
 #include "passes/specialise.h"
 
 /* The callee borrows the arguments. */
@@ -47,7 +48,15 @@ static plait_status run_if(machine *owner, frame *within, const routine_node *no
     return PLAIT_OK;
 }
 
-/* The loop's results hold what it carries. What the body passes on unchanged is never copied. */
+static bool is_in_place(const store *tensors, int32_t index, const live_tensor *result)
+{
+    const live_tensor *held = &tensors->live[index];
+    return result->data == tensors->cells[index].own.data && result->data == held->data &&
+           same_dims(result->rank, result->dim, held->rank, held->dim);
+}
+
+/* The loop's results hold what it carries. What the body passes on unchanged, or has updated in
+ * place, is never copied. */
 static plait_status carry(machine *owner, frame *within, const routine_node *loop, frame *body,
                           plait_error *err)
 {
@@ -56,7 +65,8 @@ static plait_status carry(machine *owner, frame *within, const routine_node *loo
         if (body->routine->out.at[i] == body->routine->in.at[i])
             continue;
         PLAIT_TRY(frame_find(owner, body, body->routine->out.at[i], &result, err));
-        PLAIT_TRY(store_assign(&within->tensors, loop->out.at[i], result, err));
+        if (!is_in_place(&within->tensors, loop->out.at[i], result))
+            PLAIT_TRY(store_assign(&within->tensors, loop->out.at[i], result, err));
     }
     return PLAIT_OK;
 }
@@ -76,6 +86,18 @@ static plait_status enter_loop(machine *owner, frame *within, const routine_node
     return PLAIT_OK;
 }
 
+static plait_status run_body(machine *owner, frame *within, const routine_node *loop, frame **body,
+                             plait_error *err)
+{
+    const int32_t graph = loop->source->attrs.subgraph[1];
+    PLAIT_TRY(machine_callee(owner, graph, body, err));
+    (*body)->loop.tensors = &within->tensors;
+    (*body)->loop.carried = loop->out.at;
+    const plait_status status = call(owner, within, loop->out.at, graph, body, err);
+    (*body)->loop.tensors = NULL;
+    return status;
+}
+
 static plait_status run_while(machine *owner, frame *within, const routine_node *node,
                               plait_error *err)
 {
@@ -89,7 +111,7 @@ static plait_status run_while(machine *owner, frame *within, const routine_node 
         PLAIT_TRY(read_condition(owner, condition, condition->routine->out.at[0], &holds, err));
         if (!holds)
             return PLAIT_OK;
-        PLAIT_TRY(call(owner, within, node->out.at, subgraph[1], &body, err));
+        PLAIT_TRY(run_body(owner, within, node, &body, err));
         PLAIT_TRY(carry(owner, within, node, body, err));
     }
 }

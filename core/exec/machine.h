@@ -18,6 +18,12 @@ typedef struct frame {
     bool is_entry;    /* The caller runs it, rather than another routine. */
     bool complete;    /* The first runner of each list on its path is the last run's. */
     struct shape_scratch *scratch;
+    /* While it runs as a loop's body: where the loop carries its arguments. Those that are in the
+     * loop's own memory may be updated there. */
+    struct {
+        const store *tensors;
+        const int32_t *carried;
+    } loop;
 } frame;
 
 struct machine {

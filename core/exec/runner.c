@@ -58,14 +58,35 @@ void runner_free(runner *self)
     free(self);
 }
 
-static plait_status bind_export(const stage *planned, const draft_value *value, store *tensors,
+/* The input that a loop's body may overwrite with this result, or NULL. */
+static const live_tensor *overwritten_input(const stage *planned, const draft_value *value,
+                                            const frame *within)
+{
+    const bool is_whole = !cursor_slot(planned->draft.begin) && planned->draft.exit == EXIT_RETURN;
+    if (!within->loop.tensors || !is_whole || value->tensor.dtype == PLAIT_STRING)
+        return NULL;
+    const int32_t input = stage_updated_input(planned, value->origin);
+    if (input < 0 || within->routine->out.at[input] != value->origin)
+        return NULL;
+    const live_tensor *given = &within->tensors.live[input];
+    return given->data == within->loop.tensors->cells[within->loop.carried[input]].own.data ? given
+                                                                                            : NULL;
+}
+
+static plait_status bind_export(const stage *planned, const draft_value *value, frame *within,
                                 plait_error *err)
 {
     const plait_tensor *tensor = &value->tensor;
+    store *tensors = &within->tensors;
     if (tensor->constant) {
         PLAIT_TRY(store_constant(tensors, value->origin, tensor, err));
         tensors->live[value->origin].from_shapes =
             tensor->dtype != PLAIT_STRING && plait_tensor_bytes(tensor) <= MAX_SPECIALISED_BYTES;
+        return PLAIT_OK;
+    }
+    const live_tensor *overwritten = overwritten_input(planned, value, within);
+    if (overwritten) {
+        tensors->live[value->origin] = *overwritten;
         return PLAIT_OK;
     }
     const backend *writer = planned->nodes[value->writer->number].backend;
@@ -107,7 +128,7 @@ plait_status runner_bind(runner *self, machine *owner, frame *within, plait_erro
 {
     const stage *planned = self->stage;
     for (int32_t i = 0; i < planned->export_count; i++)
-        PLAIT_TRY(bind_export(planned, planned->exports[i], &within->tensors, err));
+        PLAIT_TRY(bind_export(planned, planned->exports[i], within, err));
     PLAIT_TRY(buffer_reserve(&owner->memory, planned->arena_bytes, arena_allocator(planned),
                              &owner->budget, err));
     for (int32_t i = 0; i < planned->partition_count; i++)

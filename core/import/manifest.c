@@ -19,6 +19,39 @@ static int line_of(const char *text, const char *at)
     return line;
 }
 
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+/* 0 if no comment begins here. One that is never closed runs to the end. */
+static size_t comment_length(const char *text)
+{
+    if (text[0] != '/' || (text[1] != '/' && text[1] != '*'))
+        return 0;
+    if (text[1] == '/')
+        return strcspn(text, "\n");
+    const char *close = strstr(text + 2, "*/");
+    return close ? (size_t)(close + 2 - text) : strlen(text);
+}
+
+/* onert's parser allows comments, and a comma after the last item. Spaces take their place. */
+static void blank_extras(char *text)
+{
+    char *comma = NULL;
+    for (char *at = text; *at; at += *at == '"' ? string_length(at) : 1) {
+        for (size_t i = 0, length = comment_length(at); i < length; i++)
+            at[i] = at[i] == '\n' ? '\n' : ' ';
+        if (comma && (*at == ']' || *at == '}'))
+            *comma = ' ';
+        if (!strchr(" \t\r\n", *at))
+            comma = *at == ',' ? at : NULL;
+    }
+}
+
 static plait_status parse_json(importer *self, const ir_blob *text, const cJSON **root)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Each parse writes a cJSON global. */
@@ -26,19 +59,22 @@ static plait_status parse_json(importer *self, const ir_blob *text, const cJSON 
         return plait_fail(self->err, PLAIT_OVER_LIMIT, "it is over %d bytes", MAX_MANIFEST_BYTES);
     if (!text->bytes)
         return BAD_MODEL(self->err, "the file is empty");
-    const char *end = text->data;
+    char *plain;
+    IMPORT_NEW(self, plain, text->bytes + 1);
+    blank_extras(memcpy(plain, text->data, text->bytes));
+    const char *end = plain;
     (void)pthread_mutex_lock(&lock);
     errno = 0;
-    cJSON *json = cJSON_ParseWithLengthOpts(text->data, text->bytes, &end, false);
+    cJSON *json = cJSON_ParseWithLengthOpts(plain, text->bytes, &end, false);
     const bool no_memory = errno == ENOMEM;
     (void)pthread_mutex_unlock(&lock);
     if (!json && no_memory)
         return out_of_memory(self->err);
     if (!json)
         return BAD_MODEL(self->err,
-                         "it is not valid JSON in UTF-8, near line %d; look for a missing or extra "
-                         "comma, or a comment",
-                         line_of(text->data, end));
+                         "it is not valid JSON in UTF-8, near line %d; look for a missing comma, "
+                         "quote or bracket",
+                         line_of(plain, end));
     *root = json;
     return arena_adopt(self->pool, json, delete_json, self->err);
 }

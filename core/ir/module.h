@@ -31,6 +31,10 @@ typedef struct ir_graph {
     plait_tensor *tensors;
     ir_node *nodes;
     ir_list in, out;
+    /* The importer wrote it, and calls it in place of an operator that had the code `written_op`.
+     * Such subgraphs follow their file's own. */
+    bool is_decomposition;
+    plait_op written_op;
 } ir_graph;
 
 typedef struct ir_signature {

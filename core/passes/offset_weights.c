@@ -1,5 +1,6 @@
 /* Dynamic range has no place for a zero point of the weights. Where float activations meet weights
- * that have one, the weights are dequantised first, so that every backend sees a float product. */
+ * that have one, or that are of a type that it lacks, the weights are dequantised first, so that
+ * every backend sees a float product. */
 #include "passes/lowerer.h"
 
 #include "ops/op.h"
@@ -15,6 +16,8 @@ static const plait_tensor *scaled_input(const lowerer *self, const routine_node 
 /* Blockwise products subtract their zero points block by block. */
 static bool is_offset(const plait_tensor *weights)
 {
+    if (weights->dtype == PLAIT_I16 || weights->dtype == PLAIT_U4)
+        return true;
     if (weights->quant.block)
         return false;
     if (weights->dtype == PLAIT_U8)

@@ -94,7 +94,8 @@ int32_t stage_updated_input(const stage *self, int32_t result)
     for (int32_t i = 0; i < self->export_count; i++) {
         const draft_node *update = self->exports[i]->writer;
         if (self->exports[i]->origin != result || self->exports[i]->tensor.constant ||
-            update->node.op != PLAIT_OP_DYNAMIC_UPDATE_SLICE)
+            (update->node.op != PLAIT_OP_DYNAMIC_UPDATE_SLICE &&
+             update->node.op != PLAIT_OP_SCATTER_INTO))
             continue;
         const draft_value *cache = draft_in(update, 0);
         const bool is_input = cache->origin >= 0 && cache->origin < whole->in.count;

@@ -133,7 +133,8 @@ START_TEST(a_composite_keeps_its_options_in_the_second_union)
 END_TEST
 
 static const char *const advised[][2] = {
-    { "FlexMultinomial", "SELECT_TF_OPS" },
+    { "FlexAsString", "outside the model" },
+    { "FlexReluGrad", "training" },
     { "edgetpu-custom-op", "Edge TPU" },
     { "FillFrom", "plugin_path" },
 };

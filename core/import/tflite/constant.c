@@ -103,7 +103,16 @@ static plait_status check_storage(model_file *file, fb_table table)
     return PLAIT_OK;
 }
 
-plait_status import_constant(model_file *file, fb_table table, plait_tensor *tensor)
+/* By convention buffer 0 is empty, and is named by every tensor that has no value. Some writers put
+ * data there all the same. */
+static bool owns_first_buffer(const plait_tensor *tensor, ir_blob stored)
+{
+    return !tensor->variable &&
+           (tensor->dtype == PLAIT_STRING || stored.bytes == plait_tensor_bytes(tensor));
+}
+
+/* A constant with no elements has no buffer, so it is known only by having no other source. */
+static plait_status read_constant(model_file *file, fb_table table, plait_tensor *tensor)
 {
     const uint64_t buffer = fb_unsigned(table, TENSOR_BUFFER, 4);
     const fb_table sparsity = fb_child(table, TENSOR_SPARSITY);
@@ -114,9 +123,11 @@ plait_status import_constant(model_file *file, fb_table table, plait_tensor *ten
         PLAIT_TRY(import_densify(file, sparsity, tensor, &stored));
         return attach(file->importer, tensor, stored);
     }
-    if (!stored.bytes)
-        return PLAIT_OK;
-    return attach_dense(file, &file->buffer_uses[buffer], tensor, stored);
+    if (stored.bytes && (buffer || owns_first_buffer(tensor, stored)))
+        return attach_dense(file, &file->buffer_uses[buffer], tensor, stored);
+    if (!tensor->variable && !plait_element_count(tensor))
+        return attach(file->importer, tensor, (ir_blob){ .data = "" });
+    return PLAIT_OK;
 }
 
 static void mark(bool *marks, ir_list list)
@@ -125,21 +136,18 @@ static void mark(bool *marks, ir_list list)
         marks[list.at[i]] = true;
 }
 
-/* A constant with no elements has no buffer, so it is known only by having no other source. */
-plait_status import_empty_constants(importer *self, ir_graph *graph)
+/* A buffer on an input or a result, such as onnx2tf leaves, is stale. */
+plait_status import_constants(model_file *file, fb_vector tables, ir_graph *graph)
 {
     bool *has_source;
-    IMPORT_NEW(self, has_source, graph->tensor_count);
+    IMPORT_NEW(file->importer, has_source, graph->tensor_count);
     mark(has_source, graph->in);
     for (int32_t i = 0; i < graph->node_count; i++) {
         mark(has_source, graph->nodes[i].out);
         mark(has_source, graph->nodes[i].intermediate);
     }
-    for (int32_t i = 0; i < graph->tensor_count; i++) {
-        plait_tensor *tensor = &graph->tensors[i];
-        if (!has_source[i] && !tensor->constant && !tensor->variable &&
-            !plait_element_count(tensor))
-            PLAIT_TRY(attach(self, tensor, (ir_blob){ .data = "" }));
-    }
+    for (int32_t i = 0; i < graph->tensor_count; i++)
+        if (!has_source[i] && read_constant(file, fb_table_at(tables, i), &graph->tensors[i]))
+            return plait_context(file->err, "tensor %d '%.200s'", i, graph->tensors[i].name);
     return PLAIT_OK;
 }

@@ -127,19 +127,29 @@ static const struct known_operator {
 static const struct advice {
     const char *prefix, *text;
 } advice[] = {
-    { "Flex", "it is a Flex operator, which needs all of TensorFlow; convert the model with "
-              "TFLITE_BUILTINS alone, without SELECT_TF_OPS" },
+    { "Flex", "plait lacks this Flex operator; write that step of the model with other operators, "
+              "compute it outside the model, or supply it by a plugin" },
     { "edgetpu-custom-op", "the model was compiled for the Edge TPU; use the file that went into "
                            "edgetpu_compiler" },
     { "ethos-u", "the model was compiled for an Ethos-U NPU; use the file that went into Vela" },
     { "DISPATCH_OP", "the model was compiled for a vendor's NPU; use the original model" },
-    { "TensorList", "it works on tensor lists; convert the model with fixed shapes, so that the "
-                    "converter can lower them" },
     { "", "it is a custom operator; put a plugin that supplies it on plugin_path" },
 };
 
+static bool serves_training(const char *name)
+{
+    static const char *const marks[] = { "Grad", "Backprop", "Apply", "FlexSave", "FlexRestore" };
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return false;
+}
+
 static const char *advice_for(const char *name)
 {
+    if (!strncmp(name, "Flex", strlen("Flex")) && serves_training(name))
+        return "it serves training, which plait does not do; run a signature that only infers, or "
+               "convert that function alone";
     const struct advice *row = advice;
     while (strncmp(name, row->prefix, strlen(row->prefix)) != 0)
         row++;

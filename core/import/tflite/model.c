@@ -1,4 +1,5 @@
 /* The outline of a tflite or circle file: its subgraphs and metadata. */
+#include "import/decompose/decompose.h"
 #include "import/tflite/reader.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/tflite.h"
@@ -59,7 +60,7 @@ static plait_status read_graph(model_file *file, fb_table table, ir_graph *graph
     if (import_list(file, fb_items(table, SUBGRAPH_OUTPUTS, 4), graph, 0, &graph->out) != PLAIT_OK)
         return plait_context(file->err, "the list of outputs");
     PLAIT_TRY(read_nodes(file, fb_tables(table, SUBGRAPH_OPERATORS), graph));
-    return import_empty_constants(file->importer, graph);
+    return import_constants(file, fb_tables(table, SUBGRAPH_TENSORS), graph);
 }
 
 static plait_status read_graphs(model_file *file, fb_vector tables, ir_module *model)
@@ -88,6 +89,13 @@ static plait_status read_metadata(model_file *file, fb_vector tables, ir_module 
     return PLAIT_OK;
 }
 
+static fb_table find_options(void *context, int32_t graph, int32_t node)
+{
+    model_file *file = context;
+    const fb_table table = fb_table_at(fb_tables(fb_root(&file->bytes), MODEL_SUBGRAPHS), graph);
+    return fb_child(fb_table_at(fb_tables(table, SUBGRAPH_OPERATORS), node), OPERATOR_OPTIONS2);
+}
+
 static plait_status read_model(model_file *file, ir_module *model)
 {
     const fb_table root = fb_root(&file->bytes);
@@ -102,7 +110,8 @@ static plait_status read_model(model_file *file, ir_module *model)
 
     PLAIT_TRY(read_graphs(file, fb_tables(root, MODEL_SUBGRAPHS), model));
     PLAIT_TRY(import_signatures(file, fb_tables(root, MODEL_SIGNATURES), model));
-    return read_metadata(file, fb_tables(root, MODEL_METADATA), model);
+    PLAIT_TRY(read_metadata(file, fb_tables(root, MODEL_METADATA), model));
+    return decompose_module(file->importer, model, (options_finder){ find_options, file });
 }
 
 static plait_status read_file(importer *self, const ir_blob *source, bool circle, ir_module *model)

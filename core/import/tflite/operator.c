@@ -28,7 +28,8 @@ static const char *const stablehlo_names[] = {
 // clang-format on
 
 static const char stablehlo_advice[] =
-    "plait runs no StableHLO operator but the composite; convert the model to builtin operators";
+    "LiteRT's interpreter lacks it too; write that step of the model in another way, or compute it "
+    "outside the model";
 static const char bcq_advice[] =
     "binary-coded weights have no public layout; export the model without BCQ";
 
@@ -117,7 +118,16 @@ static plait_status read_meaning(model_file *file, fb_table table, ir_node *node
     return import_options(file, table, node);
 }
 
-plait_status import_operator(model_file *file, fb_table table, const ir_graph *graph, ir_node *node)
+/* Old converters declare them uint8 in a quantised model, though they are always float32. */
+static void declare_detections(ir_graph *graph, ir_list results)
+{
+    for (int32_t i = 0; i < results.count; i++) {
+        graph->tensors[results.at[i]].dtype = PLAIT_F32;
+        graph->tensors[results.at[i]].quant = (plait_quant){ 0 };
+    }
+}
+
+plait_status import_operator(model_file *file, fb_table table, ir_graph *graph, ir_node *node)
 {
     node->op_name = "unknown";
     /* A window that has no option for a stride or a dilation steps by 1. */
@@ -128,6 +138,8 @@ plait_status import_operator(model_file *file, fb_table table, const ir_graph *g
     PLAIT_TRY(read_meaning(file, table, node));
     PLAIT_TRY(import_list(file, fb_items(table, OPERATOR_INPUTS, 4), graph, -1, &node->in));
     PLAIT_TRY(import_list(file, fb_items(table, OPERATOR_OUTPUTS, 4), graph, 0, &node->out));
+    if (node->op == PLAIT_OP_DETECTION_POSTPROCESS)
+        declare_detections(graph, node->out);
     return import_list(file, fb_items(table, OPERATOR_INTERMEDIATES, 4), graph, 0,
                        &node->intermediate);
 }

@@ -147,7 +147,7 @@ static const options_row rows[PLAIT_OP_COUNT] = {
 };
 
 /* How many fields each options table has, by its tag, in the schemas of LiteRT 2.4 and circle 0.10.
- * The tables that are not listed have none. */
+ * The tables that are not listed have none, or are of operators that plait lacks. */
 static const uint8_t known_field_counts[2 * SECOND_UNION] = {
     [1] = 7, [2] = 7, [3] = 3, [4] = 1, [5] = 6, [6] = 3, [7] = 2, [8] = 6,
     [9] = 1, [10] = 2, [11] = 2, [12] = 1, [13] = 4, [14] = 5, [15] = 4, [16] = 1,
@@ -157,7 +157,10 @@ static const uint8_t known_field_counts[2 * SECOND_UNION] = {
     [70] = 4, [71] = 6, [74] = 2, [75] = 1, [77] = 1, [79] = 1, [80] = 1, [87] = 2,
     [92] = 2, [93] = 2, [94] = 1, [101] = 3, [102] = 2, [103] = 1, [106] = 8, [107] = 3,
     [111] = 2, [114] = 2, [115] = 1, [116] = 1, [249] = 1, [250] = 1, [251] = 3, [254] = 2,
-    [SECOND_UNION + 20] = 1, [SECOND_UNION + 21] = 5,
+    [SECOND_UNION + 7] = 7, [SECOND_UNION + 8] = 2, [SECOND_UNION + 10] = 3,
+    [SECOND_UNION + 13] = 6, [SECOND_UNION + 14] = 3, [SECOND_UNION + 16] = 6,
+    [SECOND_UNION + 19] = 1, [SECOND_UNION + 20] = 1, [SECOND_UNION + 21] = 5,
+    [SECOND_UNION + 23] = 1,
 };
 // clang-format on
 
@@ -268,10 +271,10 @@ static void apply_conventions(plait_op op, plait_attrs *attrs)
 
 plait_status import_options(model_file *file, fb_table operator_table, ir_node *node)
 {
-    if (node->op == PLAIT_OP_CUSTOM)
-        return PLAIT_OK;
     const unsigned first_tag = (unsigned)fb_unsigned(operator_table, OPERATOR_OPTIONS_TAG, 1);
     const unsigned second_tag = (unsigned)fb_unsigned(operator_table, OPERATOR_OPTIONS2_TAG, 1);
+    if (node->op == PLAIT_OP_CUSTOM && !known_field_counts[SECOND_UNION + second_tag])
+        return PLAIT_OK;
     if (first_tag)
         PLAIT_TRY(refuse_unknown_fields(file, operator_table, first_tag));
     if (second_tag)

@@ -130,6 +130,25 @@ static plait_status read_block_zero_points(model_file *file, fb_vector tables, i
     return read_zero_points(file, stored.items, dtype_is_signed_integer(stored.dtype), quant);
 }
 
+/* The schema's default is tensor 0, but ai-edge-quantizer up to 0.3 leaves the field out to mean
+ * none. So tensor 0 counts only if it is integers in the shape of the scales. */
+static int64_t zero_points_index(model_file *file, fb_vector tables, fb_table details)
+{
+    if (fb_has(details, BLOCKWISE_ZERO_POINTS))
+        return fb_signed(details, BLOCKWISE_ZERO_POINTS, 4, 0);
+    const fb_table first = fb_table_at(tables, 0);
+    const fb_table scales =
+        fb_table_at(tables, (int32_t)fb_signed(details, BLOCKWISE_SCALES, 4, 0));
+    const fb_vector shape = fb_items(first, TENSOR_SHAPE, 4);
+    const fb_vector wanted = fb_items(scales, TENSOR_SHAPE, 4);
+    plait_dtype dtype;
+    const bool fits = import_dtype(file, first, &dtype) == PLAIT_OK &&
+                      dtype_is_in(dtype, TYPES_INTEGER) && fb_unsigned(first, TENSOR_BUFFER, 4) &&
+                      shape.count && shape.count == wanted.count &&
+                      !memcmp(shape.data, wanted.data, (size_t)shape.count * shape.width);
+    return fits ? 0 : -1;
+}
+
 /* 0 for blocks that do not lie along the last axis alone. */
 static int64_t block_length(fb_table details)
 {
@@ -158,8 +177,7 @@ static plait_status read_blockwise(model_file *file, fb_vector tables, fb_table 
     PLAIT_TRY(find_block_values(file, tables, fb_signed(details, BLOCKWISE_SCALES, 4, 0),
                                 quant->count, &scales));
     PLAIT_TRY(read_block_scales(file, scales, quant));
-    return read_block_zero_points(file, tables, fb_signed(details, BLOCKWISE_ZERO_POINTS, 4, 0),
-                                  quant);
+    return read_block_zero_points(file, tables, zero_points_index(file, tables, details), quant);
 }
 
 plait_status import_quant(model_file *file, fb_vector tables, plait_tensor *tensor)

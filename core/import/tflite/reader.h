@@ -36,16 +36,15 @@ plait_status import_quant(model_file *file, fb_vector tables, plait_tensor *tens
 
 /* constant.c */
 plait_status import_buffer(model_file *file, uint64_t index, ir_blob *blob);
-plait_status import_constant(model_file *file, fb_table table, plait_tensor *tensor);
-plait_status import_empty_constants(importer *self, ir_graph *graph);
+/* Once the graph has its tensors, which `tables` are, and its nodes. */
+plait_status import_constants(model_file *file, fb_vector tables, ir_graph *graph);
 
 /* sparse.c: replaces the stored values in `blob` by the dense tensor. */
 plait_status import_densify(model_file *file, fb_table sparsity, const plait_tensor *tensor,
                             ir_blob *blob);
 
 /* operator.c */
-plait_status import_operator(model_file *file, fb_table table, const ir_graph *graph,
-                             ir_node *node);
+plait_status import_operator(model_file *file, fb_table table, ir_graph *graph, ir_node *node);
 
 /* options.c: fills the attributes of a builtin. */
 plait_status import_options(model_file *file, fb_table operator_table, ir_node *node);

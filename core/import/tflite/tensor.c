@@ -11,8 +11,7 @@ typedef struct stored_type {
     const char *name; /* Of a type that plait lacks. */
 } stored_type;
 
-/* By TensorType. A variant is as opaque as a resource: only operators that plait lacks take one,
- * and those are what the user should hear of. */
+/* By TensorType. A variant is as opaque as a resource, until it is found to be a tensor list. */
 static const stored_type types[] = {
     [0] = { PLAIT_F32 },
     [1] = { PLAIT_F16 },
@@ -102,6 +101,5 @@ plait_status import_tensor(model_file *file, fb_vector tables, int32_t index, pl
                               .index = index };
     PLAIT_TRY(import_dtype(file, table, &tensor->dtype));
     PLAIT_TRY(read_shape(file, table, tensor));
-    PLAIT_TRY(import_quant(file, tables, tensor));
-    return import_constant(file, table, tensor);
+    return import_quant(file, tables, tensor);
 }

@@ -312,8 +312,8 @@ typedef struct plait_plugin {
 enum { PLAIT_SHAPE_NEEDS_VALUES = -1 };
 
 enum {
-    /* The result of a DYNAMIC_UPDATE_SLICE may be bound to the very buffer of its first input, if
-     * no other node reads that. */
+    /* The result of a DYNAMIC_UPDATE_SLICE or a SCATTER_INTO may be bound to the very buffer of its
+     * first input, if no other node reads that. */
     PLAIT_UPDATES_IN_PLACE = 1,
 };
 
