@@ -48,7 +48,7 @@ static plait_status lower_plain(lowerer *self, const scope *within, routine_node
         PLAIT_TRY(lowerer_make_variable(self, node, input, err));
         changed |= UINT64_C(1) << i;
     }
-    PLAIT_TRY(lowerer_add_node(self, node, err));
+    PLAIT_TRY(lowerer_add_in_float32(self, node, err));
 
     /* Later readers see the change. */
     for (; changed; changed &= changed - 1) {

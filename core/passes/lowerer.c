@@ -83,6 +83,21 @@ plait_status lowerer_add_source(lowerer *self, const plait_tensor *declared, int
     return PLAIT_OK;
 }
 
+plait_status lowerer_add_unary(lowerer *self, const routine_node *beside, const ir_node *source,
+                               int32_t from, int32_t to, plait_error *err)
+{
+    int32_t *operands;
+    ARENA_NEW(&self->lowered->arena, operands, 2, err);
+    operands[0] = from;
+    operands[1] = to;
+    routine_node added = *beside;
+    added.source = source;
+    added.in = (ir_list){ 1, &operands[0] };
+    added.out = (ir_list){ 1, &operands[1] };
+    added.intermediate.count = 0;
+    return lowerer_add_node(self, &added, err);
+}
+
 plait_status lowerer_add_access(lowerer *self, const routine_node *beside, plait_op op,
                                 int32_t handle, int32_t value, plait_error *err)
 {

@@ -23,6 +23,9 @@ plait_status lowerer_add_source(lowerer *self, const plait_tensor *declared, int
 plait_status lowerer_add_handle(lowerer *self, int32_t state, int32_t *index, plait_error *err);
 
 plait_status lowerer_add_node(lowerer *self, const routine_node *node, plait_error *err);
+/* Adds a node of one input and one result that is no operator of the file. */
+plait_status lowerer_add_unary(lowerer *self, const routine_node *beside, const ir_node *source,
+                               int32_t from, int32_t to, plait_error *err);
 /* Adds an assignment or a read of `handle` that is no operator of the file. */
 plait_status lowerer_add_access(lowerer *self, const routine_node *beside, plait_op op,
                                 int32_t handle, int32_t value, plait_error *err);
@@ -35,5 +38,7 @@ plait_status lowerer_make_variable(lowerer *self, routine_node *node, int32_t *i
 
 /* Gives a float product float weights in place of those that have a zero point. */
 plait_status lowerer_dequantise_offset_weights(lowerer *self, routine_node *node, plait_error *err);
+/* As lowerer_add_node, but arithmetic on 16-bit floats is put between casts. */
+plait_status lowerer_add_in_float32(lowerer *self, const routine_node *node, plait_error *err);
 
 #endif

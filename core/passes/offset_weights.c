@@ -45,23 +45,14 @@ static plait_status dequantise(lowerer *self, routine_node *node, int32_t input,
     static const ir_node source = { PLAIT_OP_DEQUANTIZE, "DEQUANTIZE",
                                     .attrs.size = sizeof(plait_attrs) };
     plait_tensor *floats;
-    int32_t *operands;
     ARENA_NEW(&self->lowered->arena, floats, 1, err);
-    ARENA_NEW(&self->lowered->arena, operands, 2, err);
     *floats = *scaled_input(self, node, input);
     floats->dtype = PLAIT_F32;
     floats->quant = (plait_quant){ 0 };
     floats->constant = NULL;
-    operands[0] = node->in.at[input];
-    PLAIT_TRY(lowerer_add_tensor(self, floats, &operands[1], err));
-    node->in.at[input] = operands[1];
-
-    routine_node added = *node;
-    added.source = &source;
-    added.in = (ir_list){ 1, &operands[0] };
-    added.out = (ir_list){ 1, &operands[1] };
-    added.intermediate.count = 0;
-    return lowerer_add_node(self, &added, err);
+    const int32_t stored = node->in.at[input];
+    PLAIT_TRY(lowerer_add_tensor(self, floats, &node->in.at[input], err));
+    return lowerer_add_unary(self, node, &source, stored, node->in.at[input], err);
 }
 
 /* A recurrent cell's matrices must all have one type, so one zero point decides for them all. */

@@ -20,6 +20,7 @@ typedef struct routine_tensor {
     const plait_tensor *fixed;
     int32_t state;    /* For a variable tensor, its position in lowering.states. */
     int32_t last_use; /* A node's position, the node count for an output, or -1. */
+    int32_t twin;     /* For a 16-bit float: the tensor that holds it as float32, or 0. */
     draft_link link;
 } routine_tensor;
 
