@@ -36,6 +36,12 @@ static plait_status blame_shapes(const entry_point *self, const ir_module *modul
     return plait_context(err, "%s", shapes);
 }
 
+static void warn_of_fallback(plait_session *session, const fallback_share *run)
+{
+    planner *plans = session->machine.planner;
+    fallback_warn(run, plans->lowered.config, &plans->warned_of_fallback);
+}
+
 static plait_status prepare(plait_session *session, plait_error *err)
 {
     entry_point *self = session->entry;
@@ -48,6 +54,8 @@ static plait_status prepare(plait_session *session, plait_error *err)
     if (frame_prepare(&session->machine, self->frame, &first, err))
         return blame_shapes(self, &session->model->module, err);
     exchange_shape_outputs(self, first->stage);
+    if (first->stage->draft.exit == EXIT_RETURN)
+        warn_of_fallback(session, &first->stage->fallback);
     self->prepared = true;
     return PLAIT_OK;
 }
@@ -74,9 +82,11 @@ static plait_status run_in_full(plait_session *session, plait_error *err)
     if (self->rebound)
         exchange_lend_outputs(self,
                               is_one_stage(self->frame) ? self->frame->runners[0]->stage : NULL);
+    session->machine.fallback = (fallback_share){ 0 };
     if (frame_run(&session->machine, self->frame, err))
         return blame_shapes(self, &session->model->module, err);
     PLAIT_TRY(exchange_return_changed_inputs(session, &copied, err));
+    warn_of_fallback(session, &session->machine.fallback);
     PLAIT_TRY(exchange_collect_outputs(session, &copied, err));
     if (!copied && is_one_stage(self->frame))
         session->steady = self->frame->runners[0];

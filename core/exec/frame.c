@@ -171,6 +171,7 @@ plait_status frame_run(machine *owner, frame *self, plait_error *err)
         if (owner->observe)
             PLAIT_TRY(owner->observe(owner->observer, owner, self, current->stage, err));
         PLAIT_TRY(runner_run(current, owner, err));
+        fallback_add(&owner->fallback, &current->stage->fallback);
         if (drafted->exit == EXIT_RETURN)
             break;
         PLAIT_TRY(cross_cut(owner, self, drafted, err));

@@ -45,6 +45,8 @@ struct machine {
     bool (*interrupt)(void *context); /* If set, it cancels the run by returning true. */
     void *interrupt_context;
 
+    fallback_share fallback; /* Of the stages that this run has been through. */
+
     bool profiling;
     uint64_t profile_serial, profiled_runs;
     double run_began, profiled_seconds;

@@ -20,6 +20,11 @@ static double estimate(const backend *on, const draft_node *node)
     return plain_c_seconds * (draft_node_macs(node) + (double)elements);
 }
 
+double stage_node_seconds(const placed_node *node)
+{
+    return estimate(node->backend, node->drafted);
+}
+
 static bool is_free_to_move(const placed_node *node)
 {
     return node->cause == PLACED_BY_ORDER;

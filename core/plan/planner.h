@@ -13,6 +13,7 @@ typedef struct planner {
     choices choices;
     lowering lowered;
     struct variant *variants; /* A list with the latest used first. */
+    bool warned_of_fallback;  /* Atomic: it needs no lock. */
 } planner;
 
 typedef struct stage_request {

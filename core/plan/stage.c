@@ -254,6 +254,7 @@ static plait_status plan(void *context, plait_error *err)
         PLAIT_TRY(place_for_device(owner, request, self, err));
     PLAIT_TRY(compile(*self, &owner->choices, err));
     warn_of_broken_rules(*self, &owner->choices);
+    stage_weigh_fallback(*self, &owner->choices);
     PLAIT_TRY(stage_keep_constants(*self, err));
     return stage_lay_out(*self, err);
 }

@@ -6,6 +6,7 @@
 #include "backend/program.h"
 #include "passes/draft.h"
 #include "plan/choices.h"
+#include "plan/fallback.h"
 
 #include <unistd.h>
 
@@ -71,6 +72,7 @@ typedef struct stage {
     /* From automatic placement: a run's estimate, and a device that declined a pattern's node. */
     double seconds;
     const backend *hindered;
+    fallback_share fallback;
     pid_t offloaded_in; /* The process in which nodes were moved to a device, or 0. */
     size_t holders;     /* The cache and sessions, counted with the planner's lock held. */
     struct stage *older;
@@ -96,6 +98,8 @@ plait_status stage_place(stage *self, const choices *from, plait_error *err);
 plait_status stage_offload(stage *self, const choices *from, plait_error *err);
 /* Fills `partitions` but for their programs and memory. */
 plait_status stage_split(stage *self, plait_error *err);
+/* Fills `fallback`, once every node's backend is final. */
+void stage_weigh_fallback(stage *self, const choices *from);
 /* Once it is compiled, copies the mapped constants that its runs will read. */
 plait_status stage_keep_constants(stage *self, plait_error *err);
 plait_status stage_lay_out(stage *self, plait_error *err);
@@ -103,6 +107,9 @@ plait_status stage_lay_out(stage *self, plait_error *err);
 /* For a stage that is a whole routine: the input whose memory the routine's tensor `result` may
  * share, because it is an update of that input and nothing else reads that; or -1. */
 int32_t stage_updated_input(const stage *self, int32_t result);
+
+/* Its backend's estimate. */
+double stage_node_seconds(const placed_node *node);
 
 plait_status stage_refuse(stage *self, placed_node *node, const backend *by, const char *reason,
                           plait_error *err);

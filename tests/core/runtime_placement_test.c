@@ -297,6 +297,41 @@ START_TEST(a_long_chain_reuses_its_memory)
 }
 END_TEST
 
+/* The large MUL is nearly all of the work. With a cut, the small NEG is a stage of its own. */
+static const struct fallback_case {
+    const char *why, *settings;
+    bool cut;
+    size_t warnings;
+} fallbacks[] = {
+    { "most of a run", "backends=near near.decline=" CODE_MUL, false, 1 },
+    { "most of a run of several stages", "backends=near near.decline=" CODE_MUL, true, 1 },
+    { "a small share", "backends=near near.decline=" CODE_NEG, false, 0 },
+    { "most of a small stage", "backends=near near.decline=" CODE_NEG, true, 0 },
+    { "sent there by a rule", "backends=near ops.MUL=reference", false, 0 },
+    { "sent there by name", "backends=reference", false, 0 },
+};
+
+START_TEST(a_costly_fall_back_is_warned_of_once)
+{
+    const struct fallback_case *row = &fallbacks[_i];
+    plait_graph *g = plait_graph_new();
+    const int32_t large = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(100000)));
+    const int32_t small = OP(g, NEG, plait_graph_input(g, ROW));
+    plait_graph_output(g,
+                       row->cut ? APPLY(g, PLAIT_OP_WHERE, NULL, TENSOR(PLAIT_I64), small) : small);
+    plait_graph_output(g, OP(g, MUL, large, large));
+    plait_session *session = mock_session(g, row->settings);
+    forget_events();
+    for (int run = 0; run < 2; run++)
+        run_on_noise(session);
+    ck_assert_msg(event_count("the slow reference backend takes") == row->warnings, "%s: %s",
+                  row->why, events());
+    if (row->warnings)
+        ASSERT_CONTAINS(events(), "(MUL), which near declined: it was told to decline");
+    plait_session_free(session);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("runtime_placement");
@@ -311,5 +346,6 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, check_finds_the_step_at_fault, check_cases);
     add_test_rows(suite, random_placements_give_the_same_bits, 48);
     ADD_TEST(suite, a_long_chain_reuses_its_memory);
+    ADD_TABLE_TEST(suite, a_costly_fall_back_is_warned_of_once, fallbacks);
     return suite;
 }
