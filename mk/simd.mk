@@ -88,12 +88,13 @@ all: $(CPU_PLUGINS:%=$(PLUGIN_DIR)/%.so)
 
 # The suites in tests/plugins/common are for the best plugin. If that is not portable, files of the same
 # names in tests/plugins/portable build them again.
-CPU_SUITES := cpu_convolution_test.c cpu_safety_test.c cpu_values_test.c ukernels_test.c
+CPU_SUITES := cpu_convolution_test.c cpu_extents_test.c cpu_safety_test.c cpu_values_test.c ukernels_test.c
 ifeq ($(CPU_PLUGIN),portable)
 TESTS_LEFT_OUT += $(CPU_SUITES:%=tests/plugins/common/%)
 else ifdef CROSS
-# These two take a minute under an emulator.
-TESTS_LEFT_OUT += $(addprefix tests/plugins/portable/,cpu_convolution_test.c cpu_safety_test.c)
+# These take a minute under an emulator.
+TESTS_LEFT_OUT += $(addprefix tests/plugins/portable/,cpu_convolution_test.c cpu_extents_test.c \
+	cpu_safety_test.c)
 endif
 $(BUILD)/obj/tests/plugins/portable/%.o: CPU_PLUGIN := portable
 $(BUILD)/obj/tests/plugins/portable/vector_test.o: PART_FLAGS += -Iplugins/portable $(FLAGS_baseline)

@@ -2,7 +2,6 @@
 
 #include "common/quant.h"
 #include "common/scratch.h"
-#include "common/suppression.h"
 
 #include <stdlib.h>
 
@@ -13,7 +12,8 @@ typedef struct detector {
     const plait_node *node;
     void *const *in;
     void *const *out;
-    const float *best_scores;
+    detection_aids aids;
+    box_columns columns;
     size_t box_count, class_count;
     box *boxes;
     candidate *candidates; /* Room for the best so far, and then one for each box. */
@@ -29,6 +29,7 @@ static detector detector_of(const plait_node *node, scratch *block)
     d.candidates =
         SCRATCH_TAKE(block, candidate, (size_t)node->attrs->max_detections + d.box_count);
     d.classes = SCRATCH_TAKE(block, candidate, d.class_count);
+    d.columns = suppression_columns(block, MIN((size_t)node->attrs->max_detections, d.box_count));
     return d;
 }
 
@@ -119,7 +120,7 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 /* Here a score may equal its threshold, and an overlap must pass its own. */
-static size_t choose(const detector *d, candidate *candidates, int32_t limit)
+static size_t choose(const detector *d, candidate *candidates, size_t count, int32_t limit)
 {
     const plait_attrs *a = d->node->attrs;
     const suppression rule = { .limit = (size_t)limit,
@@ -127,8 +128,10 @@ static size_t choose(const detector *d, candidate *candidates, int32_t limit)
                                .floor_passes = true,
                                .overlap = nextafterf(a->iou_threshold, INFINITY),
                                .find_box = decode_box,
-                               .context = d };
-    return suppress(candidates, d->box_count, d->boxes, &rule);
+                               .context = d,
+                               .search = d->aids.search,
+                               .columns = d->columns };
+    return suppress(candidates, count, d->boxes, &rule);
 }
 
 static void report(const detector *d, size_t slot, candidate found)
@@ -143,10 +146,10 @@ static size_t detect_across_classes(const detector *d)
 {
     const size_t per_box = (size_t)d->node->attrs->max_classes_per_detection;
     for (size_t i = 0; i < d->box_count; i++) {
-        const float score = d->best_scores ? d->best_scores[i] : best_score(d, i);
+        const float score = d->aids.best_scores ? d->aids.best_scores[i] : best_score(d, i);
         d->candidates[i] = (candidate){ (int32_t)i, 0, score };
     }
-    const size_t count = choose(d, d->candidates, d->node->attrs->max_detections);
+    const size_t count = choose(d, d->candidates, d->box_count, d->node->attrs->max_detections);
     for (size_t i = 0; i < count; i++) {
         for (size_t label = 0; label < d->class_count; label++)
             d->classes[label] = class_candidate(d, (size_t)d->candidates[i].box, label);
@@ -164,9 +167,11 @@ static size_t detect_within_classes(const detector *d)
     size_t count = 0;
     for (size_t label = 0; label < d->class_count; label++) {
         candidate *fresh = d->candidates + count;
+        size_t hopeful = 0;
         for (size_t i = 0; i < d->box_count; i++)
-            fresh[i] = class_candidate(d, i, label);
-        count += choose(d, fresh, MIN(a->detections_per_class, a->max_detections));
+            if (!d->aids.best_scores || d->aids.best_scores[i] >= a->score_threshold)
+                fresh[hopeful++] = class_candidate(d, i, label);
+        count += choose(d, fresh, hopeful, MIN(a->detections_per_class, a->max_detections));
         qsort(d->candidates, count, sizeof *d->candidates, compare_candidates);
         count = MIN(count, (size_t)a->max_detections);
     }
@@ -175,13 +180,13 @@ static size_t detect_within_classes(const detector *d)
     return count;
 }
 
-void detection_run(const plait_node *node, void *const *in, void *const *out,
-                   const float *best_scores, void *scratch_memory)
+void detection_run(const plait_node *node, void *const *in, void *const *out, detection_aids aids,
+                   void *scratch_memory)
 {
     detector d = detector_of(node, &(scratch){ scratch_memory, 0 });
     d.in = in;
     d.out = out;
-    d.best_scores = best_scores;
+    d.aids = aids;
     for (int i = 0; i < OUT_COUNT; i++)
         memset(out[i], 0, plait_tensor_bytes(node->out[i]));
     const size_t count =

@@ -3,14 +3,18 @@
 #ifndef COMMON_DETECTION_H
 #define COMMON_DETECTION_H
 
-#include <plait/node.h>
+#include "common/suppression.h"
 
 size_t detection_scratch_bytes(const plait_node *node);
 
-/* `in` and `out` hold each operand's elements in its tensor's type. Unused results are 0. A
- * backend that has found the best class score of each box, as a real number, passes them in
- * `best_scores`, which is otherwise NULL. */
-void detection_run(const plait_node *node, void *const *in, void *const *out,
-                   const float *best_scores, void *scratch_memory);
+/* What a fast backend may bring. Either may be NULL. */
+typedef struct detection_aids {
+    const float *best_scores; /* The best class score of each box, as a real number. */
+    overlap_search *search;
+} detection_aids;
+
+/* `in` and `out` hold each operand's elements in its tensor's type. Unused results are 0. */
+void detection_run(const plait_node *node, void *const *in, void *const *out, detection_aids aids,
+                   void *scratch_memory);
 
 #endif

@@ -1,7 +1,9 @@
 #include "common/suppression.h"
 
 #include "base/number.h"
+#include "common/scratch.h"
 
+#include <float.h>
 #include <math.h>
 
 static float shared_length(float a0, float a1, float b0, float b1)
@@ -22,32 +24,50 @@ static float intersection_over_union(const box *a, const box *b)
     return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
 }
 
-/* Keeps the order of the rest, and returns their count. With no `chosen`, only scores matter. */
-static size_t drop_suppressed(candidate *rest, size_t count, const box *boxes, const box *chosen,
-                              const suppression *rule)
+static bool passes(float score, const suppression *rule)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        candidate next = rest[i];
-        const float overlap = chosen ? intersection_over_union(chosen, &boxes[next.box]) : 0;
-        if (rule->sigma > 0 && overlap > 0)
-            next.score *= expf(-0.5F / rule->sigma * overlap * overlap);
-        const bool scores =
-            rule->floor_passes ? next.score >= rule->floor : next.score > rule->floor;
-        if (scores && !(chosen && overlap >= rule->overlap))
-            rest[kept++] = next;
-    }
-    return kept;
+    return rule->floor_passes ? score >= rule->floor : score > rule->floor;
 }
 
-static void move_best_to_front(candidate *rest, size_t count)
+static box lower_corner_first(const box *b)
 {
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = rest[i].score > rest[best].score ? i : best;
-    const candidate winner = rest[best];
-    memmove(rest + 1, rest, best * sizeof *rest);
-    rest[0] = winner;
+    return (box){ MIN(b->y0, b->y1), MIN(b->x0, b->x1), MAX(b->y0, b->y1), MAX(b->x0, b->x1) };
+}
+
+box_columns suppression_columns(scratch *block, size_t most_chosen)
+{
+    enum { SLACK = 16 };
+    const size_t pitch = most_chosen + SLACK;
+    return (box_columns){ (float *)SCRATCH_TAKE(block, box, pitch), pitch };
+}
+
+static void add_to_columns(box_columns columns, size_t slot, box b)
+{
+    const float corners[] = { b.y0, b.x0, b.y1, b.x1 };
+    for (size_t i = 0; i < COUNT_OF(corners); i++)
+        columns.first[i * columns.pitch + slot] = corners[i];
+}
+
+/* Lowers a candidate's score for the chosen boxes that it has yet to meet, or returns false if they
+ * rule it out. */
+static bool survives(candidate *next, const candidate *chosen, size_t count, const box *boxes,
+                     const suppression *rule)
+{
+    const float least = rule->sigma > 0 ? MIN(rule->overlap, FLT_MIN) : rule->overlap;
+    const box *own = &boxes[next->box];
+    for (size_t i = (size_t)next->compared; i < count; i++) {
+        if (rule->search && least > 0)
+            i = rule->search(rule->columns, i, count, lower_corner_first(own), least);
+        if (i == count)
+            break;
+        const float overlap = intersection_over_union(&boxes[chosen[i].box], own);
+        if (rule->sigma > 0 && overlap > 0)
+            next->score *= expf(-0.5F / rule->sigma * overlap * overlap);
+        if (overlap >= rule->overlap || !passes(next->score, rule))
+            return false;
+    }
+    next->compared = (int32_t)count;
+    return true;
 }
 
 /* A heap with its root at the end of the array, so that it gives up room at the front. */
@@ -72,38 +92,75 @@ static void sift_down(heap h, ptrdiff_t slot, candidate sinking)
     h.root[-slot] = sinking;
 }
 
-/* With scores that never change, a candidate need only be looked at once it is the best left. */
-static size_t choose_in_order(candidate *candidates, size_t count, box *boxes,
-                              const suppression *rule)
+/* A candidate is looked at only once it is the best left. If its score then falls, it waits again.
+ */
+size_t suppress(candidate *candidates, size_t count, box *boxes, const suppression *rule)
 {
-    heap h = { candidates + count - 1, (ptrdiff_t)count };
+    size_t passing = 0, chosen = 0;
+    for (size_t i = 0; i < count; i++)
+        if (passes(candidates[i].score, rule))
+            candidates[passing++] = candidates[i];
+    if (!passing)
+        return 0;
+    heap h = { candidates + passing - 1, (ptrdiff_t)passing };
     for (ptrdiff_t slot = h.count / 2; slot-- > 0;)
         sift_down(h, slot, h.root[-slot]);
-    size_t chosen = 0;
-    while (chosen < rule->limit && h.count--) {
-        const candidate best = *h.root;
-        sift_down(h, 0, h.root[-h.count]);
+    while (chosen < rule->limit && h.count) {
+        candidate best = *h.root;
         if (rule->find_box)
             boxes[best.box] = rule->find_box(rule->context, (size_t)best.box);
-        size_t i = 0;
-        while (i < chosen && !(intersection_over_union(&boxes[candidates[i].box],
-                                                       &boxes[best.box]) >= rule->overlap))
-            i++;
-        if (i == chosen)
+        const bool survived = survives(&best, candidates, chosen, boxes, rule);
+        if (survived && best.score < h.root->score) {
+            sift_down(h, 0, best);
+            continue;
+        }
+        h.count--;
+        sift_down(h, 0, h.root[-h.count]);
+        if (survived) {
+            add_to_columns(rule->columns, chosen, lower_corner_first(&boxes[best.box]));
             candidates[chosen++] = best;
+        }
     }
     return chosen;
 }
 
-size_t suppress(candidate *candidates, size_t count, box *boxes, const suppression *rule)
+enum { BOXES, SCORES, LIMIT, OVERLAP, FLOOR, SIGMA };
+
+static candidate *carve(const plait_node *node, scratch *block, box_columns *columns)
 {
-    size_t chosen = 0, left = drop_suppressed(candidates, count, boxes, NULL, rule);
-    if (left && !(rule->sigma > 0))
-        return choose_in_order(candidates, left, boxes, rule);
-    for (; chosen < rule->limit && left; chosen++) {
-        candidate *rest = candidates + chosen;
-        move_best_to_front(rest, left);
-        left = drop_suppressed(rest + 1, left - 1, boxes, &boxes[rest->box], rule);
+    const size_t count = plait_element_count(node->in[SCORES]);
+    *columns = suppression_columns(block, MIN(count, plait_element_count(node->out[0])));
+    return SCRATCH_TAKE(block, candidate, count);
+}
+
+size_t suppression_scratch_bytes(const plait_node *node)
+{
+    scratch block = { 0 };
+    carve(node, &block, &(box_columns){ 0 });
+    return block.used;
+}
+
+const char *suppression_run(const plait_node *node, void *const *in, void *const *out,
+                            overlap_search *search, void *scratch_memory)
+{
+    suppression rule = { .limit = plait_element_count(node->out[0]),
+                         .floor = *(const float *)in[FLOOR],
+                         .overlap = *(const float *)in[OVERLAP],
+                         .sigma = node->in_count > SIGMA ? *(const float *)in[SIGMA] : 0,
+                         .search = search };
+    if (rule.sigma < 0)
+        return "sigma cannot be negative";
+    candidate *candidates = carve(node, &(scratch){ scratch_memory, 0 }, &rule.columns);
+    const int32_t count = node->in[SCORES]->dim[0];
+    for (int32_t i = 0; i < count; i++)
+        candidates[i] = (candidate){ i, 0, ((const float *)in[SCORES])[i] };
+    const size_t chosen = suppress(candidates, (size_t)count, in[BOXES], &rule);
+    for (size_t i = 0; i < rule.limit; i++) {
+        const candidate result = i < chosen ? candidates[i] : (candidate){ 0 };
+        ((int32_t *)out[0])[i] = result.box;
+        if (node->op == PLAIT_OP_NON_MAX_SUPPRESSION_V5)
+            ((float *)out[1])[i] = result.score;
     }
-    return chosen;
+    *(int32_t *)out[node->out_count - 1] = (int32_t)chosen;
+    return NULL;
 }

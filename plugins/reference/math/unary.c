@@ -1,4 +1,5 @@
 /* Operators that map each element to one of the result. */
+#include "common/fake_quant.h"
 #include "common/formula.h"
 #include "reference/math/kernels.h"
 
@@ -75,19 +76,15 @@ static plait_status run_logical_not(const ref_call *call, plait_error *err)
     return PLAIT_OK;
 }
 
-/* The range is nudged so that 0 lies exactly on a step. */
 static plait_status run_fake_quant(const ref_call *call, plait_error *err)
 {
     (void)err;
-    const plait_attrs *attrs = call->attrs;
-    const float first = attrs->narrow_range ? 1 : 0, last = (float)((1 << attrs->bits) - 1);
-    const float scale = (attrs->max - attrs->min) / (last - first), inverse = 1 / scale;
-    const float zero = roundf(fminf(fmaxf(first - attrs->min / scale, first), last));
-    const float low = (first - zero) * scale, high = (last - zero) * scale;
+    const fake_quant q = fake_quant_of(call->attrs);
+    const float inverse = 1 / q.step;
     const float *x = call->in[0];
     float *y = call->out[0];
     for (size_t i = 0, count = plait_element_count(call->node->out[0]); i < count; i++)
-        y[i] = roundf((fminf(fmaxf(x[i], low), high) - low) * inverse) * scale + low;
+        y[i] = roundf((fminf(fmaxf(x[i], q.low), q.high) - q.low) * inverse) * q.step + q.low;
     return PLAIT_OK;
 }
 

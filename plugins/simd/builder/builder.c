@@ -1,13 +1,20 @@
 #include "simd/builder/builder.h"
 
 #include "common/quant.h"
+#include "semantics/operand.h"
+
+bool cpu_line_is_long(size_t pixels, size_t channels)
+{
+    enum { LEAST_PIXELS = 256, LEAST_ELEMENTS = 1 << 16 };
+    return pixels >= LEAST_PIXELS && (uint64_t)pixels * channels >= LEAST_ELEMENTS;
+}
 
 size_t cpu_natural_rows(const plait_tensor *tensor)
 {
-    size_t rows = 1;
-    for (int axis = 0; axis < (tensor->rank == 4 ? 2 : tensor->rank - 1); axis++)
-        rows *= (size_t)tensor->dim[axis];
-    return rows;
+    const int32_t *dim = tensor->dim;
+    const bool by_lines =
+        tensor->rank == 4 && (dim[1] > 1 || !cpu_line_is_long((size_t)dim[2], (size_t)dim[3]));
+    return elements_between(tensor, 0, by_lines ? 2 : tensor->rank - 1);
 }
 
 cpu_form cpu_form_of(const plait_tensor *tensor, plait_dtype dtype)
@@ -36,6 +43,19 @@ plait_status cpu_kernel_new(cpu_builder *builder, const cpu_kernel_type *type,
     made->state = arena_alloc(builder->arena, 1, type->state_bytes);
     *kernel = made;
     return made->state ? PLAIT_OK : out_of_memory(builder->err);
+}
+
+plait_status cpu_kernel_of_whole_operands(cpu_builder *builder, const cpu_kernel_type *type,
+                                          const plait_node *node, cpu_kernel **kernel)
+{
+    PLAIT_TRY(cpu_kernel_new(builder, type, node, node->in_count, node->out_count, kernel));
+    (*kernel)->rows = 1;
+    for (int32_t i = 0; i < node->in_count; i++)
+        if (node->in[i])
+            (*kernel)->in[i] = cpu_read(node->in[i], node->in[i]->dtype, 0);
+    for (int32_t i = 0; i < node->out_count; i++)
+        (*kernel)->out[i] = cpu_write(node->out[i], false, 0);
+    return PLAIT_OK;
 }
 
 plait_status cpu_emit(cpu_builder *builder, cpu_kernel *kernel)

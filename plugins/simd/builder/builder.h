@@ -50,9 +50,17 @@ typedef struct cpu_temporary_tensor {
 /* Passed as the form of an input that a kernel can read however it is stored. */
 #define CPU_ANY_FORM PLAIT_DTYPE_COUNT
 
+/* Whether an image of one line, such as a sound, is too long to be a single row. */
+bool cpu_line_is_long(size_t pixels, size_t channels);
 /* The rows that a kernel should use when it is free to choose, so that it can share a band with its
- * neighbours: N * H for an image, and otherwise all axes but the last. */
+ * neighbours: N * H for an image, unless it is one long line, and otherwise all axes but the last.
+ */
 size_t cpu_natural_rows(const plait_tensor *tensor);
+
+static inline size_t cpu_image_lines(const plait_tensor *image)
+{
+    return (size_t)image->dim[0] * (size_t)image->dim[1];
+}
 
 /* The form that a tensor has when it is stored as `dtype`. */
 cpu_form cpu_form_of(const plait_tensor *tensor, plait_dtype dtype);
@@ -61,6 +69,10 @@ cpu_form cpu_form_of(const plait_tensor *tensor, plait_dtype dtype);
 plait_status cpu_kernel_new(cpu_builder *builder, const cpu_kernel_type *type,
                             const plait_node *node, int32_t in_count, int32_t out_count,
                             cpu_kernel **kernel);
+/* The same, with one row, and a port on the whole of each of the node's operands in its own type.
+ */
+plait_status cpu_kernel_of_whole_operands(cpu_builder *builder, const cpu_kernel_type *type,
+                                          const plait_node *node, cpu_kernel **kernel);
 plait_status cpu_emit(cpu_builder *builder, cpu_kernel *kernel);
 
 /* A port on a tensor that is to be stored as `dtype`, which may take a conversion. It serves

@@ -128,6 +128,14 @@ static inline char *cpu_row(const cpu_task *task, const cpu_port *port, size_t r
     return cpu_data(task, port) + cpu_slot(task, port->buffer, row) * port->row_bytes;
 }
 
+/* How many of `count` rows from `row` on lie side by side, before a ring wraps around. */
+static inline size_t cpu_adjacent_rows(const cpu_task *task, const cpu_port *port, size_t row,
+                                       size_t count)
+{
+    const cpu_buffer *buffer = port->buffer;
+    return buffer->ring_rows ? MIN(count, buffer->ring_rows - cpu_slot(task, buffer, row)) : count;
+}
+
 static inline size_t cpu_element_bytes(const cpu_port *port)
 {
     return plait_dtype_bytes(port->buffer->form.dtype, 1);

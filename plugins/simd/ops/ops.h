@@ -18,6 +18,8 @@ extern const cpu_op cpu_reduce, cpu_normalise, cpu_instance_norm, cpu_arg_extrem
 extern const cpu_op cpu_batch_matmul, cpu_sdpa, cpu_rope, cpu_recurrent, cpu_svdf, cpu_conv_3d;
 extern const cpu_op cpu_local_norm, cpu_conv_3d_transpose;
 extern const cpu_op cpu_rfft2d, cpu_fft, cpu_reduce_window, cpu_complex_part, cpu_detection;
+extern const cpu_op cpu_suppression, cpu_argmax_pool, cpu_unpool, cpu_one_hot, cpu_where;
+extern const cpu_op cpu_range_of, cpu_reverse_sequence, cpu_zeros_like, cpu_gru, cpu_cached_attention;
 
 static inline bool cpu_has_one_scale(const plait_tensor *tensor)
 {
@@ -34,6 +36,14 @@ static inline bool cpu_same_quantisation(const plait_tensor *a, const plait_tens
 {
     return quant_is(a) == quant_is(b) && quant_scale(a, 0) == quant_scale(b, 0) &&
            quant_zero(a, 0) == quant_zero(b, 0);
+}
+
+/* Fills `count` elements of a plain type with the number 0, which is the zero point. */
+static inline void cpu_fill_zero(const cpu_isa *isa, const plait_tensor *tensor, void *to,
+                                 size_t count)
+{
+    const int64_t zero[2] = { dtype_is_integer(tensor->dtype) ? quant_zero(tensor, 0) : 0 };
+    move_fill(isa->ukernels->move, to, zero, count, plait_dtype_bytes(tensor->dtype, 1));
 }
 
 #define CPU_NOT_REAL "only float32, and integers with one scale, are implemented"

@@ -129,11 +129,10 @@ static void run_rows(const cpu_kernel *kernel, cpu_range rows, cpu_task *task)
     while (rows.first < rows.end) {
         task->rows = rows;
         for (int32_t i = 0; i < kernel->in_count + kernel->out_count; i++) {
-            const cpu_buffer *buffer = kernel->in[i].buffer;
-            if (buffer && buffer->ring_rows && !kernel->in[i].window) {
-                const size_t room = buffer->ring_rows - cpu_slot(task, buffer, rows.first);
-                task->rows.end = MIN(task->rows.end, rows.first + room);
-            }
+            const cpu_port *port = &kernel->in[i];
+            if (port->buffer && !port->window)
+                task->rows.end = rows.first + cpu_adjacent_rows(task, port, rows.first,
+                                                                task->rows.end - rows.first);
         }
         assert(task->rows.end - task->rows.first <= kernel->band_rows);
         kernel->type->run(kernel, task);

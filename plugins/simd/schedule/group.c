@@ -18,7 +18,7 @@ typedef struct candidate {
     bool shifted[CPU_MAX_STEP_KERNELS]; /* Its rows are read through a window, then or later. */
     bool pinned[CPU_MAX_STEP_KERNELS];  /* A reader does not go through it by its writer's rows. */
     bool exports_shifted;
-    double cycles, weight_bytes, halo_bytes, inner_bytes, outer_bytes, most_bands;
+    double cycles, weight_bytes, halo_bytes, inner_bytes, outer_bytes, largest_bytes, most_bands;
 } candidate;
 
 typedef struct choice {
@@ -78,6 +78,7 @@ static bool grow(candidate *c)
         c->outer_bytes += bytes;
         c->exports_shifted |= c->shifted[slot];
     }
+    c->largest_bytes = fmax(c->largest_bytes, bytes);
     c->cycles += kernel->cycles;
     c->weight_bytes += (double)kernel->weight_bytes;
     c->most_bands = fmin(c->most_bands, rows / (double)MAX(kernel->row_grain, 1));
@@ -126,6 +127,16 @@ static size_t pieces_of(const cpu_kernel *kernel, size_t workers)
     return 1 + (size_t)(kernel->cycles / (double)workers / least);
 }
 
+/* Each ring of a step has its own memory, whereas whole tensors between steps take turns in theirs.
+ * So rings that no cache holds must be smaller than those would be. */
+static bool wastes_memory(const candidate *c, size_t workers, double bands)
+{
+    enum { CACHES_WORTH = 8, TENSORS_WORTH = 2 };
+    const double rings = c->halo_bytes * (double)workers + c->inner_bytes / bands;
+    return rings > CACHES_WORTH * (double)c->builder->device->l2_bytes * (double)workers &&
+           rings > TENSORS_WORTH * c->largest_bytes;
+}
+
 static choice price(const candidate *c, size_t workers)
 {
     const cpu_costs *costs = c->builder->costs;
@@ -138,7 +149,7 @@ static choice price(const candidate *c, size_t workers)
     const double wanted = count > 1 ? fmax(flowing / fmax(budget - fixed, budget / 3), polls) : 1;
     const double bands = fmax(fmin(ceil(wanted), floor(c->most_bands * share)), 1);
 
-    if (count > 1 && polls > 2 * bands)
+    if (count > 1 && (polls > 2 * bands || wastes_memory(c, workers, bands)))
         return (choice){ .cost = INFINITY };
 
     const double inner = byte_cycles(c, fixed + flowing / bands);

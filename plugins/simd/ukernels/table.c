@@ -1,9 +1,13 @@
 #include "simd/ukernels/table.h"
 
 #include "simd/ukernels/eltwise/parts.h"
+#include "simd/ukernels/reduce/overlap.h"
 
 extern const reduce_ukernels ISA_NAME(reduce)[];
 extern const rank_ukernels ISA_NAME(rank);
+extern const argmax_pool_ukernels ISA_NAME(argmax_pool);
+extern const overlap_ukernels ISA_NAME(overlap);
+extern const half_ukernels ISA_NAME(halves);
 extern norm_ukernel *const ISA_NAME(norm)[];
 extern const move_ukernels ISA_NAME(move);
 extern const attention_ukernels ISA_NAME(attention);
@@ -19,6 +23,9 @@ const cpu_ukernels ISA_NAME(ukernels) = {
     .eltwise_lanes = ISA_NAME(eltwise_lanes),
     .reduce = ISA_NAME(reduce),
     .rank = &ISA_NAME(rank),
+    .argmax_pool = &ISA_NAME(argmax_pool),
+    .overlap = &ISA_NAME(overlap),
+    .halves = &ISA_NAME(halves),
     .norm = ISA_NAME(norm),
     .move = &ISA_NAME(move),
     .attention = &ISA_NAME(attention),

@@ -4,6 +4,7 @@
 
 #include "simd/ukernels/attention/attention.h"
 #include "simd/ukernels/convert/convert.h"
+#include "simd/ukernels/convert/halves.h"
 #include "simd/ukernels/dwconv/depthwise.h"
 #include "simd/ukernels/eltwise/eltwise.h"
 #include "simd/ukernels/fft/fft.h"
@@ -11,6 +12,7 @@
 #include "simd/ukernels/gemm/matvec.h"
 #include "simd/ukernels/move/move.h"
 #include "simd/ukernels/norm/norm.h"
+#include "simd/ukernels/reduce/argmax_pool.h"
 #include "simd/ukernels/reduce/reduce.h"
 #include "simd/ukernels/rnn/rnn.h"
 #include "simd/ukernels/winograd/winograd.h"
@@ -19,6 +21,9 @@ typedef struct cpu_ukernels {
     eltwise_ukernel *const *eltwise_forms, *const *eltwise_lanes;
     const reduce_ukernels *reduce; /* By reduce_kind. */
     const rank_ukernels *rank;
+    const argmax_pool_ukernels *argmax_pool;
+    const struct overlap_ukernels *overlap;
+    const half_ukernels *halves;
     norm_ukernel *const *norm; /* By norm_kind. */
     const move_ukernels *move;
     const attention_ukernels *attention;

@@ -107,6 +107,16 @@ static const network networks[] = {
       PLAIT_I8,
       { 2, 89, 90, 16 },
       { { 96, 1, 1 }, { DEPTHWISE, 3, 3, 2 }, { 24, 1, 1 } } },
+    { "bands run along a long line, and from one to the next",
+      "conv+depthwise+conv",
+      PLAIT_F32,
+      { 2, 1, 9001, 3 },
+      { { 40, 1, 7 }, { DEPTHWISE, 1, 5, 2 }, { 3, 1, 3 } } },
+    { "a long line's taps lie further apart than a chunk is long",
+      "",
+      PLAIT_I8,
+      { 1, 1, 4001, 21 },
+      { { 17, 1, 3, 1, 700 }, { DEPTHWISE, 1, 2, 1, 1500 } } },
 };
 
 static uint32_t next_random(uint64_t *state, uint32_t bound)
@@ -262,10 +272,31 @@ START_TEST(random_chains_match_the_reference)
 }
 END_TEST
 
+START_TEST(random_long_lines_match_the_reference)
+{
+    static const plait_dtype types[] = { PLAIT_F32, PLAIT_I8, PLAIT_U8 };
+    uint64_t state = (uint64_t)_i;
+    network net = { "a long line", "", types[_i % 3], { 1, 1, 1, 17 + _i } };
+    const bool upright = _i % 4 == 0;
+    net.dim[0] += !next_random(&state, 4);
+    net.dim[upright ? 1 : 2] = 4000 + (int32_t)next_random(&state, 500);
+    for (layer *next = net.layers; next < net.layers + 3; next++) {
+        *next = (layer){ next_random(&state, 2) ? DEPTHWISE : 17 + (int32_t)next_random(&state, 9),
+                         1, 1 };
+        *(upright ? &next->height : &next->width) += (int32_t)next_random(&state, 5);
+        next->stride = 1 + !next_random(&state, 4);
+        next->dilation = next_random(&state, 3) ? 1 : 1 + (int32_t)next_random(&state, 150);
+        next->padding = next_random(&state, 2) ? PLAIT_PAD_SAME : PLAIT_PAD_VALID;
+    }
+    check_network(&net, LIST(int, 1, 2 + _i % 4));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cpu_convolution");
     ADD_TABLE_TEST(suite, algorithms_match_the_reference, networks);
     add_test_rows(suite, random_chains_match_the_reference, 45);
+    add_test_rows(suite, random_long_lines_match_the_reference, 12);
     return suite;
 }

@@ -64,6 +64,35 @@ bool conv_is_pointwise(const conv *c)
     return is_unit(&c->down) && is_unit(&c->across);
 }
 
+static bool is_long(const conv *c, const window_axis *along)
+{
+    /* With few channels on both sides, only a line can fill vectors with neighbouring pixels. */
+    enum { LEAST_CHANNELS = 8 };
+    const size_t channels = MAX(c->in_channels, c->out_channels);
+    return channels >= LEAST_CHANNELS &&
+           cpu_line_is_long((size_t)MAX(along->in, along->out), channels);
+}
+
+static void swap_axes(conv *c, window_axis down, window_axis across)
+{
+    const size_t height = c->filter_height;
+    c->down = down;
+    c->across = across;
+    c->filter_height = c->filter_width;
+    c->filter_width = height;
+    c->tap_row_stride = c->tap_stride * c->filter_width;
+}
+
+void conv_orient(conv *c)
+{
+    if (c->phases_down)
+        return;
+    if (conv_axis_is_one_pixel(&c->down) && is_long(c, &c->across))
+        swap_axes(c, c->across, unit_axis(1));
+    else if (conv_is_column(c) && c->down.taps > 1 && !is_long(c, &c->down))
+        swap_axes(c, unit_axis(1), c->down);
+}
+
 /* The filter's tap behind tap `tap` of the window, which may be past its last. */
 static size_t source_tap(const window_axis *axis, size_t phases, size_t phase, size_t tap)
 {

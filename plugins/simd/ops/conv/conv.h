@@ -58,6 +58,17 @@ static inline bool conv_is_depthwise(const conv *c)
     return c->groups == c->in_channels && c->groups == c->out_channels && c->groups > 1;
 }
 
+static inline bool conv_axis_is_one_pixel(const window_axis *axis)
+{
+    return axis->in == 1 && axis->out == 1 && axis->taps == 1 && !axis->before;
+}
+
+/* Whether the images are one pixel wide, so that the rows under a filter are one run of bytes. */
+static inline bool conv_is_column(const conv *c)
+{
+    return conv_axis_is_one_pixel(&c->across);
+}
+
 /* NaN stays NaN. */
 static inline float conv_clamped(const conv *c, float value)
 {
@@ -69,6 +80,9 @@ static inline float conv_clamped(const conv *c, float value)
 conv conv_of(const plait_node *node);
 /* Whether each output pixel depends on just the input pixel in its place. */
 bool conv_is_pointwise(const conv *c);
+/* An image of one line is the same bytes as a column. A long one is described as a column, so that
+ * bands and threads can share out its pixels, and a short one as a line, which is one call. */
+void conv_orient(conv *c);
 /* Where the weights of tap (y, x) of the window lie in an output channel's filter; or -1, if the
  * filter of a transposed layer does not reach that far. */
 ptrdiff_t conv_tap_offset(const conv *c, size_t channel, size_t y, size_t x);

@@ -206,7 +206,7 @@ static plait_status list_offsets(cpu_builder *builder, dense *self)
     const size_t per_row = f->segment_is_tap ? (size_t)c->across.taps : 1;
     for (size_t i = 0; i < f->matmul.plan.segments; i++)
         self->segment_offsets[i] =
-            (int32_t)(i / per_row * (size_t)c->down.dilation * s->row_bytes +
+            (int32_t)(i / per_row * s->tap_step * s->row_bytes +
                       i % per_row * (size_t)c->across.dilation * s->pixel_bytes);
     return PLAIT_OK;
 }
@@ -238,6 +238,8 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
     choose_reading(self, kernel->in);
 
     self->chunk_rows = choose_chunk_rows(builder, kernel);
+    if (!self->in_place)
+        staging_skip_gaps(&self->staging, self->chunk_rows);
     if (!self->flat)
         PLAIT_TRY(list_offsets(builder, self));
     self->terms_at = self->in_place ? 0 : staging_bytes(&self->staging, c, self->chunk_rows);

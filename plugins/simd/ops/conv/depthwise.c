@@ -2,11 +2,14 @@
 #include "simd/ops/conv/staging.h"
 #include "simd/ops/conv/weights.h"
 
+enum { COLUMN_CHUNK_ROWS = 64 };
+
 typedef enum method {
     SLIDING, /* Three or five taps across: the micro-kernel shares inputs and meets the edges
                 itself. */
     BY_TAP,  /* Any window: the pixels at the edges go one by one. */
     SPREAD,  /* Few channels: neighbouring pixels of a staged row count as further channels. */
+    COLUMN,  /* One pixel wide: the staged rows count as the pixels of one. */
 } method;
 
 typedef struct depthwise {
@@ -193,6 +196,22 @@ static void list_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
                            : cpu_row(task, kernel->in, image * (size_t)down->in + (size_t)y);
 }
 
+static bool stages(const depthwise *self)
+{
+    return self->method == SPREAD || self->method == COLUMN;
+}
+
+static void run_column(const depthwise *self, const depthwise_job *whole)
+{
+    depthwise_job job = *whole;
+    job.taps = whole->tap_rows;
+    job.tap_stride = self->staging.tap_step * whole->in_stride;
+    job.pixels = whole->rows;
+    job.in_stride *= whole->row_step;
+    job.rows = job.tap_rows = 1;
+    depthwise_run(self->tiles, &job);
+}
+
 static size_t row_list_bytes(const depthwise *self)
 {
     return round_up(staging_rows(&self->staging, &self->conv, self->chunk_rows) * sizeof(char *),
@@ -203,7 +222,8 @@ static void run_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range r
                      const char *staged)
 {
     static void (*const methods[])(const depthwise *,
-                                   const depthwise_job *) = { run_sliding, run_by_tap, run_spread };
+                                   const depthwise_job *) = { run_sliding, run_by_tap, run_spread,
+                                                              run_column };
     const depthwise *self = kernel->state;
     const conv *c = &self->conv;
     const char *weights = cpu_data(task, &kernel->in[CONV_PACKED]);
@@ -212,7 +232,10 @@ static void run_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range r
     epilogue.bias = arrays;
     epilogue.scale = c->operands.math == MATMUL_QUANTISED ? arrays + self->array_bytes / 4 : NULL;
     epilogue.real_bias = self->large_bias ? arrays + self->array_bytes / 2 : NULL;
-    list_rows(kernel, task, rows, staged, task->scratch);
+    if (self->method == COLUMN)
+        *(const char **)task->scratch = staged;
+    else
+        list_rows(kernel, task, rows, staged, task->scratch);
     const depthwise_job job = { .in_rows = task->scratch,
                                 .row_step = self->staging.row_step,
                                 .tap_row_step = (size_t)c->down.dilation,
@@ -235,7 +258,7 @@ static void run_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range r
 static void run(const cpu_kernel *kernel, const cpu_task *task)
 {
     const depthwise *self = kernel->state;
-    char *staged = self->method == SPREAD ? (char *)task->scratch + row_list_bytes(self) : NULL;
+    char *staged = stages(self) ? (char *)task->scratch + row_list_bytes(self) : NULL;
     for (cpu_range rows = task->rows; rows.first < rows.end;) {
         const cpu_range chunk = staging_next_rows(&self->conv, rows, self->chunk_rows);
         if (self->conv.operands.math == MATMUL_DYNAMIC) {
@@ -257,9 +280,12 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
     self->epilogue = conv_epilogue(&self->conv, kernel->out->buffer->form);
     self->staging = staging_of(builder, &self->conv, self->dtype);
     const size_t rows = staging_rows_in(&self->staging, &self->conv, builder->device->l2_bytes / 4);
-    self->chunk_rows = MIN(MAX(rows, 4), kernel->band_rows);
+    self->chunk_rows =
+        MIN(MAX(rows, self->method == COLUMN ? COLUMN_CHUNK_ROWS : 4), kernel->band_rows);
+    if (self->method == COLUMN)
+        staging_skip_gaps(&self->staging, self->chunk_rows);
     kernel->scratch_bytes = row_list_bytes(self);
-    if (self->method == SPREAD)
+    if (stages(self))
         kernel->scratch_bytes += staging_bytes(&self->staging, &self->conv, self->chunk_rows);
     const weight_layout layout = layout_of(self);
     return weights_prepare(builder, &self->conv, &layout, &kernel->in[CONV_PACKED]);
@@ -321,6 +347,8 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
         /* Each input is used once, so a copy as floats would not pay. */
         self.dtype = c->x->dtype;
         self.tiles = &ukernels->pixel;
+    } else if (conv_is_column(c)) {
+        self.method = COLUMN;
     } else if (self.spread == 1 && c->operands.math != MATMUL_DYNAMIC && !i16 &&
                can_slide(&c->across)) {
         self.method = SLIDING;
@@ -337,8 +365,7 @@ plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c)
     const depthwise described = describe(builder, c);
     cpu_kernel *kernel;
     PLAIT_TRY(conv_kernel_new(builder, &type, c, CONV_RANGES + 1,
-                              described.method == SPREAD ? CPU_ANY_FORM : described.dtype,
-                              &kernel));
+                              stages(&described) ? CPU_ANY_FORM : described.dtype, &kernel));
     depthwise *self = kernel->state;
     *self = described;
     const weight_layout layout = layout_of(self);
@@ -350,7 +377,8 @@ plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c)
     kernel->cycles = (double)kernel->rows *
                      ((double)vectors * (builder->costs->depthwise_tap * (double)self->taps +
                                          builder->costs->scale_vector) +
-                      builder->costs->row);
+                      builder->costs->row / (self->method == COLUMN ? COLUMN_CHUNK_ROWS : 1));
+    kernel->row_grain = self->method == COLUMN ? DEPTHWISE_MAX_TILE : 1;
     kernel->weight_bytes = layout.bytes;
     return cpu_emit(builder, kernel);
 }

@@ -23,14 +23,21 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
                  .out_channels = c->out_channels / packs,
                  .segment_is_tap = packs > 1 || c->across.dilation > 1 };
     const size_t n = f.out_channels * spread, taps = (size_t)c->across.taps;
-    const size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
+    size_t reach = f.segment_is_tap ? 1 : taps + (spread - 1) * (size_t)c->across.stride;
+    size_t segments = (size_t)c->down.taps * (f.segment_is_tap ? taps : 1);
+    f.segment_is_column =
+        segments > 1 && conv_is_column(c) && !f.segment_is_tap && c->down.dilation == 1;
+    if (f.segment_is_column) {
+        reach = segments;
+        segments = 1;
+    }
     enum { LEAST_SPARSE_PIXELS = 13 };
     const size_t pixels = spread_pixels(c, spread);
     f.matmul = matmul_of(
         builder, &c->operands,
         (matmul_request){ .m = layout_rows(c, spread),
                           .n = n,
-                          .segments = (size_t)c->down.taps * (f.segment_is_tap ? taps : 1),
+                          .segments = segments,
                           .depth = reach * f.in_channels,
                           .dense_c = packs == 1 && spread == 1 && pixels > 1,
                           .sparse_a = c->after_relu && !c->slope && pixels >= LEAST_SPARSE_PIXELS,
@@ -107,8 +114,12 @@ static void gather_column(const weight_source *source, const filter *f, size_t c
             const ptrdiff_t tap = conv_tap_offset(c, channel, y, x);
             if (tap < 0)
                 continue;
-            const size_t segment = f->segment_is_tap ? y * (size_t)c->across.taps + x : y;
-            const size_t along = f->segment_is_tap ? 0 : pixel * (size_t)c->across.stride + x;
+            size_t segment = f->segment_is_tap ? y * (size_t)c->across.taps + x : y;
+            size_t along = f->segment_is_tap ? 0 : pixel * (size_t)c->across.stride + x;
+            if (f->segment_is_column) {
+                segment = 0;
+                along = y;
+            }
             weights_read(source, index, (size_t)tap, depth, dtype,
                          column + segment * f->matmul.plan.units * 4 +
                              plait_dtype_bytes(dtype, along * f->in_channels + within));
@@ -162,8 +173,8 @@ static void fill(const weight_source *source, const void *context, char *memory,
 weight_layout filter_layout(const filter *f, const conv *c)
 {
     return (weight_layout){ { (uintptr_t)f->matmul.plan.ukernels, f->matmul.plan.panel_vectors,
-                              f->packs, f->spread, f->segment_is_tap, (size_t)c->across.stride,
-                              (uintptr_t)f->matmul.plan.narrow },
+                              f->packs, f->spread, f->segment_is_tap + 2U * f->segment_is_column,
+                              (size_t)c->across.stride, (uintptr_t)f->matmul.plan.narrow },
                             f->packs * f->matmul.bytes,
                             f->matmul.plan.ukernels->lanes * matmul_column_bytes(&f->matmul),
                             fill,

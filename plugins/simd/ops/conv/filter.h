@@ -10,7 +10,8 @@ typedef struct filter {
     matmul matmul; /* Of one pack. */
     size_t packs, spread;
     size_t in_channels, out_channels; /* Of one pack. */
-    bool segment_is_tap;              /* Otherwise a segment is a whole row of taps. */
+    bool segment_is_tap;              /* Otherwise a segment is a whole row of taps, */
+    bool segment_is_column;           /* or else all the taps of a column. */
 } filter;
 
 /* The layout that gives the fewest cycles. */

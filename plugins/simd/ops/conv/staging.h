@@ -10,6 +10,7 @@ typedef struct staging {
     cpu_form form;
     size_t pixel_bytes, row_bytes;
     size_t row_step; /* The staged rows from one output row to the next. */
+    size_t tap_step; /* And from one row of taps to the next. */
 } staging;
 
 staging staging_of(const cpu_builder *builder, const conv *c, plait_dtype dtype);
@@ -18,6 +19,9 @@ size_t staging_rows(const staging *s, const conv *c, size_t rows);
 size_t staging_bytes(const staging *s, const conv *c, size_t rows);
 /* The most output rows, from 1 up, whose input fits in `bytes`. */
 size_t staging_rows_in(const staging *s, const conv *c, size_t bytes);
+
+/* For chunks of up to `rows`: leaves out the rows that lie between a dilated filter's taps. */
+void staging_skip_gaps(staging *s, size_t rows);
 
 /* Copies in the input for some rows of one image. With `quant`, it quantises on the fly. */
 void staging_fill(const staging *s, const cpu_kernel *kernel, const cpu_task *task, cpu_range rows,

@@ -18,15 +18,18 @@ static const char *check_types(const conv *c)
     return NULL;
 }
 
-/* Offsets within a padded image are 32 bits. */
-static bool is_too_large(const conv *c)
+/* Offsets are 32 bits, within the rows that a kernel takes at once. Those are as many as fit a
+ * cache, or else as give it CHUNK_PIXELS or two filters' height of results. */
+static bool is_too_large(conv c)
 {
-    double bytes = 4.0 * (double)MAX(c->in_channels, c->out_channels);
-    for (int i = 0; i < 2; i++) {
-        const window_axis *axis = i ? &c->across : &c->down;
-        bytes *= (double)axis->in + axis->stride + (double)(axis->taps - 1) * axis->dilation;
-    }
-    return bytes > INT32_MAX;
+    enum { CHUNK_PIXELS = 4096 };
+    conv_orient(&c);
+    const double height = (double)c.down.taps * c.down.dilation,
+                 width = (double)c.across.taps * c.across.dilation;
+    const double results = 2 * height + (double)CHUNK_PIXELS / MIN(c.across.in, c.across.out);
+    const double rows = MIN(results * c.down.stride, c.down.in) + c.down.stride + height;
+    const double pixel_bytes = sizeof(float) * (double)MAX(c.in_channels, c.out_channels);
+    return rows * (c.across.in + (double)c.across.stride + width) * pixel_bytes > INT32_MAX;
 }
 
 static const char *validate(const plait_node *node)
@@ -43,21 +46,9 @@ static const char *validate(const plait_node *node)
     const char *why_not = check_types(&c);
     if (why_not)
         return why_not;
-    if (node->op != PLAIT_OP_FULLY_CONNECTED && is_too_large(&c))
-        return "a padded image passes 2 GiB";
+    if (node->op != PLAIT_OP_FULLY_CONNECTED && is_too_large(c))
+        return "the rows under its filter pass 2 GiB";
     return c.operands.math == MATMUL_F32 ? NULL : weights_check_range(&c, 1);
-}
-
-/* An image one pixel wide is the same bytes as one a pixel high, whose rows are worth a call. */
-static void lay_flat(conv *c)
-{
-    if (c->across.in > 1 || c->across.out > 1 || c->across.before || c->filter_width > 1 ||
-        c->filter_height == 1 || c->phases_down)
-        return;
-    c->across = c->down;
-    c->down = (window_axis){ 1, 1, 1, 1, 1, 0 };
-    c->filter_width = c->filter_height;
-    c->filter_height = 1;
 }
 
 typedef enum algorithm {
@@ -107,7 +98,7 @@ static choice choose(const cpu_builder *builder, conv *c)
     if (conv_as_matvec(c))
         return (choice){ conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c) ? DOTS
                                                                                       : MATVEC };
-    lay_flat(c);
+    conv_orient(c);
     const conv_method *own = c->isa->own_depthwise;
     if (own && conv_is_depthwise(c) && own->suits(builder, c))
         return (choice){ OWN_DEPTHWISE };
@@ -217,7 +208,9 @@ plait_status conv_lower_ordinary(cpu_builder *builder, conv *c)
 
 static plait_status lower_transposed(cpu_builder *builder, const plait_node *node)
 {
-    const conv c = conv_of(node);
+    conv c = conv_of(node);
+    if (c.down.in == 1)
+        conv_orient(&c);
     return conv_lower_transposed(builder, &c);
 }
 

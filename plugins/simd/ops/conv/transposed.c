@@ -43,6 +43,24 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
     }
 }
 
+/* Down a column, the results are in order already. */
+static void run_column(const cpu_kernel *kernel, const cpu_task *task)
+{
+    const interleave *self = kernel->state;
+    const size_t height = (size_t)self->down.in, stride = (size_t)self->down.stride;
+    for (size_t row = task->rows.first, count; row < task->rows.end; row += count) {
+        const size_t y = row % height, phase = (y + (size_t)self->down.before) % stride;
+        const size_t source = reads(kernel, row).first,
+                     wanted = MIN(task->rows.end - row, height - y);
+        const size_t sources =
+            cpu_adjacent_rows(task, kernel->in, source, divide_up(phase + wanted, stride));
+        count = MIN(wanted, sources * stride - phase);
+        memcpy(cpu_row(task, kernel->out, row),
+               cpu_row(task, kernel->in, source) + phase * kernel->out->row_bytes,
+               count * kernel->out->row_bytes);
+    }
+}
+
 static window_axis ordinary_axis(const window_axis *axis)
 {
     const int32_t taps = (int32_t)divide_up((size_t)axis->taps, (size_t)axis->stride);
@@ -52,7 +70,10 @@ static window_axis ordinary_axis(const window_axis *axis)
 
 plait_status conv_lower_transposed(cpu_builder *builder, const conv *c)
 {
-    static const cpu_kernel_type type = { "interleave", sizeof(interleave), NULL, run };
+    static const cpu_kernel_type types[] = { { "interleave", sizeof(interleave), NULL, run },
+                                             { "interleave", sizeof(interleave), NULL,
+                                               run_column } };
+    const bool is_column = conv_is_column(c) && c->across.stride == 1;
     conv ordinary = *c;
     ordinary.phases_down = (size_t)c->down.stride;
     ordinary.phases_across = (size_t)c->across.stride;
@@ -67,10 +88,10 @@ plait_status conv_lower_transposed(cpu_builder *builder, const conv *c)
     PLAIT_TRY(conv_lower_ordinary(builder, &ordinary));
 
     cpu_kernel *kernel;
-    PLAIT_TRY(cpu_kernel_new(builder, &type, c->node, 1, 1, &kernel));
+    PLAIT_TRY(cpu_kernel_new(builder, &types[is_column], c->node, 1, 1, &kernel));
     *(interleave *)kernel->state = (interleave){ c->down, c->across, (size_t)ordinary.down.out,
                                                  c->filters, builder->isa->convert };
-    kernel->rows = cpu_natural_rows(c->y);
+    kernel->rows = c->images * (size_t)c->down.in;
     *kernel->in = cpu_read(ordinary.y, c->y->dtype, conv_rows(&ordinary));
     *kernel->out = cpu_write(c->y, false, kernel->rows);
     kernel->in->window = reads;

@@ -166,7 +166,7 @@ plait_status eltwise_emit_through(cpu_builder *builder, const plait_node *node,
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     if (expression_refusal(node))
-        return wide_lower(builder, node);
+        return (pairs_take(node) ? pairs_lower : wide_lower)(builder, node);
     bool emitted = false;
     PLAIT_TRY(attempt(builder, node, NULL, true, &emitted));
     return emitted ? PLAIT_OK : attempt(builder, node, NULL, false, &emitted);
@@ -174,7 +174,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
 
 static const char *validate(const plait_node *node)
 {
-    return wide_takes(node) ? NULL : expression_refusal(node);
+    return pairs_take(node) || wide_takes(node) ? NULL : expression_refusal(node);
 }
 
 static bool defers(const plait_node *node)

@@ -75,6 +75,14 @@ enum { ELTWISE_MOST_NODE_INPUTS = 32 };
 bool wide_takes(const plait_node *node);
 plait_status wide_lower(cpu_builder *builder, const plait_node *node);
 
+/* Emits a kernel for one node, whose state is a view of each input. */
+plait_status eltwise_emit_alone(cpu_builder *builder, const cpu_kernel_type *type,
+                                const plait_node *node, double vector_cycles, size_t scratch_bytes);
+
+/* pairs.c: those on 16-bit floats and complex numbers that deserve to be quicker. */
+bool pairs_take(const plait_node *node);
+plait_status pairs_lower(cpu_builder *builder, const plait_node *node);
+
 /* emit.c */
 plait_status expression_emit(expression *e, const plait_node *node, eltwise_value *result,
                              const plait_tensor *y);

@@ -1,4 +1,5 @@
 /* The instructions that each elementwise operator stands for. */
+#include "common/fake_quant.h"
 #include "common/formula.h"
 #include "simd/ops/eltwise/expression.h"
 
@@ -218,6 +219,24 @@ static eltwise_value *cast(expression *e, const plait_node *node, eltwise_value 
                : unary(e, eltwise_instr_into(ELTWISE_SCALE, y, PLAIT_ACT_NONE), y, real);
 }
 
+/* NaN gives the lowest value, and ties round up. */
+static eltwise_value *faked(expression *e, const plait_node *node, eltwise_value *const *in)
+{
+    const fake_quant q = fake_quant_of(node->attrs);
+    eltwise_value *low = expression_real(e, q.low),
+                  *nearly_half = expression_real(e, 0x1.fffffep-2F);
+    eltwise_instr clamp = eltwise_instr_of(ELTWISE_CLAMP);
+    clamp.max = q.high;
+    eltwise_value *above = expression_apply(e, ELTWISE_LESS, low, in[0]);
+    eltwise_value *x =
+        expression_instr(e, eltwise_instr_of(ELTWISE_SELECT), NULL, above, in[0], low);
+    x = expression_apply(e, ELTWISE_SUBTRACT, unary(e, clamp, NULL, x), low);
+    x = expression_apply(e, ELTWISE_MULTIPLY, x, expression_real(e, 1 / q.step));
+    x = expression_apply(e, ELTWISE_FLOOR, expression_apply(e, ELTWISE_ADD, x, nearly_half), NULL);
+    x = expression_apply(e, ELTWISE_MULTIPLY, x, expression_real(e, q.step));
+    return expression_apply(e, ELTWISE_ADD, x, low);
+}
+
 static eltwise_value *by_formula(expression *e, const plait_node *node, eltwise_value *const *in)
 {
     return node->in_count == 1 ? function(e, node, in) : arithmetic(e, node, in);
@@ -265,6 +284,7 @@ static const rule rules[PLAIT_OP_COUNT] = {
 
     [PLAIT_OP_SELECT] = { choose },
     [PLAIT_OP_SELECT_V2] = { choose },
+    [PLAIT_OP_FAKE_QUANT] = { faked, ELTWISE_CLAMP },
     [PLAIT_OP_CAST] = { cast },
     [PLAIT_OP_QUANTIZE] = { convert },
     [PLAIT_OP_DEQUANTIZE] = { convert },

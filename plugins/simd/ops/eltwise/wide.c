@@ -17,10 +17,6 @@ static const bool computes[PLAIT_OP_COUNT] = {
 };
 // clang-format on
 
-typedef struct wide {
-    view inputs[ELTWISE_OPERANDS];
-} wide;
-
 /* Floats are held as doubles, and all else as int64. */
 typedef union chunk {
     int64_t integer[CHUNK];
@@ -138,7 +134,7 @@ static void compute(const cpu_kernel *kernel, const cpu_task *task, workspace *w
 
 static void load(const cpu_kernel *kernel, const cpu_task *task, int32_t input, cpu_range positions)
 {
-    const view *v = &((const wide *)kernel->state)->inputs[input];
+    const view *v = (const view *)kernel->state + input;
     const cpu_port *port = &kernel->in[input];
     const size_t bytes = cpu_element_bytes(port);
     workspace *w = task->scratch;
@@ -197,26 +193,31 @@ bool wide_takes(const plait_node *node)
     return takes && !(node->in[0]->dtype == PLAIT_F64 && node->out[0]->dtype == PLAIT_F16);
 }
 
-plait_status wide_lower(cpu_builder *builder, const plait_node *node)
+plait_status eltwise_emit_alone(cpu_builder *builder, const cpu_kernel_type *type,
+                                const plait_node *node, double vector_cycles, size_t scratch_bytes)
 {
-    static const cpu_kernel_type type = { "eltwise_wide", sizeof(wide), .run = run };
     const plait_tensor *y = node->out[0];
-    if (!computes[node->op] && y->dtype == node->in[0]->dtype)
-        return cpu_alias(builder, y, node->in[0], 0);
     cpu_kernel *kernel;
-    PLAIT_TRY(cpu_kernel_new(builder, &type, node, node->in_count, 1, &kernel));
-    wide *self = kernel->state;
-
+    PLAIT_TRY(cpu_kernel_new(builder, type, node, node->in_count, 1, &kernel));
+    view *views = kernel->state;
     kernel->rows = cpu_natural_rows(y);
     kernel->splits_itself = true;
-    kernel->cycles =
-        builder->costs->wide_vector * (double)plait_element_count(y) / (double)builder->isa->lanes;
-    kernel->scratch_bytes = sizeof(workspace);
+    kernel->cycles = vector_cycles * (double)plait_element_count(y) / (double)builder->isa->lanes;
+    kernel->scratch_bytes = scratch_bytes;
     for (int32_t i = 0; i < node->in_count; i++) {
         const cpu_source source = { node->in[i], expression_operand_view(node, i) };
-        self->inputs[i] = source.over;
+        views[i] = source.over;
         kernel->in[i] = cpu_read_source(&source, node->in[i]->dtype, kernel->rows);
     }
     *kernel->out = cpu_write(y, false, kernel->rows);
     return cpu_emit(builder, kernel);
+}
+
+plait_status wide_lower(cpu_builder *builder, const plait_node *node)
+{
+    static const cpu_kernel_type type = { "eltwise_wide", ELTWISE_OPERANDS * sizeof(view),
+                                          .run = run };
+    if (!computes[node->op] && node->out[0]->dtype == node->in[0]->dtype)
+        return cpu_alias(builder, node->out[0], node->in[0], 0);
+    return eltwise_emit_alone(builder, &type, node, builder->costs->wide_vector, sizeof(workspace));
 }

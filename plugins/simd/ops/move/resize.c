@@ -149,12 +149,12 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     *self = (resize){ builder->isa->ukernels, (size_t)x->dim[1], (size_t)y->dim[1],
                       (size_t)x->dim[2],      (size_t)y->dim[2], .channels = (size_t)x->dim[3] };
     PLAIT_TRY(find_samples(builder, node, self));
-    kernel->rows = cpu_natural_rows(y);
+    kernel->rows = cpu_image_lines(y);
     kernel->row_grain = bilinear ? 4 : 1;
     const size_t vectors = divide_up(self->channels, builder->isa->lanes);
     kernel->cycles = (double)(kernel->rows * self->out_width * vectors) *
                      (bilinear ? builder->costs->blend_vector : builder->costs->light_vector);
-    *kernel->in = cpu_read(x, bilinear ? CPU_ANY_FORM : x->dtype, cpu_natural_rows(x));
+    *kernel->in = cpu_read(x, bilinear ? CPU_ANY_FORM : x->dtype, cpu_image_lines(x));
     kernel->in->window = reads;
     *kernel->out = cpu_write(y, bilinear, kernel->rows);
     return cpu_emit(builder, kernel);

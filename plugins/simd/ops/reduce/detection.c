@@ -1,9 +1,11 @@
-/* DETECTION_POSTPROCESS. Only the search for each box's best score touches much memory. */
+/* DETECTION_POSTPROCESS and non-maximum suppression. They are sequential, but for the searches for
+ * each box's best score and for the boxes that overlap it. */
 #include "common/detection.h"
 
 #include "simd/ops/scale.h"
+#include "simd/ukernels/reduce/overlap.h"
 
-enum { SCORES = 1, INPUT_COUNT = 3, OUTPUT_COUNT = 4 };
+enum { SCORES = 1, MOST_OPERANDS = 9 };
 
 static void find_best_scores(const cpu_kernel *kernel, const char *scores, float *stored,
                              float *real)
@@ -27,30 +29,45 @@ static void find_best_scores(const cpu_kernel *kernel, const char *scores, float
     eltwise_apply(ukernels, &instr, real, stored, NULL, boxes);
 }
 
-static void run(const cpu_kernel *kernel, const cpu_task *task)
+static void find_operands(const cpu_kernel *kernel, const cpu_task *task, void **data)
+{
+    for (int32_t i = 0; i < kernel->in_count + kernel->out_count; i++)
+        data[i] = cpu_data(task, &kernel->in[i]);
+}
+
+static void run_suppression(const cpu_kernel *kernel, const cpu_task *task)
+{
+    void *data[MOST_OPERANDS];
+    find_operands(kernel, task, data);
+    const char *fault = suppression_run(kernel->node, data, data + kernel->in_count,
+                                        kernel->isa->ukernels->overlap->search, task->scratch);
+    if (fault)
+        cpu_fault(task, kernel->node, fault);
+}
+
+static void run_detection(const cpu_kernel *kernel, const cpu_task *task)
 {
     const size_t boxes = (size_t)kernel->node->in[SCORES]->dim[1];
-    void *data[INPUT_COUNT + OUTPUT_COUNT];
-    for (int i = 0; i < INPUT_COUNT + OUTPUT_COUNT; i++)
-        data[i] = cpu_data(task, &kernel->in[i]);
+    void *data[MOST_OPERANDS];
+    find_operands(kernel, task, data);
     float *best = task->scratch;
     find_best_scores(kernel, data[SCORES], best + boxes, best);
-    detection_run(kernel->node, data, data + INPUT_COUNT, best, best + 2 * boxes);
+    detection_run(kernel->node, data, data + kernel->in_count,
+                  (detection_aids){ best, kernel->isa->ukernels->overlap->search },
+                  best + 2 * boxes);
 }
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
-    static const cpu_kernel_type type = { "detection", .run = run };
-    const size_t boxes = (size_t)node->in[SCORES]->dim[1];
+    static const cpu_kernel_type types[] = { { "suppression", .run = run_suppression },
+                                             { "detection", .run = run_detection } };
+    const bool detects = node->op == PLAIT_OP_DETECTION_POSTPROCESS;
+    const size_t boxes = (size_t)node->in[SCORES]->dim[detects ? 1 : 0];
     cpu_kernel *kernel;
-    PLAIT_TRY(cpu_kernel_new(builder, &type, node, INPUT_COUNT, OUTPUT_COUNT, &kernel));
-    kernel->rows = 1;
+    PLAIT_TRY(cpu_kernel_of_whole_operands(builder, &types[detects], node, &kernel));
     kernel->cycles = builder->costs->detection_box * (double)boxes;
-    kernel->scratch_bytes = 2 * boxes * sizeof(float) + detection_scratch_bytes(node);
-    for (int i = 0; i < INPUT_COUNT; i++)
-        kernel->in[i] = cpu_read(node->in[i], node->in[i]->dtype, 0);
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        kernel->out[i] = cpu_write(node->out[i], false, 0);
+    kernel->scratch_bytes = detects ? 2 * boxes * sizeof(float) + detection_scratch_bytes(node)
+                                    : suppression_scratch_bytes(node);
     return cpu_emit(builder, kernel);
 }
 
@@ -62,3 +79,4 @@ static const char *validate(const plait_node *node)
 }
 
 const cpu_op cpu_detection = { validate, lower };
+const cpu_op cpu_suppression = { validate, lower };

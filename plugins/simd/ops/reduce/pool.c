@@ -318,10 +318,10 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
                     fused.pad_left,         (size_t)x->dim[3] };
     choose_reduction(self, node);
     lay_out_line(builder, self);
-    kernel->rows = cpu_natural_rows(y);
+    kernel->rows = cpu_image_lines(y);
     kernel->cycles = cycles_of(builder, self);
     *kernel->in =
-        cpu_read(self->x, self->direct ? x->dtype : CPU_ANY_FORM, cpu_natural_rows(self->x));
+        cpu_read(self->x, self->direct ? x->dtype : CPU_ANY_FORM, cpu_image_lines(self->x));
     kernel->in->window = reads;
     *kernel->out = cpu_write(y, !self->direct, kernel->rows);
     return cpu_emit(builder, kernel);
@@ -336,7 +336,8 @@ static const char *validate(const plait_node *node)
     if (!activation_is_clamp(a->activation))
         return "only a clamp can be fused";
     const size_t count = (size_t)MIN(a->filter_h, x->dim[1]) * (size_t)MIN(a->filter_w, x->dim[2]);
-    return cpu_sum_fits(x, count) ? NULL : CPU_SUM_TOO_LONG;
+    const bool sums = node->op == PLAIT_OP_AVERAGE_POOL_2D && has_window(node);
+    return sums && !cpu_sum_fits(x, count) ? "its sums might not fit 32 bits" : NULL;
 }
 
 const cpu_op cpu_pool = { validate, lower, .takes_pad = has_window };

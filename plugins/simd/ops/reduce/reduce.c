@@ -186,6 +186,41 @@ static plait_status emit_quotient(cpu_builder *builder, const plait_node *node,
     return cpu_emit(builder, kernel);
 }
 
+static void run_long_to_real(const cpu_kernel *kernel, const cpu_task *task)
+{
+    const int64_t *sums = (const int64_t *)cpu_data(task, kernel->in);
+    float *to = (float *)cpu_data(task, kernel->out);
+    for (size_t i = 0; i < kernel->out->count; i++)
+        to[i] = (float)sums[i];
+}
+
+/* Replaces int64 `sums` with the nearest floats. */
+static plait_status emit_long_to_real(cpu_builder *builder, const plait_node *node,
+                                      const plait_tensor **sums)
+{
+    static const cpu_kernel_type type = { "scale", .run = run_long_to_real };
+    cpu_kernel *kernel;
+    PLAIT_TRY(cpu_kernel_new(builder, &type, node, 1, 1, &kernel));
+    kernel->rows = 1;
+    kernel->cycles = builder->costs->scalar_operation * (double)plait_element_count(*sums);
+    *kernel->in = cpu_read(*sums, PLAIT_I64, 0);
+    PLAIT_TRY(cpu_temporary_of(builder, *sums, PLAIT_F32, sums));
+    *kernel->out = cpu_write(*sums, false, 0);
+    return cpu_emit(builder, kernel);
+}
+
+/* Replaces a quantised x with int32, less its zero point: the sums of one element each. */
+static plait_status emit_widening(cpu_builder *builder, const plait_node *node,
+                                  const plait_tensor **x)
+{
+    const plait_tensor *narrow = *x;
+    const size_t rows = cpu_natural_rows(narrow);
+    const pass how = { .kind = REDUCE_INT_SUM,
+                       .shape = { rows, 1, plait_element_count(narrow) / rows } };
+    PLAIT_TRY(cpu_temporary_of(builder, narrow, PLAIT_I32, x));
+    return emit_pass(builder, node, how, narrow, *x);
+}
+
 /* What a reduction's totals are held as. */
 static plait_dtype total_dtype(plait_op op, plait_dtype dtype)
 {
@@ -214,7 +249,14 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
                               how.shape.inner >= WIDE;
         if (in_bytes)
             how.kind = REDUCE_BYTE_MAX;
-        const plait_dtype dtype = in_bytes ? from->dtype : wide;
+        plait_dtype dtype = in_bytes ? from->dtype : wide;
+        if (kind == REDUCE_INT_SUM &&
+            !cpu_sum_fits(x, plait_element_count(x) / plait_element_count(&shape))) {
+            how.kind = REDUCE_LONG_SUM;
+            dtype = PLAIT_I64;
+            if (from == x)
+                PLAIT_TRY(emit_widening(builder, node, &from));
+        }
         const plait_tensor *to = y;
         if (axes || op == PLAIT_OP_MEAN || y->dtype != dtype || dtype == PLAIT_BOOL ||
             (in_bytes && !cpu_same_quantisation(x, y)))
@@ -225,6 +267,8 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
     if (op == PLAIT_OP_MEAN && wide == PLAIT_I64)
         return emit_quotient(builder, node, from, plait_element_count(x) / plait_element_count(y),
                              y);
+    if (quant_is(x) && from->dtype == PLAIT_I64)
+        PLAIT_TRY(emit_long_to_real(builder, node, &from));
     return from == y ? PLAIT_OK
                      : cpu_emit_scale(builder, node, from, scaling_of(node, op, x, y), y);
 }
@@ -239,10 +283,7 @@ static const char *validate(const plait_node *node)
         return plait_element_count(x) ? NULL : "empty tensors are not implemented";
     if (node->op == PLAIT_OP_REDUCE_PROD)
         return "products of narrow integers are not implemented";
-    if (!cpu_has_one_scale(x) || !cpu_has_one_scale(y))
-        return CPU_NOT_REAL;
-    return cpu_sum_fits(x, plait_element_count(x) / plait_element_count(y)) ? NULL
-                                                                            : CPU_SUM_TOO_LONG;
+    return cpu_has_one_scale(x) && cpu_has_one_scale(y) ? NULL : CPU_NOT_REAL;
 }
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)

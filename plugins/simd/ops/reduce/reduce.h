@@ -12,8 +12,6 @@ static inline bool cpu_sum_fits(const plait_tensor *x, size_t count)
     return !quant_is(x) || count <= (size_t)(INT32_MAX / largest);
 }
 
-#define CPU_SUM_TOO_LONG "its sums might not fit 32 bits"
-
 /* Emits y = op(x) over `axes`, a bit for each, with a pool's activation. */
 plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,
                                 const plait_tensor *x, unsigned axes, const plait_tensor *y);

@@ -2,6 +2,24 @@
 
 #include "semantics/operand.h"
 
+const char *layer_refusal(const plait_node *node, const linear_layer *layer)
+{
+    for (size_t i = 0; i < layer->count; i++) {
+        const plait_tensor *w = layer->w[i];
+        if (!w->constant || (layer->bias[i] && !layer->bias[i]->constant))
+            return "weights and biases must be constants";
+        if (w->rank != 2 || w->dtype != layer->w[0]->dtype ||
+            matmul_operands_of(node, layer->x, w, NULL).b_has_zero)
+            return "weights must be matrices of one type, with no zero point";
+        if (layer->bias[i] && !layer->plain && layer->bias[i]->dtype != PLAIT_F32)
+            return "a float layer's bias must be float32";
+        const char *why_not = linear_refusal(layer->x, w, (size_t)w->dim[1]);
+        if (why_not)
+            return why_not;
+    }
+    return NULL;
+}
+
 plait_status layer_hold(cpu_builder *builder, const plait_node *node, const linear_layer *layer,
                         size_t rows, linear *l)
 {

@@ -13,6 +13,8 @@ typedef struct linear_layer {
     bool plain; /* It gives the int32 sums instead, with no bias. */
 } linear_layer;
 
+const char *layer_refusal(const plait_node *node, const linear_layer *layer);
+
 /* Makes a `linear` with its weights packed. */
 plait_status layer_hold(cpu_builder *builder, const plait_node *node, const linear_layer *layer,
                         size_t rows, linear *l);

@@ -14,13 +14,9 @@ static node_values values_of(const cpu_kernel *kernel, const cpu_task *task)
 static plait_status emit(cpu_builder *builder, const cpu_kernel_type *type, const plait_node *node)
 {
     cpu_kernel *kernel;
-    PLAIT_TRY(cpu_kernel_new(builder, type, node, node->in_count, 1, &kernel));
-    kernel->rows = 1;
+    PLAIT_TRY(cpu_kernel_of_whole_operands(builder, type, node, &kernel));
     kernel->splits_itself = true;
     kernel->cycles = builder->costs->move_byte * (double)plait_tensor_bytes(node->out[0]);
-    for (int32_t i = 0; i < node->in_count; i++)
-        kernel->in[i] = cpu_read(node->in[i], node->in[i]->dtype, 0);
-    *kernel->out = cpu_write(node->out[0], false, 0);
     return cpu_emit(builder, kernel);
 }
 
@@ -51,7 +47,29 @@ static view grids_of(view target)
     return v;
 }
 
-/* Each part copies its share of the operand, and then the update's rows that begin there. A row of
+/* DILATE and MATRIX_DIAG put their first input on one value. The others put their second on their
+ * first. Returns the input that is put there. */
+static const cpu_port *lay_background(const cpu_kernel *kernel, const cpu_task *task,
+                                      cpu_range elements)
+{
+    enum { DILATE_VALUE = 2 };
+    const plait_op op = kernel->node->op;
+    const size_t bytes = cpu_element_bytes(kernel->out), count = elements.end - elements.first;
+    char *to = cpu_data(task, kernel->out) + elements.first * bytes;
+    if (op == PLAIT_OP_DILATE)
+        move_fill(kernel->isa->ukernels->move, to, cpu_data(task, &kernel->in[DILATE_VALUE]), count,
+                  bytes);
+    if (op == PLAIT_OP_MATRIX_DIAG)
+        cpu_fill_zero(kernel->isa, kernel->node->out[0], to, count);
+    if (op == PLAIT_OP_DILATE || op == PLAIT_OP_MATRIX_DIAG)
+        return &kernel->in[0];
+    const char *from = cpu_data(task, kernel->in) + elements.first * bytes;
+    if (to != from)
+        memcpy(to, from, count * bytes);
+    return &kernel->in[1];
+}
+
+/* Each part lays its share of the background, and then the update's rows that begin there. A row of
  * several elements lies within one pitch, so it cannot reach into another share. */
 static void run_update(const cpu_kernel *kernel, const cpu_task *task)
 {
@@ -65,11 +83,8 @@ static void run_update(const cpu_kernel *kernel, const cpu_task *task)
     char *to = cpu_data(task, kernel->out);
     if (mine.first >= mine.end)
         return;
-    const char *from = cpu_data(task, kernel->in);
-    if (to != from)
-        memcpy(to + mine.first * bytes, from + mine.first * bytes, (mine.end - mine.first) * bytes);
-
-    for (size_t done = 0; done < kernel->in[1].count; done += dim[0] * dim[1]) {
+    const cpu_port *update = lay_background(kernel, task, mine);
+    for (size_t done = 0; done < update->count; done += dim[0] * dim[1]) {
         const size_t start = view_next(&grids);
         cpu_range rows = { 0, dim[0] };
         if (task->parts > 1)
@@ -78,7 +93,7 @@ static void run_update(const cpu_kernel *kernel, const cpu_task *task)
         if (rows.first < rows.end)
             ukernels->copy_grid(
                 &(grid){ to + (start + rows.first * pitch) * bytes,
-                         cpu_data(task, &kernel->in[1]) + (done + rows.first * dim[1]) * bytes,
+                         cpu_data(task, update) + (done + rows.first * dim[1]) * bytes,
                          rows.end - rows.first, dim[1], bytes, pitch * bytes,
                          (ptrdiff_t)(dim[1] * bytes), (ptrdiff_t)bytes });
     }

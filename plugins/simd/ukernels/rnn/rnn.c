@@ -132,4 +132,15 @@ static void step_cell(const cell_job *given)
     }
 }
 
-const rnn_ukernels ISA_NAME(rnn) = { step_cell, step_integer_cell };
+static void step_gru(const float *from_input, const float *from_hidden, float *hidden, size_t units)
+{
+    for (size_t at = 0; at < units; at += VEC_LANES) {
+        const float *a = from_input + at, *b = from_hidden + at;
+        const vec update = vec_logistic(vec_load(a) + vec_load(b));
+        const vec reset = vec_logistic(vec_load(a + units) + vec_load(b + units));
+        const vec fresh = vec_tanh(vec_load(a + 2 * units) + reset * vec_load(b + 2 * units));
+        vec_store(hidden + at, update * vec_load(hidden + at) + (1 - update) * fresh);
+    }
+}
+
+const rnn_ukernels ISA_NAME(rnn) = { step_cell, step_integer_cell, step_gru };

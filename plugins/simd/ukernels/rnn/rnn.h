@@ -1,4 +1,4 @@
-/* The cells of LSTMs. */
+/* The cells of LSTMs and GRUs. */
 #ifndef SIMD_UKERNELS_RNN_RNN_H
 #define SIMD_UKERNELS_RNN_RNN_H
 
@@ -33,6 +33,9 @@ typedef struct rnn_ukernels {
      * real. Every array has slack. */
     void (*step_integer_cell)(const integer_cell *cell, const int32_t *const sums[2], float *state,
                               float *hidden);
+    /* Each of the sums is those of the update, reset and candidate gates. Every array has slack. */
+    void (*step_gru)(const float *from_input, const float *from_hidden, float *hidden,
+                     size_t units);
 } rnn_ukernels;
 
 #endif
