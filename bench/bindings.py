@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+from ai_edge_litert import compiled_model
 from ai_edge_litert import interpreter as litert
 
 import plait
@@ -28,6 +29,19 @@ def tensor_calls(tflite: ModuleType, path: Path, x: plait.tensor.Array) -> Calla
     return call
 
 
+def buffer_calls(api: ModuleType, path: Path, x: plait.tensor.Array) -> Callable[[], object]:
+    options = api.Options(cpu_options=api.CpuOptions(num_threads=1))
+    model = api.CompiledModel.from_file(str(path), options=options)
+    inputs, outputs = model.create_input_buffers(0), model.create_output_buffers(0)
+
+    def call() -> object:
+        inputs[0].write(x)
+        model.run_by_index(0, inputs, outputs)
+        return outputs[0].read(x.size, x.dtype)
+
+    return call
+
+
 def time_python(path: Path) -> None:
     """The model should do next to nothing, so that a call's whole time bounds what Python adds."""
     model = plait.Model(path, threads=1)
@@ -36,6 +50,8 @@ def time_python(path: Path) -> None:
         "plait.Model: a call": lambda: model(x),
         "plait.litert: set_tensor, invoke, get_tensor": tensor_calls(plait.litert, path, x),
         "LiteRT: set_tensor, invoke, get_tensor": tensor_calls(litert, path, x),
+        "plait.litert: write, run_by_index, read": buffer_calls(plait.litert, path, x),
+        "LiteRT: write, run_by_index, read": buffer_calls(compiled_model, path, x),
     }
     rounds = [
         [timeit.timeit(call, number=5000) / 5000 for call in calls.values()] for _ in range(15)

@@ -41,5 +41,12 @@ if find from-wheel/lib/*/site-packages/plait -type f \( -name '*.so*' -o -name p
 fi
 PYTHONPATH=$root from-wheel/bin/python -m unittest discover -s "$root/tests/bindings"
 
+# Other people's programs, with no tflite-runtime for them to find.
+programs=$root/tests/bindings/programs
+pip=(from-wheel/bin/pip install --quiet --disable-pip-version-check --no-compile)
+"${pip[@]}" -r "$programs/requirements.txt"
+"${pip[@]}" --no-deps -r "$programs/requirements-bare.txt"
+from-wheel/bin/python -m unittest discover -s "$programs"
+
 wait "$from_git"
 name_the_shape from-git

@@ -39,6 +39,8 @@ def stored_value(model: Model, tensor: Tensor, subgraph: int, reason: str) -> Ar
         constant = model.constant(tensor.index, subgraph)
     except NotImplementedError as error:
         raise ValueError(str(error)) from error
+    if constant is None and 0 in tensor.shape:  # Such as those that hold an LSTM's inner scales.
+        return zeros(tensor)
     if constant is None:
         raise ValueError(f"Tensor data is null for {tensor.index}, '{tensor.name}': {reason}")
     return constant
