@@ -2,12 +2,14 @@
 #include "exec/machine.h"
 
 #include "ops/op.h"
+#include "passes/specialise.h"
 
 /* Room for the operands of any node of a routine, so that a run allocates nothing. */
 typedef struct shape_scratch {
     plait_tensor *tensors;
     plait_tensor **operands;
     const void **values;
+    plait_constant *constants; /* The values again, for a custom operator's backend. */
 } shape_scratch;
 
 static plait_status open_scratch(frame *within, plait_error *err)
@@ -18,6 +20,7 @@ static plait_status open_scratch(frame *within, plait_error *err)
     ARENA_NEW(&within->arena, scratch->tensors, count, err);
     ARENA_NEW(&within->arena, scratch->operands, count, err);
     ARENA_NEW(&within->arena, scratch->values, count, err);
+    ARENA_NEW(&within->arena, scratch->constants, count, err);
     within->scratch = scratch;
     return PLAIT_OK;
 }
@@ -31,7 +34,9 @@ static plait_status describe_input(machine *owner, frame *within, const routine_
     if (node->in.at[i] < 0)
         return PLAIT_OK;
     const routine_tensor *input = &within->routine->tensors[node->in.at[i]];
-    const bool needs_value = i < 32 && op_find(node->source->op)->value_inputs >> i & 1;
+    const bool is_custom = node->source->op == PLAIT_OP_CUSTOM;
+    const bool needs_value =
+        is_custom || (i < 32 && op_find(node->source->op)->value_inputs >> i & 1);
     const live_tensor *live = NULL;
     if (needs_value || !input->fixed)
         PLAIT_TRY(frame_find(owner, within, node->in.at[i], &live, err));
@@ -40,6 +45,13 @@ static plait_status describe_input(machine *owner, frame *within, const routine_
     scratch->tensors[i] = input->fixed ? *input->fixed : live_describe(live, input->declared);
     scratch->operands[i] = &scratch->tensors[i];
     scratch->values[i] = needs_value ? live->data : NULL;
+    if (is_custom) {
+        const plait_constant *stored = input->fixed ? input->fixed->constant : NULL;
+        scratch->constants[i] =
+            (plait_constant){ sizeof(plait_constant), live->data, live_bytes(live), live->dtype,
+                              .id = stored ? stored->id : 0 };
+        scratch->tensors[i].constant = &scratch->constants[i];
+    }
     return PLAIT_OK;
 }
 
@@ -56,14 +68,18 @@ plait_status infer_live_shapes(machine *owner, frame *within, const routine_node
         results[i] = &scratch->tensors[node->in.count + i];
         *results[i] = *within->routine->tensors[node->out.at[i]].declared;
     }
-    const plait_node described = { .size = sizeof described,
-                                   .op = node->source->op,
-                                   .in_count = node->in.count,
-                                   .out_count = node->out.count,
-                                   .in = (const plait_tensor *const *)scratch->operands,
-                                   .out = (const plait_tensor *const *)results,
-                                   .attrs = &node->source->attrs };
-    if (op_infer(op_find(described.op), &(op_call){ &described, results, scratch->values }, err))
+    plait_node described = { .size = sizeof described,
+                             .op = node->source->op,
+                             .index = node->position,
+                             .in_count = node->in.count,
+                             .out_count = node->out.count,
+                             .in = (const plait_tensor *const *)scratch->operands,
+                             .out = (const plait_tensor *const *)results,
+                             .attrs = &node->source->attrs };
+    if (described.op == PLAIT_OP_CUSTOM
+            ? infer_custom(&owner->planner->backends, &described, true, err)
+            : op_infer(op_find(described.op), &(op_call){ &described, results, scratch->values },
+                       err))
         return err->status = err->status == PLAIT_BAD_MODEL ? PLAIT_BAD_INPUT : err->status;
     for (int32_t i = 0; i < node->out.count; i++)
         within->tensors.live[node->out.at[i]] = live_like(results[i]);

@@ -242,7 +242,7 @@ static plait_status infer(const specialiser *self, const op_def *def, draft_node
     if (op == PLAIT_OP_READ_VARIABLE)
         return infer_read(node, err);
     if (op == PLAIT_OP_CUSTOM)
-        return infer_custom(self->backends, node, err);
+        return infer_custom(self->backends, &node->node, false, err);
     if (op != PLAIT_OP_ASSIGN_VARIABLE)
         return plait_fail(err, PLAIT_UNSUPPORTED, "plait does not implement it");
     return PLAIT_OK;
@@ -289,6 +289,11 @@ static plait_status specialise_node(const specialiser *self, plait_error *err)
     const bool shaped = into->begin.shaped && into->end == into->begin.node;
     if (access_allocates(node) || (!shaped && shape_needs_data(def, node))) {
         into->exit = def ? EXIT_SHAPE : EXIT_CORE;
+        return PLAIT_OK;
+    }
+    if (!shaped && op == PLAIT_OP_CUSTOM &&
+        custom_needs_values(self->backends, into->routine, node)) {
+        into->exit = EXIT_SHAPE;
         return PLAIT_OK;
     }
     PLAIT_TRY(add_results(self, node, err));

@@ -13,8 +13,12 @@ plait_status specialise(draft *self, backend_set *backends, const live_tensor *t
 /* Settles a node whose results are known before the run, and sets its fate. Else does nothing. */
 plait_status fold_node(draft *self, backend_set *backends, draft_node *node, plait_error *err);
 
-/* Gives a custom operator's results the shapes that a backend infers, or else those declared. */
-plait_status infer_custom(const backend_set *backends, draft_node *node, plait_error *err);
+/* Whether a custom operator's backend can shape its results only in a run. It has none yet. */
+bool custom_needs_values(const backend_set *backends, const routine *within, draft_node *node);
+/* Gives its results the shapes that the backend infers, or else leaves those declared. With
+ * `has_values`, every input has a constant. */
+plait_status infer_custom(const backend_set *backends, plait_node *node, bool has_values,
+                          plait_error *err);
 
 /* The state that a resource tensor's data refers to, which must be of the given kind. */
 plait_status resolve_handle(const lowering *lowered, const live_tensor *handle, state_kind kind,

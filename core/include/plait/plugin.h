@@ -297,8 +297,8 @@ typedef struct plait_plugin {
      * them, and stay so without this. `validate` is asked again once the shapes are final.
      *
      * If the shape depends on an input that is no constant, set `rank` to PLAIT_SHAPE_NEEDS_VALUES.
-     * Each run then asks again just before the node, for each output in turn, with every input as a
-     * constant whose id is meaningless. */
+     * Each run then asks again just before the node, for each output in turn. `rank` then begins as
+     * that code, and every input is a constant: one whose id is 0 lasts for this call alone. */
     plait_status (*infer)(const plait_device *device, const plait_node *node, int32_t output,
                           int32_t *rank, int32_t *dim, plait_error *err);
 
