@@ -34,7 +34,6 @@ VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/b
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 MACHINE := $(shell $(CC) -dumpmachine)
 ARCH := $(patsubst arm64,aarch64,$(firstword $(subst -, ,$(MACHINE))))
-SYSTEM := $(if $(findstring darwin,$(MACHINE))$(findstring macos,$(MACHINE)),darwin,linux)
 CLANG := $(findstring clang,$(shell $(CC) --version))
 BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
@@ -59,22 +58,19 @@ INCLUDES := -I. -Icore/include
 COMPILE = $(call announce,CC,$(@:$(BUILD)/obj/%=%))$(CC) $(C_DIALECT) $(C_WARNINGS) $(C_SANITIZE) \
 	$(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(PART_FLAGS) \
 	-fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -MMD -MP
-LINK = $(call announce,LD,$@)$(CC) $(C_SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed
+LINK = $(call announce,LD,$@)$(CC) $(C_SANITIZE) $(CFLAGS) $(LDFLAGS) $(LINK_ONLY_USED)
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # $(call tool,ar) is the one that goes with the compiler.
 tool = $(shell $(CC) -print-prog-name=$(1))
 
-# Each part links its own copy.
-SYSTEM_OBJECTS := $(call objects,$(wildcard base/system/$(SYSTEM)*.c))
-
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-include mk/core.mk mk/plugins.mk
-include $(filter-out mk/core.mk mk/plugins.mk,$(sort $(wildcard mk/*.mk)))
+include mk/system.mk mk/core.mk mk/plugins.mk
+include $(filter-out mk/system.mk mk/core.mk mk/plugins.mk,$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all clean
 clean:

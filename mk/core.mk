@@ -13,7 +13,7 @@ $(call objects,$(call sources,core/check core/config) $(wildcard core/api/report
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(CORE_LIBS) -o $@
+	$(LINK) -shared $(call soname,$(SONAME)) $(HIDE_ARCHIVES) $^ $(CORE_LIBS) -o $@
 	@ln -sf $(@F) $(@D)/$(SONAME)
 
 all: $(LIBRARY)

@@ -42,6 +42,7 @@ install uninstall:
 	$(call put,644,lib/cmake/plait,$(CMAKE_FILES))
 	$(call put,644,include/plait,$(wildcard core/include/plait/*.h))
 	$(call put,644,include/nnfw,$(INSTALL_HEADERS))
+	$(install_litert)
 	$(call put,644,share/plait,$(wildcard config/*.ini))
 	$(call put,644,share/doc/plait,LICENSE $(wildcard README.md))
 	$(call put,644,share/doc/plait/docs,$(wildcard docs/*.*))

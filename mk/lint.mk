@@ -1,7 +1,7 @@
 LINT_DIR := $(BUILD)/lint
 LINT_VENV ?= build/venv/lint
 FILES ?= $(shell find $(filter-out build,$(wildcard *)) .ci -type f -not -path '*/build/*')
-C_FILES = $(filter %.c %.h,$(FILES))
+C_FILES = $(filter %.c %.h %.cc,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
 

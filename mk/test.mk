@@ -30,7 +30,8 @@ $(TEST_ARCHIVE): $(CORE_OBJECTS) $(KIT_OBJECTS) \
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(TEST_ARCHIVE)
 	@mkdir -p $(@D)
 	@ln -sfnr $(PLUGIN_DIR) $(@D)/plait
-	$(LINK) $(filter %.o,$^) $(TEST_ARCHIVE) $(TEST_LIBS) -lcheck_pic -lsubunit $(CORE_LIBS) -o $@
+	$(LINK) $(filter %.o,$^) $(TEST_FIRST_LIBS) $(TEST_ARCHIVE) $(TEST_LIBS) -lcheck_pic -lsubunit \
+		$(CORE_LIBS) -o $@
 
 # A plugin's own suites need only it and the reference.
 plugins_for_test = $(if $(filter $(PLUGINS),$(notdir $(1))),reference $(notdir $(1)),$(PLUGINS))
