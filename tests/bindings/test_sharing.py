@@ -1,7 +1,9 @@
 """Interpreters over one model share its weights, and nothing else."""
 
+import multiprocessing
 import os
 import tempfile
+import threading
 import unittest
 import weakref
 from pathlib import Path
@@ -71,6 +73,26 @@ class Sharing(unittest.TestCase):
         self.assertIs(weights_of(first), weights_of(second))
         self.assertEqual(result_of(second, x)[0, 0], -1)
         self.assertEqual(len(second.model.outputs), 1)
+
+    def test_a_fork_while_another_thread_opens_a_model(self):
+        opening, forked = threading.Event(), threading.Event()
+
+        def slow_digest(files):
+            opening.set()
+            forked.wait(10)
+            return {}
+
+        with mock.patch("plait.sharing._digests_of_new", slow_digest):
+            thread = threading.Thread(target=Interpreter, args=[self.path])
+            thread.start()
+            opening.wait()
+        child = multiprocessing.get_context("fork").Process(target=Interpreter, args=[self.path])
+        child.start()
+        forked.set()
+        thread.join()
+        child.join(10)
+        child.kill()
+        self.assertEqual(child.exitcode, 0)
 
     def test_an_interpreter_goes_as_soon_as_it_is_dropped(self):
         interpreter = Interpreter(model_content=models.counter())

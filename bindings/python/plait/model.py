@@ -137,8 +137,7 @@ class Model(Signature):
     def clone(self) -> Self:
         """A model on the same weights with fresh state, which can run at the same time."""
         twin = self._on_same_weights()
-        with self._lock:
-            twin._choose_again(self._session.chosen.items())
+        twin._choose_again(self._session.chosen.items())
         return twin
 
     def _on_same_weights(self) -> Self:

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
+import threading
 import time
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from plait.locks import new_lock
 from plait.model import Model
 from plait.settings import StrPath, Value, native_options
 
@@ -29,7 +29,17 @@ class _Origin:
 
 
 _opened: "weakref.WeakKeyDictionary[Model, _Origin]" = weakref.WeakKeyDictionary()
-_lock = new_lock()
+_lock = threading.RLock()
+
+
+def _forget_all() -> None:
+    """Neither a device nor the thread that may hold the lock survives a fork."""
+    global _lock
+    _lock = threading.RLock()
+    _opened.clear()
+
+
+os.register_at_fork(after_in_child=_forget_all)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -62,7 +72,6 @@ def open_shared(source: StrPath | bytes, settings: Mapping[str, Value]) -> Model
         [_stamp(path) for path in files],
         native_options(None, settings, {}),
         {name: os.environ[name] for name in os.environ if name.startswith(_ENVIRONMENT)},
-        os.getpid(),  # A device does not survive a fork.
     )
     with _lock:
         for model, origin in list(_opened.items()):

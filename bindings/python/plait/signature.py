@@ -29,6 +29,7 @@ class Session:
         # Two Signatures may stand for one entry point, and so must both learn of new outputs.
         self.signatures: weakref.WeakSet[Signature] = weakref.WeakSet()
         # The tensors that were chosen as outputs, by signature key, with the latest choice last.
+        # It is replaced and never changed, so that a clone need not wait for the lock.
         self.chosen: dict[bytes | None, tuple[int, ...]] = {}
         # The variables' memory that arrays still use, by address.
         self.lent: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -128,8 +129,9 @@ class Signature:
         with self._lock:
             chosen = tuple(map(self._index, given))
             _native.choose_outputs(self._entry, _packed(chosen))
-            self._session.chosen.pop(self._entry[1], None)
-            self._session.chosen[self._entry[1]] = chosen
+            key = self._entry[1]
+            earlier = {other: each for other, each in self._session.chosen.items() if other != key}
+            self._session.chosen = {**earlier, key: chosen}
             for signature in self._session.signatures:
                 if signature.subgraph == self.subgraph:
                     signature._learn_outputs()
