@@ -39,6 +39,7 @@ static plait_status lower_plain(lowerer *self, const scope *within, routine_node
     PLAIT_TRY(
         map_list(self, within, source->intermediate, lowerer_add_source, &node->intermediate, err));
     PLAIT_TRY(lowerer_dequantise_offset_weights(self, node, err));
+    PLAIT_TRY(lowerer_find_list_update(self, node, err));
     uint64_t changed = 0;
     for (int32_t i = 0; i < node->in.count; i++) {
         int32_t *input = &node->in.at[i];

@@ -38,6 +38,8 @@ plait_status lowerer_make_variable(lowerer *self, routine_node *node, int32_t *i
 
 /* Gives a float product float weights in place of those that have a zero point. */
 plait_status lowerer_dequantise_offset_weights(lowerer *self, routine_node *node, plait_error *err);
+/* Turns a join that replaces one item of a list into a DYNAMIC_UPDATE_SLICE. */
+plait_status lowerer_find_list_update(lowerer *self, routine_node *node, plait_error *err);
 /* As lowerer_add_node, but arithmetic on 16-bit floats is put between casts. */
 plait_status lowerer_add_in_float32(lowerer *self, const routine_node *node, plait_error *err);
 

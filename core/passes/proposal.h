@@ -44,6 +44,12 @@ draft_value *propose_reshape(proposal *self, draft_value *value, int32_t rank, c
 
 /* Composes with a transpose that gave the value, and reshapes where that is enough. */
 draft_value *propose_transpose(proposal *self, draft_value *value, const int32_t *order);
+/* Whether `image` is the [N, W, C] of `line` as [N, 1, W, C]. */
+bool is_line_as_image(const plait_tensor *line, const plait_tensor *image);
+/* The PAD that lengthens such a line for one reader alone, or NULL. */
+draft_node *line_pad_of(const draft_value *padded);
+/* The line as an image, with `padding[0]` zeros before it and `padding[1]` after. */
+draft_value *propose_line_as_image(proposal *self, draft_value *line, const int64_t *padding);
 /* Makes the node last proposed the one that the plan shows for the members. */
 void propose_as_whole(proposal *self);
 
@@ -62,6 +68,7 @@ plait_status fuse_gelu(const rewriter *within, draft_node *curve, plait_error *e
 plait_status fuse_attention(const rewriter *within, draft_node *softmax, plait_error *err);
 plait_status fuse_rope(const rewriter *within, draft_node *join, plait_error *err);
 plait_status fuse_dilation(const rewriter *within, draft_node *batch_to_space, plait_error *err);
+plait_status move_line_pad(const rewriter *within, draft_node *reshape, plait_error *err);
 plait_status simplify_transpose(const rewriter *within, draft_node *transpose, plait_error *err);
 
 #endif

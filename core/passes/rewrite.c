@@ -49,6 +49,8 @@ static pass *const patterns[PLAIT_OP_COUNT] = {
     [PLAIT_OP_ERF] = fuse_gelu,
     [PLAIT_OP_SOFTMAX] = fuse_attention,
     [PLAIT_OP_BATCH_TO_SPACE_ND] = fuse_dilation,
+    [PLAIT_OP_RESHAPE] = move_line_pad,
+    [PLAIT_OP_EXPAND_DIMS] = move_line_pad,
 };
 static pass *const layouts[PLAIT_OP_COUNT] = { [PLAIT_OP_TRANSPOSE] = simplify_transpose };
 

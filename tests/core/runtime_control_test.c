@@ -302,6 +302,40 @@ START_TEST(composites_are_inlined)
 }
 END_TEST
 
+/* list[i] = item as TensorFlow's converter writes it, or with a gap that makes it something else.
+ */
+START_TEST(setting_an_item_of_a_list_is_compiled_once)
+{
+    const int32_t gap = 1 + _i;
+    const plait_tensor *indices = TENSOR(PLAIT_I32);
+    plait_graph *g = plait_graph_new();
+    const int32_t list = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(3, 2))),
+                  item = plait_graph_input(g, PAIR), i = plait_graph_input(g, indices);
+    const int32_t next = APPLY(g, PLAIT_OP_ADD, NULL, indices, i, integer(g, gap));
+    const int32_t size =
+        APPLY(g, PLAIT_OP_CONCATENATION, NULL, indices,
+              APPLY(g, PLAIT_OP_RESHAPE, NULL, indices, i, INTEGERS(g, 1)), INTEGERS(g, -1));
+    const int32_t begin =
+        APPLY(g, PLAIT_OP_CONCATENATION, NULL, indices,
+              APPLY(g, PLAIT_OP_RESHAPE, NULL, indices, next, INTEGERS(g, 1)), INTEGERS(g, 0));
+    plait_graph_output(g, OP(g, CONCATENATION, OP(g, SLICE, list, INTEGERS(g, 0, 0), size),
+                             OP(g, RESHAPE, item, INTEGERS(g, 1, 2)),
+                             OP(g, SLICE, list, begin, INTEGERS(g, -1, -1))));
+    plait_session *session = mock_session(g, on_near);
+    const float items[] = { 1, 2, 3, 4, 5, 6 }, fresh[] = { 8, 9 };
+    (void)RUN(session, items, fresh, &(int32_t){ 0 });
+    forget_events();
+    (void)RUN(session, items, fresh, &(int32_t){ 1 });
+    if (gap == 1) {
+        EXPECT(session, 0, 1, 2, 8, 9, 5, 6);
+        ck_assert_uint_eq(event_count("near: compile"), 0);
+    } else {
+        EXPECT(session, 0, 1, 2, 8, 9);
+    }
+    plait_session_free(session);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("runtime_control");
@@ -318,5 +352,6 @@ Suite *test_suite(void)
     ADD_TEST(suite, state_that_is_an_input_is_updated_in_place);
     ADD_TEST(suite, tables_map_strings_and_keep_the_first_of_equal_keys);
     add_test_rows(suite, composites_are_inlined, 2);
+    add_test_rows(suite, setting_an_item_of_a_list_is_compiled_once, 2);
     return suite;
 }

@@ -182,6 +182,24 @@ static int32_t dilated(plait_graph *g, int before)
     return OP(g, BATCH_TO_SPACE_ND, y, block, PAIRS(g, 2, 0, 1, 0, 0));
 }
 
+static int32_t line_convolution(plait_graph *g, int32_t line)
+{
+    const int32_t y =
+        APPLY(g, PLAIT_OP_CONV_2D, ATTRS(.padding = PLAIT_PAD_VALID), F32,
+              OP(g, EXPAND_DIMS, line, integer(g, 1)), NOISE(g, 4, 1, 3, 3), NOISE(g, 4));
+    return APPLY(g, PLAIT_OP_SQUEEZE, ATTRS(.dim_count = 1, .dims = { 1 }), F32, y);
+}
+
+static int32_t causal(plait_graph *g, int dilation)
+{
+    const int32_t x = OP(g, PAD, INPUT(g, 2, 11, 3), PAIRS(g, 3, 0, 0, 2 * dilation, 0, 0, 0));
+    if (dilation == 1)
+        return line_convolution(g, x);
+    const int32_t block = INTEGERS(g, dilation), spare = PAIRS(g, 1, 0, 1);
+    const int32_t y = line_convolution(g, OP(g, SPACE_TO_BATCH_ND, x, block, spare));
+    return OP(g, BATCH_TO_SPACE_ND, y, block, spare);
+}
+
 static int32_t pool(plait_graph *g, int32_t channels_first)
 {
     const int32_t y = APPLY(g, PLAIT_OP_MAX_POOL_2D, ATTRS(.filter_h = 2, .filter_w = 2), F32,
@@ -267,6 +285,8 @@ static const struct pattern {
     { "the other half is negated", summed_rotation, 0, "", NULL },
     { "same padding", dilated, 2, "", "CONV_2D" },
     { "lopsided padding", dilated, 1, "", "PAD CONV_2D" },
+    { "a line's padding", causal, 1, "", "RESHAPE PAD CONV_2D SQUEEZE" },
+    { "a dilated line", causal, 4, "", "RESHAPE PAD CONV_2D RESHAPE" },
     { "through residuals, a join and padding", channels_first_residuals, 2, "",
       "TRANSPOSE MAX_POOL_2D MAX_POOL_2D MUL ADD RELU MAX_POOL_2D MUL ADD RELU CONCATENATION PAD "
       "MAX_POOL_2D TRANSPOSE" },
