@@ -65,7 +65,14 @@ quant_sum quant_sum_of(const plait_node *node)
 {
     const plait_tensor *a = node->in[0], *b = node->in[1], *y = node->out[0];
     const float sign = node->op == PLAIT_OP_SUB ? -1.0F : 1.0F;
-    const float a_factor = quant_mean_factor(a, y, 1), b_factor = sign * quant_mean_factor(b, y, 1);
+    float a_factor = quant_mean_factor(a, y, 1), b_factor = sign * quant_mean_factor(b, y, 1);
+    /* A converter gives x - x a vanishing scale. From this factor on, any sum but 0 saturates, and
+     * with a power of two, 0 has no rounding error. */
+    const float saturating = y->dtype == PLAIT_I16 ? 0x1p16F : 0x1p8F;
+    if (a_factor > saturating && b_factor == sign * a_factor) {
+        a_factor = saturating;
+        b_factor = sign * saturating;
+    }
     const double zeros = (double)a_factor * quant_zero(a, 0) + (double)b_factor * quant_zero(b, 0);
     return (quant_sum){ a_factor, b_factor, (float)-zeros };
 }
