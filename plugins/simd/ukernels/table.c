@@ -1,6 +1,7 @@
 #include "simd/ukernels/table.h"
 
 #include "simd/ukernels/eltwise/parts.h"
+#include "simd/ukernels/gemm/direct.h"
 #include "simd/ukernels/reduce/overlap.h"
 
 extern const reduce_ukernels ISA_NAME(reduce)[];
@@ -15,6 +16,7 @@ extern const rnn_ukernels ISA_NAME(rnn);
 extern const fft_ukernels ISA_NAME(fft);
 extern const matvec_ukernels ISA_NAME(matvec);
 extern const lowbit_ukernels ISA_NAME(lowbit);
+extern const direct_ukernels ISA_NAME(direct);
 extern const depthwise_ukernels ISA_NAME(depthwise);
 extern const winograd_ukernels ISA_NAME(winograd)[];
 
@@ -33,6 +35,7 @@ const cpu_ukernels ISA_NAME(ukernels) = {
     .fft = &ISA_NAME(fft),
     .matvec = &ISA_NAME(matvec),
     .lowbit = &ISA_NAME(lowbit),
+    .direct = &ISA_NAME(direct),
     .depthwise = &ISA_NAME(depthwise),
     .winograd = ISA_NAME(winograd),
 };

@@ -31,6 +31,7 @@ typedef struct cpu_ukernels {
     const fft_ukernels *fft;
     const matvec_ukernels *matvec;
     const lowbit_ukernels *lowbit;
+    const struct direct_ukernels *direct;
     const depthwise_ukernels *depthwise;
     const winograd_ukernels *winograd; /* Tiles of 4 and of 2 for floats, then for int16. */
 } cpu_ukernels;

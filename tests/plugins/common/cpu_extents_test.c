@@ -81,6 +81,31 @@ static int32_t mean_of_long_rows(plait_graph *g)
     return mean_of(g, TENSOR(PLAIT_I16, SHAPE(2, 90001), QUANT(1, 0)), INTEGERS(g, 1));
 }
 
+static int32_t mean_in_stretches(plait_graph *g)
+{
+    return mean_of(g, TENSOR(PLAIT_I16, SHAPE(2, 90000, 3), QUANT(1, 0)), INTEGERS(g, 1));
+}
+
+static int32_t int16_product(plait_graph *g, plait_op op, const plait_tensor *w, float scale)
+{
+    const int32_t x = plait_graph_input(g, TENSOR(PLAIT_I16, SHAPE(2, 35, 301), QUANT(1, 0)));
+    return APPLY(g, op, &(plait_attrs){ .adjoint_y = op == PLAIT_OP_BATCH_MATMUL },
+                 TENSOR(PLAIT_I16, QUANT(scale, 0)), x, constant(g, w));
+}
+
+static int32_t int16_weights(plait_graph *g)
+{
+    return int16_product(g, PLAIT_OP_FULLY_CONNECTED,
+                         TENSOR(PLAIT_I16, SHAPE(19, 301), QUANT(1, 0)), 1e7F);
+}
+
+static int32_t scales_by_column(plait_graph *g)
+{
+    const plait_quant quant = { 3, (float[]){ 1, 0.5F, 3 }, (int32_t[3]){ 0 }, 1 };
+    return int16_product(g, PLAIT_OP_BATCH_MATMUL,
+                         TENSOR(PLAIT_I8, SHAPE(2, 3, 301), .quant = quant), 2e4F);
+}
+
 /* Gives the indices or, if `sigma` is positive, the scores. */
 static int32_t suppression(plait_graph *g, float overlap, float sigma)
 {
@@ -149,7 +174,10 @@ static const struct graph_case {
     { "a long transposed layer is cropped at both ends", transposed_line, 1e-5F },
     { "each long line has its own dynamic range", dynamic_range_line, 1e-5F },
     { "the sums of rows fit 32 bits, but not their total", mean_of_an_image },
-    { "one row's sum passes 32 bits", mean_of_long_rows },
+    { "a sum passes 32 bits, and its length is a prime", mean_of_long_rows },
+    { "such a sum is cut into stretches", mean_in_stretches },
+    { "a fully connected layer has int16 weights", int16_weights },
+    { "a batch product of int16 has a scale for each column", scales_by_column },
     { "many vectors of boxes are chosen", hard_suppression },
     { "scores fall by the same bits", soft_suppression },
     { "windows overlap and pass the edges", pool_and_unpool },
@@ -229,6 +257,23 @@ START_TEST(casts_of_16_bit_floats_give_the_references_bits)
 }
 END_TEST
 
+/* Keras tests x - x against 0 for IsFinite, and the converter gives it a vanishing scale. */
+START_TEST(a_value_less_itself_is_zero)
+{
+    enum { COUNT = 256 };
+    const plait_tensor *input = TENSOR(PLAIT_I8, SHAPE(COUNT), QUANT(0.0371F, -29));
+    plait_graph *g = plait_graph_new();
+    const int32_t x = plait_graph_input(g, input);
+    plait_graph_output(g,
+                       APPLY(g, PLAIT_OP_SUB, NULL, TENSOR(PLAIT_I8, QUANT(7.843e-9F, 0)), x, x));
+    plait_session *session = session_from(g, _i ? ON_CPU : "backends=reference");
+    void *values = seeded(input, 1);
+    ck_assert_mem_eq(RUN(session, values), (int8_t[COUNT]){ 0 }, COUNT);
+    free(values);
+    plait_session_free(session);
+}
+END_TEST
+
 /* Layers of 64 channels between two of one. They are planned and not run. */
 static const struct plan_case {
     const char *why;
@@ -271,5 +316,6 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, graphs_match_the_reference, graphs);
     add_test_rows(suite, casts_of_16_bit_floats_give_the_references_bits, 4);
     ADD_TABLE_TEST(suite, large_layers_need_little_memory, plans);
+    add_test_rows(suite, a_value_less_itself_is_zero, 2);
     return suite;
 }

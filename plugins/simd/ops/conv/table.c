@@ -1,5 +1,6 @@
 /* The operators that are convolutions: what is taken, and by which algorithm. */
 #include "simd/ops/conv/weights.h"
+#include "simd/ops/matmul/direct.h"
 
 static const char *check_types(const conv *c)
 {
@@ -32,6 +33,13 @@ static bool is_too_large(conv c)
     return rows * (c.across.in + (double)c.across.stride + width) * pixel_bytes > INT32_MAX;
 }
 
+/* TensorFlow's converter makes such a layer of a product with a constant. */
+static bool has_int16_weights(const plait_node *node)
+{
+    return node->op == PLAIT_OP_FULLY_CONNECTED && node->in[1]->dtype == PLAIT_I16 &&
+           direct_takes(node);
+}
+
 static const char *validate(const plait_node *node)
 {
     if (!plait_element_count(node->in[1]))
@@ -40,7 +48,7 @@ static const char *validate(const plait_node *node)
         return "only ReLU activations are implemented";
     if (node->attrs->mode)
         return "shuffled weights are not implemented";
-    if (conv_suits_lowbit(node))
+    if (conv_suits_lowbit(node) || has_int16_weights(node))
         return NULL;
     const conv c = conv_of(node);
     const char *why_not = check_types(&c);
@@ -189,6 +197,8 @@ static plait_status list_slopes(cpu_builder *builder, const plait_node *node, co
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
+    if (has_int16_weights(node))
+        return direct_lower_fully_connected(builder, node);
     const cpu_fused fused = cpu_fused_of(builder, node);
     conv c = padded_conv_of(builder, node);
     const choice how = choose(builder, &c);

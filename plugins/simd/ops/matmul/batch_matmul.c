@@ -1,13 +1,15 @@
 /* BATCH_MATMUL. A constant right side is packed once, and any other by each of its threads. */
 #include "common/matmul.h"
 #include "simd/matmul/linear.h"
+#include "simd/ops/matmul/direct.h"
 #include "simd/ops/matmul/matrices.h"
 
 enum { X, W, FEW_ROWS = 2 };
 
 typedef struct batch_matmul {
     linear linear;
-    matrices x, w, y; /* As [rows][depth], [columns][depth] and [rows][columns]. */
+    direct_product direct; /* In its place, for int16. */
+    matrices x, w, y;      /* As [rows][depth], [columns][depth] and [rows][columns]. */
     size_t batches;
     bool unpacked; /* Too few rows to repay packing. */
 } batch_matmul;
@@ -33,54 +35,19 @@ static cpu_range batches_of(const batch_matmul *self, const cpu_task *task, size
                 : (cpu_range){ 0, self->batches };
 }
 
-/* Writes a matrix less its zero point, as dense floats. */
-static void load_centred(const cpu_isa *isa, float *to, matrix m, void *room)
-{
-    matrix_copy(isa->ukernels, room, m.columns, m);
-    isa->convert->change_form(to, (cpu_form){ PLAIT_F32, 0 }, room, m.form, m.rows * m.columns);
-}
-
-/* The sums of int16 products need more than 32 bits, and doubles hold them exactly. */
 static void run_i16(const cpu_kernel *kernel, const cpu_task *task)
 {
     const batch_matmul *self = kernel->state;
-    const plait_node *node = kernel->node;
-    const size_t depth = self->x.each.columns, columns = self->w.each.rows;
-    const float factor = quant_product_factor(node->in[X], node->in[W], 0, node->out[0]);
-    const quant_output bounds = quant_output_of(node->out[0], PLAIT_ACT_NONE);
-    double *sums = task->scratch;
-    float *w = (float *)(sums + columns), *x = w + depth * columns, *room = x + depth;
     size_t shares;
     const cpu_range mine = batches_of(self, task, &shares);
     const cpu_range rows = cpu_share(self->x.each.rows, shares > 1 ? task->part : 0, shares);
     for (size_t batch = mine.first; batch < mine.end; batch++) {
-        load_centred(kernel->isa, w,
-                     matrix_transposed(matrices_at(&self->w, task, &kernel->in[W], batch)), room);
-        for (size_t row = rows.first; row < rows.end; row++) {
-            load_centred(kernel->isa, x,
-                         matrix_rows(matrices_at(&self->x, task, &kernel->in[X], batch), row, 1),
-                         room);
-            memset(sums, 0, columns * sizeof *sums);
-            for (size_t k = 0; k < depth; k++)
-                for (size_t i = 0; i < columns; i++)
-                    sums[i] += (double)x[k] * w[k * columns + i];
-            int16_t *y =
-                (int16_t *)matrix_rows(matrices_at(&self->y, task, kernel->out, batch), row, 1)
-                    .data;
-            for (size_t i = 0; i < columns; i++)
-                y[i] = (int16_t)quant_round((float)sums[i] * factor, bounds);
-        }
+        const matrix x = matrices_at(&self->x, task, &kernel->in[X], batch);
+        const matrix y = matrices_at(&self->y, task, kernel->out, batch);
+        direct_run(&self->direct, matrix_rows(x, rows.first, rows.end - rows.first),
+                   matrices_at(&self->w, task, &kernel->in[W], batch),
+                   matrix_rows(y, rows.first, rows.end - rows.first), task->scratch);
     }
-}
-
-static bool is_i16(const plait_node *node)
-{
-    enum { MOST_EXACT_DEPTH = 1 << 20 };
-    const plait_tensor *x = node->in[X], *w = node->in[W], *y = node->out[0];
-    const size_t depth = matmul_shape_of(node).depth;
-    return cpu_has_one_scale(x) && cpu_has_one_scale(w) && cpu_has_one_scale(y) &&
-           x->dtype == PLAIT_I16 && y->dtype == PLAIT_I16 &&
-           (cpu_is_byte(w->dtype) || w->dtype == PLAIT_I16) && depth && depth <= MOST_EXACT_DEPTH;
 }
 
 static void run(const cpu_kernel *kernel, const cpu_task *task)
@@ -186,22 +153,17 @@ static bool is_constant(const plait_tensor *tensor)
 static plait_status lower_i16(cpu_builder *builder, const plait_node *node)
 {
     static const cpu_kernel_type type = { "direct_matmul", sizeof(batch_matmul), .run = run_i16 };
-    const matmul_shape shape = matmul_shape_of(node);
     cpu_kernel *kernel;
     PLAIT_TRY(cpu_kernel_new(builder, &type, node, 2, 1, &kernel));
     connect(builder, kernel, node->in, node->out[0], false);
-
-    kernel->cycles = (double)plait_element_count(node->out[0]) *
-                     (builder->costs->scalar_operation * (double)shape.depth / 2 +
-                      builder->costs->scalar_divide);
-    kernel->scratch_bytes = (shape.depth + 1) * (shape.columns + 1) * sizeof(double);
+    PLAIT_TRY(direct_describe(builder, kernel, &((batch_matmul *)kernel->state)->direct));
     return cpu_emit(builder, kernel);
 }
 
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
     static const cpu_kernel_type type = { "batch_matmul", sizeof(batch_matmul), prepare, run };
-    if (is_i16(node))
+    if (direct_takes(node))
         return lower_i16(builder, node);
 
     const matmul_shape shape = matmul_shape_of(node);
@@ -224,7 +186,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
 
 static const char *validate(const plait_node *node)
 {
-    if (is_i16(node))
+    if (direct_takes(node))
         return NULL;
     if (!cpu_is_real(node->in[X]) || !cpu_is_real(node->out[0]))
         return CPU_NOT_REAL;

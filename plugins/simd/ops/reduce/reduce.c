@@ -209,15 +209,24 @@ static plait_status emit_long_to_real(cpu_builder *builder, const plait_node *no
     return cpu_emit(builder, kernel);
 }
 
-/* Replaces a quantised x with int32, less its zero point: the sums of one element each. */
-static plait_status emit_widening(cpu_builder *builder, const plait_node *node,
-                                  const plait_tensor **x)
+/* Adds up equal stretches of a quantised x's run, each short enough for 32 bits, and points `x` and
+ * `run` at those sums. */
+static plait_status emit_partial_sums(cpu_builder *builder, const plait_node *node,
+                                      const plait_tensor **x, axis_split *run)
 {
-    const plait_tensor *narrow = *x;
-    const size_t rows = cpu_natural_rows(narrow);
-    const pass how = { .kind = REDUCE_INT_SUM,
-                       .shape = { rows, 1, plait_element_count(narrow) / rows } };
-    PLAIT_TRY(cpu_temporary_of(builder, narrow, PLAIT_I32, x));
+    enum { LONGEST_STRETCH = 4096 };
+    size_t stretch = LONGEST_STRETCH;
+    while (run->length % stretch)
+        stretch--;
+    run->length /= stretch;
+    pass how = { .kind = REDUCE_INT_SUM,
+                 .shape = { run->outer * run->length, stretch, run->inner } };
+    if (stretch == 1)
+        how.shape = (axis_split){ run->outer, 1, run->length * run->inner };
+    const plait_tensor *narrow = *x, shape = {
+        .rank = 3, .dim = { (int32_t)run->outer, (int32_t)run->length, (int32_t)run->inner }
+    };
+    PLAIT_TRY(cpu_temporary_of(builder, &shape, PLAIT_I32, x));
     return emit_pass(builder, node, how, narrow, *x);
 }
 
@@ -255,7 +264,7 @@ plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, pl
             how.kind = REDUCE_LONG_SUM;
             dtype = PLAIT_I64;
             if (from == x)
-                PLAIT_TRY(emit_widening(builder, node, &from));
+                PLAIT_TRY(emit_partial_sums(builder, node, &from, &how.shape));
         }
         const plait_tensor *to = y;
         if (axes || op == PLAIT_OP_MEAN || y->dtype != dtype || dtype == PLAIT_BOOL ||
