@@ -44,13 +44,16 @@ class Tensor:
 
 @dataclass
 class Operator:
-    """`options` is a table of the schema or, for a custom operator, a dict."""
+    """`options` is a table of the schema or, for a custom operator, a dict.
+
+    Each of `subgraphs`, which count from 1, is its inputs, its operators and its outputs."""
 
     name: str
     inputs: list
     outputs: list
     options: object = None
     intermediates: list = field(default_factory=list)
+    subgraphs: list = field(default_factory=list)
 
     def draw_inputs(self, rng):
         return [t.draw(rng) for t in self.inputs if t and t.role == "input"]
@@ -65,6 +68,8 @@ class ModelWriter:
         self.rng = rng
         self.tensors = []
         self.buffers = [schema.BufferT()]
+        self.codes = []
+        self.indices = None
 
     def quantisation(self, tensor):
         if tensor.scale is None:
@@ -84,6 +89,8 @@ class ModelWriter:
     def add(self, tensor):
         if tensor is None:
             return -1
+        if self.indices is not None and id(tensor) in self.indices:
+            return self.indices[id(tensor)]
         entry = schema.TensorT(
             shape=list(tensor.shape),
             type=getattr(schema.TensorType, tensor.dtype.upper()),
@@ -95,6 +102,8 @@ class ModelWriter:
             entry.buffer = len(self.buffers)
             self.buffers.append(schema.BufferT(data=tensor.stored_bytes(self.rng)))
         self.tensors.append(entry)
+        if self.indices is not None:
+            self.indices[id(tensor)] = len(self.tensors) - 1
         return len(self.tensors) - 1
 
     def node(self, operator):
@@ -106,21 +115,34 @@ class ModelWriter:
         if isinstance(operator.options, dict):
             node.customOptions = list(flexbuffers.Dumps(operator.options))
         elif operator.options:
-            node.builtinOptions = operator.options
             kind = type(operator.options).__name__.removesuffix("T")
-            node.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
+            if hasattr(schema.BuiltinOptions, kind):
+                node.builtinOptions = operator.options
+                node.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
+            else:
+                node.builtinOptions2 = operator.options
+                node.builtinOptions2Type = getattr(schema.BuiltinOptions2, kind)
+        code = getattr(schema.BuiltinOperator, operator.name, schema.BuiltinOperator.CUSTOM)
+        custom = operator.name if code == schema.BuiltinOperator.CUSTOM else None
+        node.opcodeIndex = len(self.codes)
+        self.codes.append(schema.OperatorCodeT(min(code, 127), custom, 1, code))
         return node
+
+    def subgraph(self, inputs, operators, outputs):
+        """Unlike in the first subgraph, an object that recurs is one tensor."""
+        self.tensors, self.indices = [], {}
+        fed = [self.add(t) for t in inputs]
+        nodes = [self.node(operator) for operator in operators]
+        return schema.SubGraphT(self.tensors, fed, [self.add(t) for t in outputs], nodes)
 
 
 def model_of(operator, rng):
     writer = ModelWriter(rng)
     node = writer.node(operator)
     fed = [i for i, t in zip(node.inputs, operator.inputs, strict=True) if t and t.role == "input"]
-    graph = schema.SubGraphT(writer.tensors, fed, node.outputs, [node])
-    code = getattr(schema.BuiltinOperator, operator.name, schema.BuiltinOperator.CUSTOM)
-    custom = operator.name if code == schema.BuiltinOperator.CUSTOM else None
-    opcode = schema.OperatorCodeT(min(code, 127), custom, 1, code)
-    return schema.ModelT(3, [opcode], [graph], buffers=writer.buffers)
+    graphs = [schema.SubGraphT(writer.tensors, fed, node.outputs, [node])]
+    graphs += [writer.subgraph(*parts) for parts in operator.subgraphs]
+    return schema.ModelT(3, writer.codes, graphs, buffers=writer.buffers)
 
 
 def file_of(model, identifier=b"TFL3"):
