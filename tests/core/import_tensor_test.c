@@ -97,10 +97,12 @@ START_TEST(zero_points_must_suit_the_scales)
 }
 END_TEST
 
-static flat_file with_blocks(int32_t block_size)
+static flat_file with_blocks(int32_t block_size, bool names_zero_points)
 {
-    const flat_ref details = TABLE(F_INT(BLOCKWISE_SCALES, 1), F_INT(BLOCKWISE_ZERO_POINTS, -1),
-                                   F_INT(BLOCKWISE_SIZE, block_size));
+    const flat_field zero_points =
+        names_zero_points ? F_INT(BLOCKWISE_ZERO_POINTS, -1) : F_REF(BLOCKWISE_ZERO_POINTS, 0);
+    const flat_ref details =
+        TABLE(F_INT(BLOCKWISE_SCALES, 1), zero_points, F_INT(BLOCKWISE_SIZE, block_size));
     const flat_ref quant = TABLE(F_BYTE(QUANT_DETAILS_TAG, 2), F_REF(QUANT_DETAILS, details));
     const flat_ref tensors = TABLES(TFLITE_TENSOR("w", TFLITE_I4, INTS(1, 8), .quant = quant),
                                     TFLITE_TENSOR("scales", TFLITE_F16, INTS(1, 2), .buffer = 1));
@@ -109,12 +111,30 @@ static flat_file with_blocks(int32_t block_size)
 
 START_TEST(blocks_take_their_scales_from_another_tensor)
 {
-    ASSERT_OK(import_flat(with_blocks(4), &err));
+    ASSERT_OK(import_flat(with_blocks(4, _i), &err));
     const plait_quant *read = &tensor_at(0)->quant;
     ck_assert(read->count == 2 && read->block == 4 && read->zero_point[1] == 0);
     ck_assert(read->scale[0] == 0.5F && read->scale[1] == 2);
-    ASSERT_FAILS(import_flat(with_blocks(2), &err), PLAIT_BAD_MODEL, "each of its 4 blocks");
-    ASSERT_FAILS(import_flat(with_blocks(3), &err), PLAIT_UNSUPPORTED, "divide it");
+    ASSERT_FAILS(import_flat(with_blocks(2, _i), &err), PLAIT_BAD_MODEL, "each of its 4 blocks");
+    ASSERT_FAILS(import_flat(with_blocks(3, _i), &err), PLAIT_UNSUPPORTED, "divide it");
+}
+END_TEST
+
+START_TEST(a_buffer_on_an_input_or_a_result_is_stale)
+{
+    const flat_ref tensors = TABLES(TFLITE_TENSOR("x", TFLITE_F32, INTS(2)),
+                                    TFLITE_TENSOR("addend", TFLITE_F32, INTS(2)),
+                                    TFLITE_TENSOR("y", TFLITE_F32, INTS(2), .buffer = 1),
+                                    TFLITE_TENSOR("unused", TFLITE_F32, INTS(3)));
+    const flat_ref add = TFLITE_OPERATOR(.in = INTS(0, 1), .out = INTS(2));
+    const flat_ref filled = tflite_buffer(BYTES(float, 10, 20));
+    ASSERT_OK(import_flat(
+        TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_ADD)),
+                     .graphs = TABLES(tflite_graph(tensors, INTS(0), INTS(2), TABLES(add))),
+                     .buffers = TABLES(filled, filled)),
+        &err));
+    for (int32_t i = 0; i < 4; i++)
+        ck_assert_int_eq(tensor_at(i)->constant != NULL, i == 1);
 }
 END_TEST
 
@@ -240,7 +260,8 @@ Suite *test_suite(void)
     ADD_TEST(suite, one_zero_point_serves_every_channel);
     ADD_TEST(suite, a_vector_is_quantised_along_its_only_axis);
     ADD_TEST(suite, zero_points_must_suit_the_scales);
-    ADD_TEST(suite, blocks_take_their_scales_from_another_tensor);
+    add_test_rows(suite, blocks_take_their_scales_from_another_tensor, 2);
+    ADD_TEST(suite, a_buffer_on_an_input_or_a_result_is_stale);
     ADD_TEST(suite, tensors_share_a_constant_only_if_they_read_it_alike);
     ADD_TEST(suite, a_buffer_may_be_given_by_its_place_in_the_file);
     ADD_TEST(suite, a_model_cannot_point_at_another_file);

@@ -1,4 +1,7 @@
-"""StableHLO's operators, in seeded forms, against LiteRT or, where it has none, numpy."""
+"""StableHLO's operators, in seeded forms, against LiteRT or numpy.
+
+LiteRT has no sort, and its scatter crashes on some of these forms.
+"""
 
 import numpy as np
 from comparison import Comparison
@@ -10,9 +13,8 @@ FUNCTIONS = ("STABLEHLO_ADD", "STABLEHLO_MULTIPLY", "STABLEHLO_MAXIMUM", "STABLE
 
 
 def region(name, dtype):
-    """With no name, it gives its second argument."""
     a, b, y = (Tensor(dtype) for _ in range(3))
-    return ([a, b], [Operator(name, [a, b], [y])], [y]) if name else ([a, b], [], [b])
+    return [a, b], [Operator(name, [a, b], [y])], [y]
 
 
 def some(rng, count, least=0):
@@ -41,20 +43,20 @@ class Windows:
         for place, size in zip(self.placed, kept, strict=True):
             self.other_shape.insert(place, size)
 
-    def gather(self, x, indices):
-        """As the specification has it, element by element."""
+    def places(self, indices, clamped):
+        """Each place in the other tensor with its place in x, as the specification has them."""
         if self.vector_axis == indices.ndim:
             indices = indices[..., None]
         vectors = np.moveaxis(indices, self.vector_axis, -1)
-        kept = [axis for axis in range(x.ndim) if axis not in self.dropped]
-        result = np.empty(self.other_shape, x.dtype)
-        for at in np.ndindex(result.shape):
-            start = np.zeros(x.ndim, int)
+        kept = [axis for axis in range(len(self.shape)) if axis not in self.dropped]
+        for at in np.ndindex(*self.other_shape):
+            start = np.zeros(len(self.shape), int)
             start[self.indexed] = vectors[tuple(np.delete(at, self.placed))]
-            start = np.clip(start, 0, np.subtract(x.shape, self.sizes))
+            if clamped:
+                start = np.clip(start, 0, np.subtract(self.shape, self.sizes))
             start[kept] += np.array(at)[self.placed]
-            result[at] = x[tuple(start)]
-        return result
+            if np.all((start >= 0) & (start < self.shape)):
+                yield at, tuple(start)
 
 
 class StableHlo(Comparison):
@@ -89,10 +91,14 @@ class StableHlo(Comparison):
                 indexVectorDim=w.vector_axis,
                 updateComputationSubgraphIndex=1,
             )
-            # Which of two replacements in one place stays is not specified.
             body = region(FUNCTIONS[form % 4], dtype)
             scatter = Operator("STABLEHLO_SCATTER", inputs, [Tensor(dtype)], fields, [], [body])
-            self.compare(vars(w), scatter)
+            x, indices, updates = scatter.draw_inputs(self.rng)
+            (got,) = self.run_operator(scatter, [x, indices, updates])
+            combine = (np.add, np.multiply, np.maximum, np.minimum)[form % 4]
+            for at, place in w.places(indices, clamped=False):
+                x[place] = combine(x[place], updates[at])
+            np.testing.assert_allclose(got, x, 1e-5, 1e-5, err_msg=str(vars(w)), strict=True)
 
     def test_gather(self):
         for _ in range(FORMS):
@@ -107,9 +113,12 @@ class StableHlo(Comparison):
             )
             inputs = [Tensor("float32", w.shape), w.indices]
             gather = Operator("STABLEHLO_GATHER", inputs, [Tensor("float32", w.other_shape)], fields)
-            values = gather.draw_inputs(self.rng)
-            (got,) = self.run_operator(gather, values)
-            np.testing.assert_array_equal(got, w.gather(*values), str(vars(w)), strict=True)
+            x, indices = gather.draw_inputs(self.rng)
+            wanted = np.empty(w.other_shape, x.dtype)
+            for at, place in w.places(indices, clamped=True):
+                wanted[at] = x[place]
+            (got,) = self.run_operator(gather, [x, indices])
+            np.testing.assert_array_equal(got, wanted, str(vars(w)), strict=True)
 
     def draw(self, low, high, count):
         return self.rng.integers(low, high, count, endpoint=True).tolist()
@@ -128,17 +137,17 @@ class StableHlo(Comparison):
 
     def test_reduce_window(self):
         for form in range(FORMS):
-            rank, name = 1 + form % 5, FUNCTIONS[form % 4]
+            rank, name, spaced = 1 + form % 5, FUNCTIONS[form % 4], form % 3 == 2
             fields = options(
                 "StablehloReduceWindow",
                 windowDimensions=self.draw(1, 2, rank),
-                windowStrides=self.draw(1, 2, rank),
-                baseDilations=self.draw(1, 1 + form % 3 // 2, rank),
+                windowStrides=self.rng.choice([1, 3] if spaced else [1, 2], rank).tolist(),
+                baseDilations=self.draw(1, 1 + spaced, rank),
                 windowDilations=self.draw(1, 2, rank),
                 padding=self.draw(0, 1, 2 * rank),
                 bodySubgraphIndex=1,
             )
-            start = (0, 1, -np.inf, np.inf)[form % 4]
+            start = (0, 1, -2, 2)[form % 4]
             inputs = [Tensor("float32", self.draw(4, 6, rank))]
             inputs += [Tensor("float32", (), "constant", values=start)]
             body = region(name, "float32")
