@@ -8,11 +8,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define F32(...) OPERAND(TFLITE_F32, __VA_ARGS__)
-#define F16(...) OPERAND(TFLITE_F16, __VA_ARGS__)
-#define I32(...) OPERAND(TFLITE_I32, __VA_ARGS__)
-#define I64(...) OPERAND(TFLITE_I64, __VA_ARGS__)
-#define C64(...) OPERAND(TFLITE_C64, __VA_ARGS__)
+/* clang-format off */
+#define F32(shape, ...) { TFLITE_F32, VALUES(__VA_ARGS__), shape }
+#define F16(shape, ...) { TFLITE_F16, VALUES(__VA_ARGS__), shape }
+#define I32(shape, ...) { TFLITE_I32, VALUES(__VA_ARGS__), shape }
+#define I64(shape, ...) { TFLITE_I64, VALUES(__VA_ARGS__), shape }
+#define U8(shape, ...) { TFLITE_U8, VALUES(__VA_ARGS__), shape }
+#define C64(shape, ...) { TFLITE_C64, VALUES(__VA_ARGS__), shape }
+/* clang-format on */
 #define NO_AXES .rank = 0
 
 enum { SCATTER = 190, PAD = 195, REDUCE_WINDOW = 198, SORT = 199, GATHER = 201 };
@@ -147,7 +150,14 @@ static plait_status run_file(flat_file file, const char *assignments, const void
     plait_model_free(model);
     PLAIT_TRY(status);
     PLAIT_TRY(plait_session_prepare(*session, err));
-    PLAIT_TRY(plait_session_set_input(*session, 0, input, input_bytes, err));
+    for (size_t i = 0; i < plait_session_input_count(*session); i++) {
+        const plait_tensor *declared = plait_session_input(*session, i);
+        void *buffer;
+        PLAIT_TRY(plait_session_input_buffer(*session, i, &buffer, err));
+        memset(buffer, 0, plait_tensor_bytes(declared));
+        if (declared->dtype != PLAIT_STRING)
+            memcpy(buffer, input, MIN(input_bytes, plait_tensor_bytes(declared)));
+    }
     return plait_session_run(*session, err);
 }
 
@@ -201,6 +211,28 @@ START_TEST(damaged_copies_run_or_fail_with_a_message)
         plait_session_free(session);
         *byte = sound;
     }
+}
+END_TEST
+
+START_TEST(slopes_may_have_a_scale_for_each_channel)
+{
+    const flat_ref by_channel =
+        TABLE(F_REF(QUANT_SCALE, VECTOR(float, 0.5F, 0.25F)),
+              F_REF(QUANT_ZERO_POINT, VECTOR(int64_t, 0, 4)), F_INT(QUANT_AXIS, 1));
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("x", TFLITE_U8, INTS(2, 2), 0, tflite_quant(1, 100)),
+               TFLITE_TENSOR("slopes", TFLITE_U8, INTS(1, 2), 1, by_channel),
+               TFLITE_TENSOR("y", TFLITE_U8, INTS(2, 2), 0, tflite_quant(0.5F, 50)));
+    const flat_ref prelu = TFLITE_OPERATOR(.in = INTS(0, 1), .out = INTS(2));
+    const flat_file file =
+        TFLITE_MODEL(.codes = TABLES(tflite_code(PLAIT_OP_PRELU)),
+                     .graphs = TABLES(tflite_graph(tensors, INTS(0), INTS(2), TABLES(prelu))),
+                     .buffers = TABLES(tflite_buffer(0), tflite_buffer(BYTES(uint8_t, 1, 2))));
+    const uint8_t x[] = { 92, 92, 103, 100 };
+    plait_session *session;
+    ASSERT_OK(run_file(file, backends[_i], x, sizeof x, &session, &err));
+    assert_output(session, &(file_operand)U8(SHAPE(2, 2), 42, 58, 56, 50), "y");
+    plait_session_free(session);
 }
 END_TEST
 
@@ -271,6 +303,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("decompose");
     ADD_TABLE_TEST(suite, each_gives_its_result_or_its_reason, cases);
     ADD_TABLE_TEST(suite, damaged_copies_run_or_fail_with_a_message, cases);
+    ADD_TABLE_TEST(suite, slopes_may_have_a_scale_for_each_channel, backends);
     ADD_TABLE_TEST(suite, a_list_takes_its_shape_from_the_first_element, backends);
     return suite;
 }

@@ -48,6 +48,8 @@ static int32_t linear(emitter *e, plait_op op, const plait_attrs *attrs, ir_list
 
 static int32_t product(emitter *e, plait_op op, const plait_attrs *attrs, int32_t x, int32_t y)
 {
+    if (op == PLAIT_OP_MUL && emit_dtype(e, x) == PLAIT_C64)
+        return EMIT(e, MUL, x, y);
     const int32_t a = complex_real(e, x), b = complex_imaginary(e, x);
     const int32_t c = complex_real(e, y), d = complex_imaginary(e, y);
     const int32_t ac = emit_arithmetic(e, op, attrs, LIST(a, c));

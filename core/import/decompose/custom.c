@@ -142,18 +142,12 @@ static int32_t prelu_by_channel(emitter *e, site *at)
     return dtype == PLAIT_F32 ? y : emit_typed(e, PLAIT_OP_QUANTIZE, NULL, dtype, LIST(y));
 }
 
-static int32_t complex_product(emitter *e, site *at)
-{
-    return emit_arithmetic(e, PLAIT_OP_MUL, NULL, at->in);
-}
-
 const rule custom_rules[] = {
     { "AudioSpectrogram", spectrogram, 1 },
     { "Mfcc", mfcc, 2 },
     { "aeq.hadamard_rotation", hadamard_rotation, 1 },
     { "NumericVerify", quantisation_error, 2 },
     { "PRELU", prelu_by_channel, 2 },
-    { "MUL", complex_product, 2 },
     { "RFFT2D", rfft2d_of_any_length, 2 },
     { NULL },
 };

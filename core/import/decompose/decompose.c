@@ -51,7 +51,7 @@ static bool is_power_of_two(const plait_tensor *lengths, size_t i)
     return read_constant(lengths, i, &length) && __builtin_popcountll((uint64_t)length) == 1;
 }
 
-/* For a builtin in a form that its own operator lacks, or has only on the reference. */
+/* For a builtin in a form that its own operator lacks. */
 static bool is_rare_form(const ir_graph *graph, const ir_node *node)
 {
     if (node->op == PLAIT_OP_STABLEHLO_RNG_BIT_GENERATOR)
@@ -61,8 +61,7 @@ static bool is_rare_form(const ir_graph *graph, const ir_node *node)
     const plait_tensor *second = &graph->tensors[node->in.at[1]];
     return (node->op == PLAIT_OP_RFFT2D &&
             !(is_power_of_two(second, 0) && is_power_of_two(second, 1))) ||
-           (node->op == PLAIT_OP_PRELU && second->quant.count > 1) ||
-           (node->op == PLAIT_OP_MUL && dtype_is_complex(second->dtype));
+           (node->op == PLAIT_OP_PRELU && second->quant.count > 1);
 }
 
 static const rule *rule_of(const ir_graph *graph, const ir_node *node)

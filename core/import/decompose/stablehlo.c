@@ -76,18 +76,6 @@ plait_combine region_function(site *at, int64_t graph)
     return PLAIT_COMBINE_REPLACE;
 }
 
-/* Puts `gap` copies of the value after each element along the axis, the last one too. */
-static int32_t spread(emitter *e, int32_t x, int32_t rank, int32_t axis, int32_t gap, int32_t value)
-{
-    int32_t amounts[2 * (PLAIT_MAX_RANK + 1)] = { 0 };
-    amounts[2 * (axis + 1) + 1] = gap;
-    const int32_t padded = EMIT(e, PADV2, EMIT(e, EXPAND_DIMS, x, VECTOR(e, axis + 1)),
-                                emit_vector(e, (ir_list){ 2 * (rank + 1), amounts }), value);
-    return RESHAPE_TO(e, padded, emit_sizes_before(e, x, axis),
-                      EMIT_BY(e, MUL, emit_size(e, x, axis), gap + 1.0),
-                      emit_sizes_from(e, x, axis + 1));
-}
-
 /* For each axis, what is added before it, after it and between its elements. The ends may be cut.
  */
 typedef struct padding {
@@ -97,26 +85,26 @@ typedef struct padding {
 static int32_t pad_input(emitter *e, const padding *how, int32_t value)
 {
     const int32_t rank = emit_declared(e, X)->rank;
-    int32_t x = X, added[2 * PLAIT_MAX_RANK], begin[PLAIT_MAX_RANK], end[PLAIT_MAX_RANK],
-            steps[PLAIT_MAX_RANK];
-    bool adds = false, cuts = false;
+    int32_t spacing[PLAIT_MAX_RANK], added[PLAIT_MAX_RANK][2];
+    int32_t begin[PLAIT_MAX_RANK], end[PLAIT_MAX_RANK], steps[PLAIT_MAX_RANK];
+    bool spreads = false, adds = false, cuts = false;
     for (int32_t axis = 0; axis < rank; axis++) {
-        if (how->between[axis] < 0)
-            return emit_fail(e, PLAIT_BAD_MODEL, "its padding between elements is negative");
-        if (how->between[axis])
-            x = spread(e, x, rank, axis, how->between[axis], value);
-        const int32_t before = how->before[axis];
-        const int64_t after = (int64_t)how->after[axis] - how->between[axis];
-        added[2 * axis] = MAX(before, 0);
-        added[2 * axis + 1] = (int32_t)MAX(after, 0);
+        const int32_t before = how->before[axis], after = how->after[axis];
+        spacing[axis] = MIN(how->between[axis], INT32_MAX - 1) + 1;
+        added[axis][0] = MAX(before, 0);
+        added[axis][1] = MAX(after, 0);
         begin[axis] = MAX(-before, 0);
-        end[axis] = after < 0 ? (int32_t)MAX(after, INT32_MIN) : INT32_MAX;
+        end[axis] = after < 0 ? after : INT32_MAX;
         steps[axis] = 1;
+        spreads |= spacing[axis] != 1;
         adds |= before > 0 || after > 0;
         cuts |= before < 0 || after < 0;
     }
+    int32_t x = X;
+    if (spreads)
+        x = EMIT(e, DILATE, x, emit_vector(e, (ir_list){ rank, spacing }), value);
     if (adds)
-        x = EMIT(e, PADV2, x, emit_vector(e, (ir_list){ 2 * rank, added }), value);
+        x = EMIT(e, PADV2, x, emit_vector(e, (ir_list){ 2 * rank, (int32_t *)added }), value);
     if (cuts)
         x = EMIT(e, STRIDED_SLICE, x, emit_vector(e, (ir_list){ rank, begin }),
                  emit_vector(e, (ir_list){ rank, end }), emit_vector(e, (ir_list){ rank, steps }));
