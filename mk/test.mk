@@ -67,3 +67,12 @@ test-oracle: python $(addsuffix /ready,$(filter build/%,$(ORACLE_VENV)))
 test-oracle: ## Compare rare operator forms and stateful models with LiteRT; needs Python
 	for backend in reference cpu; do PYTHONPATH=$(PYTHON_DIR) PLAIT_BACKENDS=$$backend \
 		$(ORACLE_VENV)/bin/python -B -m unittest discover -s tests/oracle || exit; done
+
+FLEX_VENV ?= build/venv/models
+
+.PHONY: test-flex
+test-flex: $(BUILD)/bin/plait cpu-plugins $(addsuffix /ready,$(filter build/%,$(FLEX_VENV)))
+test-flex: ## Convert programs that leave Flex operators, and compare with TensorFlow; needs Python
+	rm -rf $(BUILD)/flex
+	TF_CPP_MIN_LOG_LEVEL=3 $(FLEX_VENV)/bin/python -B tests/flex/convert.py $(BUILD)/flex
+	for backend in reference cpu; do $(BUILD)/bin/plait test --backends $$backend $(BUILD)/flex || exit; done

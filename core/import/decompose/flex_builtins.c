@@ -7,7 +7,7 @@ static bool attribute_holds(const site *at, const char *key)
     return attribute_number(at, key, 0) != 0;
 }
 
-/* A name means the same in each operator that has it. Only 32 bits of a seed count. */
+/* A name means the same in each operator that has it. */
 static plait_attrs builtin_attrs(const site *at)
 {
     const bool leaks = at->op == PLAIT_OP_LEAKY_RELU;
@@ -78,6 +78,13 @@ static int32_t squeeze(emitter *e, site *at)
     return EMIT_WITH(e, SQUEEZE, &attrs, 0);
 }
 
+static int32_t reverse_sequence(emitter *e, site *at)
+{
+    const plait_attrs attrs = { .axis = attribute_integer(at, "seq_dim", 0),
+                                .batch_dims = attribute_integer(at, "batch_dim", 0) };
+    return emit_op(e, PLAIT_OP_REVERSE_SEQUENCE, &attrs, at->in);
+}
+
 /* Its first input is of any type, but it computes in float32. */
 static int32_t in_float32(emitter *e, site *at)
 {
@@ -124,7 +131,7 @@ const rule flex_builtin_rules[] = {
     SAME("Rsqrt", 1, RSQRT), SAME("Sigmoid", 1, LOGISTIC), SAME("Sign", 1, SIGN),
     SAME("Sin", 1, SIN), SAME("Softmax", 1, SOFTMAX), SAME("Sqrt", 1, SQRT), SAME("Tanh", 1, TANH),
     SAME("Cast", 1, CAST), SAME("Bitcast", 1, BITCAST), SAME("ComplexAbs", 1, COMPLEX_ABS),
-    SAME("Real", 1, REAL), SAME("Imag", 1, IMAG),
+    SAME("Real", 1, REAL), SAME("Imag", 1, IMAG), SAME("LogicalNot", 1, LOGICAL_NOT),
 
     SAME("Atan2", 2, ATAN2), SAME("FloorDiv", 2, FLOOR_DIV), SAME("FloorMod", 2, FLOOR_MOD),
     SAME("Maximum", 2, MAXIMUM), SAME("Minimum", 2, MINIMUM), SAME("Pow", 2, POW),
@@ -153,7 +160,7 @@ const rule flex_builtin_rules[] = {
     SAME("SpaceToBatchND", 3, SPACE_TO_BATCH_ND), SAME("BatchToSpaceND", 3, BATCH_TO_SPACE_ND),
     SAME("Fill", 2, FILL), SAME("ZerosLike", 1, ZEROS_LIKE), SAME("Range", 3, RANGE),
     SAME("OneHot", 4, ONE_HOT), SAME("Where", 1, WHERE), SAME("Unique", 1, UNIQUE),
-    SAME("ResizeNearestNeighbor", 2, RESIZE_NEAREST_NEIGHBOR),
+    SAME("ResizeNearestNeighbor", 2, RESIZE_NEAREST_NEIGHBOR), SAME("Rank", 1, RANK),
 
     RULE("ConcatV2", along_given_axis, ANY_COUNT, CONCATENATION),
     RULE("GatherV2", along_given_axis, 3, GATHER),
@@ -164,7 +171,7 @@ const rule flex_builtin_rules[] = {
     RULE("RandomUniform", drawn_in_float32, 1, RANDOM_UNIFORM),
     RULE("RandomStandardNormal", drawn_in_float32, 1, RANDOM_STANDARD_NORMAL),
     { "Squeeze", squeeze, 1 }, { "Identity", first_input, 1 }, { "StopGradient", first_input, 1 },
-    { "EnsureShape", first_input, 1 },
+    { "EnsureShape", first_input, 1 }, { "ReverseSequence", reverse_sequence, 2 },
     { NULL },
 };
 // clang-format on

@@ -136,7 +136,8 @@ static void mark(bool *marks, ir_list list)
         marks[list.at[i]] = true;
 }
 
-/* A buffer on an input or a result, such as onnx2tf leaves, is stale. */
+/* A buffer on an input or a result, such as onnx2tf leaves, is stale. A variable's is its first
+ * value. */
 plait_status import_constants(model_file *file, fb_vector tables, ir_graph *graph)
 {
     bool *has_source;
@@ -146,8 +147,12 @@ plait_status import_constants(model_file *file, fb_vector tables, ir_graph *grap
         mark(has_source, graph->nodes[i].out);
         mark(has_source, graph->nodes[i].intermediate);
     }
-    for (int32_t i = 0; i < graph->tensor_count; i++)
-        if (!has_source[i] && read_constant(file, fb_table_at(tables, i), &graph->tensors[i]))
-            return plait_context(file->err, "tensor %d '%.200s'", i, graph->tensors[i].name);
+    for (int32_t i = 0; i < graph->tensor_count; i++) {
+        plait_tensor *tensor = &graph->tensors[i];
+        if (has_source[i] && !tensor->variable)
+            continue;
+        if (read_constant(file, fb_table_at(tables, i), tensor) != PLAIT_OK)
+            return plait_context(file->err, "tensor %d '%.200s'", i, tensor->name);
+    }
     return PLAIT_OK;
 }
