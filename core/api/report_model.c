@@ -53,11 +53,14 @@ static int32_t detection_classes(const ir_module *module)
 
 static void describe_contents(json root, const ir_module *module)
 {
-    double file_bytes = 0, constant_bytes = 0, nodes = 0;
+    double file_bytes = 0, constant_bytes = 0, graphs = 0, nodes = 0;
     for (int32_t i = 0; i < module->file_count; i++)
         file_bytes += (double)module->files[i].bytes;
     for (const ir_graph *graph = module->graphs; graph < module->graphs + module->graph_count;
          graph++) {
+        if (graph->is_decomposition)
+            continue;
+        graphs++;
         nodes += graph->node_count;
         for (int32_t i = 0; i < graph->tensor_count; i++)
             constant_bytes +=
@@ -65,7 +68,7 @@ static void describe_contents(json root, const ir_module *module)
     }
     json_number(root, "file_bytes", file_bytes);
     json_number(root, "constant_bytes", constant_bytes);
-    json_number(root, "subgraphs", module->graph_count);
+    json_number(root, "subgraphs", graphs);
     json_number(root, "nodes", nodes);
     json_number(root, "detection_classes", detection_classes(module));
     const json list = json_array(root, "metadata");
@@ -111,8 +114,9 @@ static plait_status draft_what_can_be(void *context, plait_error *err)
     return status == PLAIT_NO_MEMORY ? out_of_memory(err) : PLAIT_OK;
 }
 
-/* Adds to macs[op] for as far as shapes can be inferred. */
-static plait_status count_macs(planner *plans, double *macs, arena *temporary, plait_error *err)
+/* Drafts the main routine for as far as shapes can be inferred. */
+static plait_status draft_main(planner *plans, const draft_node **first, arena *temporary,
+                               plait_error *err)
 {
     routine *main_routine = plans->lowered.routines[0];
     live_tensor *tensors, *states;
@@ -129,9 +133,19 @@ static plait_status count_macs(planner *plans, double *macs, arena *temporary, p
                      tensors,
                      states };
     PLAIT_TRY(held_files_read(plans->lowered.module->held, draft_what_can_be, &job, err));
-    for (const draft_node *node = job.draft.first; node; node = node->next)
-        macs[node->node.op] += node->fate == FATE_RUNS ? draft_node_macs(node) : 0;
+    *first = job.draft.first;
     return PLAIT_OK;
+}
+
+static double macs_of(const ir_module *module, const draft_node *first, const char *op_name)
+{
+    double macs = 0;
+    for (const draft_node *node = first; node; node = node->next) {
+        const ir_node *written = &module->graphs[node->source->graph].nodes[node->source->index];
+        if (node->fate == FATE_RUNS && strcmp(written->op_name, op_name) == 0)
+            macs += draft_node_macs(node);
+    }
+    return macs;
 }
 
 static int by_op_name(const void *left, const void *right)
@@ -144,15 +158,17 @@ static plait_status describe_operators(json root, plait_model *model, arena *tem
                                        plait_error *err)
 {
     const ir_module *module = &model->module;
-    double macs[PLAIT_OP_COUNT] = { 0 }, total = 0;
-    PLAIT_TRY(count_macs(&model->planner, macs, temporary, err));
+    double total = 0;
+    const draft_node *drafted = NULL;
+    PLAIT_TRY(draft_main(&model->planner, &drafted, temporary, err));
     size_t count = 0;
     const ir_node **nodes;
     for (int32_t g = 0; g < module->graph_count; g++)
-        count += (size_t)module->graphs[g].node_count;
+        count += module->graphs[g].is_decomposition ? 0 : (size_t)module->graphs[g].node_count;
     ARENA_NEW(temporary, nodes, count, err);
     for (int32_t g = 0, at = 0; g < module->graph_count; g++)
-        for (int32_t i = 0; i < module->graphs[g].node_count; i++)
+        for (int32_t i = 0; !module->graphs[g].is_decomposition && i < module->graphs[g].node_count;
+             i++)
             nodes[at++] = &module->graphs[g].nodes[i];
     qsort(nodes, count, sizeof(const ir_node *), by_op_name);
 
@@ -163,8 +179,9 @@ static plait_status describe_operators(json root, plait_model *model, arena *tem
         const json report = json_object(list, NULL);
         json_string(report, "op", nodes[first]->op_name);
         json_number(report, "count", (double)(end - first));
-        json_number(report, "macs", macs[nodes[first]->op]);
-        total += macs[nodes[first]->op];
+        const double macs = macs_of(module, drafted, nodes[first]->op_name);
+        json_number(report, "macs", macs);
+        total += macs;
     }
     json_number(root, "macs", total);
     return PLAIT_OK;

@@ -7,27 +7,10 @@
 /* In place of the position of the node that writes a tensor. */
 enum { UNWRITTEN = -2, GIVEN = -1 };
 
-/* Names the file's operator that calls a decomposition. */
-static plait_status blame_caller(const ir_module *module, int32_t callee, plait_error *err)
-{
-    for (int32_t graph = 0; graph < callee; graph++) {
-        const ir_graph *caller = &module->graphs[graph];
-        for (int32_t i = 0; !caller->is_decomposition && i < caller->node_count; i++)
-            if (caller->nodes[i].op == PLAIT_OP_CALL &&
-                caller->nodes[i].attrs.subgraph[0] == callee)
-                return ir_blame_node(module, graph, i, err);
-    }
-    return err->status;
-}
-
 plait_status ir_blame_node(const ir_module *module, int32_t graph, int32_t index, plait_error *err)
 {
     const ir_graph *owner = &module->graphs[graph];
     const ir_node *node = &owner->nodes[index];
-    if (owner->is_decomposition) {
-        (void)plait_context(err, "its %s", node->op_name);
-        return blame_caller(module, graph, err);
-    }
     const int32_t result = node->out.count ? node->out.at[0] : -1;
     const char *name =
         result >= 0 && result < owner->tensor_count ? owner->tensors[result].name : "";

@@ -111,6 +111,10 @@ static plait_status lower_node(lowerer *self, const scope *within, int32_t index
                           .index = index,
                           .position = within->caller ? within->caller->position : index,
                           .rule = rule_for(self->lowered->config, within, index, source->op) };
+    if (within->caller && self->lowered->module->graphs[within->graph].is_decomposition) {
+        node.graph = within->caller->graph;
+        node.index = within->caller->index;
+    }
     if (!(*self->budget)--)
         return plait_fail(err, PLAIT_OVER_LIMIT,
                           "with its calls inlined, the model has more operators than max_nodes");

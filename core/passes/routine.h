@@ -26,7 +26,7 @@ typedef struct routine_tensor {
 
 typedef struct routine_node {
     const ir_node *source;
-    int32_t graph, index; /* Where the source is. */
+    int32_t graph, index; /* Where the source is, or the operator that was decomposed into it. */
     int32_t position;     /* Of the operator in the routine's own subgraph that it stands for. */
     config_rule rule;
     ir_list in, out, intermediate; /* Of the routine's tensors. */

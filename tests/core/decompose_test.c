@@ -123,7 +123,7 @@ static const decomposed_case cases[] = {
       .out = { F32(SHAPE(1), 0) } }, "plugin_path" },
     { "a fault inside names the file's operator", { "FlexBiasAdd", "",
       .in = { F32(SHAPE(2), 0, 0), F32(SHAPE(3), 0, 0, 0) }, .out = { F32(SHAPE(2), 0, 0) } },
-      "operator 0 (FlexBiasAdd, giving 'y'): its ADD:" },
+      "operator 0 (FlexBiasAdd, giving 'y'): " },
     { "a function that no scatter has", { .code = SCATTER, .region = REGION_OF(PLAIT_OP_SUB),
       .options = { SCATTER_TAG, { LONGS_AT(2, 0), LONGS_AT(3, 0), LONG_AT(4, 1), LONG_AT(6, 1) } },
       .in = { F32(SHAPE(1), 0), I32(SHAPE(1), 0), F32(SHAPE(1), 0) }, .out = { F32(SHAPE(1), 0) } },
@@ -205,8 +205,9 @@ START_TEST(damaged_copies_run_or_fail_with_a_message)
         *byte = (uint8_t)(copy % 2 ? rand_r(&seed) % 9 : rand_r(&seed));
         plait_session *session;
         plait_error err = { 0 };
-        const plait_status status = run_file(file, "backends=reference max_memory=1M deadline_ms=50",
-                                             input.data, input.bytes, &session, &err);
+        const plait_status status =
+            run_file(file, "backends=reference max_memory=1M deadline_ms=50", input.data,
+                     input.bytes, &session, &err);
         ck_assert(!status || err.message[0]);
         plait_session_free(session);
         *byte = sound;
@@ -245,15 +246,29 @@ static flat_ref flex_operator(uint32_t code, const char *attributes, flat_ref in
 static flat_file doubling_loop(int32_t room, const char *write_attributes)
 {
     enum { RESERVE, SET_ITEM, STACK, WHILE, ADD, LESS };
-    enum { COUNT, ITEMS, X, UNKNOWN, ROOM, ZERO, ONE, THREE, NEXT_COUNT, NEXT_ITEMS, NEXT_X, Y, GO };
-    const flat_ref tensors = TABLES(
-        TFLITE_TENSOR("count", TFLITE_I32), TFLITE_TENSOR("list", TFLITE_VARIANT),
-        TFLITE_TENSOR("x", TFLITE_F32, INTS(2)), TFLITE_TENSOR("unknown", TFLITE_I32, 0, 1),
-        TFLITE_TENSOR("room", TFLITE_I32, 0, 2), TFLITE_TENSOR("zero", TFLITE_I32, 0, 3),
-        TFLITE_TENSOR("one", TFLITE_I32, 0, 4), TFLITE_TENSOR("three", TFLITE_I32, 0, 5),
-        TFLITE_TENSOR("count'", TFLITE_I32), TFLITE_TENSOR("list'", TFLITE_VARIANT),
-        TFLITE_TENSOR("x'", TFLITE_F32, INTS(2)), TFLITE_TENSOR("y", TFLITE_F32),
-        TFLITE_TENSOR("go", TFLITE_BOOL));
+    enum {
+        COUNT,
+        ITEMS,
+        X,
+        UNKNOWN,
+        ROOM,
+        ZERO,
+        ONE,
+        THREE,
+        NEXT_COUNT,
+        NEXT_ITEMS,
+        NEXT_X,
+        Y,
+        GO
+    };
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("count", TFLITE_I32), TFLITE_TENSOR("list", TFLITE_VARIANT),
+               TFLITE_TENSOR("x", TFLITE_F32, INTS(2)), TFLITE_TENSOR("unknown", TFLITE_I32, 0, 1),
+               TFLITE_TENSOR("room", TFLITE_I32, 0, 2), TFLITE_TENSOR("zero", TFLITE_I32, 0, 3),
+               TFLITE_TENSOR("one", TFLITE_I32, 0, 4), TFLITE_TENSOR("three", TFLITE_I32, 0, 5),
+               TFLITE_TENSOR("count'", TFLITE_I32), TFLITE_TENSOR("list'", TFLITE_VARIANT),
+               TFLITE_TENSOR("x'", TFLITE_F32, INTS(2)), TFLITE_TENSOR("y", TFLITE_F32),
+               TFLITE_TENSOR("go", TFLITE_BOOL));
     const flat_ref carried = INTS(COUNT, ITEMS, X), next = INTS(NEXT_COUNT, NEXT_ITEMS, NEXT_X);
     const flat_ref whole = TABLES(
         flex_operator(RESERVE, "", INTS(UNKNOWN, ROOM), INTS(ITEMS)),
@@ -264,17 +279,18 @@ static flat_file doubling_loop(int32_t room, const char *write_attributes)
         TABLES(flex_operator(SET_ITEM, write_attributes, INTS(ITEMS, COUNT, X), INTS(NEXT_ITEMS)),
                TFLITE_OPERATOR(ADD, INTS(COUNT, ONE), INTS(NEXT_COUNT)),
                TFLITE_OPERATOR(ADD, INTS(X, X), INTS(NEXT_X)));
-    return TFLITE_MODEL(
-            .codes = TABLES(tflite_custom_code("FlexTensorListReserve"),
-                            tflite_custom_code("FlexTensorListSetItem"),
-                            tflite_custom_code("FlexTensorListStack"), tflite_code(PLAIT_OP_WHILE),
-                            tflite_code(PLAIT_OP_ADD), tflite_code(PLAIT_OP_LESS)),
-            .graphs = TABLES(tflite_graph(tensors, INTS(X), INTS(Y), whole),
-                             tflite_graph(tensors, carried, INTS(GO), condition),
-                             tflite_graph(tensors, carried, next, body)),
-            .buffers = TABLES(tflite_buffer(0), tflite_buffer(BYTES(int32_t, -1)),
-                              tflite_buffer(BYTES(int32_t, room)), tflite_buffer(BYTES(int32_t, 0)),
-                              tflite_buffer(BYTES(int32_t, 1)), tflite_buffer(BYTES(int32_t, 3))));
+    return TFLITE_MODEL(.codes = TABLES(tflite_custom_code("FlexTensorListReserve"),
+                                        tflite_custom_code("FlexTensorListSetItem"),
+                                        tflite_custom_code("FlexTensorListStack"),
+                                        tflite_code(PLAIT_OP_WHILE), tflite_code(PLAIT_OP_ADD),
+                                        tflite_code(PLAIT_OP_LESS)),
+                        .graphs = TABLES(tflite_graph(tensors, INTS(X), INTS(Y), whole),
+                                         tflite_graph(tensors, carried, INTS(GO), condition),
+                                         tflite_graph(tensors, carried, next, body)),
+                        .buffers = TABLES(
+                            tflite_buffer(0), tflite_buffer(BYTES(int32_t, -1)),
+                            tflite_buffer(BYTES(int32_t, room)), tflite_buffer(BYTES(int32_t, 0)),
+                            tflite_buffer(BYTES(int32_t, 1)), tflite_buffer(BYTES(int32_t, 3))));
 }
 
 START_TEST(a_list_takes_its_shape_from_the_first_element)

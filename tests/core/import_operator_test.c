@@ -183,12 +183,13 @@ START_TEST(detection_reads_a_flexbuffer)
     ck_assert(a->iou_threshold == 0.5F && a->score_threshold == 0.25F && a->regular_nms);
 
     const flat_ref bytes = TABLES(TFLITE_TENSOR("boxes", TFLITE_U8, .quant = tflite_quant(1, 0)));
-    const flat_ref detect = TFLITE_OPERATOR(.out = INTS(0),
-                                            .custom_options = flex_map_of(entries, COUNT_OF(entries)));
+    const flat_ref detect =
+        TFLITE_OPERATOR(.out = INTS(0), .custom_options = flex_map_of(entries, COUNT_OF(entries)));
     ASSERT_OK(import_flat(TFLITE_MODEL(.codes = TABLES(tflite_custom_code(name)),
                                        .graphs = TABLES(tflite_graph(bytes, 0, 0, TABLES(detect)))),
                           &err));
-    ck_assert(imported.graphs->tensors->dtype == PLAIT_F32 && !imported.graphs->tensors->quant.count);
+    ck_assert(imported.graphs->tensors->dtype == PLAIT_F32 &&
+              !imported.graphs->tensors->quant.count);
 
     ASSERT_FAILS(import_named(name, flex_map_of(entries, COUNT_OF(entries) - 1), &err),
                  PLAIT_BAD_MODEL, "'y_scale'");

@@ -18,12 +18,21 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 
 def convert(function, inputs, open_axes):
     specs = [
-        tf.TensorSpec([None if i in open_axes and not n else size for i, size in enumerate(x.shape)], x.dtype, f"input_{n}")
+        tf.TensorSpec(
+            [None if i in open_axes and not n else size for i, size in enumerate(x.shape)],
+            x.dtype,
+            f"input_{n}",
+        )
         for n, x in enumerate(inputs)
     ]
     traced = tf.function(lambda *xs: tf.nest.flatten(function(*xs))).get_concrete_function(*specs)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([convert_variables_to_constants_v2(traced, lower_control_flow=False)])
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    converter = tf.lite.TFLiteConverter.from_concrete_functions(
+        [convert_variables_to_constants_v2(traced, lower_control_flow=False)]
+    )
+    converter.target_spec.supported_ops = [
+        tf.lite.OpsSet.TFLITE_BUILTINS,
+        tf.lite.OpsSet.SELECT_TF_OPS,
+    ]
     converter._experimental_lower_tensor_list_ops = False
     with contextlib.redirect_stdout(io.StringIO()):
         return converter.convert(), traced(*inputs)

@@ -10,7 +10,9 @@ class CustomOperators(Comparison):
             fields = {"window_size": window, "stride": stride, "magnitude_squared": squared}
             for channels in (1, 3):
                 samples = [Tensor("float32", (1000, channels))]
-                self.compare(fields, Operator("AudioSpectrogram", samples, [Tensor("float32")], fields))
+                self.compare(
+                    fields, Operator("AudioSpectrogram", samples, [Tensor("float32")], fields)
+                )
 
     def test_mfcc(self):
         forms = ((16000, 257, 20, 4000, 40), (8000, 129, 0, 4000, 20), (44100, 65, 300, 7600, 40))

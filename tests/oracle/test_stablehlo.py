@@ -112,7 +112,9 @@ class StableHlo(Comparison):
                 sliceSizes=w.sizes,
             )
             inputs = [Tensor("float32", w.shape), w.indices]
-            gather = Operator("STABLEHLO_GATHER", inputs, [Tensor("float32", w.other_shape)], fields)
+            gather = Operator(
+                "STABLEHLO_GATHER", inputs, [Tensor("float32", w.other_shape)], fields
+            )
             x, indices = gather.draw_inputs(self.rng)
             wanted = np.empty(w.other_shape, x.dtype)
             for at, place in w.places(indices, clamped=True):
@@ -133,7 +135,9 @@ class StableHlo(Comparison):
                 interiorPadding=self.draw(0, 2, rank),
             )
             inputs = [Tensor("float32", self.draw(4, 6, rank)), Tensor("float32")]
-            self.compare(vars(fields), Operator("STABLEHLO_PAD", inputs, [Tensor("float32")], fields))
+            self.compare(
+                vars(fields), Operator("STABLEHLO_PAD", inputs, [Tensor("float32")], fields)
+            )
 
     def test_reduce_window(self):
         for form in range(FORMS):
@@ -151,7 +155,9 @@ class StableHlo(Comparison):
             inputs = [Tensor("float32", self.draw(4, 6, rank))]
             inputs += [Tensor("float32", (), "constant", values=start)]
             body = region(name, "float32")
-            window = Operator("STABLEHLO_REDUCE_WINDOW", inputs, [Tensor("float32")], fields, [], [body])
+            window = Operator(
+                "STABLEHLO_REDUCE_WINDOW", inputs, [Tensor("float32")], fields, [], [body]
+            )
             self.compare(vars(fields), window)
 
     def test_random_bits(self):
@@ -180,7 +186,12 @@ class StableHlo(Comparison):
         a, b, c, d, e, f = (Tensor(t) for t in ("float32",) * 2 + ("int32",) * 4)
         less, equal, greater, tie, result = (Tensor("bool") for _ in range(5))
         steps = [
-            Operator("STABLEHLO_COMPARE", [a, b], [less], options("StablehloCompare", comparisonDirection=5)),
+            Operator(
+                "STABLEHLO_COMPARE",
+                [a, b],
+                [less],
+                options("StablehloCompare", comparisonDirection=5),
+            ),
             Operator("STABLEHLO_COMPARE", [a, b], [equal], options("StablehloCompare")),
             Operator("GREATER", [c, d], [greater]),
             Operator("LOGICAL_AND", [equal, greater], [tie]),

@@ -15,7 +15,11 @@ typedef struct file_operand {
     int32_t rank, dim[PLAIT_MAX_RANK];
 } file_operand;
 
-#define VALUES(...) FLAT_COUNT(double, __VA_ARGS__), (const double[]){ __VA_ARGS__ }
+#define VALUES(...)                                   \
+    FLAT_COUNT(double, __VA_ARGS__), (const double[]) \
+    {                                                 \
+        __VA_ARGS__                                   \
+    }
 
 /* A field of an options table: an integer or, with a count, a list of them. */
 typedef struct option_field {
