@@ -46,13 +46,15 @@ def error_between(got: Array, wanted: Array) -> float:
     return float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
 
 
-def median_ms(*runs: Callable[[], object]) -> list[float]:
+def median_ms(
+    *runs: Callable[[], object], seconds: float = ROUND_SECONDS, pause: float = SPIN_SECONDS
+) -> list[float]:
     """The engines take turns, so that a change in the machine's speed reaches both."""
     times: list[list[float]] = [[] for _ in runs]
     for _ in range(ROUNDS):
         for run, own in zip(runs, times, strict=True):
-            time.sleep(SPIN_SECONDS)
-            end = time.perf_counter() + ROUND_SECONDS
+            time.sleep(pause)
+            end = time.perf_counter() + seconds
             while (start := time.perf_counter()) < end:
                 run()
                 own.append(time.perf_counter() - start)

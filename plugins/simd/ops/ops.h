@@ -19,7 +19,8 @@ extern const cpu_op cpu_batch_matmul, cpu_sdpa, cpu_rope, cpu_recurrent, cpu_svd
 extern const cpu_op cpu_local_norm, cpu_conv_3d_transpose;
 extern const cpu_op cpu_rfft2d, cpu_fft, cpu_reduce_window, cpu_complex_part, cpu_detection;
 extern const cpu_op cpu_suppression, cpu_argmax_pool, cpu_unpool, cpu_one_hot, cpu_where;
-extern const cpu_op cpu_range_of, cpu_reverse_sequence, cpu_zeros_like, cpu_gru, cpu_cached_attention;
+extern const cpu_op cpu_range_of, cpu_reverse_sequence, cpu_zeros_like, cpu_gru,
+    cpu_cached_attention;
 
 static inline bool cpu_has_one_scale(const plait_tensor *tensor)
 {

@@ -84,8 +84,10 @@ static void run_range(const cpu_kernel *kernel, const cpu_task *task)
     void *to = cpu_data(task, kernel->out);
     if (y->dtype == PLAIT_F32) {
         float next = *(const float *)start;
-        for (size_t i = 0; i < kernel->out->count; i++, next += *(const float *)step)
+        for (size_t i = 0; i < kernel->out->count; i++) {
             ((float *)to)[i] = next;
+            next += *(const float *)step;
+        }
         return;
     }
     const uint64_t first = (uint64_t)index_at(y, start, 0), stride = (uint64_t)index_at(y, step, 0);
