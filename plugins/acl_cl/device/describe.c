@@ -97,6 +97,7 @@ static plait_status read_limits(plait_device *device, plait_error *err)
         .registers = chosen(wanted->registers, kind->registers),
         .reduction_bytes = MIN(wanted->local_memory_kb, local_kb) << 10,
         .least_share = allowed_kb ? LEAST_SHARE : kind->emulated_share,
+        .never_spills = kind->plain_compiler,
         .arguments = MIN(argument_bytes * 8 / MAX(address_bits, 32), (size_t)KW_MAX_ARGUMENTS),
         .watchdog_seconds = kind->watchdog_seconds,
         .unit = kind->unit,
@@ -198,6 +199,7 @@ static plait_status read_features(plait_device *device, plait_error *err)
         .fma = (floats & CL_FP_FMA) && !device->family->lacks_fma,
         .exact_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .quick_mad24 = device->family->quick_mad24,
+        .plain_compiler = device->family->plain_compiler,
     };
     arena *pool = &device->pool;
     const char *preamble = "#pragma OPENCL FP_CONTRACT OFF\n\n";

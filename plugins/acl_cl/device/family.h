@@ -24,7 +24,7 @@ typedef struct family {
     double watchdog_seconds;
     size_t
         flush_launches; /* The most that wait for a flush. 0 if the driver starts them unasked. */
-    bool prefers_images, quick_mad24, lacks_fma, lacks_doubles;
+    bool prefers_images, quick_mad24, plain_compiler, lacks_fma, lacks_doubles;
 } family;
 
 const family *family_at(family_code code);

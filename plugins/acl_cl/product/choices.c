@@ -92,7 +92,8 @@ static void vary_rounds(const search *s, tiling t)
 {
     const size_t depth = product_depth_quads(s->p);
     while (advance(&t.k_quads, K_QUADS)) {
-        if (!covers_closely(depth, tiling_depth(&t)))
+        if (!covers_closely(depth, tiling_depth(&t)) ||
+            (s->limits->never_spills && tiled_may_spill(s->p, &t, s->limits)))
             continue;
         t.buffers = 0;
         if (fits_locally(s, &t, 0))

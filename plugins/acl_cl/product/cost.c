@@ -16,9 +16,9 @@ enum { GLOBAL_LOAD = 4, LOCAL_LOAD = 2, LOADS_AT_ONCE = 16 };
 enum { BYTES_PER_CYCLE = 68, LEFT_WASTE = 6, RIGHT_WASTE = 10 };
 /* Instructions around a load, to finish a result, and to pass a sum through local memory. */
 enum { ADDRESSING = 26, RESULT = 160, SHARED_SUM = 26 };
-/* Cycles of waiting: to start, for loads that were or were not issued a round ahead, for each
+/* Cycles of waiting: to start, for loads that were issued a round ahead, for each
  * bundle at a barrier, and for each pass and slice of adding up the slices. */
-enum { START = 450, PREFETCHED = 600, DIRECT = 1800, BARRIER = 19, PASS = 750, SLICE = 22 };
+enum { START = 450, PREFETCHED = 600, BARRIER = 19, PASS = 750, SLICE = 22 };
 /* A block reads its weights as it needs them, which waits longer and moves them more slowly. */
 enum { BLOCK_WAIT = 800, BLOCK_TRAFFIC = 3 };
 
@@ -108,12 +108,13 @@ typedef struct round_work {
     double loads, instructions, local_cycles, registers, wait;
 } round_work;
 
-static round_work direct_round(const product *p, size_t left_loads, const tiling *t)
+static round_work direct_round(const product *p, size_t left_loads, const tiling *t,
+                               const kw_unit *unit)
 {
     const double loads = (double)(t->k_quads * quad_loads(t->rows * left_loads, t->quads));
     const bool gathers = left_loads > 1 || p->taps > 1;
     return (round_work){ loads, loads * (gathers ? ADDRESSING : 1),
-                         .wait = DIRECT * MAX(loads / LOADS_AT_ONCE, 1) };
+                         .wait = (double)unit->load_cycles * MAX(loads / LOADS_AT_ONCE, 1) };
 }
 
 static round_work staged_round(size_t left_loads, const tiling *t, const kw_unit *unit)
@@ -132,12 +133,19 @@ static round_work staged_round(size_t left_loads, const tiling *t, const kw_unit
     };
 }
 
-/* For the sums, and the factors of one quad of depth. Halves have a block's sums besides. */
-static size_t tile_registers(const product *p, const tiling *t)
+/* For the sums, and the factors of some quads of depth. Halves have a block's sums besides. */
+static size_t tile_registers(const product *p, const tiling *t, size_t depth_quads)
 {
     const size_t sums = KW_QUAD * t->rows * t->quads;
-    const size_t factors = KW_QUAD * quad_loads(t->rows, t->quads);
+    const size_t factors = KW_QUAD * depth_quads * quad_loads(t->rows, t->quads);
     return sums + (p->form == FACTORS_HALVES ? (sums + factors) / 2 : factors);
+}
+
+/* A compiler may issue all of a round's loads before it multiplies. */
+bool tiled_may_spill(const product *p, const tiling *t, const kw_limits *limits)
+{
+    enum { OTHER_REGISTERS = 8 };
+    return tile_registers(p, t, t->k_quads) + OTHER_REGISTERS > limits->registers;
 }
 
 double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const kw_limits *limits)
@@ -148,7 +156,7 @@ double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const 
     const bool packs_words = p->form == FACTORS_WORDS && left_loads > 1;
     left_loads *= MAX(product_left_reads(p), packs_words ? (size_t)KW_QUAD : 1);
     const round_work round =
-        t->buffers ? staged_round(left_loads, t, unit) : direct_round(p, left_loads, t);
+        t->buffers ? staged_round(left_loads, t, unit) : direct_round(p, left_loads, t, unit);
     const size_t items = tiling_group_size(t), depth = tiling_depth(t);
     const double rounds = (double)divide_up(product_depth_quads(p), depth);
     const double instructions =
@@ -158,7 +166,7 @@ double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const 
         .groups = tiled_groups(p, t),
         .items = items,
         .local_quads = t->buffers * tiled_round_quads(t),
-        .registers = (double)(tile_registers(p, t) + OTHER_REGISTERS) + round.registers,
+        .registers = (double)(tile_registers(p, t, 1) + OTHER_REGISTERS) + round.registers,
         .instructions = rounds * bundles(unit, items) * instructions,
         .cache_cycles =
             rounds * bundles(unit, items) * (round.loads * GLOBAL_LOAD + round.local_cycles),

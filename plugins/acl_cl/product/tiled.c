@@ -7,6 +7,7 @@
 typedef struct tiled {
     work_item w; /* First, so that row_of can find the rest. */
     kw_index first_row;
+    kw_index overlap; /* The tile's first rows, which are the tile's above and are not stored. */
     size_t rounds;
     /* A long sum of floats or halves is taken in blocks of this many rounds, each from 0, lest it
      * drift. 0 if the sum is short. */
@@ -27,8 +28,11 @@ size_t tiled_round_quads(const tiling *t)
 
 static kw_sampler row_of(kw_writer *kw, const work_item *w, kw_index tile_row)
 {
+    const tiled *work = (const tiled *)w;
     kw_sampler row = { 0 };
-    kw_axis(kw, &row, kw_add(kw, ((const tiled *)w)->first_row, tile_row), w->p->rows, KW_FILL);
+    (void)kw_require(kw, &row.inside, kw_add(kw, tile_row, kw_scale(work->overlap, -1)),
+                     tiling_rows(w->t));
+    kw_axis(kw, &row, kw_add(kw, work->first_row, tile_row), w->p->rows, KW_FILL);
     return row;
 }
 
@@ -115,15 +119,32 @@ static void take_out_weight_zero(kw_writer *kw, const tiled *work)
     kw_end(kw);
 }
 
+/* The rounds of the inner loop. They lie in one tap, so that it needs no division, and for halves
+ * they are a block. */
+static size_t stretch_length(const kw_writer *kw, const tiled *work)
+{
+    const product *p = work->w.p;
+    const bool taps_divide = kw->context->features.plain_compiler && work->rounds % p->taps == 0;
+    const size_t length = taps_divide ? work->rounds / p->taps : work->rounds;
+    const bool has_blocks = p->form == FACTORS_HALVES && work->block_rounds;
+    return has_blocks ? kw_even_unroll(length, work->block_rounds) : length;
+}
+
 static void multiply_directly(kw_writer *kw, const tiled *work)
 {
     const work_item *w = &work->w;
-    const kw_index round = kw_for(kw, work->rounds, 1);
+    const size_t length = stretch_length(kw, work);
+    const kw_index stretch = kw_for(kw, work->rounds / length, 1);
+    const kw_index round = kw_join(kw, stretch, length, kw_for(kw, length, 1));
     const depth_position position = work_item_for_depth(kw, w, round, w->t->k_quads);
     multiply(kw, work, (kw_operand){ left_from_global, &position },
              (kw_operand){ right_from_global, &position });
     kw_end(kw);
-    end_round(kw, work, round);
+    if (w->p->form != FACTORS_HALVES)
+        end_round(kw, work, round);
+    kw_end(kw);
+    if (w->p->form == FACTORS_HALVES && work->block_rounds)
+        move_sums(kw, w->sums, work->running);
     kw_end(kw);
 }
 
@@ -235,6 +256,16 @@ static void multiply_staged(kw_writer *kw, const tiled *work)
     kw_end(kw);
 }
 
+/* The last tile moves up until it fits. Then no row is clamped, and all lie a fixed way apart. */
+static void overlap_last_tile(kw_writer *kw, tiled *work)
+{
+    const size_t rows = tiling_rows(work->w.t);
+    const kw_index unmoved = work->first_row;
+    work->first_row = kw_clamp_index(kw, unmoved, work->w.p->rows - rows + 1);
+    work->overlap =
+        kw_computed(kw, rows, "%s - %s", kw_text(kw, unmoved), kw_text(kw, work->first_row));
+}
+
 static void multiply_all(kw_writer *kw, tiled *work)
 {
     const work_item *w = &work->w;
@@ -267,6 +298,8 @@ void write_tiled(kw_writer *kw, const product *p, const tiling *t)
     w->batch = w->group.id;
     w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tiling_quads(t));
     work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tiling_rows(t));
+    if (kw->context->features.plain_compiler && down > 1 && p->rows % tiling_rows(t))
+        overlap_last_tile(kw, &work);
     work_item_begin(kw, w, t->buffers * tiled_round_quads(t));
     multiply_all(kw, &work);
     work_item_finish(kw, w);

@@ -54,6 +54,28 @@ void kw_if(kw_writer *kw, const char *condition)
     kw_open(kw, "%s", condition ? kw_format(kw, "if (%s)", condition) : "");
 }
 
+/* Mesa ignores the pragma. It leaves a large loop rolled, which puts the arrays that it indexes in
+ * private memory. It unrolls a short one, unless the count is hidden behind a size that is 1. */
+static void open_plain_loop(kw_writer *kw, const char *name, size_t count, size_t unroll)
+{
+    if (unroll >= count) {
+        kw_repeat(kw, count, name);
+        return;
+    }
+    kw_line(kw, "#pragma unroll %zu", unroll);
+    kw_loop(kw, count, "for (int %s = 0; %s < %zu * (int)get_num_groups(1); %s++)", name, name,
+            count, name);
+}
+
+static void open_loop(kw_writer *kw, const char *name, size_t count, size_t unroll)
+{
+    if (unroll >= count)
+        kw_line(kw, "#pragma unroll");
+    else
+        kw_line(kw, "#pragma unroll %zu", unroll);
+    kw_loop(kw, count, "for (int %s = 0; %s < %zu; %s++)", name, name, count, name);
+}
+
 kw_index kw_for(kw_writer *kw, size_t count, size_t unroll)
 {
     if (count == 1) {
@@ -61,12 +83,11 @@ kw_index kw_for(kw_writer *kw, size_t count, size_t unroll)
         return kw_fixed(0);
     }
     const char *name = kw_new_name(kw, "i");
-    if (unroll >= count)
-        kw_line(kw, "#pragma unroll");
-    else
-        kw_line(kw, "#pragma unroll %zu", unroll);
-    kw_loop(kw, count, "for (int %s = 0; %s < %zu; %s++)", name, name, count, name);
-    return kw_variable(name, count);
+    (count && kw->context->features.plain_compiler ? open_plain_loop : open_loop)(kw, name, count,
+                                                                                  unroll);
+    kw_index counter = kw_variable(name, count);
+    counter.terms[0].is_unrolled = unroll >= count;
+    return counter;
 }
 
 kw_index kw_for_steps(kw_writer *kw, size_t count)

@@ -59,6 +59,21 @@ int64_t kw_greatest(kw_index index)
     return -kw_least(kw_scale(index, -1));
 }
 
+kw_index kw_take_constants(kw_index *index)
+{
+    kw_index constants = kw_fixed(MAX(index->offset, 0));
+    kw_index rest = kw_fixed(MIN(index->offset, 0));
+    for (int i = 0; i < index->count; i++) {
+        const kw_term *term = &index->terms[i];
+        kw_index *part = term->is_unrolled && term->stride > 0 ? &constants : &rest;
+        part->terms[part->count++] = *term;
+    }
+    if (kw_least(rest) < 0)
+        return kw_fixed(0);
+    *index = rest;
+    return constants;
+}
+
 bool kw_is_multiple(kw_index index, int64_t of)
 {
     for (int i = 0; i < index.count; i++)

@@ -13,6 +13,7 @@ enum { KW_MAX_TERMS = 8 };
 typedef struct kw_term {
     const char *name;
     int64_t stride, extent;
+    bool is_unrolled; /* It counts a loop that is unrolled, so the compiler knows it. */
 } kw_term;
 
 typedef struct kw_index {
@@ -40,6 +41,10 @@ kw_index kw_quotient(kw_writer *kw, kw_index index, size_t size);
 /* The coordinates of an element of `tensor`. */
 void kw_coordinates(kw_writer *kw, const plait_tensor *tensor, kw_index at,
                     kw_index coordinates[PLAIT_MAX_RANK]);
+
+/* Takes out of an index what the compiler knows to be a positive constant, and returns that. What
+ * remains is not negative either. */
+kw_index kw_take_constants(kw_index *index);
 
 int64_t kw_least(kw_index index);
 int64_t kw_greatest(kw_index index);

@@ -109,17 +109,29 @@ static buffer_view view_of_tensor(const plait_tensor *tensor, plait_dtype dtype,
     return (buffer_view){ { KW_TENSOR, tensor, .element = storages[dtype].element }, dtype, count };
 }
 
-/* The elements as they lie in memory. Halves are moved as their bits, and converted in private. */
-static const char *stored_at(kw_writer *kw, const char *pointer, plait_dtype dtype, kw_index at,
-                             int lanes)
+/* An element as an lvalue. A signed index costs Mali seven instructions of 64-bit arithmetic for
+ * each load, whereas a constant that is added last costs none. */
+static const char *element_at(kw_writer *kw, const buffer_view *in, kw_index at)
 {
-    const char *offset = kw_text(kw, at);
+    const char *pointer = pointer_to(kw, in->argument);
+    const size_t bytes = plait_dtype_bytes(in->dtype, 1);
+    if (!kw->context->features.plain_compiler || in->count > UINT32_MAX / bytes)
+        return kw_format(kw, "%s[%s]", pointer, kw_text(kw, at));
+    const kw_index constants = kw_take_constants(&at);
+    return kw_format(kw, "((global %s *)((global char *)%s + (uint)(%s) * %zu))[%s]",
+                     in->argument.element, pointer, kw_text(kw, at), bytes, kw_text(kw, constants));
+}
+
+/* The elements as they lie in memory. Halves are moved as their bits, and converted in private. */
+static const char *stored_at(kw_writer *kw, const buffer_view *from, kw_index at, int lanes)
+{
+    const char *first = element_at(kw, from, at);
     if (lanes == 1)
-        return kw_format(kw, "%s[%s]", pointer, offset);
+        return first;
     if (kw_is_multiple(at, KW_QUAD))
-        return kw_format(kw, "*(global const %s *)&%s[%s]", element_name(kw, dtype, lanes), pointer,
-                         offset);
-    return kw_format(kw, "vload4(0, &%s[%s])", pointer, offset);
+        return kw_format(kw, "*(global const %s *)&%s", element_name(kw, from->dtype, lanes),
+                         first);
+    return kw_format(kw, "vload4(0, &%s)", first);
 }
 
 /* An image is made once, so its buffer must not be one that a run may replace. Nor may the kernel
@@ -166,7 +178,7 @@ static kw_value load_as(kw_writer *kw, buffer_view from, kw_index at, int lanes,
     if (kw->reads_images && lanes == KW_QUAD && kw_is_multiple(at, KW_QUAD) &&
         can_be_image(kw, &from))
         return load_pixel(kw, from, at, type);
-    const char *stored = stored_at(kw, pointer_to(kw, from.argument), from.dtype, at, lanes);
+    const char *stored = stored_at(kw, &from, at, lanes);
     if (is_narrow_integer(from.dtype))
         return kw_let(kw, KW_INT, lanes, "convert_%s(%s)", kw_type_name(KW_INT, lanes), stored);
     if (from.dtype == PLAIT_F16)
@@ -232,17 +244,15 @@ static const char *as_stored(kw_writer *kw, kw_value value, plait_dtype dtype)
 void kw_store(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_value value)
 {
     const plait_dtype dtype = kw_storage_of(kw->context, tensor);
-    const kw_argument target = { KW_TENSOR, tensor, .element = storages[dtype].element,
-                                 .written = true };
-    const char *pointer = pointer_to(kw, target), *offset = kw_text(kw, at);
-    const char *stored = as_stored(kw, value, dtype);
+    buffer_view target = view_of_tensor(tensor, dtype, plait_element_count(tensor));
+    target.argument.written = true;
+    const char *first = element_at(kw, &target, at), *stored = as_stored(kw, value, dtype);
     if (value.lanes == 1)
-        kw_line(kw, "%s[%s] = %s;", pointer, offset, stored);
+        kw_line(kw, "%s = %s;", first, stored);
     else if (kw_is_multiple(at, KW_QUAD))
-        kw_line(kw, "*(global %s *)&%s[%s] = %s;", element_name(kw, dtype, KW_QUAD), pointer,
-                offset, stored);
+        kw_line(kw, "*(global %s *)&%s = %s;", element_name(kw, dtype, KW_QUAD), first, stored);
     else
-        kw_line(kw, "vstore4(%s, 0, &%s[%s]);", stored, pointer, offset);
+        kw_line(kw, "vstore4(%s, 0, &%s);", stored, first);
 }
 
 kw_value kw_load_table(kw_writer *kw, plait_dtype dtype, const void *entries, size_t count,

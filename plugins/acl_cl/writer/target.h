@@ -9,6 +9,7 @@
 typedef struct kw_unit {
     size_t bundle_items, bundles_per_cycle; /* Work-items that issue together; how many bundles. */
     size_t registers, local_bytes, items;   /* For all the work-groups that it runs at once. */
+    size_t load_cycles;                     /* That a work-item waits for a round of loads. */
     double statements_per_second;           /* Of the writer's, at the least. */
 } kw_unit;
 
@@ -27,6 +28,7 @@ typedef struct kw_limits {
     size_t registers;       /* The 32-bit values that a work-item can hold before it spills. */
     size_t reduction_bytes; /* Of local memory, even emulated, for teams. It may be 0. */
     size_t least_share;     /* The elements that repay the barriers of a team's member. */
+    bool never_spills;      /* Tilings that need more registers are ruled out. */
     size_t arguments;       /* Of a kernel. */
     size_t image_quads;     /* In the longest image. */
     kw_image_use images;
@@ -43,6 +45,9 @@ typedef struct kw_features {
     bool fma;            /* It is one instruction. Emulated, it is hundreds. */
     bool exact_division; /* Of floats. */
     bool quick_mad24;    /* It beats a 32-bit multiplication. */
+    /* Its compiler may leave the arithmetic of addresses in loops and ignore what is asked about
+     * unrolling, so the writer does that work itself. */
+    bool plain_compiler;
 } kw_features;
 
 #endif

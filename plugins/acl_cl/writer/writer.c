@@ -14,6 +14,9 @@ typedef struct kw_open_loop {
     struct kw_open_loop *outer;
     double trips; /* Times those of the loops around it. */
     int depth;
+    /* For kw_repeat. */
+    const char *counter;
+    size_t count, body_start;
 } kw_open_loop;
 
 const char *kw_format_list(kw_writer *kw, const char *format, va_list arguments)
@@ -47,10 +50,10 @@ const char *kw_new_name(kw_writer *kw, const char *stem)
     return kw_format(kw, "%s%d", stem, kw->name_count++);
 }
 
-static void append_line(kw_writer *kw, kw_buffer *buffer, int depth, const char *line)
+static void append(kw_writer *kw, kw_buffer *buffer, size_t indent, const char *text,
+                   const char *ending)
 {
-    const size_t indent = 4 * (size_t)(depth + 1), length = strlen(line);
-    const size_t needed = buffer->length + indent + length + sizeof "\n";
+    const size_t needed = buffer->length + indent + strlen(text) + strlen(ending) + 1;
     if (needed > buffer->room) {
         char *grown = realloc(buffer->text, 2 * needed);
         if (!grown) {
@@ -60,9 +63,14 @@ static void append_line(kw_writer *kw, kw_buffer *buffer, int depth, const char 
         buffer->text = grown;
         buffer->room = 2 * needed;
     }
-    (void)snprintf(buffer->text + buffer->length, buffer->room - buffer->length, "%*s%s\n",
-                   (int)indent, "", line);
+    (void)snprintf(buffer->text + buffer->length, buffer->room - buffer->length, "%*s%s%s",
+                   (int)indent, "", text, ending);
     buffer->length = needed - 1;
+}
+
+static void append_line(kw_writer *kw, kw_buffer *buffer, int depth, const char *line)
+{
+    append(kw, buffer, 4 * (size_t)(depth + 1), line, "\n");
 }
 
 static double trips_here(const kw_writer *kw)
@@ -97,13 +105,11 @@ void kw_open(kw_writer *kw, const char *format, ...)
     kw->depth++;
 }
 
-void kw_loop(kw_writer *kw, size_t trips, const char *format, ...)
+static void enter_loop(kw_writer *kw, size_t trips, const char *counter)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    kw_open(kw, "%s", kw_format_list(kw, format, arguments));
-    va_end(arguments);
-    const kw_open_loop loop = { kw->loop, trips_here(kw) * (double)trips, kw->depth };
+    const kw_open_loop loop = { kw->loop,  trips_here(kw) * (double)trips,
+                                kw->depth, counter,
+                                trips,     kw->body.length };
     kw_open_loop *copy = arena_copy(&kw->scratch, &loop, 1, sizeof loop);
     if (copy)
         kw->loop = copy;
@@ -111,11 +117,43 @@ void kw_loop(kw_writer *kw, size_t trips, const char *format, ...)
         kw->status = PLAIT_NO_MEMORY;
 }
 
+void kw_loop(kw_writer *kw, size_t trips, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    kw_open(kw, "%s", kw_format_list(kw, format, arguments));
+    va_end(arguments);
+    enter_loop(kw, trips, NULL);
+}
+
+void kw_repeat(kw_writer *kw, size_t count, const char *counter)
+{
+    kw_open(kw, "%s", "");
+    kw_line(kw, "const int %s = 0;", counter);
+    enter_loop(kw, count, counter);
+}
+
+static void write_repeats(kw_writer *kw, const kw_open_loop *loop)
+{
+    if (kw->status != PLAIT_OK)
+        return;
+    const char *body = kw_format(kw, "%s", kw->body.text + loop->body_start);
+    for (size_t i = 1; i < loop->count; i++) {
+        append_line(kw, &kw->body, loop->depth - 1, "} {");
+        append_line(kw, &kw->body, loop->depth,
+                    kw_format(kw, "const int %s = %zu;", loop->counter, i));
+        append(kw, &kw->body, 0, body, "");
+    }
+}
+
 void kw_end(kw_writer *kw)
 {
     kw->depth--;
-    if (kw->loop && kw->loop->depth > kw->depth)
+    if (kw->loop && kw->loop->depth > kw->depth) {
+        if (kw->loop->counter)
+            write_repeats(kw, kw->loop);
         kw->loop = kw->loop->outer;
+    }
     while (kw->memo && kw->memo->depth > kw->depth)
         kw->memo = kw->memo->older;
     kw_line(kw, "}");

@@ -121,6 +121,8 @@ KW_PRINTF(2) void kw_declare(kw_writer *kw, const char *format, ...);
 KW_PRINTF(2) void kw_open(kw_writer *kw, const char *format, ...);
 /* The same for the head of a loop, whose body runs at most `trips` times. */
 KW_PRINTF(3) void kw_loop(kw_writer *kw, size_t trips, const char *format, ...);
+/* Opens a block that kw_end writes `count` times, with the int `counter` going up from 0. */
+void kw_repeat(kw_writer *kw, size_t count, const char *counter);
 void kw_end(kw_writer *kw);
 
 /* Remembers the name of something already computed, until the present block ends. */
