@@ -17,22 +17,37 @@ $(patsubst %,$(ACL_CL_TESTS)/%_test,accuracy driver fork fusion values): \
 	$(call objects,tests/plugins/acl_cl/networks.c)
 $(ACL_CL_TESTS)/driver_test: $(call objects,tests/plugins/acl_cl/driver.c)
 $(ACL_CL_TESTS)/driver_test: TEST_LIBS := -rdynamic
+MOBILE_TESTS := $(patsubst %,$(ACL_CL_TESTS)/mobile_%_test,arithmetic driver)
+$(MOBILE_TESTS): $(call objects,$(addprefix tests/plugins/acl_cl/,driver.c networks.c))
+$(MOBILE_TESTS): TEST_LIBS := -rdynamic
+$(ACL_CL_TESTS)/mobile_driver_test: | $(BUILD)/bin/plait
 $(ACL_CL_TESTS)/writer_test: $(call objects,$(call sources,plugins/acl_cl/writer))
 
 # `make test` gives PoCL a sample of the kit's graphs. A faster driver takes them all, in parts that
 # run side by side. A part that is skipped for want of a device fails.
 OPENCL_VENV ?= build/venv/opencl
 build/venv/opencl/ready: tests/plugins/acl_cl/requirements.txt
+ON_FAST_DRIVER = OCL_ICD_VENDORS=$(abspath $(OPENCL_VENV))/lib/libintelocl.so \
+	XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache
 OPENCL_PARTS := $(addprefix $(ACL_CL_TESTS)/generated_,A-D.log E-Q.log R-Z.log a-z.log)
 
 $(OPENCL_PARTS): $(ACL_CL_TESTS)/generated_%.log: $(ACL_CL_TESTS)/generated_test FORCE \
 	$(PLUGIN_DIR)/acl_cl.so $(PLUGIN_DIR)/reference.so $(addsuffix /ready,$(filter build/%,$(OPENCL_VENV)))
-	@OCL_ICD_VENDORS=$(abspath $(OPENCL_VENV))/lib/libintelocl.so KIT_ONLY='[$*]*' \
-		XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache $< 2>&1 | tee $@
+	@$(ON_FAST_DRIVER) KIT_ONLY='[$*]*' $< 2>&1 | tee $@
 	@grep -q ' passed, 0 failed$$' $@
 
-.PHONY: test-opencl
-test-opencl: $(OPENCL_PARTS) ## Run all of the kit's graphs on acl_cl; needs Python and x86-64
+# PoCL has neither half arithmetic nor dot products, so test-opencl repeats the suite that is about them.
+.PHONY: test-opencl test-rusticl
+test-opencl: $(OPENCL_PARTS) $(ACL_CL_TESTS)/mobile_arithmetic_test
+test-opencl: ## Run all of the kit's graphs on acl_cl; needs Python and x86-64
+	@$(ON_FAST_DRIVER) $(ACL_CL_TESTS)/mobile_arithmetic_test
+
+MESA_STORE ?= build/mesa
+test-rusticl: $(MESA_STORE)/amd64/ready $(ACL_CL_TESTS)/generated_test \
+	$(ACL_CL_TESTS)/mobile_arithmetic_test $(PLUGIN_DIR)/acl_cl.so $(PLUGIN_DIR)/reference.so
+test-rusticl: ## The same on Mesa's driver for CPUs, which it unpacks in build/mesa; needs x86-64
+	@for suite in mobile_arithmetic generated; do KIT_ONLY='*' XDG_CACHE_HOME=$(abspath $(BUILD))/tests/cache \
+		bench/mobile_gpu/mesa.sh $(MESA_STORE) llvmpipe $(ACL_CL_TESTS)/$${suite}_test || exit; done
 
 OCLGRIND_CASES ?= '[a-z]*/float32/1' '[a-z]*/int8/2'
 .PHONY: test-oclgrind

@@ -54,13 +54,13 @@ WHEEL_DIR := build$(addprefix /,$(CROSS))/dist
 WHEEL_PLATFORM = $(if $(CROSS),_PYTHON_HOST_PLATFORM=linux-$(patsubst arm,armv7l,$(ARCH)))
 WHEEL_PATH = $(CURDIR)/build/venv/wheel/bin$(if $(CROSS),:$(dir $(call tool,strip)))
 
-# auditwheel copies in the libraries that plait links, but for OpenCL's loader, which is the driver's.
+# auditwheel copies in the libraries that plait links.
 .PHONY: wheel test-bindings test-arm-wheel
 wheel: all build/venv/wheel/ready ## Build a self-contained wheel in build/dist, or build/CROSS/dist
 	rm -rf $(WHEEL_DIR)/plait-*.whl $(WHEEL_DIR)/bare
 	$(WHEEL_PLATFORM) build/venv/wheel/bin/pip wheel --quiet --disable-pip-version-check --no-deps \
 		-w $(WHEEL_DIR)/bare .
-	PATH=$(WHEEL_PATH):$$PATH auditwheel repair --strip --exclude 'libOpenCL.so*' \
+	PATH=$(WHEEL_PATH):$$PATH auditwheel repair --strip \
 		-w $(WHEEL_DIR) $(WHEEL_DIR)/bare/*.whl
 
 test-arm-wheel: $(ARM_STORE)/guest/ready ## Build the aarch64 wheel, and use it under qemu

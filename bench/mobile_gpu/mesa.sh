@@ -33,7 +33,7 @@ private_apt() {
 fetch() {
     local root=$store/$1
     private_apt sid "$1" --download-only install mesa-opencl-icd mesa-drm-shim ocl-icd-libopencl1 \
-        libinih1 libcjson1
+        libinih1 libcjson1 libsubunit0
     for package in "$store/apt/sid-$1"/var/cache/apt/archives/*.deb; do
         dpkg -x "$package" "$root"
     done

@@ -88,7 +88,7 @@ class Device:
 def kernels_of(device: Device, model: Path, precision: str) -> list[Kernel]:
     options = device.options
     stand_in = {
-        "LD_PRELOAD": os.path.abspath(options.stand_in),
+        "LD_PRELOAD": str(Path(options.stand_in).resolve()),
         "ANSWERS": str(device.folder / "answers"),
         "OPTIONS": str(device.folder / "options"),
     }

@@ -76,7 +76,7 @@ START_TEST(nodes_go_where_they_pay)
 }
 END_TEST
 
-static void write_tuned(arena *pool, const trial *proposal)
+static void write_tuned(arena *pool, const trial *proposal, bool searches_kernels)
 {
     const char *plugins =
         formatted("plugin_path=%s", realpath(BUILD_DIR "/tests/cli", (char[PATH_MAX]){ 0 }));
@@ -88,6 +88,8 @@ static void write_tuned(arena *pool, const trial *proposal)
     ASSERT_OK(job_report_plan(&work, &plan, &err));
     tuner search = { .work = &work, .model_plan = plan, .budget_ms = 1, .trials_expected = 1 };
     ck_assert_ptr_nonnull(freopen(scratch_path("progress"), "w", stderr));
+    search.kernels = json_own(pool, cJSON_CreateObject());
+    ck_assert(!searches_kernels || trial_tune_kernels(&search, proposal, 1));
     const trial *measured = trial_run(&search, *proposal);
     ck_assert_msg(measured, "%s", search.first->failure);
     text_buffer buffer;
@@ -103,12 +105,14 @@ START_TEST(a_split_becomes_rules_for_its_model_alone)
     write_chain("m", codes, NODES);
     write_chain("other", codes, NODES - 1);
     arena pool = { 0 };
-    write_tuned(&pool, &(trial){ .backend = "reference",
-                                 .backends = "reference",
-                                 .away = "toy",
-                                 .away_nodes = away,
-                                 .threads = 1,
-                                 .parallel = _i });
+    write_tuned(&pool,
+                &(trial){ .backend = "reference",
+                          .backends = "reference",
+                          .away = "toy",
+                          .away_nodes = away,
+                          .threads = 1,
+                          .parallel = _i },
+                false);
     arena_release(&pool);
     ASSERT_CONTAINS(output_of("cat t.ini"), "\n1-2 = toy\n5 = toy\n");
     const cJSON *plan = json_of("plait plan m --config t.ini --json");
@@ -119,10 +123,24 @@ START_TEST(a_split_becomes_rules_for_its_model_alone)
 }
 END_TEST
 
+START_TEST(what_a_kernel_search_found_goes_in_the_file)
+{
+    static const int codes[] = { PLAIT_OP_NEG, PLAIT_OP_FLOOR, PLAIT_OP_EXP, PLAIT_OP_FLOOR,
+                                 PLAIT_OP_NEG };
+    write_chain("m", codes, sizeof codes / sizeof *codes);
+    arena pool = { 0 };
+    write_tuned(&pool, &(trial){ .backend = "toy", .backends = "toy", .threads = 1 }, true);
+    arena_release(&pool);
+    ASSERT_CONTAINS(output_of("cat t.ini"), "[toy]\ntuning = neg:1 neg:2 other:1\n");
+    ASSERT_CONTAINS(output_of("plait plan m --config t.ini"), "in 5 partitions");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("split");
     ADD_TABLE_TEST(suite, nodes_go_where_they_pay, cases);
     add_test_rows(suite, a_split_becomes_rules_for_its_model_alone, 2);
+    ADD_TEST(suite, what_a_kernel_search_found_goes_in_the_file);
     return suite;
 }

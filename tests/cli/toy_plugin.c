@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 struct plait_device {
-    bool faulty;
+    bool faulty, searches;
 };
 
 struct plait_program {
@@ -30,11 +30,13 @@ static float (*const formulas[PLAIT_OP_COUNT])(float) = {
 static plait_status open_device(const plait_host *host, plait_device **device,
                                 plait_device_info *info, plait_error *err)
 {
-    static plait_device devices[] = { { false }, { true } };
+    static plait_device devices[2][2] = { { { false, false }, { false, true } },
+                                          { { true, false }, { true, true } } };
     const char *fault = host->setting(host, "fault");
     if (strcmp(fault, "open") == 0)
         return plait_fail(err, PLAIT_UNAVAILABLE, "it was told not to open");
-    *device = &devices[strcmp(fault, "tanh") == 0];
+    *device =
+        &devices[strcmp(fault, "tanh") == 0][strcmp(host->setting(host, "tune_seconds"), "0") != 0];
     info->description = "a toy";
     return PLAIT_OK;
 }
@@ -71,6 +73,8 @@ static plait_status compile(plait_device *device, const plait_partition *partiti
     info->scratch_bytes = program->slot_bytes * (size_t)partition->tensor_count;
     info->step_count = partition->node_count;
     info->steps = program->steps;
+    if (device->searches)
+        info->tuning = partition->nodes[0]->op == PLAIT_OP_NEG ? "neg:1 neg:2" : "other:1";
     *compiled = program;
     return PLAIT_OK;
 }
@@ -120,5 +124,8 @@ const plait_plugin plait_plugin_v1 = {
     .compile = compile,
     .release = release,
     .submit = submit,
-    .keys = (const plait_key[]){ { "fault", "none", "none, tanh or open" }, { NULL, NULL, NULL } },
+    .keys = (const plait_key[]){ { "fault", "none", "none, tanh or open" },
+                                 { "tune_seconds", "0", "It finds words at once" },
+                                 { "tuning", "", "Those words" },
+                                 { NULL, NULL, NULL } },
 };

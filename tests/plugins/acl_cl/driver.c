@@ -6,6 +6,8 @@
 #pragma GCC visibility pop
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
 
 test_driver driver;
 
@@ -34,6 +36,12 @@ static void *count(void *object)
     {                                                                   \
         return fails() ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__); \
     }
+#define COPY(name, parameters, ...)                                     \
+    cl_int name parameters                                              \
+    {                                                                   \
+        driver.copies++;                                                \
+        return fails() ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__); \
+    }
 #define CREATE_OR_REFUSE(name, ...) \
     (fails() ? refuse(code, CL_OUT_OF_HOST_MEMORY) : count(REAL(name)(__VA_ARGS__, code)))
 #define CREATE(type, name, parameters, ...)         \
@@ -57,24 +65,19 @@ CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info
      void *e, size_t *f), a, b, c, d, e, f)
 CALL(clEnqueueUnmapMemObject, (cl_command_queue a, cl_mem b, void *c, cl_uint d, const cl_event *e,
      cl_event *f), a, b, c, d, e, f)
-CALL(clGetDeviceInfo, (cl_device_id a, cl_device_info b, size_t c, void *d, size_t *e), a, b, c, d, e)
 CALL(clGetProgramInfo, (cl_program a, cl_program_info b, size_t c, void *d, size_t *e), a, b, c, d, e)
 CALL(clGetEventProfilingInfo, (cl_event a, cl_profiling_info b, size_t c, void *d, size_t *e),
      a, b, c, d, e)
 CALL(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d,
      void (*e)(cl_program, void *), void *f), a, b, c, d, e, f)
-CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), a, b, c, d)
-CALL(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e,
+COPY(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e,
      const void *f, cl_uint g, const cl_event *h, cl_event *i), a, b, c, d, e, f, g, h, i)
-CALL(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f,
+COPY(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f,
      cl_uint g, const cl_event *h, cl_event *i), a, b, c, d, e, f, g, h, i)
-CALL(clFlush, (cl_command_queue a), a)
 
 CREATE(cl_context, clCreateContext, (const cl_context_properties *a, cl_uint b,
        const cl_device_id *c, void (*d)(const char *, const void *, size_t, void *), void *e,
        cl_int *code), a, b, c, d, e)
-CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b,
-       cl_command_queue_properties c, cl_int *code), a, b, c)
 CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *code),
        a, b, c, d)
 CREATE(cl_mem, clCreateImage, (cl_context a, cl_mem_flags b, const cl_image_format *c,
@@ -94,8 +97,159 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint strings, const 
 {
     static const char *nonsense = "kernel void broken(nonsense x) {}";
     driver.source_programs++;
+    if (driver.built_ins)
+        return CREATE_OR_REFUSE(clCreateProgramWithSource, context, 2,
+                                ((const char *[]){ driver.built_ins, source[0] }), NULL);
     return CREATE_OR_REFUSE(clCreateProgramWithSource, context, strings,
                             driver.spoils_source ? &nonsense : source, lengths);
+}
+
+static const char *claimed_text(cl_device_info what)
+{
+    switch (what) {
+    case CL_DEVICE_NAME:
+        return driver.name;
+    case CL_DEVICE_VENDOR:
+        return driver.vendor;
+    case CL_DRIVER_VERSION:
+        return driver.version;
+    case CL_DEVICE_PROFILE:
+        return driver.profile;
+    case CL_DEVICE_EXTENSIONS:
+        return driver.extensions;
+    default:
+        return NULL;
+    }
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void *value,
+                       size_t *bytes)
+{
+    if (fails())
+        return CL_OUT_OF_RESOURCES;
+    const char *text = claimed_text(what);
+    if (text) {
+        if (value)
+            memcpy(value, text, strlen(text) + 1);
+        if (bytes)
+            *bytes = strlen(text) + 1;
+        return CL_SUCCESS;
+    }
+    const cl_int code = REAL(clGetDeviceInfo)(device, what, room, value, bytes);
+    if (what == CL_DEVICE_TYPE && driver.is_gpu)
+        *(cl_device_type *)value |= CL_DEVICE_TYPE_GPU;
+    if (what == CL_DEVICE_HOST_UNIFIED_MEMORY && driver.has_own_memory)
+        *(cl_bool *)value = CL_FALSE;
+    if (what == CL_DEVICE_MAX_PARAMETER_SIZE && driver.argument_bytes)
+        *(size_t *)value = driver.argument_bytes;
+    return code;
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void *value)
+{
+    if (index >= driver.most_arguments)
+        driver.most_arguments = index + 1;
+    return fails() ? CL_OUT_OF_RESOURCES : REAL(clSetKernelArg)(kernel, index, bytes, value);
+}
+
+cl_int clFlush(cl_command_queue queue)
+{
+    if (!driver.flushes++)
+        driver.launches_before_flush = driver.launches;
+    return fails() ? CL_OUT_OF_RESOURCES : REAL(clFlush)(queue);
+}
+
+/* Qualcomm's recordings. */
+
+enum { RECORDABLE = 1 << 30, MOST_RECORDED = 64 };
+
+typedef struct recording {
+    size_t count;
+    struct {
+        cl_kernel kernel;
+        size_t offset, items, group;
+    } launches[MOST_RECORDED];
+} recording;
+
+static cl_command_queue recordable_queue;
+static recording *being_recorded;
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *code)
+{
+    cl_command_queue queue =
+        CREATE_OR_REFUSE(clCreateCommandQueue, context, device, properties & ~RECORDABLE);
+    if (properties & RECORDABLE)
+        recordable_queue = queue;
+    return queue;
+}
+
+static recording *new_recording(cl_command_queue queue, cl_int *code)
+{
+    if (queue != recordable_queue)
+        return refuse(code, CL_INVALID_COMMAND_QUEUE);
+    *code = CL_SUCCESS;
+    return being_recorded = count(calloc(1, sizeof(recording)));
+}
+
+static cl_int record(cl_kernel kernel, const size_t *offset, size_t items, size_t group)
+{
+    if (being_recorded->count == MOST_RECORDED)
+        return CL_OUT_OF_RESOURCES;
+    being_recorded->launches[being_recorded->count++] =
+        (__typeof__(*being_recorded->launches)){ kernel, offset ? *offset : 0, items, group };
+    return CL_SUCCESS;
+}
+
+static cl_int end_recording(const recording *ended)
+{
+    const bool is_open = ended == being_recorded;
+    being_recorded = NULL;
+    return is_open ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+static cl_int release_recording(recording *released)
+{
+    driver.live_objects--;
+    free(released);
+    return CL_SUCCESS;
+}
+
+static cl_int replay(cl_command_queue queue, const recording *played)
+{
+    cl_int code = CL_SUCCESS;
+    driver.replays++;
+    for (size_t i = 0; i < played->count && code == CL_SUCCESS; i++)
+        code = REAL(clEnqueueNDRangeKernel)(queue, played->launches[i].kernel, 1,
+                                            &played->launches[i].offset, &played->launches[i].items,
+                                            &played->launches[i].group, 0, NULL, NULL);
+    return code;
+}
+
+/* A CPU's driver works in the very memory that it is given. */
+static cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t *properties,
+                            void *memory, size_t bytes, cl_int *code)
+{
+    if (properties)
+        return refuse(code, CL_INVALID_PROPERTY);
+    driver.imports++;
+    return clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, bytes, memory, code);
+}
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
+{
+    static const struct {
+        const char *name;
+        void *function;
+    } own[] = {
+        { "clNewRecordingQCOM", new_recording },         { "clEndRecordingQCOM", end_recording },
+        { "clReleaseRecordingQCOM", release_recording }, { "clEnqueueRecordingQCOM", replay },
+        { "clImportMemoryARM", import_memory },
+    };
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        if (!strcmp(own[i].name, name))
+            return own[i].function;
+    return REAL(clGetExtensionFunctionAddressForPlatform)(platform, name);
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint devices, const cl_device_id *ids,
@@ -136,6 +290,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     if (fails() || (driver.kernel_group_size && *group > driver.kernel_group_size))
         return CL_OUT_OF_RESOURCES;
+    if (being_recorded && queue == recordable_queue)
+        return record(kernel, offset, *items, *group);
+    driver.launches++;
     driver.live_objects += event != NULL;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, after,
                                         event);

@@ -12,6 +12,18 @@ typedef struct test_driver {
     bool spoils_source, refuses_binaries;
     bool loses_commands;      /* Each ends abnormally, which only its event tells. */
     size_t kernel_group_size; /* If not 0, the most work-items that any kernel can run. */
+
+    /* What the device claims, where these are not NULL or 0. */
+    const char *name, *vendor, *version, *profile, *extensions;
+    bool is_gpu, has_own_memory;
+    size_t argument_bytes;
+    const char *built_ins; /* Source that goes before every program. */
+
+    /* It stands in for cl_qcom_recordable_queues and cl_arm_import_memory_host, if it claims them.
+     */
+    int launches, flushes, copies, replays, imports;
+    int launches_before_flush; /* The first. */
+    unsigned most_arguments;
 } test_driver;
 
 extern test_driver driver;

@@ -4,6 +4,7 @@
 #include "plugins/acl_cl/networks.h"
 #include "support/scratch.h"
 
+#include <cjson/cJSON.h>
 #include <plait/inspect.h>
 #include <stdio.h>
 
@@ -94,9 +95,9 @@ END_TEST
 
 START_TEST(work_groups_shrink_to_what_the_built_kernels_allow)
 {
-    driver.kernel_group_size = 16;
+    driver.kernel_group_size = 4;
     check_network(one_convolution, "strict=true acl_cl.work_group_size=64");
-    ck_assert_int_gt(driver.source_programs, 1);
+    ck_assert_int_eq(driver.source_programs, 2);
 }
 END_TEST
 
@@ -122,6 +123,68 @@ START_TEST(tuned_choices_are_used_from_then_on)
 }
 END_TEST
 
+static plait_session *session_with_tuning(network *build, const char *tuning)
+{
+    plait_settings *settings = settings_from(ON_ACL_CL "acl_cl.device=cpu cache_size=0");
+    ASSERT_OK(plait_settings_set(settings, "acl_cl.tuning", tuning, &err));
+    plait_session *session = session_with_settings(build, settings);
+    assert_matches_reference(build, session, 2e-5F);
+    return session;
+}
+
+static const char *steps_in(const char *plan)
+{
+    return strstr(plan, "\"steps\"");
+}
+
+/* The tuner keeps nothing unless a whole run gains, so the search starts from a poor tiling. */
+static const char POOR_TILING[] = "273fff9c6c267d8a:900000000:1,1,1,1,1,1";
+
+START_TEST(tuned_choices_outlive_the_cache_and_the_driver)
+{
+    driver.name = "a device";
+    char settings[128];
+    (void)snprintf(settings, sizeof settings, "acl_cl.tune_seconds=2 acl_cl.tuning=%s",
+                   POOR_TILING);
+    const char *tuned = check_network(one_convolution, settings);
+    cJSON *plan = cJSON_Parse(tuned);
+    const cJSON *found =
+        cJSON_GetObjectItem(cJSON_GetObjectItem(plan, "partitions")->child, "tuning");
+    driver.version = "a later one";
+    plait_session *session = session_with_tuning(one_convolution, found->valuestring);
+    ASSERT_CONTAINS(plan_of(session), found->valuestring);
+    ck_assert_str_eq(steps_in(plan_of(session)), steps_in(tuned));
+    plait_session_free(session);
+    cJSON_Delete(plan);
+}
+END_TEST
+
+/* The name is that of one_convolution on "a device". Files in users' hands have such words. */
+static const struct shipped_case {
+    const char *why, *device, *tuning;
+    const char *step; /* NULL if the word is passed over. */
+} shipped[] = {
+    { "as first released", "a device", "273fff9c6c267d8a:5000:7,2,4,1,1,1", "CONV_2D 28x8\"" },
+    { "with images, among others", "a device",
+      " 12:1:1\t273fff9c6c267d8a:5000:7,2,4,1,1,1,0,0,0,0,1 34:1:1 ", "CONV_2D 28x8 images" },
+    { "for another device", "another", "273fff9c6c267d8a:5000:7,2,4,1,1,1" },
+    { "a size of 0", "a device", "273fff9c6c267d8a:5000:7,2,4,0,1,1" },
+    { "a work-group that is too large", "a device", "273fff9c6c267d8a:5000:7,2,512,512,1,1" },
+    { "local memory that is not there", "a device", "273fff9c6c267d8a:5000:7,2,4,1,1,1,2" },
+};
+
+START_TEST(a_shipped_tiling_is_used_where_it_fits)
+{
+    const struct shipped_case *c = &shipped[_i];
+    driver.name = c->device;
+    plait_session *session = session_with_tuning(one_convolution, c->tuning);
+    const char *plan = plan_of(session);
+    ck_assert_msg(c->step ? strstr(plan, c->step) != NULL : !strstr(plan, "273fff9c6c267d8a"),
+                  "%s: %s", c->why, plan);
+    plait_session_free(session);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = opencl_suite("acl_cl driver", "cpu");
@@ -133,5 +196,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, work_groups_shrink_to_what_the_built_kernels_allow);
     ADD_TEST(suite, a_cached_binary_is_used_until_the_driver_refuses_it);
     ADD_TEST(suite, tuned_choices_are_used_from_then_on);
+    ADD_TEST(suite, tuned_choices_outlive_the_cache_and_the_driver);
+    ADD_TABLE_TEST(suite, a_shipped_tiling_is_used_where_it_fits, shipped);
     return suite;
 }

@@ -52,6 +52,26 @@ plait_status try_network(network *build, const char *assignments, plait_session 
     return try_session(graph, assignments, session, err);
 }
 
+plait_session *session_with_settings(network *build, plait_settings *settings)
+{
+    plait_graph *graph = plait_graph_new();
+    plait_model *model;
+    plait_session *session;
+    build(graph);
+    ASSERT_OK(plait_model_from_graph(graph, settings, &model, &err));
+    ASSERT_OK(plait_session_new(model, &session, &err));
+    ASSERT_OK(plait_session_prepare(session, &err));
+    plait_model_free(model);
+    plait_graph_free(graph);
+    plait_settings_free(settings);
+    return session;
+}
+
+plait_session *open_network(network *build, const char *assignments)
+{
+    return session_with_settings(build, settings_from(assignments));
+}
+
 static void run_seeded(plait_session *session)
 {
     for (size_t i = 0; i < plait_session_input_count(session); i++) {

@@ -7,6 +7,7 @@
 #include "support/suite.h"
 
 #define ON_ACL_CL "backends=acl_cl strict=true "
+#define ON_CPU_DEVICE ON_ACL_CL "acl_cl.device=cpu "
 
 typedef void network(plait_graph *graph);
 
@@ -20,6 +21,9 @@ network inverted_residual;
 
 plait_status try_network(network *build, const char *assignments, plait_session **session,
                          plait_error *err);
+/* It frees the settings. */
+plait_session *session_with_settings(network *build, plait_settings *settings);
+plait_session *open_network(network *build, const char *assignments);
 /* Runs on seeded inputs, and fails the test unless every output is near the reference's. */
 void assert_matches_reference(network *build, plait_session *session, float tolerance);
 

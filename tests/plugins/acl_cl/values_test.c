@@ -54,6 +54,10 @@ static const struct setting_case {
 } settings[] = {
     { ON_ACL_CL "acl_cl.fusion=all", PLAIT_BAD_SETTING, "must be auto, none, pair or block" },
     { ON_ACL_CL "acl_cl.winograd=4", PLAIT_BAD_SETTING, "must be auto or off" },
+    { ON_ACL_CL "acl_cl.images=yes", PLAIT_BAD_SETTING, "must be auto, on or off" },
+    { ON_ACL_CL "acl_cl.family=powervr", PLAIT_BAD_SETTING, "mali, adreno" },
+    { ON_ACL_CL "acl_cl.tuning=5f0c:82:4,2,", PLAIT_BAD_SETTING, "holds '5f0c:82:4,2,'" },
+    { ON_ACL_CL "acl_cl.tuning=5f0c:82", PLAIT_BAD_SETTING, "tune again" },
     { ON_ACL_CL "acl_cl.work_group_size=0", PLAIT_BAD_SETTING, "work_group_size is '0'" },
     { ON_ACL_CL "acl_cl.tune_seconds=1m", PLAIT_BAD_SETTING, "whole number" },
     { ON_ACL_CL "acl_cl.device=abacus", PLAIT_UNAVAILABLE,
