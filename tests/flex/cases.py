@@ -313,11 +313,11 @@ def lists():
     for name, make in recurrent.items():
         case(f"{name}_open_batch", network(make), x, open_axes=[0])
         case(f"{name}_open_length", network(make), x, open_axes=[0, 1])
-    masked = lambda: [
-        keras.Sequential(
-            [layers.Embedding(9, 4, mask_zero=True), layers.LSTM(5, return_sequences=True)]
-        )
-    ]  # noqa: E731
+
+    def masked():
+        embedding = layers.Embedding(9, 4, mask_zero=True)
+        return [keras.Sequential([embedding, layers.LSTM(5, return_sequences=True)])]
+
     case("lstm_masked", network(masked), np.int32([[3, 1, 0, 0], [2, 8, 4, 1]]), open_axes=[0, 1])
     case(
         "conv_lstm",

@@ -61,7 +61,9 @@ static int32_t roll(emitter *e, site *at)
     enum { SHIFTS = 1, AXES };
     (void)at;
     const int32_t rank = emit_declared(e, X)->rank;
-    const int32_t axes = EMIT_BY(e, FLOOR_MOD, emit_cast(e, AXES, PLAIT_I32), MAX(rank, 1));
+    if (!rank)
+        return UNSUPPORTED(e, "its input declares no rank; give it one with tf.ensure_shape");
+    const int32_t axes = EMIT_BY(e, FLOOR_MOD, emit_cast(e, AXES, PLAIT_I32), rank);
     const int32_t shifts =
         EMIT(e, UNSORTED_SEGMENT_SUM, RESHAPE_TO(e, emit_cast(e, SHIFTS, PLAIT_I32), VECTOR(e, -1)),
              RESHAPE_TO(e, axes, VECTOR(e, -1)), VECTOR(e, rank));
