@@ -8,7 +8,8 @@ CORE_LIBS := -linih -lcjson -lprotobuf-nanopb -ldl -lm -pthread
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 $(BUILD)/obj/base/%.o $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_COMPACT)
 # These take little of any command's time.
-$(call objects,$(call sources,core/check core/config) $(wildcard core/api/report_*.c)): \
+$(call objects,$(call sources,core/check core/config core/import/decompose) \
+	$(wildcard core/api/report_*.c)): \
 	PART_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 
 $(LIBRARY): $(CORE_OBJECTS)

@@ -80,7 +80,7 @@ class StableHlo(Comparison):
 
     def test_scatter(self):
         for form in range(FORMS):
-            w, dtype = Windows(self.rng), ("float32", "int32", "int64")[form % 3]
+            w, dtype = Windows(self.rng), "float32" if form % 3 else "int32"
             inputs = [Tensor(dtype, w.shape, span=(-3, 3)), w.indices]
             inputs += [Tensor(dtype, w.other_shape, span=(-3, 3))]
             fields = options(

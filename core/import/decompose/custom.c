@@ -104,7 +104,7 @@ static int32_t hadamard_matrix(emitter *e, int32_t size)
  * along an axis of its own. As in LiteRT, the random_binary_vector plays no part. */
 static int32_t hadamard_rotation(emitter *e, site *at)
 {
-    enum { LARGEST_FACTOR = 64 };
+    enum { LARGEST_FACTOR = 16 };
     const int32_t size = attribute_integer(at, "hadamard_size", 0);
     if (size < 1 || size & (size - 1))
         return emit_fail(e, PLAIT_BAD_MODEL, "its hadamard_size must be a power of two");
