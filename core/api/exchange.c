@@ -86,6 +86,7 @@ plait_status exchange_check_room(const port *output, plait_error *err)
 
 static void take_shape(port *output, const live_tensor *live)
 {
+    output->tensor.dtype = live->dtype; /* A file need not declare that of an inner tensor. */
     output->tensor.rank = live->rank;
     memcpy(output->tensor.dim, live->dim, sizeof live->dim);
 }

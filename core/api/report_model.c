@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static void describe_tensor(json list, const plait_tensor *tensor, const char *name)
+static void describe_tensor(json list, const plait_tensor *tensor, const char *name,
+                            const char *const *axis_names)
 {
     const json report = json_object(list, NULL);
     json_string(report, "name", name ? name : tensor->name);
@@ -14,6 +15,10 @@ static void describe_tensor(json list, const plait_tensor *tensor, const char *n
     for (int32_t i = 0; i < tensor->rank; i++)
         if (tensor->open_dims >> i & 1)
             json_number(open_dims, NULL, i);
+    const json names = json_array(report, "dim_names");
+    for (int32_t i = 0; i < tensor->rank; i++)
+        json_string(names, NULL, axis_names ? axis_names[i] : NULL);
+    json_bool(report, "open_rank", tensor_has_open_rank(tensor));
     for (size_t i = 0; i < tensor->quant.count; i++)
         json_number(scales, NULL, tensor->quant.scale[i]);
     json_integers(report, "zero_point", tensor->quant.zero_point, tensor->quant.count);
@@ -24,10 +29,12 @@ static void describe_interface(json report, const ir_graph *graph, const ir_sign
     const json inputs = json_array(report, "inputs"), outputs = json_array(report, "outputs");
     for (int32_t i = 0; i < graph->in.count; i++)
         describe_tensor(inputs, &graph->tensors[graph->in.at[i]],
-                        signature ? signature->in_names[i] : NULL);
+                        signature ? signature->in_names[i] : NULL,
+                        graph->axis_names ? graph->axis_names[i] : NULL);
     for (int32_t i = 0; i < graph->out.count; i++)
         describe_tensor(outputs, &graph->tensors[graph->out.at[i]],
-                        signature ? signature->out_names[i] : NULL);
+                        signature ? signature->out_names[i] : NULL,
+                        graph->axis_names ? graph->axis_names[graph->in.count + i] : NULL);
 }
 
 static void describe_signatures(json root, const ir_module *module)

@@ -106,6 +106,7 @@ static const char *explain_absence(const outcome *self, plait_op op)
         [FATE_EMPTY] = "folded: its result is empty",
         [FATE_UNUSED] = "removed: nothing needs its result",
         [FATE_REPLACED] = "removed: it is undone by another operator",
+        [FATE_EXPANDED] = "removed: it needs no work of its own",
         [FATE_CANCELLED] = "removed: it is undone by another operator",
     };
     if (belongs_to_core(self, op))
@@ -144,7 +145,8 @@ static void describe_operands(json report, const ir_graph *graph, const ir_node 
 {
     const plait_tensor *declared = node->out.count ? &graph->tensors[node->out.at[0]] : NULL;
     const plait_tensor *result = self->result && declared ? self->result : declared;
-    json_string(report, "name", declared ? declared->name : "");
+    const char *result_name = declared ? declared->name : "";
+    json_string(report, "name", node->name ? node->name : result_name);
     json_integers(report, "shape", result ? result->dim : NULL, result ? (size_t)result->rank : 0);
     json_string(report, "dtype", result ? plait_dtype_name(result->dtype) : NULL);
     json_number(report, "macs", self->macs);

@@ -1,6 +1,7 @@
 /* Running a routine: a stage, the node at its cut, the next stage, and so on. */
 #include "exec/runner.h"
 
+#include "ir/macro.h"
 #include "ops/op.h"
 
 /* A cut or a loop body meets many more shapes than the inputs have. */
@@ -137,18 +138,29 @@ plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_er
 static plait_status cross_cut(machine *owner, frame *self, const draft *before, plait_error *err)
 {
     const routine_node *node = &self->routine->nodes[before->end];
+    if (node->source->macro)
+        return PLAIT_OK;
     const plait_status status = before->exit == EXIT_SHAPE
                                     ? infer_live_shapes(owner, self, node, err)
                                     : run_core_node(owner, self, node, err);
     return status ? draft_blame(before, node, err) : PLAIT_OK;
 }
 
+/* As bits, the inputs of a node at a cut whose values the next stage takes for constants. */
+static uint32_t specialised_inputs(const ir_node *node)
+{
+    if (node->macro)
+        return node->macro->value_inputs;
+    const op_def *def = op_find(node->op);
+    return def->few_values ? def->value_inputs : 0;
+}
+
 static void specialise_on_values(frame *self, const draft *before, bool wanted)
 {
     const routine_node *node = &self->routine->nodes[before->end];
-    const op_def *def = before->exit == EXIT_SHAPE ? op_find(node->source->op) : NULL;
-    for (int32_t i = 0; def && def->few_values && i < node->in.count; i++)
-        if (def->value_inputs >> i & 1)
+    uint32_t inputs = before->exit == EXIT_SHAPE ? specialised_inputs(node->source) : 0;
+    for (int32_t i = 0; inputs && i < node->in.count; i++, inputs >>= 1)
+        if (inputs & 1 && node->in.at[i] >= 0)
             self->tensors.live[node->in.at[i]].from_shapes = wanted;
 }
 

@@ -2,6 +2,7 @@
 #include "ir/tensor.h"
 
 #include "base/number.h"
+#include "ir/view.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -166,6 +167,21 @@ static void decode_scaled(const plait_tensor *tensor, size_t first, size_t count
     }
 }
 
+static void decode_view(const plait_constant *stored, size_t first, size_t count, float *to)
+{
+    const plait_view *view = stored->view;
+    if (view->dtype == PLAIT_F32) {
+        view_gather(view, stored->data, first, count, to);
+        return;
+    }
+    uint16_t halves[256];
+    for (size_t done = 0; done < count; done += COUNT_OF(halves)) {
+        const size_t piece = MIN(count - done, COUNT_OF(halves));
+        view_gather(view, stored->data, first + done, piece, halves);
+        decoders[view->dtype].decode((stretch){ halves, 0, piece, 1, 0 }, to + done);
+    }
+}
+
 void tensor_decode(const plait_tensor *tensor, size_t first, size_t count, void *to)
 {
     const plait_constant *stored = tensor->constant;
@@ -174,6 +190,8 @@ void tensor_decode(const plait_tensor *tensor, size_t first, size_t count, void 
     if (stored->dtype == tensor->dtype)
         memcpy(to, (const char *)stored->data + plait_dtype_bytes(stored->dtype, first),
                plait_dtype_bytes(stored->dtype, count));
+    else if (stored->dtype == STORED_AS_VIEW)
+        decode_view(stored, first, count, to);
     else if (decoders[stored->dtype].scaled)
         decode_scaled(tensor, first, count, to);
     else

@@ -20,6 +20,8 @@ typedef struct ir_node {
     const char *advice;  /* What to do if nothing runs it, such as for a Flex operator; or NULL. */
     plait_attrs attrs;
     ir_list in, out, intermediate;
+    const char *name;             /* The file's own name for this node, or NULL. */
+    const struct ir_macro *macro; /* If not NULL, it is what the PLAIT_OP_CUSTOM node does. */
 } ir_node;
 
 /* Shapes are as declared; only those of inputs, constants and variables are to be trusted. A
@@ -35,6 +37,8 @@ typedef struct ir_graph {
      * Such subgraphs follow their file's own. */
     bool is_decomposition;
     plait_op written_op;
+    /* NULL, or for each input and then each output, the names of its open axes, or NULL. */
+    const char *(*axis_names)[PLAIT_MAX_RANK];
 } ir_graph;
 
 typedef struct ir_signature {
@@ -52,7 +56,7 @@ typedef struct ir_blob {
 
 typedef struct ir_module {
     arena arena;        /* Owns everything below, files included. */
-    const char *format; /* "tflite", "circle", "nnpackage" or "graph" */
+    const char *format; /* "tflite", "circle", "onnx", "nnpackage" or "graph" */
     int32_t graph_count, signature_count, metadata_count, file_count;
     ir_graph *graphs;
     ir_signature *signatures;
@@ -61,7 +65,10 @@ typedef struct ir_module {
     /* Every file that was opened. Only `files` and large constants point into their mappings. */
     held_file *held;
     ir_blob package_settings; /* An nnpackage's configuration file, if it has one. */
-    uint64_t constant_count;  /* Constants have the ids from 1 to this. */
+    /* Its macros settle the types of the tensors within. Only those of the constants, and of the
+     * first subgraph's inputs and outputs, are as declared. */
+    bool types_come_late;
+    uint64_t constant_count; /* Constants have the ids from 1 to this. */
 } ir_module;
 
 #endif

@@ -17,6 +17,9 @@ plait_status ir_blame_node(const ir_module *module, int32_t graph, int32_t index
     char subgraph[32] = "";
     if (graph)
         (void)snprintf(subgraph, sizeof subgraph, " of subgraph %d", graph);
+    if (node->name)
+        return plait_context(err, "operator %d%s (%s '%.200s')", index, subgraph, node->op_name,
+                             node->name);
     if (!*name)
         return plait_context(err, "operator %d%s (%s)", index, subgraph, node->op_name);
     return plait_context(err, "operator %d%s (%s, giving '%.200s')", index, subgraph, node->op_name,

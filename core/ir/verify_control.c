@@ -11,14 +11,14 @@ typedef struct call_site {
     const ir_node *node;
 } call_site;
 
-static plait_status match_types(const ir_graph *caller, ir_list ours, const ir_graph *callee,
+static plait_status match_types(const call_site *site, ir_list ours, const ir_graph *callee,
                                 ir_list theirs, const char *what, plait_error *err)
 {
     if (ours.count != theirs.count)
         return plait_fail(err, PLAIT_BAD_MODEL, "its subgraph has %d %ss, not %d", theirs.count,
                           what, ours.count);
-    for (int32_t i = 0; i < ours.count; i++) {
-        const plait_dtype wanted = caller->tensors[ours.at[i]].dtype;
+    for (int32_t i = 0; i < ours.count && !site->module->types_come_late; i++) {
+        const plait_dtype wanted = site->graph->tensors[ours.at[i]].dtype;
         const plait_dtype found = callee->tensors[theirs.at[i]].dtype;
         if (wanted != found)
             return plait_fail(err, PLAIT_BAD_MODEL, "%s %d of its subgraph is %s, not %s", what, i,
@@ -36,8 +36,8 @@ static plait_status match_callee(const call_site *site, int which, ir_list argum
                                  plait_error *err)
 {
     const ir_graph *callee = callee_of(site, which);
-    PLAIT_TRY(match_types(site->graph, arguments, callee, callee->in, "input", err));
-    return match_types(site->graph, site->node->out, callee, callee->out, "output", err);
+    PLAIT_TRY(match_types(site, arguments, callee, callee->in, "input", err));
+    return match_types(site, site->node->out, callee, callee->out, "output", err);
 }
 
 static plait_status verify_call(const call_site *site, plait_error *err)
@@ -60,8 +60,8 @@ static plait_status verify_while(const call_site *site, plait_error *err)
     const ir_graph *condition = callee_of(site, 0), *body = callee_of(site, 1);
     if (condition->out.count != 1 || condition->tensors[condition->out.at[0]].dtype != PLAIT_BOOL)
         return plait_fail(err, PLAIT_BAD_MODEL, "its condition must give one bool");
-    PLAIT_TRY(match_types(site->graph, site->node->in, condition, condition->in, "input", err));
-    PLAIT_TRY(match_types(site->graph, site->node->in, body, body->out, "output", err));
+    PLAIT_TRY(match_types(site, site->node->in, condition, condition->in, "input", err));
+    PLAIT_TRY(match_types(site, site->node->in, body, body->out, "output", err));
     return match_callee(site, 1, site->node->in, err);
 }
 

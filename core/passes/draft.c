@@ -89,6 +89,18 @@ const plait_constant *draft_make_constant(draft *self, draft_value *value, const
     return tensor->constant = data ? arena_copy(pool, &constant, 1, sizeof constant) : NULL;
 }
 
+bool draft_can_keep(const draft *self, size_t bytes)
+{
+    const lowering *lowered = self->lowered;
+    return (uint64_t)lowered->folded_bytes + self->folded_bytes + bytes <=
+           lowered->config->max_memory;
+}
+
+void draft_count_folded(draft *self, const arena *pool, size_t bytes)
+{
+    *(pool == self->arena ? &self->folded_bytes : &self->lowered->folded_bytes) += bytes;
+}
+
 void draft_insert(draft *self, draft_node *previous, draft_node *node)
 {
     node->previous = previous;

@@ -69,6 +69,7 @@ typedef enum draft_fate {
     FATE_UNUSED,
     FATE_REPLACED,  /* Another node does its work. */
     FATE_CANCELLED, /* It undid, or was undone by, another node. */
+    FATE_EXPANDED,  /* It is a macro, and the nodes before it do its work. */
 } draft_fate;
 
 struct draft_node {
@@ -96,8 +97,9 @@ typedef struct draft {
     guard *guards;
     draft_node *first, *last;
     draft_value *values;
-    int32_t value_count; /* Each value's tensor.index is below it. */
-    size_t folded_bytes; /* Of results that last only as long as the draft. */
+    int32_t value_count;     /* Each value's tensor.index is below it. */
+    size_t folded_bytes;     /* Of results that last only as long as the draft. */
+    uint64_t expanded_count; /* Of the nodes that macros wrote. */
 } draft;
 
 static inline draft_value *value_of(const plait_tensor *tensor)
@@ -131,6 +133,10 @@ draft_node *draft_new_node(draft *self, plait_op op, const plait_attrs *attrs, i
 /* Gives a value elements of its own type. `data` and `pool` must outlive its users. */
 const plait_constant *draft_make_constant(draft *self, draft_value *value, const void *data,
                                           arena *pool);
+
+/* Whether max_memory leaves room for a folded result of this size, and taking that room. */
+bool draft_can_keep(const draft *self, size_t bytes);
+void draft_count_folded(draft *self, const arena *pool, size_t bytes);
 
 /* Puts `node` after `previous`, or first, and makes it the writer of its results. */
 void draft_insert(draft *self, draft_node *previous, draft_node *node);

@@ -8,12 +8,12 @@
 #include "ops/op.h"
 
 /* Results larger than this and than twice their inputs are cheaper to compute than to keep. */
-enum { ALWAYS_FOLDED_BYTES = 64 << 10 };
+enum { ALWAYS_FOLDED_BYTES = 64 << 10, MOST_GROWTH = 2 };
 
 typedef struct folder {
     draft *draft;
     draft_node *node;
-    bool fixed;
+    bool at_any_size;
     arena *pool; /* For the results. */
 } folder;
 
@@ -111,10 +111,10 @@ static bool is_worth_computing(const folder *self)
     for (int32_t i = 0; i < node->out_count; i++)
         if (node->out[i]->dtype == PLAIT_STRING)
             return false;
-    const lowering *lowered = self->draft->lowered;
     const size_t bytes = operand_bytes(node->out, node->out_count);
-    return bytes <= MAX(2 * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES) &&
-           lowered->folded_bytes + self->draft->folded_bytes + bytes <= lowered->config->max_memory;
+    const size_t limit =
+        MAX(MOST_GROWTH * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES);
+    return (self->at_any_size || bytes <= limit) && draft_can_keep(self->draft, bytes);
 }
 
 static void free_team(void *team)
@@ -136,8 +136,7 @@ static plait_status run_alone(const folder *self, const program *compiled, arena
     PLAIT_TRY(program_run_once(compiled, results, team, temporary, err));
     for (int32_t i = 0; i < node->out_count; i++)
         PLAIT_TRY(set_result(self, i, results[i], err));
-    size_t *total = self->fixed ? &self->draft->lowered->folded_bytes : &self->draft->folded_bytes;
-    *total += operand_bytes(node->out, node->out_count);
+    draft_count_folded(self->draft, self->pool, operand_bytes(node->out, node->out_count));
     self->node->fate = FATE_FOLDED;
     return PLAIT_OK;
 }
@@ -199,32 +198,65 @@ static plait_status remember(const folder *self, plait_error *err)
     return PLAIT_OK;
 }
 
-plait_status fold_node(draft *self, backend_set *backends, draft_node *node, plait_error *err)
+static bool has_constant_inputs(const draft_node *node)
+{
+    const op_def *def = op_find(node->node.op);
+    for (int32_t i = 0; i < node->node.in_count; i++)
+        if (node->in[i] && !node->in[i]->constant)
+            return false;
+    return def && !def->random;
+}
+
+static bool asks_shape(plait_op op)
+{
+    return op == PLAIT_OP_SHAPE || op == PLAIT_OP_RANK;
+}
+
+static plait_status fold(const folder *self, backend_set *backends, plait_error *err)
+{
+    draft_node *node = self->node;
+    if (does_nothing(&node->node))
+        return fold_empty(self, err);
+    if (asks_shape(node->node.op))
+        return fold_shape(self, err);
+    if (!has_constant_inputs(node))
+        return PLAIT_OK;
+    if (keeps_stored_bytes(&node->node))
+        return fold_view(self, err);
+    PLAIT_TRY(fold_move(self->draft, node, self->pool, err));
+    return node->fate == FATE_RUNS && is_worth_computing(self)
+               ? compute(self, backends->reference, err)
+               : PLAIT_OK;
+}
+
+/* What is made once for the model is mostly weights, which plugins can pack only if they are
+ * constants, and their zero points. So it is kept at any size, unless it is one pattern repeated.
+ */
+plait_status fold_into(draft *self, backend_set *backends, draft_node *node, arena *pool,
+                       plait_error *err)
 {
     const plait_op op = node->node.op;
-    folder context = { self, node, false, self->arena };
-    if (does_nothing(&node->node))
-        return fold_empty(&context, err);
-    if (op == PLAIT_OP_SHAPE || op == PLAIT_OP_RANK)
-        return fold_shape(&context, err);
+    const bool only_repeats = op == PLAIT_OP_BROADCAST_TO || op == PLAIT_OP_TILE ||
+                              (op == PLAIT_OP_FILL && node->node.out[0]->dtype != PLAIT_I32);
+    return fold(&(folder){ self, node, pool != self->arena && !only_repeats, pool }, backends, err);
+}
 
-    const op_def *def = op_find(op);
-    if (!def || def->random)
+static bool is_fixed(const draft_node *node)
+{
+    if (does_nothing(&node->node) || asks_shape(node->node.op) || !has_constant_inputs(node))
+        return false;
+    for (int32_t i = 0; i < node->node.in_count; i++)
+        if (node->in[i] && !draft_in(node, i)->fixed)
+            return false;
+    return true;
+}
+
+plait_status fold_node(draft *self, backend_set *backends, draft_node *node, plait_error *err)
+{
+    const bool fixed = is_fixed(node);
+    const folder context = { self, node, false, fixed ? &self->lowered->arena : self->arena };
+    if (fixed && recall(&context))
         return PLAIT_OK;
-    context.fixed = true;
-    for (int32_t i = 0; i < node->node.in_count; i++) {
-        if (node->in[i] && !node->in[i]->constant)
-            return PLAIT_OK;
-        context.fixed &= !node->in[i] || draft_in(node, i)->fixed;
-    }
-    if (context.fixed) {
-        if (recall(&context))
-            return PLAIT_OK;
-        context.pool = &self->lowered->arena;
-    }
-    if (keeps_stored_bytes(&node->node))
-        PLAIT_TRY(fold_view(&context, err));
-    else if (is_worth_computing(&context))
-        PLAIT_TRY(compute(&context, backends->reference, err));
-    return context.fixed && node->fate == FATE_FOLDED ? remember(&context, err) : PLAIT_OK;
+    PLAIT_TRY(fold(&context, backends, err));
+    return fixed && node->fate == FATE_FOLDED ? remember(&context, err) : PLAIT_OK;
 }

@@ -1,6 +1,7 @@
 #include "passes/specialise.h"
 
 #include "base/number.h"
+#include "ir/macro.h"
 #include "ir/verify.h"
 #include "ops/op.h"
 #include "passes/rewrite.h"
@@ -168,21 +169,20 @@ static plait_status add_results(const specialiser *self, draft_node *node, plait
     return PLAIT_OK;
 }
 
-static bool shape_needs_data(const op_def *def, const draft_node *node)
+bool needs_unknown_values(uint32_t value_inputs, const draft_node *node)
 {
-    for (int32_t i = 0; def && i < MIN(node->node.in_count, MAX_VALUE_INPUTS); i++)
-        if (def->value_inputs >> i & 1 && node->in[i] && !node->in[i]->constant)
+    for (int32_t i = 0; i < MIN(node->node.in_count, MAX_VALUE_INPUTS); i++)
+        if (value_inputs >> i & 1 && node->in[i] && !node->in[i]->constant)
             return true;
     return false;
 }
 
-static plait_status infer_operator(const specialiser *self, const op_def *def, draft_node *node,
-                                   plait_error *err)
+plait_status infer_operator(draft *self, const op_def *def, draft_node *node, plait_error *err)
 {
     const void **values;
     const void *few[MAX_VALUE_INPUTS] = { NULL };
     if (node->node.in_count > MAX_VALUE_INPUTS)
-        ARENA_NEW(self->draft->arena, values, (size_t)node->node.in_count, err);
+        ARENA_NEW(self->arena, values, (size_t)node->node.in_count, err);
     else
         values = few;
     for (int32_t i = 0; i < MIN(node->node.in_count, MAX_VALUE_INPUTS); i++) {
@@ -192,7 +192,7 @@ static plait_status infer_operator(const specialiser *self, const op_def *def, d
         values[i] = in->constant->data;
         if (in->constant->dtype != in->dtype) {
             float *decoded;
-            ARENA_NEW(self->draft->arena, decoded, plait_element_count(in), err);
+            ARENA_NEW(self->arena, decoded, plait_element_count(in), err);
             tensor_decode(in, 0, plait_element_count(in), decoded);
             values[i] = decoded;
         }
@@ -238,7 +238,7 @@ static plait_status infer(const specialiser *self, const op_def *def, draft_node
 {
     const plait_op op = node->node.op;
     if (def)
-        return infer_operator(self, def, node, err);
+        return infer_operator(self->draft, def, node, err);
     if (op == PLAIT_OP_READ_VARIABLE)
         return infer_read(node, err);
     if (op == PLAIT_OP_CUSTOM)
@@ -264,6 +264,40 @@ static bool access_allocates(const draft_node *node)
             !tensor_same_shape(node->in[0], node->in[1]));
 }
 
+static bool has_fixed_results(const routine *within, const routine_node *node)
+{
+    for (int32_t i = 0; i < node->out.count; i++)
+        if (!within->tensors[node->out.at[i]].fixed)
+            return false;
+    return true;
+}
+
+static plait_status recall_macro(const specialiser *self, draft_node *node, plait_error *err)
+{
+    for (int32_t i = 0; i < node->node.out_count; i++) {
+        draft_value *result;
+        PLAIT_TRY(find_value(self, node->source->out.at[i], &result, err));
+        node->in[node->node.in_count + i] = &result->tensor;
+    }
+    node->fate = FATE_FOLDED;
+    draft_insert(self->draft, self->draft->last, node);
+    return PLAIT_OK;
+}
+
+/* After its cut, the values that it needs are taken for constants. */
+static plait_status specialise_macro(const specialiser *self, draft_node *node, plait_error *err)
+{
+    draft *into = self->draft;
+    if (has_fixed_results(into->routine, node->source))
+        return recall_macro(self, node, err);
+    if (!needs_unknown_values(node->source->source->macro->value_inputs, node))
+        return expand_macro(into, self->backends, node, err);
+    if (into->begin.shaped && into->end == into->begin.node)
+        return plait_fail(err, PLAIT_UNSUPPORTED, "its shape depends on a variable");
+    into->exit = EXIT_SHAPE;
+    return PLAIT_OK;
+}
+
 /* Adds the node at the draft's end, or sets the draft's exit. */
 static plait_status specialise_node(const specialiser *self, plait_error *err)
 {
@@ -283,11 +317,14 @@ static plait_status specialise_node(const specialiser *self, plait_error *err)
     node->rule = source->rule;
     node->node.index = source->position;
     PLAIT_TRY(find_inputs(self, node, err));
+    if (source->source->macro)
+        return specialise_macro(self, node, err);
     if (def)
         PLAIT_TRY(op_check_arity(def, &node->node, err));
 
     const bool shaped = into->begin.shaped && into->end == into->begin.node;
-    if (access_allocates(node) || (!shaped && shape_needs_data(def, node))) {
+    if (access_allocates(node) ||
+        (!shaped && def && needs_unknown_values(def->value_inputs, node))) {
         into->exit = def ? EXIT_SHAPE : EXIT_CORE;
         return PLAIT_OK;
     }
@@ -303,15 +340,18 @@ static plait_status specialise_node(const specialiser *self, plait_error *err)
     return PLAIT_OK;
 }
 
-static void mark_exports(draft *self)
+static plait_status mark_exports(draft *self, backend_set *backends, plait_error *err)
 {
-    for (const draft_node *node = self->first; node; node = node->next) {
-        for (int32_t i = 0; i < node->node.out_count; i++) {
-            draft_value *result = draft_out(node, i);
-            result->exported =
-                !result->fixed && self->routine->tensors[result->origin].last_use >= self->end;
+    const routine *within = self->routine;
+    for (int32_t n = self->begin.node; n < self->end; n++) {
+        const ir_list results = within->nodes[n].out;
+        for (int32_t i = 0; i < results.count; i++) {
+            const routine_tensor *result = &within->tensors[results.at[i]];
+            if (!result->fixed && result->last_use >= self->end)
+                PLAIT_TRY(export_result(self, backends, &within->nodes[n], results.at[i], err));
         }
     }
+    return PLAIT_OK;
 }
 
 plait_status specialise(draft *self, backend_set *backends, const live_tensor *tensors,
@@ -325,6 +365,6 @@ plait_status specialise(draft *self, backend_set *backends, const live_tensor *t
         if (self->exit != EXIT_RETURN)
             break;
     }
-    mark_exports(self);
+    PLAIT_TRY(mark_exports(self, backends, err));
     return draft_sweep(self, err);
 }

@@ -111,8 +111,8 @@ static plait_status survey_node(survey *self, const routine *within, const routi
                                 plait_error *err)
 {
     const plait_op op = node->source->op;
-    bool supplied = is_defined(op);
-    if (op == PLAIT_OP_CUSTOM)
+    bool supplied = is_defined(op) || node->source->macro;
+    if (op == PLAIT_OP_CUSTOM && !supplied)
         PLAIT_TRY(is_supplied(self, within, node, &supplied, err));
     if (supplied)
         return PLAIT_OK;

@@ -1,0 +1,25 @@
+/* The constants that macros make once for the model, found again by how they were made. */
+#ifndef PASSES_LASTING_H
+#define PASSES_LASTING_H
+
+#include "passes/draft.h"
+
+enum { MAX_KEY_BYTES = 1024 };
+
+typedef struct lasting_key {
+    size_t length;
+    char bytes[MAX_KEY_BYTES];
+    const void *elements; /* A literal's, which are compared too. */
+} lasting_key;
+
+/* Each fills `room` and returns it, or NULL if the constant cannot last. */
+const lasting_key *lasting_literal(lasting_key *room, const plait_tensor *like, const void *data);
+/* `node->attrs` is NULL if it has none. */
+const lasting_key *lasting_result(lasting_key *room, const plait_node *node);
+
+/* Both do nothing if `key` is NULL. */
+bool lasting_recall(const lowering *lowered, const lasting_key *key, draft_value *value);
+plait_status lasting_remember(lowering *lowered, const lasting_key *key, draft_value *value,
+                              plait_error *err);
+
+#endif
