@@ -1,16 +1,24 @@
 LIBRARY := $(BUILD)/lib/libplait.so
 STATIC_LIBRARY := $(BUILD)/lib/libplait.a
 SONAME := libplait.so.$(MAJOR)
-CORE_OBJECTS := $(SYSTEM_OBJECTS) \
-	$(call objects,$(wildcard base/*.c) base/system/cores.c $(call sources,core))
+ONNX ?= 1
+TESTS_LEFT_OUT += $(if $(filter 0,$(ONNX)),tests/core/onnx_test.c)
+ONNX_SOURCES := $(call sources,core/import/onnx)
+CORE_OBJECTS := $(SYSTEM_OBJECTS) $(call objects,$(wildcard base/*.c) base/system/cores.c \
+	$(filter-out $(if $(filter 0,$(ONNX)),$(ONNX_SOURCES)),$(call sources,core)))
 CORE_LIBS := -linih -lcjson -lprotobuf-nanopb -ldl -lm -pthread
 
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 $(BUILD)/obj/base/%.o $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_COMPACT)
 # These take little of any command's time.
 $(call objects,$(call sources,core/check core/config core/import/decompose) \
-	$(wildcard core/api/report_*.c)): \
-	PART_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+	$(wildcard core/api/report_*.c) $(ONNX_SOURCES)): PART_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+
+# The stamp has the setting in its name, so a change of ONNX compiles the list of formats again.
+$(BUILD)/obj/core/import/formats.o: PART_FLAGS += $(if $(filter 0,$(ONNX)),-DPLAIT_WITHOUT_ONNX)
+$(BUILD)/obj/core/import/formats.o: $(BUILD)/obj/onnx-$(ONNX).stamp
+$(BUILD)/obj/onnx-%.stamp:
+	@mkdir -p $(@D) && rm -f $(@D)/onnx-*.stamp && touch $@
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)

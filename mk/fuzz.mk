@@ -20,13 +20,14 @@ $(FUZZ_DIR)/damage: $(call objects,tests/fuzz/damage.c tests/fuzz/fuzz.c) $(CORE
 	@ln -sfnr $(PLUGIN_DIR) $(@D)/plait
 	$(LINK) $^ $(CORE_LIBS) -o $@
 
-$(FUZZ_DIR)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/support/flat.c)
+$(FUZZ_DIR)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/support/flat.c \
+	tests/support/onnx_file.c)
 	@mkdir -p $(@D)
-	$(LINK) $^ -o $@
+	$(LINK) $^ -lprotobuf-nanopb -o $@
 
 .PHONY: fuzz fuzz-seeds
 fuzz-seeds: $(FUZZ_DIR)/write-seeds
-	@mkdir -p $(addprefix $(FUZZ_DIR)/seeds/,$(sort $(FUZZERS) manifest model settings))
+	@mkdir -p $(addprefix $(FUZZ_DIR)/seeds/,$(sort $(FUZZERS) manifest model onnx settings))
 	cd $(FUZZ_DIR)/seeds && ../write-seeds
 	cp config/*.ini $(FUZZ_DIR)/seeds/settings
 

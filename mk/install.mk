@@ -10,7 +10,7 @@ MAN_PAGE := $(if $(CROSS),,$(BUILD)/packaging/plait.1)
 
 $(BUILD)/packaging/%: packaging/%.in core/include/plait/base.h
 	@mkdir -p $(@D)
-	sed 's/@VERSION@/$(VERSION)/; s/@MAJOR@/$(MAJOR)/; s/@CORE_LIBS@/$(CORE_LIBS)/' $< >$@
+	sed 's/@VERSION@/$(VERSION)/; s/@MAJOR@/$(MAJOR)/; s/@CORE_LIBS@/$(filter-out %nanopb,$(CORE_LIBS))/' $< >$@
 
 $(BUILD)/packaging/plait.1: packaging/manual.awk packaging/manual-end.man $(CLI)
 	@mkdir -p $(@D)

@@ -1,18 +1,8 @@
-/* Opening a model's files, and copying out of their mappings all but the large constants. */
+/* Copying out of the mappings of a model's files all but the large constants. */
 #include "import/sources.h"
 
 /* A larger constant is likely to be packed, and then need never be copied. */
 enum { MAX_COPIED_CONSTANT_BYTES = 4 << 10 };
-
-plait_status import_open_file(importer *self, const char *path, ir_blob *file)
-{
-    held_file *opened;
-    PLAIT_TRY(held_file_open(self->pool, path, file->name, self->limits->file_bytes, &self->held,
-                             &opened, self->err));
-    file->data = opened->data;
-    file->bytes = opened->bytes;
-    return PLAIT_OK;
-}
 
 /* The pass goes on after a failure, which this remembers. */
 typedef struct detacher {

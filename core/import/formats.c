@@ -1,9 +1,10 @@
 /* Telling what a file is from its first bytes, and handing it to its reader. */
 #include "base/number.h"
+#include "import/onnx/onnx.h"
 #include "import/sources.h"
 #include "import/tflite/tflite.h"
 
-#define CONVERT "; convert it to .tflite or .circle first"
+#define CONVERT "; convert it to .tflite or .onnx first"
 #define MAGIC(offset, text) offset, text, sizeof(text) - 1
 
 enum { IDENTIFIER_OFFSET = 4, HEADER_BYTES = 8, SAMPLE_BYTES = 256 };
@@ -88,13 +89,14 @@ static const char *describe(const ir_blob *file)
             return known->what;
     }
     if (is_onnx(file))
-        return "an ONNX model" CONVERT;
+        return "an ONNX model, which this build of plait leaves out";
     const char *text = describe_text(file);
     if (text)
         return text;
     if (file->bytes < HEADER_BYTES)
         return "truncated: it is too short to be a model";
-    return "not a tflite or circle model: bytes 4 to 7 are neither TFL3 nor CIR0";
+    return "not a tflite, circle or ONNX model: bytes 4 to 7 are neither TFL3 nor CIR0, and it "
+           "does not begin with an ONNX version";
 }
 
 plait_status import_model(importer *self, const ir_blob *file, ir_module *model)
@@ -102,5 +104,9 @@ plait_status import_model(importer *self, const ir_blob *file, ir_module *model)
     for (const struct format *each = formats; each < formats + COUNT_OF(formats); each++)
         if (has_magic(file, each->offset, each->magic, each->magic_bytes))
             return each->read(self, file, model);
+#ifndef PLAIT_WITHOUT_ONNX
+    if (is_onnx(file))
+        return import_onnx(self, file, model);
+#endif
     return BAD_MODEL(self->err, "the file is %s", describe(file));
 }

@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "import/common/folder.h"
 #include "import/sources.h"
 
 #include <sys/stat.h>
@@ -23,6 +24,7 @@ static plait_status import_file(importer *self, const char *path, ir_module *mod
     ir_blob file = { .name = arena_format(self->pool, "%s", path) };
     if (!file.name)
         return out_of_memory(self->err);
+    self->path = file.name;
     PLAIT_TRY(import_open_file(self, path, &file));
     return import_single(self, &file, module);
 }

@@ -1,4 +1,4 @@
-/* Reading .tflite and .circle files and nnpackage folders. The content tells which.
+/* Reading .tflite, .circle and .onnx files and nnpackage folders. The content tells which.
  *
  * In an imported module:
  *   - every tensor index, operand list and signature is in range, and -1 is only among a node's

@@ -1,47 +1,16 @@
 /* An nnpackage: a folder with a manifest, models and perhaps settings. */
+#include "import/common/folder.h"
 #include "import/manifest.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 
 #define MANIFEST_PATH "metadata/MANIFEST"
 
-static bool climbs(const char *path)
-{
-    for (const char *at = path; (at = strstr(at, "..")); at += 2)
-        if ((at == path || at[-1] == '/') && (!at[2] || at[2] == '/'))
-            return true;
-    return false;
-}
-
-static bool is_inside(const char *root, const char *path)
-{
-    const size_t length = strlen(root);
-    return !strncmp(path, root, length) && (path[length] == '/' || length == 1);
-}
-
-/* `root` has no links in it. A file that does not exist leaves `file->data` NULL. */
-static plait_status map_inside(importer *self, const char *root, ir_blob *file)
-{
-    /* Judged by its spelling first, so that the message tells nothing of what exists outside. */
-    if (file->name[0] == '/' || climbs(file->name))
-        return BAD_MODEL(self->err, "the path leads outside the package");
-    const char *joined = arena_format(self->pool, "%s/%s", root, file->name);
-    if (!joined)
-        return out_of_memory(self->err);
-    char resolved[PATH_MAX];
-    if (!realpath(joined, resolved))
-        return errno == ENOENT ? PLAIT_OK : held_file_system_error(self->err);
-    if (!is_inside(root, resolved))
-        return BAD_MODEL(self->err, "the path leads outside the package, or to its root");
-    return import_open_file(self, resolved, file);
-}
-
 static plait_status read_manifest(importer *self, const char *root, manifest *package)
 {
     ir_blob text = { .name = MANIFEST_PATH };
-    if (map_inside(self, root, &text) != PLAIT_OK ||
+    if (import_open_inside(self, root, &text) != PLAIT_OK ||
         (text.data && manifest_parse(self, &text, package) != PLAIT_OK))
         return plait_context(self->err, MANIFEST_PATH);
     if (!text.data)
@@ -52,10 +21,13 @@ static plait_status read_manifest(importer *self, const char *root, manifest *pa
 
 static plait_status read_model(importer *self, const char *root, ir_blob *file, ir_module *model)
 {
-    PLAIT_TRY(map_inside(self, root, file));
+    PLAIT_TRY(import_open_inside(self, root, file));
     if (!file->data)
         return BAD_MODEL(self->err, "the manifest lists it, but the package has no such file");
-    return import_model(self, file, model);
+    PLAIT_TRY(import_model(self, file, model));
+    if (model->types_come_late)
+        return BAD_MODEL(self->err, "a package holds only tflite and circle models");
+    return PLAIT_OK;
 }
 
 static plait_status read_models(importer *self, const char *root, const manifest *package,
@@ -89,7 +61,7 @@ plait_status import_package(importer *self, const char *folder, ir_module *modul
     PLAIT_TRY(read_models(self, root, &package, module));
     module->format = "nnpackage";
     module->package_settings.name = package.config;
-    if (package.config && map_inside(self, root, &module->package_settings) != PLAIT_OK)
+    if (package.config && import_open_inside(self, root, &module->package_settings) != PLAIT_OK)
         return plait_context(self->err, "%.200s", package.config);
     return PLAIT_OK;
 }

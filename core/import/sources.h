@@ -4,9 +4,7 @@
 
 #include "import/common/importer.h"
 
-/* file.c: holds a regular file for as long as the arena lives. `file->name` must be set. */
-plait_status import_open_file(importer *self, const char *path, ir_blob *file);
-/* Copies all that the module borrows from a mapped file, but for its large constants. */
+/* file.c: copies all that the module borrows from a mapped file, but for its large constants. */
 plait_status import_detach(importer *from, ir_module *module);
 
 /* formats.c: reads one model of any format, or says what the file is instead. Fills the format,

@@ -20,7 +20,7 @@ bool dynamic_range_is_asymmetric(const plait_node *node)
     const plait_tensor *x = node->in[0], *w = node->in[1];
     switch (node->op) {
     case PLAIT_OP_CONV_2D:
-        return scales_differ(&w->quant) || x->dim[3] != w->dim[3];
+        return node->attrs->asymmetric_inputs || scales_differ(&w->quant) || x->dim[3] != w->dim[3];
     case PLAIT_OP_DEPTHWISE_CONV_2D:
     case PLAIT_OP_TRANSPOSE_CONV:
         return true;

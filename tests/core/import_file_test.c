@@ -16,7 +16,7 @@ static const struct stranger {
     { CONTENT(""), "the file is empty" },
     { CONTENT("version https://git-lfs.github.com/spec/v1\noid sha256:0\n"), "git lfs pull" },
     { CONTENT("\xef\xbb\xbf\n\n<!DOCTYPE html>\n<html>"), "a web page" },
-    { CONTENT("\x08\x08\x12\x07pytorch"), "an ONNX model" },
+    { CONTENT("\x08\x08\x12\x07pytorch"), "ONNX" },
     { CONTENT("PK\3\4\x14\0\0\0"), "a zip archive" },
     { CONTENT("\x89HDF\r\n\x1a\n"), "Keras" },
     { CONTENT("{ \"models\": [] }"), "give its folder" },

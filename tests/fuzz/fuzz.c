@@ -51,6 +51,22 @@ bool fuzz_run(plait_model *model)
     return ran;
 }
 
+/* Runs it too, if it does. */
+static bool opens(const uint8_t *data, size_t bytes, const char *backend)
+{
+    plait_model *model;
+    if (plait_model_from_memory(data, bytes, fuzz_settings(backend, "1M"), &model, NULL))
+        return false;
+    (void)fuzz_run(model);
+    return true;
+}
+
+void fuzz_model(const uint8_t *data, size_t bytes)
+{
+    if (opens(data, bytes, "reference"))
+        (void)opens(data, bytes, CPU_PLUGIN);
+}
+
 void fuzz_write(const char *path, const void *data, size_t bytes)
 {
     (void)remove(path); /* Truncating a file instead makes ext4 flush it on close. */

@@ -14,6 +14,8 @@ const plait_settings *fuzz_settings(const char *backend, const char *max_memory)
 /* Prepares and runs each signature on inputs of zeros, and frees the model. Returns whether the
  * main subgraph ran. */
 bool fuzz_run(plait_model *model);
+/* Opens and runs a file's bytes, on the reference and on the CPU's plugin. */
+void fuzz_model(const uint8_t *data, size_t bytes);
 
 /* Replaces a file in the working folder, and aborts if it cannot. */
 void fuzz_write(const char *path, const void *data, size_t bytes);

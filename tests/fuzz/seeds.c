@@ -1,6 +1,7 @@
 /* Writes the fuzzers' first inputs under the working folder, each target's in a folder of its name.
  */
 #include "support/flat.h"
+#include "support/onnx_file.h"
 
 #include <plait/op_codes.h>
 #include <stdio.h>
@@ -212,9 +213,18 @@ static void write_cli_inputs(void)
     write_text("media/object.json", "{\"1\": [\"n\", \"bee\"], \"0\": \"ant\"}");
 }
 
+static void write_onnx_models(void)
+{
+    const proto files[] = { onnx_conv_model(1), onnx_control_model(), onnx_quantised_model() };
+    const char *const names[] = { "onnx/conv", "onnx/control", "onnx/quantised" };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        write_seed(names[i], files[i].data, files[i].bytes);
+}
+
 int main(void)
 {
     write_models();
+    write_onnx_models();
     write_package();
     write_recipes();
     write_cli_inputs();

@@ -109,8 +109,7 @@ static uint64_t nearest_integer(plait_dtype dtype, double value)
     return value > (double)(int64_t)least ? (uint64_t)(int64_t)value : least;
 }
 
-/* In the lowest bytes. */
-static uint64_t stored_bits(plait_dtype dtype, double value)
+uint64_t emit_stored_bits(plait_dtype dtype, double value)
 {
     uint64_t bits;
     switch (dtype) {
@@ -136,7 +135,7 @@ int32_t emit_scalar(emitter *self, plait_dtype dtype, double value)
     if (!dtype_is_plain(dtype) || dtype == PLAIT_C128)
         return emit_fail(self, PLAIT_UNSUPPORTED, "it is not implemented for %s",
                          plait_dtype_name(dtype));
-    const uint64_t bits = stored_bits(dtype, value);
+    const uint64_t bits = emit_stored_bits(dtype, value);
     return emit_constant(self, dtype, (ir_list){ 0 }, copy_items(self, &bits, 1, 1, sizeof bits));
 }
 

@@ -45,6 +45,8 @@ static inline plait_dtype emit_dtype(const emitter *self, int32_t tensor)
 int32_t emit_constant(emitter *self, plait_dtype dtype, ir_list dims, const void *data);
 /* A scalar of a real type or bool. An integer takes the nearest value in its range. */
 int32_t emit_scalar(emitter *self, plait_dtype dtype, double value);
+/* That scalar's element, in the lowest bytes. */
+uint64_t emit_stored_bits(plait_dtype dtype, double value);
 /* An int32 vector. */
 int32_t emit_vector(emitter *self, ir_list values);
 #define VECTOR(self, ...) emit_vector(self, LIST(__VA_ARGS__))

@@ -10,6 +10,7 @@ typedef struct importer {
     arena *pool;
     const import_limits *limits;
     plait_error *err;
+    const char *path; /* Of the model, if it is one file and not in memory. */
     held_file *held;
     uint64_t memory_used, node_count, constant_count;
     /* A FlatBuffer can name one table any number of times, so a small file could describe a vast

@@ -1,0 +1,212 @@
+/* The operators for attention that ONNX Runtime's optimisers and model builder write. */
+#include "import/onnx/ops/attention.h"
+
+/* A mask of one axis gives each sequence's length. Any other is 0 for the keys to hide. */
+static void mask_padding(builder *b, attention *self, value mask)
+{
+    const double filler = real_attribute(b, "mask_filter_value", -10000);
+    if (mask && mask->rank == 1) {
+        implemented(b, mask->dim[0] == self->q->dim[0], "a mask with the starts of sequences");
+        add_bias(
+            b, self,
+            APPLY(b, LESS, counting(b, mask->dtype, self->k->dim[2], 0), unsqueezed(b, mask, 0, 3)),
+            filler);
+    } else if (mask) {
+        implemented(b, mask->rank == 2 || mask->rank == 3, "a mask of other than 1 to 3 axes");
+        const sizes shape =
+            SIZES(mask->dim[0], 1, mask->rank == 3 ? mask->dim[1] : 1, mask->dim[mask->rank - 1]);
+        add_bias(b, self, FORMULA(b, "mask: mask > 0", reshaped(b, mask, shape)), filler);
+    }
+    if (integer_attribute(b, "unidirectional", 0))
+        add_bias(
+            b, self,
+            FORMULA(b, "d: d >= 0",
+                    distances(b, self, scalar(b, PLAIT_I64, self->k->dim[2] - self->q->dim[2]))),
+            -INFINITY);
+}
+
+static value biased_heads(builder *b, value x, value bias, int64_t *first)
+{
+    NEED(b, x->rank, "it cannot attend to a scalar");
+    const int64_t width = x->dim[x->rank - 1];
+    if (bias && x->rank == 3) {
+        const bool lasting = begin_lasting_for(b, bias);
+        bias = sliced(b, bias, 0, *first, width);
+        end_lasting(b, lasting);
+        x = APPLY(b, ADD, x, bias);
+    }
+    *first += width;
+    return split_heads(b, x, integer_attribute(b, "num_heads", 0));
+}
+
+static void expand_multi_head(builder *b)
+{
+    enum { QUERY, KEY, VALUE, BIAS, PADDING, ATTENTION_BIAS, PAST_KEY, PAST_VALUE, FURTHER };
+    attention self = { .scale = real_attribute(b, "scale", 0) };
+    int64_t first = 0;
+    implemented(b, optional(b, VALUE) && !optional(b, FURTHER), "a packed input or a shared cache");
+    self.q = biased_heads(b, ranked_input(b, QUERY, 3, 3), optional(b, BIAS), &first);
+    self.k = biased_heads(b, input(b, KEY), optional(b, BIAS), &first);
+    self.v = biased_heads(b, input(b, VALUE), optional(b, BIAS), &first);
+    if (optional(b, PAST_KEY)) {
+        self.k = CONCATENATED(b, 2, input(b, PAST_KEY), self.k);
+        self.v = CONCATENATED(b, 2, input(b, PAST_VALUE), self.v);
+    }
+    mask_padding(b, &self, optional(b, PADDING));
+    if (optional(b, ATTENTION_BIAS))
+        add_bias(b, &self, input(b, ATTENTION_BIAS), 0);
+    give(b, 0, join_heads(b, attended(b, &self)));
+    give(b, 1, self.k);
+    give(b, 2, self.v);
+}
+
+/* It includes the layer that makes the queries, keys and values. */
+static void expand_self_attention(builder *b)
+{
+    enum { X, WEIGHTS, BIAS, PADDING, PAST, ATTENTION_BIAS, FURTHER };
+    value all = multiplied(b, ranked_input(b, X, 3, 3), ranked_input(b, WEIGHTS, 2, 2),
+                           optional(b, BIAS), false),
+          parts[3];
+    sizes widths;
+    if (!list_operand(b, "qkv_hidden_sizes", -1, &widths) || widths.count != 3)
+        widths = repeated(3, all->dim[2] / 3);
+    implemented(b, !optional(b, FURTHER), "a shared cache");
+    int64_t first = 0;
+    for (int i = 0; i < 3; i++)
+        parts[i] = biased_heads(b, sliced(b, all, 2, first, widths.at[i]), NULL, &first);
+    for (int i = 0; i < 2 && optional(b, PAST); i++)
+        parts[1 + i] = CONCATENATED(b, 2, picked(b, input(b, PAST), 0, i), parts[1 + i]);
+    attention self = { parts[0], parts[1], parts[2], .scale = real_attribute(b, "scale", 0) };
+    mask_padding(b, &self, optional(b, PADDING));
+    if (optional(b, ATTENTION_BIAS))
+        add_bias(b, &self, input(b, ATTENTION_BIAS), 0);
+    give(b, 0, join_heads(b, attended(b, &self)));
+    if (gives(b, 1))
+        give(b, 1, CONCATENATED(b, 0, unsqueezed(b, self.k, 1, 0), unsqueezed(b, self.v, 1, 0)));
+}
+
+static value rotated_at(builder *b, value x, value positions, int32_t cosine_input,
+                        const char *interleaving)
+{
+    return rotated(b, x, gathered(b, ranked_input(b, cosine_input, 2, 2), 0, positions),
+                   gathered(b, ranked_input(b, cosine_input + 1, 2, 2), 0, positions),
+                   integer_attribute(b, interleaving, 0));
+}
+
+/* A single position is that of the first query. */
+static void expand_rotary_embedding(builder *b)
+{
+    value x = ranked_input(b, 0, 3, 4), positions = input(b, 1);
+    const int64_t half = ranked_input(b, 2, 2, 2)->dim[1],
+                  heads = integer_attribute(b, "num_heads", 0);
+    value split = split_heads(b, x, heads || !half ? heads : x->dim[2] / (2 * half));
+    if (plait_element_count(positions) == 1)
+        positions = APPLY(b, ADD, reshaped(b, positions, SIZES(1, 1)),
+                          counting(b, positions->dtype, split->dim[2], 0));
+    (void)attribute(b, "rotary_embedding_dim");
+    implemented(b, real_attribute(b, "scale", 1) == 1, "a scale");
+    value y = rotated_at(b, split, positions, 2, "interleaved");
+    give(b, 0, x->rank == 4 ? y : join_heads(b, y));
+}
+
+/* The cache of `length` positions: the past, with each sequence's news at its own offset. */
+static value updated_cache(builder *b, value past, value news, value offsets, int64_t length)
+{
+    if (!past)
+        return padded_axis(b, news, 2, 0, length - news->dim[2], NULL);
+    const int32_t batch = news->dim[0];
+    value *rows = scratch(b, (size_t)batch, sizeof(value));
+    past = padded_axis(b, past, 2, 0, length - past->dim[2], NULL);
+    for (int32_t i = 0; i < batch; i++) {
+        value begin = padded_axis(b, picked(b, offsets, 0, i), 0, 2, 1, NULL);
+        rows[i] = NODE(b, DYNAMIC_UPDATE_SLICE, NULL, sliced(b, past, 0, i, 1),
+                       sliced(b, news, 0, i, 1), begin);
+    }
+    return concatenated(b, (values){ batch, rows }, 0);
+}
+
+enum {
+    QUERY,
+    KEY,
+    VALUE,
+    PAST_KEY,
+    PAST_VALUE,
+    LAST_KEYS,
+    TOTAL,
+    COSINES,
+    SINES,
+    POSITIONS,
+    ATTENTION_BIAS,
+    FURTHER
+};
+
+static attention grouped_operands(builder *b)
+{
+    const int64_t heads = integer_attribute(b, "num_heads", 0),
+                  groups = integer_attribute(b, "kv_num_heads", 0);
+    attention self = { .scale = real_attribute(b, "scale", 0),
+                       .cap = real_attribute(b, "softcap", 0) };
+    value query = ranked_input(b, QUERY, 3, 3);
+    if (optional(b, KEY) && plait_element_count(input(b, KEY))) {
+        self.q = split_heads(b, query, heads);
+        self.k = split_heads(b, input(b, KEY), groups);
+        self.v = split_heads(b, input(b, VALUE), groups);
+    } else {
+        value all = split_heads(b, query, heads + 2 * groups);
+        self.q = sliced(b, all, 1, 0, heads);
+        self.k = sliced(b, all, 1, heads, groups);
+        self.v = sliced(b, all, 1, heads + groups, groups);
+    }
+    return self;
+}
+
+static void expand_group_query(builder *b)
+{
+    attention self = grouped_operands(b);
+    const int64_t batch = self.q->dim[0], queries = self.q->dim[2],
+                  total = product_of(b, SIZES(integer_at(b, input(b, TOTAL), 0)));
+    const int32_t behind = integer_attribute(b, "local_window_size", -1);
+    for (int32_t i = FURTHER; i < b->node->in_count; i++)
+        implemented(b, !optional(b, i), "a sink, a quantised cache or a norm of the heads");
+    implemented(b, batch && integer_attribute(b, "smooth_softmax", 0) <= 0,
+                "a smooth softmax or an empty batch");
+    /* A first prompt begins at 0. Later queries end at each sequence's last key. */
+    value offsets = constant(b, PLAIT_I64, SIZES(1, 1), &(int64_t){ 0 });
+    if (total > queries)
+        offsets =
+            APPLY(b, SUB, reshaped(b, cast(b, input(b, LAST_KEYS), PLAIT_I64), SIZES(batch, 1)),
+                  scalar(b, PLAIT_I64, (double)queries - 1));
+    if (integer_attribute(b, "do_rotary", 0)) {
+        value positions = total > queries && optional(b, POSITIONS)
+                              ? input(b, POSITIONS)
+                              : APPLY(b, ADD, offsets, counting(b, PLAIT_I64, queries, 0));
+        self.q = rotated_at(b, self.q, positions, COSINES, "rotary_interleaved");
+        self.k = rotated_at(b, self.k, positions, COSINES, "rotary_interleaved");
+    }
+    (void)attribute(b, "rotary_interleaved");
+    value past_key = optional(b, PAST_KEY),
+          past_value = past_key ? ranked_input(b, PAST_VALUE, 4, 4) : NULL;
+    const int64_t length = MAX(total, past_key ? past_key->dim[2] : 0);
+    value keys = updated_cache(b, total > queries ? past_key : NULL, self.k, offsets, length);
+    value contents = updated_cache(b, total > queries ? past_value : NULL, self.v, offsets, length);
+    self.k = sliced(b, keys, 2, 0, total);
+    self.v = sliced(b, contents, 2, 0, total);
+    add_bias(b, &self,
+             FORMULA(b, "d, window: d >= 0 & d < window",
+                     distances(b, &self, unsqueezed(b, offsets, 0, 2)),
+                     scalar(b, PLAIT_I64, behind > 0 ? (double)behind : INFINITY)),
+             -INFINITY);
+    if (optional(b, ATTENTION_BIAS))
+        add_bias(b, &self, sliced(b, input(b, ATTENTION_BIAS), -1, 0, total), 0);
+    give(b, 0, join_heads(b, attended(b, &self)));
+    give(b, 1, keys);
+    give(b, 2, contents);
+}
+
+const onnx_op onnx_decoder_ops[] = {
+    { "Attention", expand_self_attention, .traits = ONNX_MICROSOFT },
+    { "GroupQueryAttention", expand_group_query, INPUT(TOTAL), ONNX_MICROSOFT },
+    { "MultiHeadAttention", expand_multi_head, .traits = ONNX_MICROSOFT },
+    { "RotaryEmbedding", expand_rotary_embedding, .traits = ONNX_MICROSOFT },
+    { NULL },
+};

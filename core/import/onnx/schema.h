@@ -1,0 +1,78 @@
+/* The numbers of the fields that plait reads, by message. */
+#ifndef IMPORT_ONNX_SCHEMA_H
+#define IMPORT_ONNX_SCHEMA_H
+
+enum {
+    MODEL_PRODUCER_NAME = 2,
+    MODEL_DOMAIN = 4,
+    MODEL_VERSION = 5,
+    MODEL_DESCRIPTION = 6,
+    MODEL_GRAPH = 7,
+    MODEL_OPSETS = 8,
+    MODEL_PROPERTIES = 14,
+    MODEL_FUNCTIONS = 25,
+};
+enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
+enum { PAIR_KEY = 1, PAIR_VALUE = 2 };
+enum {
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUTS = 4,
+    FUNCTION_OUTPUTS = 5,
+    FUNCTION_NODES = 7,
+    FUNCTION_OPSETS = 9,
+    FUNCTION_DOMAIN = 10,
+    FUNCTION_DEFAULTS = 11,
+    FUNCTION_OVERLOAD = 13,
+};
+enum {
+    GRAPH_NODES = 1,
+    GRAPH_NAME = 2,
+    GRAPH_INITIALISERS = 5,
+    GRAPH_DESCRIPTION = 10,
+    GRAPH_INPUTS = 11,
+    GRAPH_OUTPUTS = 12,
+    GRAPH_SPARSE_INITIALISERS = 15,
+};
+enum {
+    NODE_INPUTS = 1,
+    NODE_OUTPUTS = 2,
+    NODE_NAME = 3,
+    NODE_OPERATOR = 4,
+    NODE_ATTRIBUTES = 5,
+    NODE_DOMAIN = 7,
+    NODE_OVERLOAD = 8,
+};
+enum {
+    ATTRIBUTE_NAME = 1,
+    ATTRIBUTE_FLOAT = 2,
+    ATTRIBUTE_INTEGER = 3,
+    ATTRIBUTE_STRING = 4,
+    ATTRIBUTE_TENSOR = 5,
+    ATTRIBUTE_GRAPH = 6,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTEGERS = 8,
+    ATTRIBUTE_STRINGS = 9,
+    ATTRIBUTE_REFERENCE = 21,
+};
+enum {
+    TENSOR_DIMS = 1,
+    TENSOR_TYPE = 2,
+    TENSOR_FLOATS = 4,
+    TENSOR_INT32S = 5,
+    TENSOR_STRINGS = 6,
+    TENSOR_INT64S = 7,
+    TENSOR_NAME = 8,
+    TENSOR_RAW = 9,
+    TENSOR_DOUBLES = 10,
+    TENSOR_UINT64S = 11,
+    TENSOR_EXTERNAL = 13,
+    TENSOR_IS_EXTERNAL = 14,
+};
+/* A graph's input or output, and the messages within it. */
+enum { PORT_NAME = 1, PORT_TYPE = 2 };
+enum { TYPE_TENSOR = 1 };
+enum { TENSOR_TYPE_ELEMENT = 1, TENSOR_TYPE_SHAPE = 2 };
+enum { SHAPE_AXES = 1 };
+enum { AXIS_SIZE = 1, AXIS_NAME = 2 };
+
+#endif
