@@ -1,4 +1,4 @@
-"""Run .tflite, .circle and nnpackage models: `plait.Model(path)(x)`."""
+"""Run .tflite, .circle, .onnx and nnpackage models: `plait.Model(path)(x)`."""
 
 from plait._native import VERSION
 from plait.aliases import install_aliases

@@ -17,6 +17,7 @@ _LITERT_MODULES = (
 
 # plait's module for each foreign name.
 ALIASES = {
+    "onnxruntime": "plait.onnxruntime",
     "tflite_runtime.interpreter": "plait.litert",
     **{f"ai_edge_litert.{module}": "plait.litert" for module in _LITERT_MODULES},
 }

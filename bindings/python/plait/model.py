@@ -14,7 +14,7 @@ from plait.settings import StrPath, Value, native_options
 from plait.signature import Report, Session, Signature
 from plait.tensor import Array, Tensor, from_bytes
 
-# An nnpackage's files, by their paths in its folder.
+# The files of an nnpackage, or of an ONNX model that has several, by their paths in its folder.
 Package: TypeAlias = dict[str, bytes]
 # A signature's key, and the tensors that were chosen as its outputs.
 Choice: TypeAlias = tuple[bytes | None, tuple[int, ...]]
@@ -42,7 +42,7 @@ class Model(Signature):
     """A model with its own state. To call it is to run its main subgraph.
 
     Args:
-        source: The path of a .tflite or .circle file or an nnpackage folder, or a file's content.
+        source: The path of a .tflite, .circle or .onnx file or an nnpackage folder, or a file's content.
         config: The path of an INI file.
         settings: Values by "section.key", such as {"ops.ADD": "reference"}.
         float_io: Quantise float inputs and dequantise outputs, where those are quantised.
@@ -104,7 +104,11 @@ class Model(Signature):
             if file is None:
                 break
             files[os.fsdecode(file[0])] = file[1]
-        return files if _MANIFEST in files else next(iter(files.values()))
+        first, *others = files
+        if _MANIFEST in files:
+            return files
+        # An ONNX model comes first, by its whole path, and then the files of its weights.
+        return {Path(first).name: files.pop(first), **files} if others else files[first]
 
     def __setstate__(self, state: State) -> None:
         content, options, float_io, *choices = state
@@ -126,7 +130,9 @@ class Model(Signature):
                 path = Path(folder, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-            self._open(Path(folder), options, float_io)
+            self._open(
+                Path(folder, "" if _MANIFEST in content else next(iter(content))), options, float_io
+            )
 
     def __copy__(self) -> Self:
         return self.clone()

@@ -1,0 +1,1 @@
+"""ONNX models that edge users run, beside ONNX Runtime."""

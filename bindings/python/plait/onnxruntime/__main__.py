@@ -1,0 +1,3 @@
+from plait.launch import launch
+
+launch("plait.onnxruntime")
