@@ -1,5 +1,7 @@
 #include "plan/fallback.h"
 
+#include "base/number.h"
+#include "ops/op.h"
 #include "plan/stage.h"
 
 static const double largest_quiet_share = 0.1;
@@ -11,12 +13,23 @@ static bool fell_back(const placed_node *node, const choices *from)
            node->cause == PLACED_BY_ORDER;
 }
 
+/* The backends' estimates are for placement. They leave out the cost of a call, and the products
+ * of recurrent cells, which are all the time of a streaming model. */
+static double seconds_of(const placed_node *node, const choices *from)
+{
+    const double call_seconds = 1e-7;
+    const double product_seconds = node->backend == from->backends->reference ? 1e-9 : 5e-11;
+    const op_def *def = op_find(node->drafted->node.op);
+    const double products = def && def->state_inputs ? draft_node_macs(node->drafted) : 0;
+    return MAX(stage_node_seconds(node), call_seconds) + products * product_seconds;
+}
+
 void stage_weigh_fallback(stage *self, const choices *from)
 {
     fallback_share *share = &self->fallback;
     const placed_node *slowest = NULL;
     for (const placed_node *node = self->nodes; node < self->nodes + self->node_count; node++) {
-        const double seconds = stage_node_seconds(node);
+        const double seconds = seconds_of(node, from);
         share->seconds += seconds;
         if (!fell_back(node, from))
             continue;
