@@ -66,6 +66,34 @@ static plait_graph *loop(bool joins)
     return g;
 }
 
+/* while (count != 0) (count, a, b) = (count - 1, a with b[0] at count, the a before or b) */
+START_TEST(a_loop_updates_only_its_own_copy)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t count = plait_graph_input(g, INT);
+    const int32_t a = plait_graph_input(g, TENSOR(PLAIT_F32, SHAPE(4)));
+    const int32_t results[] = { plait_graph_tensor(g, INT), plait_graph_tensor(g, F32),
+                                plait_graph_tensor(g, F32) };
+    NODE(g, WHILE, ATTRS(.subgraph = { 1, 2 }), OF(count, a, a), results, 3);
+    plait_graph_output(g, results[1]);
+    plait_graph_output(g, results[2]);
+    loop_parameters(g);
+    plait_graph_output(g, APPLY(g, PLAIT_OP_NOT_EQUAL, NULL, BOOL, 0, integer(g, 0)));
+    loop_parameters(g);
+    plait_graph_output(g, APPLY(g, PLAIT_OP_SUB, NULL, INT, 0, integer(g, 1)));
+    const int32_t first = OP(g, SLICE, 2, INTEGERS(g, 0), INTEGERS(g, 1));
+    plait_graph_output(g, OP(g, DYNAMIC_UPDATE_SLICE, 1, first, 0));
+    plait_graph_output(g, _i ? 1 : 2);
+    plait_session *session = session_from(g, "backends=cpu strict=true");
+    for (int round = 0; round < 2; round++) {
+        (void)RUN(session, &(int32_t){ 3 }, (float[]){ 7, 1, 2, 3 });
+        EXPECT(session, 0, 7, 7, 7, 7);
+        EXPECT(session, 1, 7, 1, _i ? 7 : 2, _i ? 7 : 3);
+    }
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(loops_may_swap_and_grow_what_they_carry)
 {
     plait_session *session = mock_session(loop(true), on_near);
@@ -340,6 +368,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("runtime_control");
     ADD_TEST(suite, branches_may_give_different_shapes);
+    add_test_rows(suite, a_loop_updates_only_its_own_copy, 2);
     ADD_TEST(suite, loops_may_swap_and_grow_what_they_carry);
     add_test_rows(suite, an_endless_loop_can_be_stopped, 2);
     ADD_TEST(suite, a_cut_is_keyed_by_shape_not_by_value);

@@ -57,6 +57,7 @@ def write(folder, function, inputs, open_axes, tolerance):
 
 
 if __name__ == "__main__":
+    tf.get_logger().setLevel("ERROR")
     tf.keras.utils.set_random_seed(1)
     for name, case in CASES.items():
         if name.startswith(tuple(sys.argv[2:]) or ""):
