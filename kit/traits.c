@@ -226,7 +226,8 @@ static double float_error(const kit_node *node, const kit_tensor *result)
 }
 
 /* Any result may be stored as a half. A product's factors may be halves too, and so may its sums of
- * up to 64 terms, which makes another random walk. */
+ * up to 64 terms, which makes another random walk, with two roundings for each term. At its longest
+ * that is the 1% which `plait check` allows. */
 static double half_error(const kit_node *node, const kit_tensor *result)
 {
     enum { HALF_TERMS = 64 };
@@ -235,7 +236,7 @@ static double half_error(const kit_node *node, const kit_tensor *result)
     const bool multiplies = sum == WEIGHTS || sum == INNER || node->op == PLAIT_OP_SDPA;
     if (!multiplies || has_scaled_input(node))
         return rounding * largest;
-    return rounding * (2 + sqrt(fmin(term_count(node, result), HALF_TERMS))) * fmax(1, largest);
+    return rounding * (4 + 2 * sqrt(fmin(term_count(node, result), HALF_TERMS))) * fmax(1, largest);
 }
 
 double kit_own_error(const kit_node *node, const kit_tensor *result, bool fp16)

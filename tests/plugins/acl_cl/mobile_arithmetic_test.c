@@ -39,13 +39,15 @@ static void assert_bits_are_the_references(network *build, plait_session *sessio
     plait_session_free(reference);
 }
 
+static size_t layer_count;
+
 /* Both sides have zero points. The layers read single bytes, words and quads of words. */
 static void unsigned_layers(plait_graph *graph)
 {
     static const int32_t channels[] = { 3, 24, 32, 7 };
     const plait_attrs attrs = { .stride_h = 1, .stride_w = 1 };
     int32_t x = plait_graph_input(graph, TENSOR(PLAIT_U8, SHAPE(1, 9, 11, 3), QUANT(1, 121)));
-    for (size_t i = 1; i < 4; i++) {
+    for (size_t i = 1; i <= layer_count; i++) {
         const float scale = 0.002F / sqrtf((float)channels[i - 1]);
         const int32_t w = random_integers(
             graph, TENSOR(PLAIT_U8, SHAPE(channels[i], 3, 3, channels[i - 1]), QUANT(scale, 131)));
@@ -58,6 +60,7 @@ static void unsigned_layers(plait_graph *graph)
 
 static const struct dot_case {
     const char *settings, *extensions, *built_ins, *source;
+    bool has_all_layers; /* One is enough to try a spelling. */
 } dots[] = {
     { "acl_cl.family=mali",
       "cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int8",
@@ -65,8 +68,8 @@ static const struct dot_case {
       "arm_dot_acc(" },
     { "acl_cl.family=mali", "cl_arm_integer_dot_product_int8",
       "int arm_dot(char4 a, char4 b) { return " BYTE_PRODUCTS "; }\n", "arm_dot(" },
-    { ADRENO, .source = "read_imagei" },
-    { LARGE_GPU " acl_cl.dot_products=on", .source = "staged dot" },
+    { ADRENO, .source = "read_imagei", .has_all_layers = true },
+    { LARGE_GPU " acl_cl.dot_products=on", .source = "staged dot", .has_all_layers = true },
     { "acl_cl.family=adreno", "cl_arm_integer_dot_product_int8_of_another_kind",
       .source = "mad24" },
 };
@@ -74,6 +77,7 @@ static const struct dot_case {
 START_TEST(eight_bit_layers_have_the_references_bits)
 {
     const struct dot_case *c = &dots[_i];
+    layer_count = c->has_all_layers ? 3 : 1;
     char settings[256];
     (void)snprintf(settings, sizeof settings, ON_CPU_DEVICE "%s", c->settings);
     driver = (test_driver){ .extensions = c->extensions, .built_ins = c->built_ins };
