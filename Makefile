@@ -26,8 +26,13 @@ export OPENCL ?= 1
 export MEDIA ?= 1
 endif
 endif
+ZIG ?= $(firstword $(wildcard build/venv/zig/lib/*/site-packages/ziglang/zig) zig)
+NDK ?= $(ANDROID_NDK_HOME)
+NDK_TOOLS := $(firstword $(wildcard $(NDK)/toolchains/llvm/prebuilt/*/bin) NDK)
+CC_macos := mk/zig-cc.sh $(ZIG)
+CC_android := $(NDK_TOOLS)/aarch64-linux-android24-clang
 ifeq ($(origin CC),default)
-CC := $(if $(CROSS),$(TRIPLET)-gcc,cc)
+CC := $(or $(CC_$(CROSS)),$(if $(CROSS),$(TRIPLET)-gcc,cc))
 endif
 comma := ,
 VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/base.h)

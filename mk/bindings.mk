@@ -1,13 +1,14 @@
 # onert's C API, under the library's present name and its former one.
 NNFW_LIBRARY := $(BUILD)/lib/libonert.so
 NNFW_FORMER := $(BUILD)/lib/libnnfw-dev.so
+ifeq ($(SYSTEM),linux)
 INSTALL_LIBRARIES += $(NNFW_LIBRARY) $(NNFW_FORMER)
 INSTALL_HEADERS += $(wildcard bindings/nnfw/include/*.h)
+all: $(NNFW_LIBRARY) $(NNFW_FORMER)
+endif
 
 $(NNFW_LIBRARY) $(NNFW_FORMER): $(call objects,$(call sources,bindings/nnfw)) $(SYSTEM_OBJECTS) $(LIBRARY)
 	$(LINK) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ -o $@
-
-all: $(NNFW_LIBRARY) $(NNFW_FORMER)
 
 NNFW_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bindings/nnfw_*_test.c))
 $(BUILD)/obj/tests/bindings/%.o $(BUILD)/obj/examples/nnfw/%.o: PART_FLAGS += -Ibindings/nnfw/include

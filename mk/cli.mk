@@ -10,10 +10,9 @@ $(BUILD)/obj/cli/%.o: INCLUDES += -Icli
 $(BUILD)/obj/cli/show/plan_html.o: $(wildcard cli/show/page/*)
 $(BUILD)/obj/cli/input/resize.o: PART_FLAGS += -O3
 
-# An RPATH, since a RUNPATH does not reach a dlopen that a sanitizer intercepts.
 $(CLI): $(call objects,$(CLI_SOURCES) base/arena.c) $(LIBRARY) | $(if $(filter 1,$(MEDIA)),$(CLI_MEDIA))
 	@mkdir -p $(@D)
-	$(LINK) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib' $^ -lcjson -ldl -lm -pthread -o $@
+	$(LINK) $(OLD_RPATH) $(call rpath,../lib) $^ -lcjson -ldl -lm -pthread -o $@
 
 all: $(if $(filter 1,$(MEDIA)),$(CLI_MEDIA))
 $(CLI_MEDIA): $(call objects,$(CLI_MEDIA_SOURCES) base/arena.c)

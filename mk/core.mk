@@ -20,7 +20,7 @@ $(BUILD)/obj/core/import/formats.o: $(BUILD)/obj/onnx-$(ONNX).stamp
 $(BUILD)/obj/onnx-%.stamp:
 	@mkdir -p $(@D) && rm -f $(@D)/onnx-*.stamp && touch $@
 
-$(LIBRARY): $(CORE_OBJECTS)
+$(LIBRARY): $(CORE_OBJECTS) | $(THIRD_PARTY_LIBRARIES)
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call soname,$(SONAME)) $(HIDE_ARCHIVES) $^ $(CORE_LIBS) -o $@
 	@ln -sf $(@F) $(@D)/$(SONAME)

@@ -2,7 +2,7 @@
 TARGET_PACKAGES := libinih-dev libcjson-dev libnanopb-dev check libsubunit-dev
 MEDIA_PACKAGES := libpng-dev libjpeg-dev libzip-dev
 PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) $(MEDIA_PACKAGES) ocl-icd-opencl-dev pocl-opencl-icd
-ifdef CROSS
+ifneq ($(filter-out android macos,$(CROSS)),)
 CROSS_ARCH := $(patsubst $(CROSS)=%,%,$(filter $(CROSS)=%,aarch64=arm64 arm=armhf \
 	x86_64=amd64 riscv64=riscv64))
 TARGET_PACKAGES += $(if $(filter 1,$(MEDIA)),$(MEDIA_PACKAGES)) \
@@ -10,30 +10,49 @@ TARGET_PACKAGES += $(if $(filter 1,$(MEDIA)),$(MEDIA_PACKAGES)) \
 PACKAGES += gcc-$(subst _,-,$(TRIPLET)) libc6-dev-$(CROSS_ARCH)-cross qemu-user
 endif
 
-# Debian 12 has a compiler for riscv64 but no libraries. Debian 13's are unpacked in a folder, by an apt
-# with lists of its own, and the emulator takes that folder for the root. Check is the only one to call
-# a newer C library than the compiler's, for a strtol that also reads binary.
-ifeq ($(CROSS),riscv64)
+# $(call list_debian_13,deb) readies TARGET_APT, which has lists of its own in TARGET_ROOT.
 DEBIAN_MIRROR ?= http://deb.debian.org/debian
+TARGET_APT = apt-get -qq $(addprefix -o ,Dir=$(TARGET_ROOT) APT::Sandbox::User=$(shell id -un) \
+	$(addprefix APT::Architecture=,$(CROSS_ARCH)) $(addprefix APT::Architectures=,$(CROSS_ARCH)))
+define list_debian_13
+mkdir -p $(addprefix $(TARGET_ROOT)/,etc/apt/preferences.d var/lib/apt/lists/partial)
+echo '$(1) [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(DEBIAN_MIRROR) trixie main' \
+	>$(TARGET_ROOT)/etc/apt/sources.list
+$(TARGET_APT) update
+endef
+
+# Debian 12 has a compiler for riscv64 but no libraries. Debian 13's are unpacked in a folder, which
+# the emulator takes for the root. Check is the only one to call a newer C library than the
+# compiler's, for a strtol that also reads binary.
+ifeq ($(CROSS),riscv64)
 TARGET_ROOT := $(abspath build/roots/riscv64)
 TARGET_LIBRARIES := $(TARGET_ROOT)/usr/lib/$(TRIPLET)
-TARGET_APT := apt-get -qq $(addprefix -o ,Dir=$(TARGET_ROOT) APT::Architecture=riscv64 \
-	APT::Architectures=riscv64 APT::Sandbox::User=$(shell id -un))
 INCLUDES += -isystem $(TARGET_ROOT)/usr/include
 LINK += -L$(TARGET_LIBRARIES) -Wl,-rpath-link,$(TARGET_LIBRARIES)
 export QEMU_LD_PREFIX ?= $(TARGET_ROOT)
 
 define unpack_target_packages
-mkdir -p $(addprefix $(TARGET_ROOT)/,etc/apt/preferences.d var/lib/apt/lists/partial)
-echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(DEBIAN_MIRROR) trixie main' \
-	>$(TARGET_ROOT)/etc/apt/sources.list
-$(TARGET_APT) update
+$(call list_debian_13,deb)
 cd $(TARGET_ROOT) && $(TARGET_APT) download $(TARGET_PACKAGES) libinih1 libcjson1 libsubunit0 \
 	libatomic1 libc6 libgcc-s1
 for package in $(TARGET_ROOT)/*.deb; do dpkg -x $$package $(TARGET_ROOT) && rm $$package || exit; done
 ln -sfn usr/lib $(TARGET_ROOT)/lib
 $(TRIPLET)-objcopy $(foreach name,strtol strtoll strtoul strtoull, \
 	--redefine-sym __isoc23_$(name)=$(name)) $(TARGET_LIBRARIES)/libcheck_pic.a
+endef
+else ifneq ($(filter android macos,$(CROSS)),)
+# dpkg-source applies Debian's patches, which include fixes for security.
+PACKAGES := dpkg-dev $(if $(filter macos,$(CROSS)),python3-venv)
+TARGET_ROOT := $(abspath build/roots/sources)
+
+define unpack_target_packages
+rm -rf $(TARGET_ROOT)
+$(call list_debian_13,deb-src)
+cd $(TARGET_ROOT) && $(TARGET_APT) source --download-only libinih cjson nanopb
+mkdir -p $(THIRD_PARTY)
+for name in libinih cjson nanopb; do rm -rf $(THIRD_PARTY)/$$name && \
+	dpkg-source -q --no-check --no-copy -x $(TARGET_ROOT)/$${name}_*.dsc $(THIRD_PARTY)/$$name || exit; done
+$(if $(filter macos,$(CROSS)),+$(MAKE) CROSS= build/venv/zig/ready)
 endef
 else ifdef CROSS
 FOREIGN_ARCH := $(CROSS_ARCH)
@@ -55,6 +74,8 @@ build/deps.mk: FORCE
 	$(unpack_target_packages)
 	@mkdir -p $(@D) && touch $@
 endif
+
+build/venv/zig/ready: mk/requirements-zig.txt
 
 .PHONY: deps
 deps: ## Install the packages that the build needs, on Debian or Ubuntu; honours CROSS

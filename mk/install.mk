@@ -35,7 +35,7 @@ install uninstall:
 	$(call put_as,755,lib/libplait.so.$(VERSION),$(LIBRARY))
 	$(call link,lib/$(SONAME),libplait.so.$(VERSION))
 	$(call link,lib/libplait.so,$(SONAME))
-	$(call put,644,lib,$(STATIC_LIBRARY))
+	$(call put,644,lib,$(if $(filter linux,$(SYSTEM)),$(STATIC_LIBRARY) $(THIRD_PARTY_LIBRARIES)))
 	$(call put,755,lib,$(if $(filter 1,$(MEDIA)),$(CLI_MEDIA)) $(INSTALL_LIBRARIES))
 	$(call put,755,lib/plait,$(PLUGINS:%=$(PLUGIN_DIR)/%.so))
 	$(call put,644,lib/pkgconfig,$(PKG_CONFIG_FILES))

@@ -27,8 +27,10 @@ lint: lint-format lint-c lint-includes lint-python lint-shell ## Run the linters
 lint-format:
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 
+# It has no headers for macOS. `make test-systems WERROR=1` compiles those files.
 lint-c: $(LINT_DIR)/compile_commands.json
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -n 4 -P $$(nproc) clang-tidy --quiet \
+	@printf '%s\n' $(filter-out base/system/darwin%,$(filter %.c,$(FILES))) | \
+		xargs -r -n 4 -P $$(nproc) clang-tidy --quiet \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
 		--extra-arg=-fno-caret-diagnostics -p $(LINT_DIR)
 

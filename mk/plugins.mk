@@ -10,7 +10,7 @@ $(BUILD)/obj/plugins/%.o: PART_FLAGS += $(C_COMPACT) $(if $(SANITIZE),,-DNDEBUG)
 
 $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -shared $(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs) $^ $(PLUGIN_LIBS) -lm -o $@
+	$(LINK) -shared $(if $(SANITIZE),,$(NO_UNDEFINED)) $^ $(PLUGIN_LIBS) -lm -o $@
 
 PLUGINS := reference
 $(call plugin,reference): $(call objects,$(call sources,plugins/reference))

@@ -19,4 +19,4 @@ $(STATIC_LIBRARY): $(BUILD)/static/core.o $(PLUGINS:%=$(BUILD)/static/plugin_%.o
 	@rm -f $@
 	$(call announce,AR,$@)$(call tool,ar) rcsD $@ $^
 
-all: $(STATIC_LIBRARY)
+all: $(if $(filter linux,$(SYSTEM)),$(STATIC_LIBRARY))
