@@ -25,7 +25,8 @@ LITERT_OTHER_PATHS := c/operator.h=c/c_api.h core/c/operator.h=c/c_api.h context
 	$(addsuffix =mutable_op_resolver.h,op_resolver.h core/api/op_resolver.h mutable_op_resolver_utils.h) \
 	$(addsuffix =kernels/register.h,kernels/builtin_op_kernels.h core/kernels/builtin_op_kernels.h) \
 	$(addsuffix =kernels/kernel_util.h,kernels/internal/tensor.h kernels/internal/tensor_ctypes.h) \
-	string_type.h=string_util.h
+	$(addsuffix builtin_op_data.h=c/common.h,./ c/ core/c/) string_type.h=string_util.h \
+	schema/schema_generated.h=mutable_op_resolver.h tools/gen_op_registration.h=interpreter_builder.h
 
 $(LITERT_OTHER_HEADERS)/ready: mk/litert.mk $(LITERT_HEADERS:%=$(LITERT_SOURCE_HEADERS)/tensorflow/lite/%)
 	rm -rf $(@D)
@@ -63,8 +64,8 @@ LITERT_CXX_TEST := $(BUILD)/tests/bindings/litert_classes
 $(LITERT_CXX_TEST): tests/bindings/litert/classes.cc $(LITERT_OTHER_HEADERS)/ready $(LITERT_LIBRARY) \
 		$(LIBRARY) $(call objects,tests/bindings/litert_models.c tests/support/flat.c)
 	@mkdir -p $(@D)
-	$(CXX) -std=c++11 -Wall -Wextra -Wshadow -Wpedantic -Werror $(C_SANITIZE) -I. $(LITERT_INCLUDES) \
-		$(filter-out %/ready,$^) $(call rpath,../../lib) -o $@
+	$(CXX) -std=c++11 -Wall -Wextra -Wshadow -Wpedantic -Werror $(C_SANITIZE) -fno-sanitize=vptr -I. \
+		$(LITERT_INCLUDES) $(filter-out %/ready,$^) $(call rpath,../../lib) -o $@
 
 $(BUILD)/examples/litert_run: $(call objects,examples/litert/run.c) $(LITERT_LIBRARY)
 	@mkdir -p $(@D)

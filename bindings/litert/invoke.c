@@ -74,19 +74,16 @@ static plait_status collect(const plait_session *session, size_t position, slot 
     TfLiteTensor *tensor = &output->tensor;
     const plait_tensor *result = plait_session_output(session, position);
     const void *data = plait_session_output_data(session, position);
-    if (!tensor_has_shape(tensor, result)) {
-        const size_t room = room_of(output);
-        if (!tensor_take_shape(tensor, result))
-            return out_of_memory(err);
-        if (tensor->bytes > room)
-            PLAIT_TRY(slot_give_memory(output, err));
-    }
+    const size_t room = room_of(output);
+    if (!tensor_has_shape(tensor, result) && !tensor_take_shape(tensor, result))
+        return out_of_memory(err);
     if (data == tensor->data.data || output->is_input)
         return PLAIT_OK;
     if (tensor->type == kTfLiteString)
         return strings_write(tensor, data, plait_element_count(result)) ? PLAIT_OK
                                                                         : out_of_memory(err);
-    PLAIT_TRY(tensor->data.data ? check_room(output, err) : slot_give_memory(output, err));
+    if (!tensor->data.data || tensor->bytes > room)
+        PLAIT_TRY(slot_give_memory(output, err));
     if (tensor->bytes)
         memmove(tensor->data.data, data, tensor->bytes);
     return PLAIT_OK;

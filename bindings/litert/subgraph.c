@@ -174,8 +174,12 @@ plait_status subgraph_set_outputs(subgraph *self, index_list outputs, bool prese
         PLAIT_TRY(append_computed(self, &results, err));
     PLAIT_TRY(subgraph_select(self, err));
     PLAIT_TRY(plait_session_choose_outputs(self->engine->session, results.at, results.count, err));
-    for (size_t i = 0; i < self->results.count; i++)
-        self->slots[self->results.at[i]].is_result = false;
+    for (size_t i = 0; i < self->results.count; i++) {
+        slot *earlier = &self->slots[self->results.at[i]];
+        earlier->is_result = false;
+        if (earlier->tensor.allocation_type == kTfLiteArenaRw && !earlier->is_input)
+            earlier->tensor.data.data = NULL;
+    }
     for (size_t i = 0; i < results.count; i++)
         self->slots[results.at[i]].is_result = true;
     self->results = results;

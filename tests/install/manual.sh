@@ -56,6 +56,21 @@ programs_link() {
     cmake/app model.tflite <request.bin | cmp - answer.bin
 }
 
+litert_programs_run() {
+    run_shell "$(blocks sh plait-litert "$docs/moving.md")"
+    cmp from_c.bin answer.bin
+    cmp from_cxx.bin answer.bin
+    mkdir litert
+    {
+        printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app C)' \
+            'add_executable(app ../examples/litert/run.c)'
+        blocks cmake plait::litert "$docs/moving.md"
+    } >litert/CMakeLists.txt
+    MAKEFLAGS='' cmake -S litert -B litert -DCMAKE_PREFIX_PATH="$PREFIX"
+    MAKEFLAGS='' cmake --build litert
+    litert/app model.tflite <request.bin | cmp - answer.bin
+}
+
 c_fragments_run() {
     local adding
     adding=$(blocks c add_plugin "$docs/embedding.md")
@@ -118,6 +133,7 @@ links_lead_somewhere() {
 lay_out_files
 commands_run
 programs_link
+litert_programs_run
 c_fragments_run
 files_are_read
 make_targets_exist

@@ -80,6 +80,19 @@ each_header_stands_alone_in_c_and_cxx() {
     done
 }
 
+# Together, as C and as C++, under both of LiteRT's prefixes; and each class's header alone.
+litert_headers_compile() {
+    local header flags
+    read -ra flags <<<"$(pkg-config --cflags plait-litert) -Wall -Wextra -Wpedantic -Werror -fsyntax-only"
+    (cd "$tree/include/plait-litert" && find ./* -name '*.h' -printf '#include <%p>\n') >all.c
+    c++ -std=c++11 "${flags[@]}" -x c++ all.c
+    grep -E '/(c|delegates)/' all.c | $CC -std=c99 "${flags[@]}" -x c -
+    for header in model_builder mutable_op_resolver string_util kernels/kernel_util; do
+        echo "#include <tflite/$header.h>" | c++ -std=c++17 "${flags[@]}" -x c++ -
+    done
+    [[ ! -e $tree/lib/libtensorflowlite_c.so && ! -e $tree/include/tensorflow ]]
+}
+
 examples_work() {
     gives_answer "$1/minimal"
     says star "$1/classify" "$shapes"/{model.tflite,sample.png,labels.txt}
@@ -211,8 +224,8 @@ uninstall_leaves_no_file() {
 }
 
 checks=(installs_and_moves libraries_export_only_public_names each_header_stands_alone_in_c_and_cxx
-    examples_build_with_pkg_config examples_build_with_cmake minimal_example_is_also_cxx
-    static_programs_need_no_tree plugin_builds_outside_and_runs_a_model
+    litert_headers_compile examples_build_with_pkg_config examples_build_with_cmake
+    minimal_example_is_also_cxx static_programs_need_no_tree plugin_builds_outside_and_runs_a_model
     older_plugin_loads_and_others_are_explained plugin_path_replaces_a_bundled_plugin
     onert_program_links_and_runs manual_and_completion_know_the_options examples_in_the_manual_run)
 if [[ -d $shared/models ]]; then

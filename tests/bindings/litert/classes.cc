@@ -95,11 +95,12 @@ void InnerTensorsAreKeptOrChosen()
     CHECK(interpreter->outputs().size() == 1);
 
     interpreter = Build(shift_model());
+    OK(interpreter->AllocateTensors());
     CHECK(interpreter->SetOutputs({ 9 }) == kTfLiteError);
     OK(interpreter->SetOutputs({ 2 }));
     OK(interpreter->AllocateTensors());
     Run(interpreter, { 3, 4 });
-    CHECK(Holds(interpreter->output_tensor(0), { -3, -4 }));
+    CHECK(Holds(interpreter->output_tensor(0), { -3, -4 }) && !interpreter->typed_tensor<float>(3));
 }
 
 void SignaturesRunInLentMemory()
