@@ -152,7 +152,7 @@ static uint32_t specialised_inputs(const ir_node *node)
     if (node->macro)
         return node->macro->value_inputs;
     const op_def *def = op_find(node->op);
-    return def->few_values ? def->value_inputs : 0;
+    return def && def->few_values ? def->value_inputs : 0;
 }
 
 static void specialise_on_values(frame *self, const draft *before, bool wanted)
