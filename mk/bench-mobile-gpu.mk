@@ -27,7 +27,7 @@ bench-mobile-gpu: $(BUILD)/bin/plait $(PLUGIN_DIR)/acl_cl.so $(PLUGIN_DIR)/refer
 bench-mobile-gpu: ## Compile acl_cl's kernels for Mali and Adreno; takes MODELS, DEVICES, PRECISIONS and SET
 	@$(MAKE) CROSS=aarch64 build/aarch64/bench/mobile_gpu/compile
 	@python3 -B -m bench.mobile_gpu.survey \
-		$(or $(MODELS),$(dir $(wildcard $(PUBLISHED)/*/model.tflite))) --store $(MESA_STORE) \
+		$(or $(MODELS),$(dir $(wildcard $(PUBLISHED)/*/model.*))) --store $(MESA_STORE) \
 		--plait $(BUILD)/bin/plait --stand-in $(MOBILE_GPU)/stand_in.so \
 		--compiler $(MOBILE_GPU)/compile --arm-compiler build/aarch64/bench/mobile_gpu/compile \
 		$(if $(DEVICES),--devices $(DEVICES)) $(if $(PRECISIONS),--precisions $(PRECISIONS)) \

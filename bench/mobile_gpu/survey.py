@@ -94,7 +94,7 @@ def kernels_of(device: Device, model: Path, precision: str) -> list[Kernel]:
     }
     settings = ["backends=acl_cl", "cache_size=0", f"precision={precision}", *options.set]
     plan = subprocess.run(
-        [options.plait, "plan", "--json", model / "model.tflite"]
+        [options.plait, "plan", "--json", next(model.glob("model.*"))]
         + [f"--set={setting}" for setting in settings],
         env=os.environ | stand_in,
         stdout=subprocess.PIPE,
@@ -167,7 +167,9 @@ def report(device: Device, measured: dict[Kernel, Statistics]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+", type=Path, help="folders that hold a model.tflite")
+    parser.add_argument(
+        "models", nargs="+", type=Path, help="folders that hold a model.tflite or model.circle"
+    )
     parser.add_argument("--devices", nargs="+", default=["g610", "a750"], help="as in mesa.sh")
     parser.add_argument("--precisions", nargs="+", default=["fp32", "fp16"])
     parser.add_argument("--set", action="append", default=[], help="a setting for plait")
