@@ -9,8 +9,9 @@ ISAS_neon := armv8
 DOT_ISAS_neon := dotprod i8mm
 HALF_SOURCES := plugins/neon/ukernels/gemm_f16.c
 # Further builds of some matrix products, for particular Arm cores.
-VARIANTS_neon := pairs a53 a55
+VARIANTS_neon := pairs paired a53 a55
 PRODUCTS_pairs := dot/gemm_i8
+PRODUCTS_paired := dot/gemm_i8
 PRODUCTS_a53 := gemm_f32 gemm_i16
 PRODUCTS_a55 := gemm_f32 dot/gemm_i8
 ISAS_portable := baseline $(if $(filter arm%,$(ARCH)),armv7)
@@ -24,6 +25,7 @@ FLAGS_dotprod := -march=armv8.2-a+dotprod
 FLAGS_i8mm := -march=armv8.2-a+i8mm -DNEON_MATRICES
 FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 FLAGS_pairs := $(FLAGS_armv8) -DNEON_PAIRS
+FLAGS_paired := $(FLAGS_i8mm) -DNEON_PAIRED_ROWS
 FLAGS_a53 := $(FLAGS_armv8) -mtune=cortex-a53 -DNEON_CORTEX_A53
 FLAGS_a55 := $(FLAGS_dotprod) -mtune=cortex-a55 -DNEON_CORTEX_A55
 # The x87 unit rounds twice, and alters integers that pass through it as floats.
@@ -65,6 +67,7 @@ endef
 $(eval $(call ukernel_rules,neon,fp16,$(HALF_SOURCES)))
 $(foreach isa,$(VARIANTS_neon),$(eval $(call ukernel_rules,neon,$(isa), \
 	$(PRODUCTS_$(isa):%=plugins/simd/ukernels/gemm/%.c))))
+$(eval $(call ukernel_rules,neon,a53,plugins/neon/ukernels/gemm_nonzero.c))
 $(foreach name,$(CPU_PLUGINS),$(eval $(call cpu_plugin_rules,$(name),$(call ukernels_of,$(name)))))
 CPU_OBJECTS := $(OBJECTS_$(CPU_PLUGIN))
 
@@ -80,7 +83,7 @@ $(BUILD)/obj/plugins/portable/isa.o: PART_FLAGS += $(FLAGS_baseline)
 
 # Plain loops, which -O2 would not vectorise.
 $(call objects,$(addprefix plugins/simd/ops/,eltwise/wide.c matmul/batch_matmul.c \
-	move/accumulate.c move/slices.c)): \
+	move/accumulate.c move/slices.c) plugins/simd/matmul/long_sums.c): \
 	PART_FLAGS += $(if $(SANITIZE),,-O3)
 
 PLUGINS += $(CPU_PLUGINS)
@@ -88,7 +91,8 @@ all: $(CPU_PLUGINS:%=$(PLUGIN_DIR)/%.so)
 
 # The suites in tests/plugins/common are for the best plugin. If that is not portable, files of the same
 # names in tests/plugins/portable build them again.
-CPU_SUITES := cpu_convolution_test.c cpu_extents_test.c cpu_safety_test.c cpu_values_test.c ukernels_test.c
+CPU_SUITES := cpu_convolution_test.c cpu_products_test.c cpu_extents_test.c cpu_safety_test.c cpu_values_test.c \
+	ukernels_test.c
 ifeq ($(CPU_PLUGIN),portable)
 TESTS_LEFT_OUT += $(CPU_SUITES:%=tests/plugins/common/%)
 else ifdef CROSS

@@ -19,10 +19,13 @@ HERE = Path(__file__).parent
 SETS = {
     "tuning": "mobilenet_v1_025_f32 tiny_resnet_f32 face_detection_short_f16 "
     "selfie_segmentation_f16 dtln_stage1_f32 tiny_vww_i8 tiny_resnet_i8 yamnet_i8 mobilenet_v2_i8 "
-    "style_predict_u8 tiny_kws_dr bert_dr",
-    "held-out": "tiny_vww_f32 face_landmark_f16 ultraface_f32 face_blendshapes_f16 tiny_kws_i8 "
-    "tiny_ad_i8 activity_cnn_i8 yunet_i8 movenet_lightning_i8 mobilenet_v2_u8 dtln_stage2_dr "
-    "yolox_nano_dr",
+    "style_predict_u8 tiny_kws_dr bert_dr tiny_vww_f32 face_landmark_f16 ultraface_f32 "
+    "face_blendshapes_f16 tiny_kws_i8 tiny_ad_i8 activity_cnn_i8 yunet_i8 movenet_lightning_i8 "
+    "mobilenet_v2_u8 dtln_stage2_dr yolox_nano_dr",
+    # Every other model of 10,000 to 200 million multiply-adds.
+    "held-out": "ds_cnn_kws_i16 dtln_lstm_i8 face_detection_sparse_f16 lyra_encoder_mixed "
+    "mnist_lstm_f32 pose_landmark_lite_f16 recommend_rnn_f32 tiny_ad_f32 wake_word_stream_i8 "
+    "bigru_f32 lstm_f32 tcn_f32 wake_word_mycroft_i8 yunet_f32 mobilenet_v3_small_f32",
 }
 
 

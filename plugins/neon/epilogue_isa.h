@@ -110,21 +110,27 @@ INLINE bool tile_store_integers(tile *t, const cpu_epilogue *epilogue, char *to,
     return true;
 }
 
+/* Makes a list of a scaled tile, for an epilogue that saturates. */
+INLINE void saturate_to_bytes(const tile *t, int32_t zero, vec *list)
+{
+    const int last = (t->rows * t->vectors - 1) / 2;
+    int16x8_t pairs[TILE_MAX_VECTORS / 2];
+    round_to_i16(t, zero, pairs);
+    UNROLLED_FOR (i, last / 2 + 1)
+        list[i] = (vec)vqmovn_high_s16(vqmovn_s16(pairs[2 * i]), pairs[MIN(2 * i + 1, last)]);
+}
+
 /* The whole epilogue of integer sums in its commonest form, with no branch to divide it. */
 #define TILE_SATURATES
 INLINE bool tile_saturate(tile *t, const cpu_epilogue *epilogue, char *to, size_t stride)
 {
-    if (t->rows * t->vectors < 8 || !epilogue->saturates || !has_adjacent_columns(t))
+    if (t->rows * t->vectors < 4 || !epilogue->saturates || !has_adjacent_columns(t))
         return false;
-    const int last = (t->rows * t->vectors - 1) / 2;
-    int16x8_t pairs[TILE_MAX_VECTORS / 2];
     vec list[TILE_MAX_VECTORS / 4];
     FOR_TILE (t, i, j)
         t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
     tile_scale(t, epilogue->scale);
-    round_to_i16(t, epilogue->form.zero, pairs);
-    UNROLLED_FOR (i, last / 2 + 1)
-        list[i] = (vec)vqmovn_high_s16(vqmovn_s16(pairs[2 * i]), pairs[MIN(2 * i + 1, last)]);
+    saturate_to_bytes(t, epilogue->form.zero, list);
     store_list(t, list, 1, to, stride);
     return true;
 }

@@ -7,6 +7,8 @@
 CPU_DECLARE_UKERNELS(armv8);
 extern const gemm_ukernels gemm_i8_pairs, gemm_i8_dotprod, gemm_i8_i8mm, gemm_f16_fp16;
 extern const gemm_ukernels gemm_f32_a53, gemm_i16_a53, gemm_i16_i8_a53, gemm_f32_a55, gemm_i8_a55;
+extern const gemm_ukernels gemm_i8_nonzero_armv8, gemm_i8_nonzero_a53, gemm_i8_paired;
+extern const gemm_sparse_ukernels gemm_sparse_armv8;
 extern const struct lowbit_dot_ukernels lowbit_dot_dotprod;
 extern const struct conv_method sweeps_armv8, sweeps_dotprod;
 
@@ -18,20 +20,23 @@ static const char a53[] = "cortex-a53", a55[] = "cortex-a55";
 enum { ARMV8, ARMV8_A53, FP16, DOTPROD, DOTPROD_A55, I8MM };
 static const cpu_isa sets[] = {
     [ARMV8] = { "armv8", 4, NULL, CPU_UKERNELS(armv8), &gemm_i8_pairs,
-                .own_depthwise = &sweeps_armv8 },
+                .own_depthwise = &sweeps_armv8, .sparse = &gemm_sparse_armv8,
+                .gemm_i8_nonzero = &gemm_i8_nonzero_armv8 },
     [ARMV8_A53] = { "armv8", 4, NULL, &gemm_f32_a53, &gemm_i16_a53, &gemm_i16_i8_a53,
                     &convert_armv8, &ukernels_armv8, .own_depthwise = &sweeps_armv8, .core = a53,
-                    &cpu_costs_in_order, &gemm_i8_pairs },
+                    &cpu_costs_in_order, &gemm_i8_pairs, &gemm_i8_nonzero_a53 },
     [FP16] = { "fp16", 4, NULL, CPU_UKERNELS(armv8), &gemm_i8_pairs, &gemm_f16_fp16,
-               .own_depthwise = &sweeps_armv8 },
+               .own_depthwise = &sweeps_armv8, .sparse = &gemm_sparse_armv8,
+               .gemm_i8_nonzero = &gemm_i8_nonzero_armv8 },
     [DOTPROD] = { "dotprod", 4, NULL, CPU_UKERNELS(armv8), &gemm_i8_dotprod, &gemm_f16_fp16,
-                  .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod },
+                  .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod, &gemm_sparse_armv8 },
     [DOTPROD_A55] = { "dotprod", 4, NULL, &gemm_f32_a55, &gemm_i16_a53, &gemm_i16_i8_a53,
                       &convert_armv8, &ukernels_armv8, &gemm_i8_a55, &gemm_f16_fp16,
                       .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod, .core = a55,
                       &cpu_costs_in_order },
     [I8MM] = { "i8mm", 4, NULL, CPU_UKERNELS(armv8), &gemm_i8_i8mm, &gemm_f16_fp16,
-               .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod },
+               .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod, &gemm_sparse_armv8,
+               .gemm_i8_row = &gemm_i8_dotprod, .gemm_i8_wide = &gemm_i8_paired },
 };
 
 static bool is_present(size_t index)

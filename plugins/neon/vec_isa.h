@@ -117,6 +117,18 @@ INLINE unsigned vec_nonzero_bits(vec value)
     return vaddvq_u32(vbicq_u32((uint32x4_t){ 1, 2, 4, 8 }, vceqzq_f32(value)));
 }
 
+/* The same for four vectors in memory, with one sum across the lanes. */
+#define VEC_NONZERO_BITS_OF_16 nonzero_bits_of_16
+INLINE unsigned nonzero_bits_of_16(const float *from)
+{
+    const uint16x8_t bit = { 1, 2, 4, 8, 16, 32, 64, 128 };
+    uint16x8_t zeros[2];
+    UNROLLED_FOR (i, 2)
+        zeros[i] = vuzp1q_u16((uint16x8_t)vceqzq_f32(vld1q_f32(from + 8 * i)),
+                              (uint16x8_t)vceqzq_f32(vld1q_f32(from + 8 * i + 4)));
+    return vaddvq_u16(vbicq_u16(bit, zeros[0]) | vbicq_u16(bit << 8, zeros[1]));
+}
+
 INLINE void vec_transpose(vec rows[VEC_LANES])
 {
     const float32x4x2_t even = vzipq_f32(rows[0], rows[2]), odd = vzipq_f32(rows[1], rows[3]);

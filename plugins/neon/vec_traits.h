@@ -13,6 +13,7 @@
 #define VEC_ALIGNMENT 1
 #define VEC_FUSES true
 #define VEC_KEEP_IN_REGISTER(value) ((void)0)
+#define VEC_ABS vabsq_f32    /* Clearing the sign would first take a copy. */
 #define VEC_NARROWS_TOGETHER /* See convert_isa.h. */
 
 #endif

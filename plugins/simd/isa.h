@@ -26,6 +26,8 @@ typedef struct cpu_isa {
     const char *core;       /* The only kind of core that this variant of a set is for; or NULL. */
     const cpu_costs *costs; /* That core's; or NULL for the family's. */
     const gemm_ukernels *gemm_i8_row; /* Takes the place of gemm_i8 for a single row; or NULL. */
+    const gemm_ukernels *gemm_i8_nonzero; /* Skips A's lowest value; or NULL. */
+    const gemm_ukernels *gemm_i8_wide;    /* For one segment and many columns; or NULL. */
 } cpu_isa;
 
 /* The members from gemm_f32 to ukernels. */

@@ -1,4 +1,5 @@
 /* A 3x3 depthwise layer as sweeps: packing its blocks, and cutting its rows into jobs. */
+#include "depthwise/pixel.h"
 #include "depthwise/sweep.h"
 #include "simd/ops/conv/staging.h"
 #include "simd/ops/conv/weights.h"
@@ -328,7 +329,7 @@ static bool crowds_cache(const cpu_builder *builder, const conv *c)
 static bool suits(const cpu_builder *builder, const conv *c)
 {
     if (!suits_window(&c->down, &c->across))
-        return false;
+        return pixel_suits(c);
     if (c->x->dtype == PLAIT_F32)
         return c->filters >= SWEEP_FLOAT_CHANNELS && !crowds_cache(builder, c);
     return cpu_is_byte(c->x->dtype) && c->filters >= SWEEP_BYTE_CHANNELS;
@@ -338,13 +339,15 @@ static plait_status lower_without_dots(cpu_builder *builder, const conv *c)
 {
     if (c->x->dtype == PLAIT_F32)
         return lower_by(&by_floats, builder, c);
-    const bool pairs = builder->costs != &cpu_costs_in_order && !c->operands.b_has_zero;
+    if (pixel_suits(c))
+        return pixel_lower(builder, c);
+    const bool pairs = !builder->isa->core && !c->operands.b_has_zero;
     return lower_by(pairs ? &by_pairs : &by_i16, builder, c);
 }
 
 static plait_status lower_with_dots(cpu_builder *builder, const conv *c)
 {
-    if (c->operands.math == MATMUL_QUANTISED && c->operands.b_shares_zero &&
+    if (c->operands.math == MATMUL_QUANTISED && !pixel_suits(c) && c->operands.b_shares_zero &&
         matmul_b_zero(&c->operands, 0) > INT8_MIN)
         return lower_by(&by_dots, builder, c);
     return lower_without_dots(builder, c);

@@ -302,7 +302,7 @@ INLINE bool gemm_run_pipeline(gemm_kind kind, tile *t, const gemm_plan *plan, co
     l.next_tile = (l.a[1] - l.a[0]) * t->rows;
     l.ahead = ahead;
     for (const size_t end = row + tiles * t->rows;;) {
-        begin_tile(kind, t, job, panel, row);
+        begin_tile(t, job, panel);
         l.b = panel;
         const int32_t *segment = first_segment;
         if (UNLIKELY(segment) && *segment)

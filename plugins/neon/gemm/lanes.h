@@ -73,6 +73,17 @@ INLINE void multiply_by_halves(gemm_kind kind, tile *t, int units, const char *c
     }
 }
 
+/* A single row uses each vector of B once, so its loads must take few instructions. */
+INLINE void multiply_row(gemm_kind kind, tile *t, int units, const char *a, const char *b)
+{
+    const vec row = load_in_order(a, 4 * (size_t)units);
+    UNROLLED_FOR (unit, units) {
+        const uint8x16x4_t weights = vld1q_u8_x4((const uint8_t *)b + unit * sizeof weights);
+        UNROLLED_FOR (j, 4)
+            t->sum[0][j] = multiply_add(kind, 0, t->sum[0][j], (vec)weights.val[j], row, unit);
+    }
+}
+
 /* The vectors of B pass through a pipeline: loaded, widened if they are compact, multiplied. */
 INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const *a, size_t at,
                            const char *b)
@@ -82,6 +93,11 @@ INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const
 #ifdef GEMM_PIPELINE
     if (passes == 1 && count >= 8) {
         multiply_by_halves(kind, t, units, a, at, b);
+        return;
+    }
+#else
+    if (t->rows == 1 && t->vectors == 4 && passes == 1) {
+        multiply_row(kind, t, units, a[0] + at, b);
         return;
     }
 #endif

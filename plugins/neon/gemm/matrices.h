@@ -11,6 +11,16 @@
 #define GEMM_I8_PACK neon_pack_matrices
 #define GEMM_OPENS_TILES
 
+/* In one build, paired_rows.c has interleaved A beforehand, so tiles begin on even rows. */
+#ifdef NEON_PAIRED_ROWS
+#undef GEMM_I8_SHAPES
+#define GEMM_I8_SHAPES(X, kind) GEMM_LOW_SHAPES(X, kind) X(kind, 6, 3)
+#define GEMM_LOOPS (&neon_paired_rows)
+#define ROWS_ARE_PAIRED true
+#else
+#define ROWS_ARE_PAIRED false
+#endif
+
 /* The first or the second halves of two vectors. */
 INLINE vec halves_of(int which, vec upper, vec lower)
 {
@@ -37,12 +47,20 @@ INLINE void gemm_open(tile *t)
     gemm_close(t);
 }
 
+/* Two rows or two columns. A lone unit gains a unit of zeros here. */
+INLINE vec load_two(const char *from, int units)
+{
+    if (units == 1)
+        return vzip1q_f32(load_in_order(from, 8), (vec){ 0 });
+    return load_in_order(from, VEC_BYTES);
+}
+
 /* Two columns of vector `index / 2`, counting on through the pairs of units. A lone unit is stored
- * as for SDOT, and gains a unit of zeros here. */
+ * as for SDOT. */
 INLINE vec load_columns(const tile *t, int units, const char *b, int index)
 {
     if (units == 1)
-        return vzip1q_f32(load_in_order(b + (size_t)index * 8, 8), (vec){ 0 });
+        return load_two(b + (size_t)index * 8, units);
     const int unit = index / (2 * t->vectors) * 2 + index % 2, j = index / 2 % t->vectors;
     return load_in_order(b + (size_t)(unit * t->vectors + j) * VEC_BYTES, VEC_BYTES);
 }
@@ -53,15 +71,17 @@ INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const
     (void)kind;
     const int pairs = (t->rows + 1) / 2, across = 2 * t->vectors, count = (units + 1) / 2 * across;
     vec rows[GEMM_MAX_ROWS], paired[2][GEMM_MAX_ROWS / 2], columns[4 * GEMM_MAX_VECTORS];
-    UNROLLED_FOR (i, 2 * pairs)
+    UNROLLED_FOR (i, ROWS_ARE_PAIRED ? 0 : 2 * pairs)
         rows[i] = i < t->rows ? load_in_order(a[i] + at, 4 * (size_t)units) : (vec){ 0 };
     UNROLLED_FOR (next, count + LOADS_AHEAD) {
         const int now = next - LOADS_AHEAD;
         if (next < count)
             columns[next] = load_columns(t, units, b, next);
-        if (next < 2)
+        if (next < (units + 1) / 2)
             UNROLLED_FOR (pair, pairs)
-                paired[next][pair] = halves_of(next, rows[2 * pair], rows[2 * pair + 1]);
+                paired[next][pair] = ROWS_ARE_PAIRED
+                                         ? load_two(a[2 * pair] + 2 * at + next * VEC_BYTES, units)
+                                         : halves_of(next, rows[2 * pair], rows[2 * pair + 1]);
         if (now >= 0)
             UNROLLED_FOR (pair, pairs)
                 __asm__ volatile("smmla %0.4s, %1.16b, %2.16b"

@@ -89,3 +89,25 @@ void neon_pack_f16(const gemm_plan *plan, const void *columns, size_t stride, ch
             vst1_u16((uint16_t *)to, vreinterpret_u16_f16(vcvt_f16_f32(block[unit])));
     }
 }
+
+void neon_pack_nonzero(const gemm_plan *plan, size_t index, const void *columns, size_t stride,
+                       void *packed)
+{
+    enum { COLUMNS = 16, BLOCK_UNITS = 64 };
+    const size_t within = index % plan->panel_vectors, first = index - within;
+    const size_t units = gemm_panel_units(plan);
+    const size_t step = MIN(plan->panel_vectors, plan->vectors - first) * COLUMNS;
+    uint8_t *to = (uint8_t *)packed + (first * units * 4 + within) * COLUMNS;
+    uint8_t block[BLOCK_UNITS][COLUMNS][4];
+    for (size_t done = 0; done < units; done += BLOCK_UNITS) {
+        const size_t count = MIN(units - done, BLOCK_UNITS);
+        for (size_t column = 0; column < COLUMNS; column += LANES)
+            pack_as_usual(plan, (const char *)columns + column * stride + done * 4, stride, count,
+                          block[0][column], sizeof *block);
+        for (size_t unit = 0; unit < count; unit++) {
+            const uint8x16x4_t depths = vld4q_u8(block[unit][0]);
+            for (size_t i = 0; i < 4; i++, to += step)
+                vst1q_u8(to, depths.val[i] ^ 128);
+        }
+    }
+}

@@ -33,6 +33,12 @@
     X(narrow_unit,          0.07,     0.07,     0.07) \
     X(narrow_epilogue,      0.75,     0.75,     0.75) \
     X(narrow_sum,           1.5,      1.5,      1.5)      /* Adding up a column's lanes. */ \
+    X(nonzero_unit,         0,        2.6,      6.2)      /* Of 16 columns, at a usual density. */ \
+    X(nonzero_listing,      0,        2,        4.5)      /* For each unit. */ \
+    X(nonzero_epilogue,     0,        20,       24)       /* For 16 columns, over a tile's. */ \
+    X(pruned_vector,        0.55,     0.5,      1.5)      /* Of rows, times one weight. */ \
+    X(pruned_column,        12,       10,       10) \
+    X(pruned_move,          2,        1,        2.5)      /* Transposing one vector. */ \
     X(dot_vector,           1.5,      1.5,      1.5)      /* Of a dot product of floats. */ \
     X(dot_result,           15,       15,       15) \
     X(dot_i16_result,       50,       50,       50) \

@@ -50,10 +50,10 @@ _Thread_local bool gemm_on_little_core;
 static const gemm_ukernels *little_ukernels(const cpu_isa *isa, const gemm_ukernels *big)
 {
     const gemm_ukernels *const all[] = { isa->gemm_f32, isa->gemm_i16, isa->gemm_i16_i8,
-                                         isa->gemm_i8 };
+                                         isa->gemm_i8, isa->gemm_i8_nonzero };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i] && all[i]->a_dtype == big->a_dtype && all[i]->b_dtype == big->b_dtype &&
-            all[i]->pack == big->pack)
+            all[i]->pack == big->pack && all[i]->lanes == big->lanes)
             return all[i];
     return NULL;
 }
@@ -63,6 +63,7 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
                        size_t depth)
 {
     gemm_plan plan = { .ukernels = ukernels,
+                       .loops = ukernels->loops,
                        .convert = isa->convert,
                        .costs = device->costs,
                        .sparse = isa->sparse,
@@ -72,7 +73,8 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
                        .vectors = divide_up(n, ukernels->lanes),
                        .panel_vectors = 1 };
     for (size_t width = 2; width <= MIN(plan.vectors, GEMM_MAX_VECTORS); width++)
-        if (row_cycles(&plan, width, m) < row_cycles(&plan, plan.panel_vectors, m))
+        if (!ukernels->strip[0][0] ||
+            row_cycles(&plan, width, m) < row_cycles(&plan, plan.panel_vectors, m))
             plan.panel_vectors = width;
 
     if (device->little_isa)
@@ -95,10 +97,25 @@ gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t
     return gemm_plan_of(device, isa, isa->gemm_f32, m, n, 1, k);
 }
 
+/* A block of A should stay in the first-level cache, but is at least a few vectors of rows. */
+gemm_plan gemm_plan_pruned(const plait_device *device, const cpu_isa *isa, size_t n, size_t k,
+                           gemm_kept kept)
+{
+    enum { LEAST_VECTORS = 5 };
+    gemm_plan plan = gemm_plan_of(device, isa, isa->gemm_f32, GEMM_MAX_ROWS, n, 1, k);
+    plan.loops = isa->ukernels->pruned;
+    plan.kept = kept;
+    plan.block_rows =
+        MAX(device->l1_bytes * 3 / 4 / (k * sizeof(float)), LEAST_VECTORS * isa->lanes);
+    return plan;
+}
+
 double gemm_cycles(const gemm_plan *plan, size_t m)
 {
     if (plan->narrow)
         return gemm_narrow_cycles(plan, m);
+    if (plan->loops && plan->loops->cycles)
+        return plan->loops->cycles(plan, m);
     const double unit = row_cycles(plan, plan->panel_vectors, m);
     const double copying = plan->n < plan->ukernels->lanes ? plan->costs->reduce_vector : 0;
     return (double)m * (unit * (double)depth_units(plan) +
@@ -107,6 +124,8 @@ double gemm_cycles(const gemm_plan *plan, size_t m)
 
 size_t gemm_packed_bytes(const gemm_plan *plan)
 {
+    if (plan->loops && plan->loops->packed_bytes)
+        return plan->loops->packed_bytes(plan);
     return plan->narrow ? gemm_narrow_bytes(plan)
                         : plan->vectors * gemm_panel_units(plan) * unit_bytes(plan);
 }
@@ -142,6 +161,10 @@ void gemm_pack_vector(const gemm_plan *plan, size_t index, const void *columns, 
         const cpu_range range = gemm_vector_columns(plan, index);
         for (size_t i = range.first; i < range.end; i++)
             gemm_narrow_pack(plan, i, (const char *)columns + (i - range.first) * stride, packed);
+        return;
+    }
+    if (plan->loops && plan->loops->pack) {
+        plan->loops->pack(plan, index, columns, stride, packed);
         return;
     }
     size_t step;
@@ -202,10 +225,13 @@ static void run_panel(const gemm_plan *plan, const gemm_job *job, size_t vector,
 static void run_row(const gemm_plan *plan, const gemm_job *job, size_t row, cpu_range vectors)
 {
     const size_t vector_bytes = gemm_panel_units(plan) * unit_bytes(plan);
-    for (size_t v = vectors.first; v < vectors.end; v += plan->panel_vectors)
-        plan->ukernels->strip[MIN(plan->panel_vectors, plan->vectors - v) - 1][0](
-            plan, job, (const char *)job->packed + v * vector_bytes, v * plan->ukernels->lanes, row,
-            1);
+    for (size_t v = vectors.first; v < vectors.end;) {
+        const size_t width = MIN(plan->panel_vectors, vectors.end - v);
+        const size_t panels = (uint32_t)(vectors.end - v) / (uint32_t)width;
+        plan->ukernels->strip[width - 1][0](plan, job, (const char *)job->packed + v * vector_bytes,
+                                            v * plan->ukernels->lanes, row, panels);
+        v += panels * width;
+    }
 }
 
 /* With less than a vector of columns, each row is stored whole and the next overwrites the excess.
@@ -225,20 +251,12 @@ static void run_partial(const gemm_plan *plan, const gemm_job *job, cpu_range ro
     }
     for (; row < rows.end; row += BLOCK) {
         const size_t count = MIN(BLOCK, rows.end - row);
-        gemm_job block = *job;
+        gemm_job block = gemm_job_from(job, row);
         block.c = result;
         block.c_stride = STRIDE;
-        if (job->a_offsets)
-            block.a_offsets += row;
-        else
-            block.a = (const char *)job->a + row * job->a_stride;
-        if (job->row_term)
-            block.row_term += row * job->row_term_stride / sizeof(int32_t);
-        if (job->row_scale)
-            block.row_scale += row;
         if (job->residual) {
-            const char *from = (const char *)job->residual + row * job->c_stride;
-            plan->convert->pack_rows(from, job->c_stride, plan->n, count, residual, STRIDE);
+            plan->convert->pack_rows(block.residual, job->c_stride, plan->n, count, residual,
+                                     STRIDE);
             block.residual = residual[0];
         }
         run_panel(&whole, &block, 0, (cpu_range){ 0, count });
@@ -289,7 +307,14 @@ void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share
         gemm_plan little = *plan;
         little.ukernels = plan->little;
         little.little = NULL;
+        little.sparse_depth = 0;
+        if (plan->ukernels->loops)
+            little.loops = plan->little->loops;
         gemm_run_share(&little, job, share);
+        return;
+    }
+    if (plan->loops) {
+        plan->loops->run(plan, job, share);
         return;
     }
     if (plan->narrow || plan->n < plan->ukernels->lanes) {

@@ -12,6 +12,10 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
 /* The usual plan for float32. */
 gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t k);
 
+/* For a float32 B without its zeros. `n` and `k` are at least a vector's lanes. */
+gemm_plan gemm_plan_pruned(const plait_device *device, const cpu_isa *isa, size_t n, size_t k,
+                           gemm_kept kept);
+
 /* Lets a float plan, before packing, skip zeros where its shape suits. Its jobs then need a bias,
  * and may have no slope. Each looks at a few rows to see whether that pays. */
 void gemm_expect_zeros(const plait_device *device, gemm_plan *plan);
@@ -42,11 +46,12 @@ extern _Thread_local bool gemm_on_little_core;
 void gemm_run(const gemm_plan *plan, const gemm_job *job);
 
 /* The same in two halves, for a caller that has work of its own to do on the share. */
-typedef struct gemm_share {
-    cpu_range rows, vectors;
-} gemm_share;
 gemm_share gemm_share_of(const gemm_plan *plan, size_t m, size_t part, size_t parts);
 void gemm_run_share(const gemm_plan *plan, const gemm_job *job, gemm_share share);
+
+/* For a quantised result whose sums may pass 32 bits. A is int16. The epilogue's column terms are
+ * the upper halves of its biases. */
+extern const gemm_loops gemm_long_sums;
 
 /* Its first resort, which does nothing and returns false if zeros are too few. */
 bool gemm_run_sparse(const gemm_plan *plan, const gemm_job *job, gemm_share share);

@@ -9,7 +9,7 @@ enum { BLOCK_ROWS = 24 };
 
 /* A block of rows as the micro-kernels want them, and on the way there. */
 typedef struct workspace {
-    char *rows, *gathered, *row_sums;
+    char *rows, *gathered, *work;
     float *scales;
     int32_t *terms;
 } workspace;
@@ -43,7 +43,7 @@ static workspace carve(const linear *l, scratch *block)
     workspace w;
     w.rows = scratch_take(block, BLOCK_ROWS, matmul_column_bytes(&l->matmul));
     w.gathered = scratch_take(block, BLOCK_ROWS, l->depth * sizeof(float));
-    w.row_sums = SCRATCH_TAKE(block, char, matmul_row_sum_bytes(&l->matmul) * BLOCK_ROWS);
+    w.work = SCRATCH_TAKE(block, char, matmul_work_bytes(&l->matmul, BLOCK_ROWS));
     w.scales = SCRATCH_TAKE(block, float, BLOCK_ROWS);
     w.terms = SCRATCH_TAKE(block, int32_t, BLOCK_ROWS);
     return w;
@@ -153,11 +153,12 @@ void linear_run(const linear *l, const char *packed, matrix x, matrix y, size_t 
                      .c_stride = (size_t)(y.row_stride * matrix_element_bytes(&y)),
                      .epilogue = &epilogue };
     if (mm->operands.math == MATMUL_F32 && x.column_stride == 1) {
-        matmul_run(mm, &job, mine, NULL);
+        matmul_run(mm, &job, mine);
         return;
     }
     const workspace w = carve(l, &(scratch){ scratch_memory, 0 });
     job.a = w.rows;
+    job.work = w.work;
     job.a_stride = matmul_column_bytes(mm);
     if (mm->operands.math == MATMUL_DYNAMIC) {
         job.row_scale = w.scales;
@@ -168,7 +169,7 @@ void linear_run(const linear *l, const char *packed, matrix x, matrix y, size_t 
         job.m = MIN(BLOCK_ROWS, mine.rows.end - row);
         job.c = (char *)y.data + row * job.c_stride;
         load_rows(l, &w, matrix_rows(x, row, job.m));
-        matmul_run(mm, &job, (gemm_share){ { 0, job.m }, mine.vectors }, w.row_sums);
+        matmul_run(mm, &job, (gemm_share){ { 0, job.m }, mine.vectors });
     }
 }
 

@@ -9,16 +9,46 @@ enum { BIAS, SCALE, COLUMN_TERM, ARRAY_COUNT };
  * widening its sums would take the time saved. */
 enum { LEAST_F16_SIDE = 16 };
 
-/* A row has one term. Dynamic range uses it for A's zero point, so that B may have none. Where
- * int16 weights are quicker than int8, they are taken if they are not much larger than A. */
+/* Skipping zeros takes a look at each row, which few rows or a short one do not repay. */
+enum { LEAST_SPARSE_ROWS = 13, LEAST_NONZERO_DEPTH = 32 };
+
+/* A row has one term. Dynamic range uses it for A's zero point, so that B may have none. */
+static bool multiplies_bytes(const matmul_operands *o)
+{
+    return o->a->dtype != PLAIT_I16 && !o->long_sums &&
+           !(o->math == MATMUL_DYNAMIC && o->b_has_zero);
+}
+
+/* Whether A's zeros will be its lowest value, and the depths of a row fit 16 bits. */
+static bool suits_nonzero(const gemm_ukernels *ukernels, const matmul_operands *o,
+                          const matmul_request *r)
+{
+    if (!ukernels || !r->sparse_a || o->math == MATMUL_F32 || !multiplies_bytes(o))
+        return false;
+    const bool lowest =
+        o->a->dtype == PLAIT_F32 ? o->asymmetric : cpu_form_of(o->a, PLAIT_I8).zero == INT8_MIN;
+    return lowest && o->b_shares_zero && r->n >= ukernels->lanes &&
+           r->depth >= LEAST_NONZERO_DEPTH && r->segments * round_up(r->depth, 4) <= UINT16_MAX;
+}
+
+static const gemm_ukernels *byte_ukernels(const cpu_isa *isa, const matmul_request *r)
+{
+    enum { LEAST_WIDE_COLUMNS = 128 };
+    if (isa->gemm_i8_row && r->m == 1)
+        return isa->gemm_i8_row;
+    const bool is_wide = r->segments == 1 && r->n >= LEAST_WIDE_COLUMNS;
+    return isa->gemm_i8_wide && is_wide ? isa->gemm_i8_wide : isa->gemm_i8;
+}
+
+/* Where int16 weights are quicker than int8, they are taken if they are not much larger than A. */
 static const gemm_ukernels *choose_ukernels(const cpu_isa *isa, const matmul_operands *o,
                                             const matmul_request *r)
 {
     if (o->math == MATMUL_F32)
         return r->f16 && isa->gemm_f16 && MIN(r->n, r->depth) >= LEAST_F16_SIDE ? isa->gemm_f16
                                                                                 : isa->gemm_f32;
-    const gemm_ukernels *bytes = r->m == 1 && isa->gemm_i8_row ? isa->gemm_i8_row : isa->gemm_i8;
-    if (bytes && o->a->dtype != PLAIT_I16 && !(o->math == MATMUL_DYNAMIC && o->b_has_zero))
+    const gemm_ukernels *bytes = byte_ukernels(isa, r);
+    if (bytes && multiplies_bytes(o))
         return bytes;
     const bool widens = isa->gemm_i16->cycles < isa->gemm_i16_i8->cycles && r->n <= 2 * r->m;
     return o->b_has_zero || widens ? isa->gemm_i16 : isa->gemm_i16_i8;
@@ -37,10 +67,28 @@ static gemm_plan choose_plan(const cpu_builder *builder, const matmul_operands *
                              const matmul_request *r)
 {
     const cpu_isa *widest = builder->isa;
+    if (r->kept.total) {
+        const cpu_isa *isa = cpu_isa_for(widest, MIN(r->n, r->depth));
+        const gemm_plan pruned = gemm_plan_pruned(builder->device, isa, r->n, r->depth, r->kept);
+        const gemm_plan dense = plan_on(builder, isa, o, r);
+        if (MIN(r->n, r->depth) >= isa->lanes &&
+            gemm_cycles(&pruned, r->m) < gemm_cycles(&dense, r->m))
+            return pruned;
+    }
     const bool dots = choose_ukernels(widest, o, r) == widest->gemm_i8;
     gemm_plan plan = plan_on(builder, dots ? widest : cpu_isa_for(widest, 2 * r->n - 1), o, r);
-    if (r->sparse_a && o->math == MATMUL_F32)
+    if (o->long_sums) {
+        plan.loops = &gemm_long_sums;
+        return plan;
+    }
+    if (r->sparse_a && plan.ukernels->b_dtype == PLAIT_F32 && r->m >= LEAST_SPARSE_ROWS)
         gemm_expect_zeros(builder->device, &plan);
+    if (suits_nonzero(widest->gemm_i8_nonzero, o, r)) {
+        const gemm_plan nonzero = gemm_plan_of(builder->device, widest, widest->gemm_i8_nonzero,
+                                               r->m, r->n, r->segments, r->depth);
+        if (gemm_cycles(&nonzero, r->m) < gemm_cycles(&plan, r->m))
+            return nonzero;
+    }
 
     const gemm_narrow *tiles = o->math == MATMUL_F32 ? widest->narrow_f32 : NULL;
     if (dots && o->math == MATMUL_QUANTISED && !o->b_has_zero)
@@ -76,7 +124,8 @@ matmul matmul_of(const cpu_builder *builder, const matmul_operands *o, matmul_re
     self.ones_at = self.arrays_at +
                    (o->math == MATMUL_F32 ? self.array_bytes : ARRAY_COUNT * self.array_bytes + 64);
     self.bytes = self.ones_at;
-    if (o->b_has_zero && cpu_is_byte(self.a_form.dtype)) {
+    if (o->b_has_zero && cpu_is_byte(self.a_form.dtype) &&
+        self.plan.ukernels != builder->isa->gemm_i8_nonzero) {
         self.sums = plan_row_sums(builder->isa, self.plan);
         self.bytes += round_up(gemm_packed_bytes(&self.sums), 64);
     }
@@ -132,6 +181,12 @@ static bool fits_i16(const matmul *self, const void *values, matmul_column colum
     return o->a->dtype != PLAIT_I16 && most < INT16_MAX - 256;
 }
 
+/* As the micro-kernels multiply it. */
+static int32_t a_zero(const matmul *self)
+{
+    return self->a_form.zero + self->plan.ukernels->a_shift;
+}
+
 /* With a stored as a + za and b as b + zb, the sum of a * b is the sum of what is stored, less
  * za times the sum of b, less zb times the sum of the stored a. It wraps as the tiles do. */
 void matmul_set_column(const matmul *self, char *packed, size_t at, const void *values,
@@ -143,12 +198,14 @@ void matmul_set_column(const matmul *self, char *packed, size_t at, const void *
     if (cpu_is_byte(self->a_form.dtype))
         sum =
             self->plan.convert->sum_bytes(values, bytes) - (uint32_t)column.zero * (uint32_t)bytes;
-    const uint32_t entries[ARRAY_COUNT] = {
-        [BIAS] = quantised ? (uint32_t)column.bias - sum * (uint32_t)self->a_form.zero
+    uint32_t entries[ARRAY_COUNT] = {
+        [BIAS] = quantised ? (uint32_t)column.bias - sum * (uint32_t)a_zero(self)
                            : bits_of_float(column.real_bias),
         [SCALE] = bits_of_float(column.scale),
         [COLUMN_TERM] = quantised ? (uint32_t)-column.zero : sum,
     };
+    if (self->operands.long_sums)
+        entries[COLUMN_TERM] = (uint32_t)((uint64_t)column.bias >> 32);
     if (quantised && !fits_i16(self, values, column))
         *(bool *)array_at(self, packed, ARRAY_COUNT) = true;
     const size_t arrays = self->operands.math == MATMUL_F32 ? 1 : ARRAY_COUNT;
@@ -168,7 +225,8 @@ dynamic_quant matmul_quantise_row(const convert_ukernels *convert, void *to, pla
 
 int32_t matmul_row_term(const matmul *self, dynamic_quant quant)
 {
-    return -quant.zero_point - (self->a_form.dtype == PLAIT_U8 ? 128 : 0);
+    return -quant.zero_point -
+           (self->a_form.dtype == PLAIT_U8 ? 128 : self->plan.ukernels->a_shift);
 }
 
 void matmul_load_row(const matmul *self, void *to, const void *from, cpu_form form, size_t depth,
@@ -184,7 +242,7 @@ void matmul_load_row(const matmul *self, void *to, const void *from, cpu_form fo
     }
     self->plan.convert->change_form(to, self->a_form, from, form, depth);
     *scale = quant_scale(o->a, 0);
-    *term = -self->a_form.zero;
+    *term = -a_zero(self);
 }
 
 void matmul_arrays(const matmul *self, const char *packed, cpu_epilogue *epilogue)
@@ -205,7 +263,23 @@ void matmul_arrays(const matmul *self, const char *packed, cpu_epilogue *epilogu
     epilogue->column_term = sums_are_scaled(self) ? NULL : array_at(self, packed, COLUMN_TERM);
 }
 
-void matmul_run(const matmul *self, const gemm_job *job, gemm_share share, void *row_sums)
+static size_t row_sum_bytes(const matmul *self)
+{
+    return self->sums.n * sizeof(int32_t);
+}
+
+static size_t loop_bytes(const matmul *self)
+{
+    const gemm_loops *loops = self->plan.loops;
+    return loops ? round_up(loops->work_bytes(&self->plan), 64) : 0;
+}
+
+size_t matmul_work_bytes(const matmul *self, size_t rows)
+{
+    return loop_bytes(self) + rows * row_sum_bytes(self);
+}
+
+void matmul_run(const matmul *self, const gemm_job *job, gemm_share share)
 {
     if (!self->sums.n) {
         gemm_run_share(&self->plan, job, share);
@@ -214,8 +288,8 @@ void matmul_run(const matmul *self, const gemm_job *job, gemm_share share, void 
     gemm_job sums = *job, product = *job;
     sums.packed = (const char *)job->packed + self->ones_at;
     sums.epilogue = &(cpu_epilogue){ 0 };
-    product.row_term = sums.c = row_sums;
-    product.row_term_stride = sums.c_stride = matmul_row_sum_bytes(self);
+    product.row_term = sums.c = (char *)job->work + loop_bytes(self);
+    product.row_term_stride = sums.c_stride = row_sum_bytes(self);
     gemm_run_share(&self->sums, &sums, (gemm_share){ share.rows, { 0, 1 } });
     gemm_run_share(&self->plan, &product, share);
 }

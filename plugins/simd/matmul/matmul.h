@@ -21,6 +21,7 @@ typedef struct matmul_operands {
     const plait_tensor *a, *b, *c;
     bool asymmetric;                /* How a float A is quantised. */
     bool b_has_zero, b_shares_zero; /* Whether matmul_b_zero is ever not 0, and always the same. */
+    bool long_sums;                 /* A quantised sum may pass 32 bits. */
 } matmul_operands;
 
 matmul_operands matmul_operands_of(const plait_node *node, const plait_tensor *a,
@@ -37,9 +38,10 @@ cpu_epilogue matmul_output(const matmul_operands *o, plait_activation activation
 typedef struct matmul_request {
     size_t m; /* The rows in a typical job. */
     size_t n, segments, depth;
-    bool dense_c;  /* The rows of C are adjacent. */
-    bool sparse_a; /* A is likely to hold many zeros, and the epilogue has no slope. */
-    bool f16;      /* Half precision is allowed. */
+    bool dense_c;   /* The rows of C are adjacent. */
+    bool sparse_a;  /* A is likely to hold many zeros, and the epilogue has no slope. */
+    bool f16;       /* Half precision is allowed. */
+    gemm_kept kept; /* Of a float32 B with one segment, if it has been counted. */
 } matmul_request;
 
 typedef struct matmul {
@@ -57,7 +59,7 @@ matmul matmul_of(const cpu_builder *builder, const matmul_operands *o, matmul_re
 typedef struct matmul_column {
     int32_t zero; /* As matmul_b_zero. It also fills any depth that A's row does not have. */
     float scale, real_bias;
-    int32_t bias;
+    int64_t bias;
 } matmul_column;
 
 plait_dtype matmul_column_dtype(const matmul *self);
@@ -78,12 +80,8 @@ void matmul_load_row(const matmul *self, void *to, const void *from, cpu_form fo
 
 /* Points an epilogue at the arrays of packed B. */
 void matmul_arrays(const matmul *self, const char *packed, cpu_epilogue *epilogue);
-/* `row_sums` has room for matmul_row_sum_bytes for each row of the job. */
-void matmul_run(const matmul *self, const gemm_job *job, gemm_share share, void *row_sums);
-
-static inline size_t matmul_row_sum_bytes(const matmul *self)
-{
-    return self->sums.n * sizeof(int32_t);
-}
+/* What gemm_job.work needs for a job of `rows` rows. */
+size_t matmul_work_bytes(const matmul *self, size_t rows);
+void matmul_run(const matmul *self, const gemm_job *job, gemm_share share);
 
 #endif

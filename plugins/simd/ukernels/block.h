@@ -37,7 +37,11 @@ INLINE void vec_store_part(float *to, vec value, size_t count)
 
 INLINE vec vec_abs(vec value)
 {
+#ifdef VEC_ABS
+    return VEC_ABS(value);
+#else
     return (vec)((ivec)value & INT32_MAX);
+#endif
 }
 
 /* `mask` is the result of a comparison. */

@@ -15,6 +15,7 @@ extern const attention_ukernels ISA_NAME(attention);
 extern const rnn_ukernels ISA_NAME(rnn);
 extern const fft_ukernels ISA_NAME(fft);
 extern const matvec_ukernels ISA_NAME(matvec);
+extern const gemm_loops ISA_NAME(pruned);
 extern const lowbit_ukernels ISA_NAME(lowbit);
 extern const direct_ukernels ISA_NAME(direct);
 extern const depthwise_ukernels ISA_NAME(depthwise);
@@ -34,6 +35,7 @@ const cpu_ukernels ISA_NAME(ukernels) = {
     .rnn = &ISA_NAME(rnn),
     .fft = &ISA_NAME(fft),
     .matvec = &ISA_NAME(matvec),
+    .pruned = &ISA_NAME(pruned),
     .lowbit = &ISA_NAME(lowbit),
     .direct = &ISA_NAME(direct),
     .depthwise = &ISA_NAME(depthwise),

@@ -30,6 +30,7 @@ typedef struct cpu_ukernels {
     const rnn_ukernels *rnn;
     const fft_ukernels *fft;
     const matvec_ukernels *matvec;
+    const gemm_loops *pruned;
     const lowbit_ukernels *lowbit;
     const struct direct_ukernels *direct;
     const depthwise_ukernels *depthwise;

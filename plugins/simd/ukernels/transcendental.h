@@ -72,15 +72,25 @@ INLINE vec exp2_of_fraction(vec r)
                       1);
 }
 
-/* 2^x for x up to 127. */
-INLINE vec vec_exp2(vec x)
+/* 2^x for x from -127 to 127. */
+INLINE vec exp2_of_bounded(vec x)
 {
 #ifdef VEC_SCALES
     const vec r = vec_fraction(x);
     return vec_scale(exp2_of_fraction(r), x - r);
 #else
-    const vec bounded = vec_max(vec_splat(-127), x), rounded = bounded + (ROUNDER + 127);
-    return power_of_rounded(rounded) * exp2_of_fraction(bounded - (rounded - (ROUNDER + 127)));
+    const vec rounded = x + (ROUNDER + 127);
+    return power_of_rounded(rounded) * exp2_of_fraction(x - (rounded - (ROUNDER + 127)));
+#endif
+}
+
+/* 2^x for x up to 127. */
+INLINE vec vec_exp2(vec x)
+{
+#ifdef VEC_SCALES
+    return exp2_of_bounded(x);
+#else
+    return exp2_of_bounded(vec_max(vec_splat(-127), x));
 #endif
 }
 
@@ -157,7 +167,7 @@ INLINE vec vec_gelu(vec x, vec exponent)
 {
     /* The greater of x and 0, but NaN at minus infinity, as x / 2 * (1 + erf) is. */
     const vec ramp = vec_muladd(x, vec_splat(0.5F), vec_abs(x) * 0.5F);
-    return vec_muladd(-gelu_distance(x), vec_exp2(exponent), ramp);
+    return vec_muladd(-gelu_distance(x), exp2_of_bounded(exponent), ramp);
 }
 
 /* (1 + tanh(u)) / 2 is the logistic of 2u. */

@@ -29,7 +29,9 @@ START_TEST(products_match_plain_c)
                    { "half", offsetof(cpu_isa, gemm_f16) },
                    { "int16 by int16", offsetof(cpu_isa, gemm_i16) },
                    { "int16 by int8", offsetof(cpu_isa, gemm_i16_i8) },
-                   { "bytes", offsetof(cpu_isa, gemm_i8) } };
+                   { "bytes", offsetof(cpu_isa, gemm_i8) },
+                   { "nonzero bytes", offsetof(cpu_isa, gemm_i8_nonzero) },
+                   { "wide bytes", offsetof(cpu_isa, gemm_i8_wide) } };
     const size_t set = present[_i];
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (is_first_with(set, tables[i].member))

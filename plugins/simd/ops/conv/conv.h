@@ -36,6 +36,7 @@ typedef struct conv {
     size_t positions, transformed_rows;
     const float *row_factors;
 
+    gemm_kept kept;  /* If the weights have been pruned. */
     bool after_relu; /* So its input is likely to hold many zeros. */
     const plait_tensor *residual;
     float_range clamp;
@@ -67,6 +68,12 @@ static inline bool conv_axis_is_one_pixel(const window_axis *axis)
 static inline bool conv_is_column(const conv *c)
 {
     return conv_axis_is_one_pixel(&c->across);
+}
+
+/* Whether one window covers exactly the whole axis. */
+static inline bool conv_axis_is_spanned(const window_axis *axis)
+{
+    return axis->out == 1 && axis->taps == axis->in && axis->dilation == 1 && !axis->before;
 }
 
 /* NaN stays NaN. */

@@ -14,7 +14,7 @@ typedef struct dense {
     bool redoes;                   /* Its results are searched for NaN, which may have spread. */
     size_t chunk_rows, row_pixels; /* A pixel here is a whole spread. */
     int32_t *pixel_offsets, *segment_offsets;
-    size_t terms_at, redo_at; /* In scratch, after the staged rows. */
+    size_t terms_at, work_at, redo_at; /* In scratch, after the staged rows. */
 } dense;
 
 static size_t chunk_pixels(const dense *self)
@@ -43,7 +43,7 @@ static void run_packs(const cpu_kernel *kernel, const cpu_task *task, gemm_job j
     job.epilogue = &epilogue;
     for (size_t pack = 0; pack < f->packs; pack++) {
         matmul_arrays(&f->matmul, job.packed, &epilogue);
-        matmul_run(&f->matmul, &job, share, (char *)task->scratch + self->terms_at);
+        matmul_run(&f->matmul, &job, share);
         job.a = (const char *)job.a + plait_dtype_bytes(self->staging.form.dtype, f->in_channels);
         job.packed = (const char *)job.packed + f->matmul.bytes;
         advance_output(&job, f->out_channels * cpu_element_bytes(kernel->out));
@@ -119,7 +119,8 @@ static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
                      .segment_offsets = self->segment_offsets,
                      .packed = cpu_data(task, &kernel->in[CONV_PACKED]),
                      .c = cpu_row(task, kernel->out, rows.first),
-                     .c_stride = f->spread * c->out_channels * out_bytes };
+                     .c_stride = f->spread * c->out_channels * out_bytes,
+                     .work = (char *)task->scratch + self->work_at };
     if (c->positions)
         job.packed = (const char *)job.packed + rows.first % c->positions * f->matmul.bytes;
     if (c->residual)
@@ -243,10 +244,11 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
     if (!self->flat)
         PLAIT_TRY(list_offsets(builder, self));
     self->terms_at = self->in_place ? 0 : staging_bytes(&self->staging, c, self->chunk_rows);
-    const size_t term_bytes = c->operands.math == MATMUL_DYNAMIC
-                                  ? sizeof(float) + sizeof(int32_t)
-                                  : matmul_row_sum_bytes(&self->filter.matmul);
-    kernel->scratch_bytes = self->redo_at = self->terms_at + chunk_pixels(self) * term_bytes;
+    const size_t term_bytes =
+        c->operands.math == MATMUL_DYNAMIC ? sizeof(float) + sizeof(int32_t) : 0;
+    self->work_at = round_up(self->terms_at + chunk_pixels(self) * term_bytes, 64);
+    kernel->scratch_bytes = self->redo_at =
+        self->work_at + matmul_work_bytes(&self->filter.matmul, chunk_pixels(self));
     if (self->redoes) {
         kernel->scratch_bytes += redo_scratch_bytes(c);
         PLAIT_TRY(redo_keep_weights(builder, kernel));
@@ -287,7 +289,8 @@ plait_status conv_lower_dense(cpu_builder *builder, const conv *c)
         PLAIT_TRY(staging_lower_ranges(builder, c, &kernel->in[CONV_RANGES]));
     kernel->cycles = filter_cycles(&f, c);
     kernel->weight_bytes = MAX(c->positions, 1) * layout.bytes;
-    kernel->row_grain = divide_up(24 * f.spread, (size_t)c->across.out);
+    kernel->row_grain = divide_up(
+        f.matmul.plan.kept.total ? 8 * builder->isa->lanes : 24 * f.spread, (size_t)c->across.out);
     kernel->splits_itself = !c->positions;
     return cpu_emit(builder, kernel);
 }

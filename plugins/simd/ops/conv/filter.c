@@ -31,17 +31,16 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
         reach = segments;
         segments = 1;
     }
-    enum { LEAST_SPARSE_PIXELS = 13 };
     const size_t pixels = spread_pixels(c, spread);
-    f.matmul = matmul_of(
-        builder, &c->operands,
-        (matmul_request){ .m = layout_rows(c, spread),
-                          .n = n,
-                          .segments = segments,
-                          .depth = reach * f.in_channels,
-                          .dense_c = packs == 1 && spread == 1 && pixels > 1,
-                          .sparse_a = c->after_relu && !c->slope && pixels >= LEAST_SPARSE_PIXELS,
-                          .f16 = builder->partition->fp16 });
+    f.matmul = matmul_of(builder, &c->operands,
+                         (matmul_request){ .m = layout_rows(c, spread),
+                                           .n = n,
+                                           .segments = segments,
+                                           .depth = reach * f.in_channels,
+                                           .dense_c = packs == 1 && spread == 1 && pixels > 1,
+                                           .sparse_a = c->after_relu && !c->slope,
+                                           .f16 = builder->partition->fp16,
+                                           .kept = c->kept });
     return f;
 }
 
@@ -131,7 +130,7 @@ static matmul_column column_of(const weight_source *source, size_t index)
     const matmul_operands *o = &source->conv->operands;
     matmul_column column = { matmul_b_zero(o, index), matmul_scale(o, index) };
     if (o->math == MATMUL_QUANTISED)
-        column.bias = (int32_t)weights_integer_bias(source, index);
+        column.bias = weights_integer_bias(source, index);
     else
         column.real_bias = weights_real_bias(source, index);
     return column;
@@ -174,7 +173,8 @@ weight_layout filter_layout(const filter *f, const conv *c)
 {
     return (weight_layout){ { (uintptr_t)f->matmul.plan.ukernels, f->matmul.plan.panel_vectors,
                               f->packs, f->spread, f->segment_is_tap + 2U * f->segment_is_column,
-                              (size_t)c->across.stride, (uintptr_t)f->matmul.plan.narrow },
+                              (size_t)c->across.stride, (uintptr_t)f->matmul.plan.narrow,
+                              f->matmul.plan.kept.most },
                             f->packs * f->matmul.bytes,
                             f->matmul.plan.ukernels->lanes * matmul_column_bytes(&f->matmul),
                             fill,

@@ -11,6 +11,7 @@ typedef struct matvec {
     cpu_epilogue epilogue;
     const void *packed;
     bool copies_row;
+    size_t work_at; /* In scratch, after the row's copy or the list of its nonzero values. */
     const matvec_ukernels *sparse; /* Or NULL. */
 } matvec;
 
@@ -35,7 +36,8 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
                      .a = self->copies_row ? task->scratch : x,
                      .packed = self->packed,
                      .c = cpu_row(task, kernel->out, 0),
-                     .epilogue = &self->epilogue };
+                     .epilogue = &self->epilogue,
+                     .work = (char *)task->scratch + self->work_at };
     if (self->conv.residual)
         job.residual = (const float *)cpu_row(task, &kernel->in[CONV_RESIDUAL], 0);
     float scale;
@@ -52,7 +54,7 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
         return;
     const size_t count = self->sparse ? self->sparse->list_nonzero(x, depth, task->scratch) : depth;
     if (4 * count > 3 * depth)
-        gemm_run_share(plan, &job, (gemm_share){ { 0, 1 }, vectors });
+        matmul_run(&self->filter.matmul, &job, (gemm_share){ { 0, 1 }, vectors });
     else
         self->sparse->run_sparse(plan, &job, vectors, task->scratch, count);
 }
@@ -70,7 +72,8 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
         plan->n >= builder->isa->lanes && c->in_channels <= MATVEC_MOST_SPARSE_DEPTH &&
         plan->n * c->in_channels >= LEAST_SPARSE_WEIGHTS)
         self->sparse = builder->isa->ukernels->matvec;
-    kernel->scratch_bytes = self->copies_row || self->sparse ? bytes : 0;
+    self->work_at = self->copies_row || self->sparse ? round_up(bytes, 64) : 0;
+    kernel->scratch_bytes = self->work_at + matmul_work_bytes(&self->filter.matmul, 1);
 
     const weight_layout layout = filter_layout(&self->filter, c);
     PLAIT_TRY(weights_prepare(builder, c, &layout, &kernel->in[CONV_PACKED]));
@@ -83,8 +86,6 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 plait_status conv_lower_matvec(cpu_builder *builder, const conv *c)
 {
     const filter f = filter_of(builder, c);
-    if (f.matmul.sums.n)
-        return conv_lower_dense(builder, c);
     static const cpu_kernel_type type = { "matvec", sizeof(matvec), prepare, run };
     const plait_dtype dtype = f.matmul.a_form.dtype;
     cpu_kernel *kernel;
@@ -101,16 +102,11 @@ plait_status conv_lower_matvec(cpu_builder *builder, const conv *c)
     return cpu_emit(builder, kernel);
 }
 
-static bool spans(const window_axis *axis)
-{
-    return axis->out == 1 && axis->taps == axis->in && axis->dilation == 1 && !axis->before;
-}
-
 bool conv_as_matvec(conv *c)
 {
-    if (c->images > 1 || c->groups > 1 || !spans(&c->down) || !spans(&c->across) ||
-        c->phases_down || c->node->op == PLAIT_OP_DEPTHWISE_CONV_2D ||
-        !conv_has_constant_weights(c))
+    if (c->images > 1 || c->groups > 1 || !conv_axis_is_spanned(&c->down) ||
+        !conv_axis_is_spanned(&c->across) || c->phases_down ||
+        c->node->op == PLAIT_OP_DEPTHWISE_CONV_2D || !conv_has_constant_weights(c))
         return false;
     c->in_channels = c->filter_stride;
     c->filter_height = c->filter_width = 1;

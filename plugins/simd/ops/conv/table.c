@@ -56,7 +56,8 @@ static const char *validate(const plait_node *node)
         return why_not;
     if (node->op != PLAIT_OP_FULLY_CONNECTED && is_too_large(c))
         return "the rows under its filter pass 2 GiB";
-    return c.operands.math == MATMUL_F32 ? NULL : weights_check_range(&c, 1);
+    const bool overflows = c.operands.math == MATMUL_DYNAMIC && !weights_sums_fit(&c, 1);
+    return overflows ? "its sums could pass 32 bits" : NULL;
 }
 
 typedef enum algorithm {
@@ -103,6 +104,9 @@ static choice choose(const cpu_builder *builder, conv *c)
     c->isa = builder->isa;
     if (conv_suits_lowbit(c->node))
         return (choice){ LOWBIT };
+    c->operands.long_sums = c->operands.math == MATMUL_QUANTISED && !weights_sums_fit(c, 1);
+    if (c->operands.long_sums)
+        return (choice){ conv_as_matvec(c) ? MATVEC : DENSE };
     if (conv_as_matvec(c))
         return (choice){ conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c) ? DOTS
                                                                                       : MATVEC };
@@ -154,7 +158,8 @@ static conv padded_conv_of(const cpu_builder *builder, const plait_node *node)
         c.across.in = c.x->dim[2];
         c.across.before += fused.pad_left;
     }
-    c.after_relu = cpu_follows_relu(builder, c.x);
+    c.after_relu = cpu_follows_relu(builder, c.x) ||
+                   (cpu_is_byte(c.x->dtype) && cpu_form_of(c.x, PLAIT_I8).zero == INT8_MIN);
     return c;
 }
 
@@ -205,6 +210,8 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     c.residual = fused.residual;
     c.clamp = fused.clamp;
     c.y = fused.y;
+    if (how.algorithm == DENSE)
+        c.kept = weights_kept(builder, &c);
     if (fused.slope)
         PLAIT_TRY(list_slopes(builder, fused.slope, &c));
     return lower_as(builder, &c, how);

@@ -92,12 +92,45 @@ int64_t weights_integer_bias(const weight_source *source, size_t filter)
     return source->bias ? sums_bias(&layer, filter, index_at(layer.bias, source->bias, filter)) : 0;
 }
 
-const char *weights_check_range(const conv *c, int spare)
+bool weights_sums_fit(const conv *c, int spare)
 {
     const sum_layer layer = sums_of(c);
-    if (layer.bias && !layer.bias->constant && layer.bias->dtype == PLAIT_I64)
-        return "a 64-bit bias must be a constant";
-    return sums_fit(&layer, spare) ? NULL : "its sums could pass 32 bits";
+    const bool any_bias = layer.bias && !layer.bias->constant && layer.bias->dtype == PLAIT_I64;
+    return !any_bias && sums_fit(&layer, spare);
+}
+
+static size_t count_kept(const plait_host *host, const conv *c, size_t filter, size_t count)
+{
+    float values[256];
+    size_t kept = 0;
+    for (size_t done = 0; done < count; done += COUNT_OF(values)) {
+        const size_t piece = MIN(count - done, COUNT_OF(values));
+        host->decode(c->w, filter * c->filter_stride + done, piece, values);
+        for (size_t i = 0; i < piece; i++)
+            kept += values[i] != 0;
+    }
+    return kept;
+}
+
+gemm_kept weights_kept(const cpu_builder *builder, const conv *c)
+{
+    enum { SAMPLED_FILTERS = 4, SAMPLED_DEPTH = 32 };
+    const plait_host *host = builder->device->host;
+    gemm_kept kept = { 0, 0 };
+    if (c->operands.math != MATMUL_F32 || !conv_is_pointwise(c) || c->groups > 1 ||
+        c->phases_down || !conv_has_constant_weights(c))
+        return kept;
+    const size_t depth = MIN(c->in_channels, SAMPLED_DEPTH);
+    size_t sampled = 0;
+    for (size_t i = 0; i < SAMPLED_FILTERS; i++)
+        sampled += count_kept(host, c, i * c->filters / SAMPLED_FILTERS, depth);
+    if (3 * sampled > 2 * SAMPLED_FILTERS * depth)
+        return kept;
+    for (size_t filter = 0; filter < c->filters; filter++) {
+        const size_t count = count_kept(host, c, filter, c->in_channels);
+        kept = (gemm_kept){ kept.total + count, MAX(kept.most, count) };
+    }
+    return kept;
 }
 
 typedef struct packer {

@@ -21,8 +21,12 @@ void weights_read_tap(const weight_source *source, size_t tap, plait_dtype dtype
 float weights_real_bias(const weight_source *source, size_t filter);
 int64_t weights_integer_bias(const weight_source *source, size_t filter);
 
-/* Why an integer sum might not fit 32 bits with `spare` times as much, or NULL. */
-const char *weights_check_range(const conv *c, int spare);
+/* Whether every integer sum fits 32 bits, even with `spare` times as much. */
+bool weights_sums_fit(const conv *c, int spare);
+
+/* Counts the weights of a pointwise float layer that are not zero, if a sample says they are few.
+ */
+gemm_kept weights_kept(const cpu_builder *builder, const conv *c);
 
 /* How an algorithm lays out weights, bias and scales. `fill` writes every byte that is read. */
 typedef struct weight_layout {

@@ -278,8 +278,7 @@ static bool is_three_by_one(const window_axis *axis)
 /* The scale of an integer transform takes bits from the sums, and for tiles of 4, from int16. */
 static bool is_exact(const conv *c, size_t size)
 {
-    return size == 2 ? !weights_check_range(c, 4)
-                     : !c->operands.b_has_zero && !weights_check_range(c, 64);
+    return size == 2 ? weights_sums_fit(c, 4) : !c->operands.b_has_zero && weights_sums_fit(c, 64);
 }
 
 const winograd_ukernels *conv_choose_winograd(const cpu_builder *builder, const conv *c,

@@ -165,24 +165,21 @@ TRUTH(int_less_equal, ivec, a <= b)
 TRUTH(int_equal, ivec, a == b)
 TRUTH(int_not_equal, ivec, a != b)
 
-/* In one loop, the chain of dependence is too long for the CPU to overlap enough vectors. */
+VECTOR(gelu_in_one_loop, vec, vec_gelu(a, gelu_exponent(a)))
+
+/* With few vectors in a pass, one loop's chain of dependence is too long to overlap enough. */
 static void gelu(const eltwise_instr *instr, const eltwise_call *given)
 {
-    enum { VECTORS = ELTWISE_BLOCK / VEC_LANES, STEP = TOGETHER > 2 ? TOGETHER : 1 };
+    enum { VECTORS = ELTWISE_BLOCK / VEC_LANES };
     const eltwise_call call = *given;
     (void)instr;
     FOR_PIECES (at, ELTWISE_BLOCK, call.count) {
         vec exponents[VECTORS];
-        for (int first = 0; first < VECTORS; first += STEP)
-            UNROLLED_FOR (i, STEP)
-                exponents[first + i] = gelu_exponent(operand(&call, 0, at, first + i));
-        for (int first = 0; first < VECTORS; first += STEP) {
-            vec results[STEP];
-            UNROLLED_FOR (i, STEP)
-                results[i] = vec_gelu(operand(&call, 0, at, first + i), exponents[first + i]);
-            UNROLLED_FOR (i, STEP)
-                vec_store((float *)call.to + at + (first + i) * VEC_LANES, results[i]);
-        }
+        for (int i = 0; i < VECTORS; i++)
+            exponents[i] = gelu_exponent(operand(&call, 0, at, i));
+        for (int i = 0; i < VECTORS; i++)
+            vec_store((float *)call.to + at + i * VEC_LANES,
+                      vec_gelu(operand(&call, 0, at, i), exponents[i]));
     }
 }
 
@@ -231,7 +228,7 @@ eltwise_ukernel *const ISA_NAME(eltwise_lanes)[ELTWISE_CODE_COUNT] = {
     [ELTWISE_NEGATE] = negate,
     [ELTWISE_SIGN] = sign,
     [ELTWISE_SILU] = silu,
-    [ELTWISE_GELU] = gelu,
+    [ELTWISE_GELU] = TOGETHER > 2 ? gelu_in_one_loop : gelu,
     [ELTWISE_GELU_BY_TANH] = gelu_by_tanh,
     [ELTWISE_MAXIMUM] = maximum,
     [ELTWISE_MINIMUM] = minimum,

@@ -44,25 +44,50 @@ typedef struct gemm_job {
     size_t row_term_stride;
     const float *row_scale;
     size_t part, parts; /* The share to compute. With no parts, all of it. */
+    void *work;         /* For gemm_loops: as many bytes as they ask for. */
 } gemm_job;
+
+typedef struct gemm_share {
+    cpu_range rows, vectors;
+} gemm_share;
+
+/* How many weights are not zero: in all, and in the column that has the most. */
+typedef struct gemm_kept {
+    size_t total, most;
+} gemm_kept;
 
 typedef struct gemm_plan {
     const struct gemm_ukernels *ukernels;
     const struct gemm_ukernels *little; /* For little cores, with the same layout; or NULL. */
+    const struct gemm_loops *loops;     /* Or NULL for the usual ones. */
     const struct convert_ukernels *convert;
     const struct cpu_costs *costs;
     const struct gemm_narrow
         *narrow;               /* If not NULL, it runs in place of the micro-kernels' strips. */
     size_t n, segments, units; /* `units` is the depth of one segment. */
     size_t vectors, panel_vectors;
+    size_t gap_units;  /* Unused, after each panel. */
     size_t block_rows; /* The rows of A that stay in cache while every panel passes over them. */
     const struct gemm_sparse_ukernels *sparse;
     size_t sparse_depth; /* If not 0, zeros of A may be skipped, in blocks this deep. */
+    gemm_kept kept;      /* For a pruned B. */
     bool prefetches;     /* B is unlikely to be in cache. */
     bool heavy;          /* B is too large for every thread to read all of it. */
 } gemm_plan;
 
-/* Computes `tiles` tiles down one panel, from row `row` and column `column`. */
+/* Loops that take the place of those in matmul/gemm.c. */
+typedef struct gemm_loops {
+    void (*run)(const gemm_plan *plan, const gemm_job *job, gemm_share share);
+    size_t (*work_bytes)(const gemm_plan *plan);
+    /* Any of these may be NULL. They stand for the functions of matmul/gemm.h. */
+    double (*cycles)(const gemm_plan *plan, size_t m);
+    void (*pack)(const gemm_plan *plan, size_t index, const void *columns, size_t stride,
+                 void *packed);
+    size_t (*packed_bytes)(const gemm_plan *plan);
+} gemm_loops;
+
+/* Computes `tiles` tiles from row `row` and column `column`. They lie down one panel or, if they
+ * are one row high, in one panel each. */
 typedef void gemm_strip(const gemm_plan *plan, const gemm_job *job, const void *panel,
                         size_t column, size_t row, size_t tiles);
 
@@ -78,6 +103,8 @@ typedef struct gemm_ukernels {
     size_t header_units; /* What that layout has before a panel's first unit. */
     /* By vectors - 1 and rows - 1. Shapes that do not fit in registers, and some more, are NULL. */
     gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
+    const gemm_loops *loops; /* Or NULL. Micro-kernels that have these may have no strips. */
+    int32_t a_shift;         /* What they add to each value of A before they multiply it. */
 } gemm_ukernels;
 
 /* Where columns would leave lanes empty, each takes `units` neighbouring lanes for as many units of
@@ -89,20 +116,40 @@ typedef struct gemm_narrow {
     void (*strip)(const gemm_plan *plan, const gemm_job *job, size_t row, size_t tiles);
 } gemm_narrow;
 
-enum { GEMM_SPARSE_VECTORS = 2, GEMM_SPARSE_LEAST_PANELS = 4, GEMM_SPARSE_MOST_PANELS = 7 };
+enum { GEMM_SPARSE_WIDTHS = 4 };
 
 /* Depths are whole vectors, and a block's is at most 64. */
 typedef struct gemm_sparse_ukernels {
+    size_t panel_vectors, least_panels;
     size_t (*count_nonzero)(const void *row, size_t depth);
     /* By panels, from the least up. Adds a block of depth to the sums, which wait in C. */
-    void (*block[GEMM_SPARSE_MOST_PANELS - GEMM_SPARSE_LEAST_PANELS + 1])(
-        const gemm_plan *plan, const gemm_job *job, size_t column, cpu_range rows, cpu_range depth);
+    void (*block[GEMM_SPARSE_WIDTHS])(const gemm_plan *plan, const gemm_job *job, size_t column,
+                                      cpu_range rows, cpu_range depth);
 } gemm_sparse_ukernels;
 
-/* The length of a panel. */
+/* From one panel to the next. */
 static inline size_t gemm_panel_units(const gemm_plan *plan)
 {
-    return plan->ukernels->header_units + plan->segments * plan->units;
+    return plan->ukernels->header_units + plan->segments * plan->units + plan->gap_units;
+}
+
+/* The same job without the rows before `row`. */
+static inline gemm_job gemm_job_from(const gemm_job *job, size_t row)
+{
+    gemm_job rest = *job;
+    rest.m -= row;
+    rest.c = (char *)job->c + row * job->c_stride;
+    if (job->a_offsets)
+        rest.a_offsets += row;
+    else
+        rest.a = (const char *)job->a + row * job->a_stride;
+    if (job->residual)
+        rest.residual += row * job->c_stride / sizeof(float);
+    if (job->row_term)
+        rest.row_term += row * job->row_term_stride / sizeof(int32_t);
+    if (job->row_scale)
+        rest.row_scale += row;
+    return rest;
 }
 
 static inline const char *gemm_row_of(const gemm_job *job, size_t row)

@@ -36,7 +36,7 @@ static size_t list_nonzero(const float *row, size_t depth, uint16_t *positions)
 INLINE void sparse_panel(int vectors, const gemm_plan *plan, const gemm_job *job, size_t first,
                          const uint16_t *positions, size_t count)
 {
-    const char *panel = (const char *)job->packed + first * plan->units * VEC_BYTES;
+    const char *panel = (const char *)job->packed + first * gemm_panel_units(plan) * VEC_BYTES;
     DECLARE_TILE(t, 1, vectors);
     UNROLLED_FOR (j, vectors)
         t.column[j] = MIN((first + (size_t)j) * VEC_LANES, plan->n - VEC_LANES);
@@ -44,6 +44,8 @@ INLINE void sparse_panel(int vectors, const gemm_plan *plan, const gemm_job *job
     for (size_t i = 0; i < count; i++) {
         const vec x = vec_splat(((const float *)job->a)[positions[i]]);
         const char *weights = panel + (size_t)positions[i] * vectors * VEC_BYTES;
+        if (VEC_LANES == 4) /* The same row of the next panel, which is one line. */
+            __builtin_prefetch(weights + gemm_panel_units(plan) * vectors * VEC_BYTES);
         UNROLLED_FOR (j, vectors)
             t.sum[0][j] = vec_muladd(x, vec_load(weights + j * VEC_BYTES), t.sum[0][j]);
     }

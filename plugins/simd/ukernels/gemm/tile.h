@@ -33,7 +33,7 @@ INLINE lookahead lookahead_of(const gemm_plan *plan, const void *panel, size_t u
     const uint32_t pace = (uint32_t)(GEMM_STRIDE_UNITS * unit_bytes);
     if (!plan->prefetches || tiles == 1)
         return (lookahead){ (uintptr_t)panel, 0 };
-    return (lookahead){ (uintptr_t)panel + plan->segments * plan->units * unit_bytes,
+    return (lookahead){ (uintptr_t)panel + gemm_panel_units(plan) * unit_bytes,
                         MIN(pace / (uint32_t)tiles + 1, 64) };
 }
 
@@ -53,6 +53,10 @@ INLINE lookahead lookahead_of(const gemm_plan *plan, const void *panel, size_t u
 #define GEMM_HEADER_UNITS 0
 #endif
 
+#ifndef GEMM_LOOPS
+#define GEMM_LOOPS NULL
+#endif
+
 /* Half-precision sums are added to float32 ones this often, before they drift or overflow. */
 enum { HALF_SUM_STRIDES = 64 / GEMM_STRIDE_UNITS };
 
@@ -70,9 +74,11 @@ INLINE void find_rows(const char **a, int rows, const gemm_job *job, size_t row)
     }
 }
 
-INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
-                       const char *b, size_t row, lookahead *ahead)
+/* Returns the end of the panel. A single row reads B in order, and needs no lookahead. */
+INLINE const char *accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gemm_job *job,
+                              const char *panel, size_t row, lookahead *ahead)
 {
+    const char *b = panel + GEMM_HEADER_UNITS * t->vectors * VEC_BYTES;
     const char *a[GEMM_MAX_ROWS];
     find_rows(a, t->rows, job, row);
     const size_t step = t->vectors * gemm_unit_bytes(kind);
@@ -93,12 +99,14 @@ INLINE void accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, const gem
                 strides = 1;
             }
             gemm_stride(kind, t, a, at, b);
-            look_ahead(ahead);
+            if (t->rows > 1)
+                look_ahead(ahead);
             ADVANCE(at, 4 * GEMM_STRIDE_UNITS);
             ADVANCE(b, GEMM_STRIDE_UNITS * step);
         }
     } while (++segment < plan->segments);
     gemm_close(t);
+    return b;
 }
 
 /* The tile begins `at` bytes into C. */
@@ -153,19 +161,19 @@ INLINE void epilogue_whole(tile *t, const cpu_epilogue *epilogue, char *to, size
     }
 }
 
-INLINE void begin_tile(gemm_kind kind, tile *t, const gemm_job *job, const vec *panel, size_t row)
+INLINE void begin_tile(tile *t, const gemm_job *job, const vec *panel)
 {
     tile_begin(t, job->epilogue->bias);
     if (GEMM_HEADER_UNITS)
         FOR_TILE (t, i, j)
             t->sum[i][j] = (vec)((ivec)t->sum[i][j] + ivec_load(panel + j));
-    if (kind == GEMM_I8 && job->row_term)
-        add_row_terms(t, job, row);
 }
 
 INLINE void end_tile(gemm_kind kind, tile *t, const gemm_job *job, size_t row)
 {
     const size_t at = row * job->c_stride;
+    if (kind == GEMM_I8 && job->row_term)
+        add_row_terms(t, job, row);
 #ifdef TILE_SATURATES
     if (kind != GEMM_F32 && kind != GEMM_F16 &&
         tile_saturate(t, job->epilogue, (char *)job->c + at, job->c_stride))
@@ -186,22 +194,31 @@ INLINE void end_tile(gemm_kind kind, tile *t, const gemm_job *job, size_t row)
 #define gemm_run_pipeline(kind, t, plan, job, panel, row, tiles, ahead) false
 #endif
 
+INLINE void set_columns(tile *t, const gemm_plan *plan, size_t column)
+{
+    UNROLLED_FOR (j, t->vectors)
+        t->column[j] = column + (size_t)j * VEC_LANES;
+    t->column[t->vectors - 1] = MIN(t->column[t->vectors - 1], plan->n - VEC_LANES);
+}
+
 INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, const gemm_job *job,
                   const void *panel, size_t column, size_t row, size_t tiles)
 {
     DECLARE_TILE(t, rows, vectors);
-    UNROLLED_FOR (j, vectors)
-        t.column[j] = column + (size_t)j * VEC_LANES;
-    t.column[vectors - 1] = MIN(t.column[vectors - 1], plan->n - VEC_LANES);
+    set_columns(&t, plan, column);
     lookahead ahead = lookahead_of(plan, panel, vectors * gemm_unit_bytes(kind), tiles);
     if (gemm_run_pipeline(kind, &t, plan, job, panel, row, tiles, ahead))
         return;
     do {
-        begin_tile(kind, &t, job, panel, row);
-        accumulate(kind, &t, plan, job,
-                   (const char *)panel + GEMM_HEADER_UNITS * vectors * VEC_BYTES, row, &ahead);
+        begin_tile(&t, job, panel);
+        const char *next = accumulate(kind, &t, plan, job, panel, row, &ahead);
         end_tile(kind, &t, job, row);
-        row += rows;
+        if (rows > 1) {
+            row += rows;
+        } else {
+            panel = next + plan->gap_units * vectors * gemm_unit_bytes(kind);
+            set_columns(&t, plan, column += (size_t)vectors * VEC_LANES);
+        }
     } while (--tiles);
 }
 
@@ -223,6 +240,7 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
                   cycles,                                                 \
                   pack,                                                   \
                   GEMM_HEADER_UNITS,                                      \
-                  { shapes(GEMM_LIST_STRIP, kind) } }
+                  { shapes(GEMM_LIST_STRIP, kind) },                      \
+                  GEMM_LOOPS }
 
 #endif

@@ -5,6 +5,7 @@
 
 /* As many of the narrower types as a vector has doubles. Whole numbers are held as doubles. */
 enum { DOUBLES = VEC_LANES / 2 };
+enum { LINE_VECTORS = CPU_SLACK_BYTES / VEC_BYTES }; /* Together, they hide latency. */
 typedef int32_t few_ints __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
 typedef float few_floats __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
 
@@ -54,14 +55,20 @@ static void find_gate(const integer_cell *cell, int gate, const int32_t *const s
     const size_t first = (size_t)(gate - cell->coupled) * cell->count + cells.first,
                  count = cells.end - cells.first;
     float arguments[ELTWISE_BLOCK] = { 0 };
-    for (size_t i = 0, at = first; i < count; i += DOUBLES, at += DOUBLES) {
-        const dvec input =
-            WIDENED(few_ints, sums[0] + at) * (dvec)vec_load(cell->input_scales + at) +
-            (dvec)vec_load(cell->biases + at);
-        const dvec fed = WIDENED(few_ints, sums[1] + at) * (dvec)vec_load(cell->hidden_scales + at);
-        const dvec sum = saturated(nearest(saturated(input)) + nearest(bounded(fed, -1e9, 1e9)));
-        *(few_floats *)(arguments + i) =
-            __builtin_convertvector(sum * (1.0 / CELL_ARGUMENT_ONE), few_floats);
+    for (size_t i = 0; i < count; i += LINE_VECTORS * DOUBLES) {
+        dvec sum[LINE_VECTORS];
+        UNROLLED_FOR (v, LINE_VECTORS) {
+            const size_t at = first + i + (size_t)v * DOUBLES;
+            const dvec input =
+                WIDENED(few_ints, sums[0] + at) * (dvec)vec_load(cell->input_scales + at) +
+                (dvec)vec_load(cell->biases + at);
+            const dvec fed =
+                WIDENED(few_ints, sums[1] + at) * (dvec)vec_load(cell->hidden_scales + at);
+            sum[v] = saturated(nearest(saturated(input)) + nearest(bounded(fed, -1e9, 1e9)));
+        }
+        UNROLLED_FOR (v, LINE_VECTORS)
+            *(few_floats *)(arguments + i + v * DOUBLES) =
+                __builtin_convertvector(sum[v] * (1.0 / CELL_ARGUMENT_ONE), few_floats);
     }
     squash(gate == GATE_CELL, arguments, count, y);
 }

@@ -112,6 +112,8 @@ static void fill_job(const trial *t, product *p, size_t m)
         p->job.a_offsets = reversed_offsets(t, m, bytes);
         p->job.segment_offsets = reversed_offsets(t, plan->segments, plan->units * 4);
     }
+    if (plan->loops)
+        p->job.work = guarded_bytes(t, plan->loops->work_bytes(plan));
     choose_epilogue(t, p);
     p->job.c_stride = plait_dtype_bytes(p->epilogue.form.dtype, plan->n);
     p->job.c = guarded_bytes(t, m * p->job.c_stride);
@@ -128,7 +130,7 @@ static double sum_at(const product *p, size_t row, size_t column)
             gemm_row_of(job, row) + (job->segment_offsets ? job->segment_offsets[segment] : 0);
         const size_t first = (column * p->plan.segments + segment) * p->depth;
         for (size_t k = 0; k < p->depth; k++)
-            sum += element_number(ukernels->a_dtype, a, k) *
+            sum += (element_number(ukernels->a_dtype, a, k) + ukernels->a_shift) *
                    element_number(column_dtype(ukernels), p->columns, first + k);
     }
     if (job->row_term)
@@ -168,6 +170,8 @@ static void run_and_compare(const trial *t, const product *p)
 static product planned(const subject *s, size_t m, size_t n, size_t segments, size_t units)
 {
     const size_t depth = units * 4 / plait_dtype_bytes(s->ukernels->a_dtype, 1);
+    if (s->ukernels == s->isa->gemm_i8_wide)
+        segments = 1;
     return (product){ gemm_plan_of(&device, s->isa, s->ukernels, m, n, segments, depth),
                       .depth = depth };
 }
@@ -175,13 +179,13 @@ static product planned(const subject *s, size_t m, size_t n, size_t segments, si
 static void check_tile(const trial *t, const void *ukernel)
 {
     const subject *s = ukernel;
-    const size_t lanes = s->ukernels->lanes, tiles = length_for(t, 8, 1, 2);
+    const size_t lanes = s->ukernels->lanes, tiles = s->rows > 1 ? length_for(t, 8, 1, 2) : 1;
     const size_t missing = s->vectors > 1 && random_in(0, 1) ? length_for(t, 0, 1, lanes - 1) : 0;
     const size_t units = t->round == 4 ? 523 : length_for(t, 96, 1, 13);
     product p = planned(s, s->rows, s->vectors * lanes - missing,
                         t->round == 4 ? 1 : length_for(t, 1, 1, 3), units);
     p.plan.panel_vectors = s->vectors;
-    p.strip = s->ukernels->strip[s->vectors - 1][s->rows - 1];
+    p.strip = p.plan.loops ? NULL : s->ukernels->strip[s->vectors - 1][s->rows - 1];
     p.tiles = tiles;
     fill_job(t, &p, tiles * s->rows);
     run_and_compare(t, &p);
@@ -191,7 +195,8 @@ static void check_whole(const trial *t, const void *ukernel)
 {
     const subject *s = ukernel;
     const size_t m = length_for(t, 96, 1, 45), lanes = s->ukernels->lanes;
-    const size_t n = length_for(t, 96, 1, t->round % 3 ? 9 * lanes : lanes);
+    const size_t n = length_for(t, 96, 1, t->round % 3 ? 9 * lanes : lanes) +
+                     (s->ukernels == s->isa->gemm_i8_wide ? lanes : 0);
     product p = planned(s, m, n, length_for(t, 1, 1, 2), length_for(t, 96, 1, 9));
     fill_job(t, &p, m);
     p.job.parts = t->round % 2 ? length_for(t, 1, 2, 7) : 1;
@@ -235,9 +240,44 @@ static void check_sparse(const trial *t, const void *ukernel)
     run_and_compare(t, &p);
 }
 
+/* A sixth of these weights are zeros. */
+static void check_pruned(const trial *t, const void *ukernel)
+{
+    const subject *s = ukernel;
+    const size_t lanes = s->ukernels->lanes, m = length_for(t, 96, 1, 14 * lanes);
+    const size_t n = length_for(t, 96, lanes, 3 * lanes), k = length_for(t, 96, lanes, 3 * lanes);
+    product p = { gemm_plan_pruned(&device, s->isa, n, k, (gemm_kept){ n * k, k }), .depth = k };
+    fill_job(t, &p, m);
+    p.job.parts = t->round % 2 ? length_for(t, 1, 2, 7) : 1;
+    run_and_compare(t, &p);
+}
+
+/* From no zeros to nothing else, and in one round more entries than are listed at once. */
+static void check_nonzero(const trial *t, const void *ukernel)
+{
+    const subject *s = ukernel;
+    const size_t m = t->round == 4 ? 50 : length_for(t, 96, 1, 9), lanes = s->ukernels->lanes;
+    product p = planned(s, m, length_for(t, 128, lanes, t->round == 4 ? 20 : 9 * lanes),
+                        length_for(t, 1, 1, 2), t->round == 4 ? 131 : length_for(t, 64, 8, 30));
+    fill_job(t, &p, m);
+    if (!p.epilogue.real_bias) {
+        p.job.row_term = NULL;
+        p.epilogue.column_term = NULL;
+    }
+    for (size_t i = 0; i < m * p.plan.segments * p.depth; i++)
+        if (random_in(0, 3) < (int)(t->round + 1) % 5)
+            ((int8_t *)p.job.a)[i] = INT8_MIN;
+    p.job.parts = t->round % 2 ? length_for(t, 1, 2, 7) : 1;
+    run_and_compare(t, &p);
+}
+
 void check_products(const char *name, const cpu_isa *isa, const gemm_ukernels *ukernels)
 {
     subject s = { isa, ukernels };
+    if (ukernels == isa->gemm_i8_nonzero) {
+        run_trials(check_nonzero, &s, "%s %s", isa->core ? isa->core : isa->name, name);
+        return;
+    }
     for (s.vectors = 1; s.vectors <= GEMM_MAX_VECTORS; s.vectors++)
         for (s.rows = 1; s.rows <= GEMM_MAX_ROWS; s.rows++)
             if (ukernels->strip[s.vectors - 1][s.rows - 1])
@@ -250,10 +290,13 @@ void check_products(const char *name, const cpu_isa *isa, const gemm_ukernels *u
     for (; s.narrow && s.narrow->units; s.narrow++)
         run_trials(check_narrow, &s, "%s %s, folded by %zu into %zu",
                    isa->core ? isa->core : isa->name, name, s.narrow->units, s.narrow->vectors);
-    if (ukernels != isa->gemm_f32 || !isa->sparse)
+    if (ukernels != isa->gemm_f32)
         return;
-    for (size_t panels = GEMM_SPARSE_LEAST_PANELS; panels <= GEMM_SPARSE_MOST_PANELS; panels++) {
-        s.vectors = panels * GEMM_SPARSE_VECTORS;
+    run_trials(check_pruned, &s, "%s %s, pruned", isa->core ? isa->core : isa->name, name);
+    if (!isa->sparse)
+        return;
+    for (size_t extra = 0; extra < GEMM_SPARSE_WIDTHS; extra++) {
+        s.vectors = (isa->sparse->least_panels + extra) * isa->sparse->panel_vectors;
         run_trials(check_sparse, &s, "%s %s, mostly zeros, 1x%zu",
                    isa->core ? isa->core : isa->name, name, s.vectors);
     }

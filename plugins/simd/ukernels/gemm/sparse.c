@@ -4,13 +4,20 @@
 #include "simd/ukernels/gemm/gemm.h"
 #include "simd/vector.h"
 
-enum { PANEL_BYTES = GEMM_SPARSE_VECTORS * VEC_BYTES };
+/* A panel is as wide as the best dense tile. */
+enum { PANEL_VECTORS = VEC_LANES == 4 ? 4 : 2, PANEL_BYTES = PANEL_VECTORS * VEC_BYTES };
+enum { LEAST_PANELS = 8 / PANEL_VECTORS, MOST_PANELS = LEAST_PANELS + GEMM_SPARSE_WIDTHS - 1 };
 
 /* A bit for each value that is not zero. */
 INLINE uint64_t nonzero_bits(const char *row, size_t depth)
 {
     uint64_t bits = 0;
-    for (size_t k = 0; k < depth; k += VEC_LANES)
+    size_t k = 0;
+#ifdef VEC_NONZERO_BITS_OF_16
+    for (; k + 16 <= depth; k += 16)
+        bits |= (uint64_t)VEC_NONZERO_BITS_OF_16((const float *)row + k) << k;
+#endif
+    for (; k < depth; k += VEC_LANES)
         bits |= (uint64_t)vec_nonzero_bits(vec_load(row + k * 4)) << k;
     return bits;
 }
@@ -37,11 +44,12 @@ INLINE void epilogue_row(int vectors, vec *sum, const gemm_job *job, size_t at)
 INLINE void sparse_block(int panels, const gemm_plan *plan, const gemm_job *job, size_t column,
                          cpu_range rows, cpu_range depth)
 {
-    const int vectors = panels * GEMM_SPARSE_VECTORS;
-    const size_t count = depth.end - depth.first, panel_stride = plan->units * PANEL_BYTES;
+    const int vectors = panels * PANEL_VECTORS;
+    const size_t count = depth.end - depth.first,
+                 panel_stride = gemm_panel_units(plan) * PANEL_BYTES;
     const char *first =
-        (const char *)job->packed + column * 4 * plan->units + depth.first * PANEL_BYTES;
-    const char *b[GEMM_SPARSE_MOST_PANELS];
+        (const char *)job->packed + column * 4 * gemm_panel_units(plan) + depth.first * PANEL_BYTES;
+    const char *b[MOST_PANELS];
     UNROLLED_FOR (p, panels)
         b[p] = first + p * panel_stride;
     /* What to fetch meanwhile: these panels' next block or, after the last, the next panels. */
@@ -61,7 +69,7 @@ INLINE void sparse_block(int panels, const gemm_plan *plan, const gemm_job *job,
         const size_t at = row * job->c_stride + column * 4;
         const char *from = depth.first ? (const char *)job->c + at
                                        : (const char *)job->epilogue->bias + column * 4;
-        vec sum[GEMM_SPARSE_MOST_PANELS * GEMM_SPARSE_VECTORS];
+        vec sum[MOST_PANELS * PANEL_VECTORS];
         UNROLLED_FOR (j, vectors)
             sum[j] = vec_load(from + (size_t)j * VEC_BYTES);
         UNROLLED_FOR (p, panels)
@@ -71,8 +79,8 @@ INLINE void sparse_block(int panels, const gemm_plan *plan, const gemm_job *job,
             const vec x = vec_splat(a[k]);
             UNROLLED_FOR (j, vectors)
                 sum[j] = vec_muladd(x,
-                                    vec_load(b[j / GEMM_SPARSE_VECTORS] + k * PANEL_BYTES +
-                                             j % GEMM_SPARSE_VECTORS * VEC_BYTES),
+                                    vec_load(b[j / PANEL_VECTORS] + k * PANEL_BYTES +
+                                             j % PANEL_VECTORS * VEC_BYTES),
                                     sum[j]);
         }
         if (depth.end == plan->units)
@@ -82,16 +90,17 @@ INLINE void sparse_block(int panels, const gemm_plan *plan, const gemm_job *job,
     }
 }
 
-#define SPARSE_BLOCK(panels)                                                               \
-    static void sparse_##panels(const gemm_plan *plan, const gemm_job *job, size_t column, \
-                                cpu_range rows, cpu_range depth)                           \
-    {                                                                                      \
-        sparse_block(panels, plan, job, column, rows, depth);                              \
+#define SPARSE_BLOCK(extra)                                                               \
+    static void sparse_##extra(const gemm_plan *plan, const gemm_job *job, size_t column, \
+                               cpu_range rows, cpu_range depth)                           \
+    {                                                                                     \
+        sparse_block(LEAST_PANELS + (extra), plan, job, column, rows, depth);             \
     }
-SPARSE_BLOCK(4)
-SPARSE_BLOCK(5)
-SPARSE_BLOCK(6)
-SPARSE_BLOCK(7)
+SPARSE_BLOCK(0)
+SPARSE_BLOCK(1)
+SPARSE_BLOCK(2)
+SPARSE_BLOCK(3)
 
-const gemm_sparse_ukernels ISA_NAME(gemm_sparse) = { count_nonzero,
-                                                     { sparse_4, sparse_5, sparse_6, sparse_7 } };
+const gemm_sparse_ukernels ISA_NAME(gemm_sparse) = {
+    PANEL_VECTORS, LEAST_PANELS, count_nonzero, { sparse_0, sparse_1, sparse_2, sparse_3 }
+};
