@@ -105,12 +105,14 @@ static choice choose(const cpu_builder *builder, conv *c)
     if (conv_suits_lowbit(c->node))
         return (choice){ LOWBIT };
     c->operands.long_sums = c->operands.math == MATMUL_QUANTISED && !weights_sums_fit(c, 1);
-    if (c->operands.long_sums)
-        return (choice){ conv_as_matvec(c) ? MATVEC : DENSE };
-    if (conv_as_matvec(c))
-        return (choice){ conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c) ? DOTS
-                                                                                      : MATVEC };
+    if (conv_as_matvec(c)) {
+        const bool dots =
+            !c->operands.long_sums && conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c);
+        return (choice){ dots ? DOTS : MATVEC };
+    }
     conv_orient(c);
+    if (c->operands.long_sums)
+        return (choice){ DENSE };
     const conv_method *own = c->isa->own_depthwise;
     if (own && conv_is_depthwise(c) && own->suits(builder, c))
         return (choice){ OWN_DEPTHWISE };
