@@ -154,6 +154,12 @@ static int32_t complex_product(plait_graph *g)
     return APPLY(g, PLAIT_OP_CAST, NULL, F32, APPLY(g, PLAIT_OP_MUL, NULL, complex, masked, z));
 }
 
+static int32_t long_range(plait_graph *g)
+{
+    const int32_t start = plait_graph_input(g, F32);
+    return APPLY(g, PLAIT_OP_RANGE, NULL, F32, start, number(g, 500), number(g, 0.1F));
+}
+
 static int32_t half_layers(plait_graph *g)
 {
     const plait_tensor *half = TENSOR(PLAIT_F16);
@@ -182,6 +188,7 @@ static const struct graph_case {
     { "scores fall by the same bits", soft_suppression },
     { "windows overlap and pass the edges", pool_and_unpool },
     { "complex numbers are made, multiplied and cast", complex_product },
+    { "a range gathers no rounding errors", long_range },
     { "float16 layers run as float32", half_layers, 1e-3F },
 };
 

@@ -74,7 +74,7 @@ static void store_integer(void *to, plait_dtype dtype, size_t at, uint64_t bits)
         ((uint32_t *)to)[at] = (uint32_t)bits;
 }
 
-/* Floats gather their rounding errors step by step, as in LiteRT. */
+/* Floats are added up step by step in double, as the reference does. */
 static void run_range(const cpu_kernel *kernel, const cpu_task *task)
 {
     enum { START, LIMIT, STEP };
@@ -83,9 +83,9 @@ static void run_range(const cpu_kernel *kernel, const cpu_task *task)
                *step = cpu_data(task, &kernel->in[STEP]);
     void *to = cpu_data(task, kernel->out);
     if (y->dtype == PLAIT_F32) {
-        float next = *(const float *)start;
+        double next = *(const float *)start;
         for (size_t i = 0; i < kernel->out->count; i++) {
-            ((float *)to)[i] = next;
+            ((float *)to)[i] = (float)next;
             next += *(const float *)step;
         }
         return;
