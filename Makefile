@@ -74,8 +74,8 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-include mk/system.mk mk/core.mk mk/plugins.mk
-include $(filter-out mk/system.mk mk/core.mk mk/plugins.mk,$(sort $(wildcard mk/*.mk)))
+include mk/system.mk mk/core.mk mk/plugins.mk mk/media.mk
+include $(filter-out mk/system.mk mk/core.mk mk/plugins.mk mk/media.mk,$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all clean
 clean:

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "base/number.h"
+#include "show/progress.h"
 
 #include <stdlib.h>
 
@@ -19,22 +20,36 @@ static void free_session(void *session)
     plait_session_free(session);
 }
 
-/* `plait test` opens many models, and each would give the same warning about this machine. */
-static void warn_unless_repeated(const char *message)
+static void free_bundle(void *bundle)
+{
+    plait_bundle_free(bundle);
+}
+
+/* Each of many models or files would give the same warning. */
+void job_warn(const char *message)
 {
     static char previous[sizeof(plait_error)];
     flockfile(stderr); /* The library may log from any thread. */
-    if (strcmp(message, previous) != 0)
+    if (strcmp(message, previous) != 0) {
+        progress_clear();
         print_message(stderr, "plait: warning: ", message);
+    }
     snprintf(previous, sizeof previous, "%s", message);
     funlockfile(stderr);
+}
+
+plait_status job_blame_options(plait_error *err)
+{
+    if (err->status == PLAIT_BAD_INPUT)
+        err->status = PLAIT_BAD_ARGUMENT;
+    return err->status;
 }
 
 static void log_message(void *context, plait_log_level level, const char *message)
 {
     const options *given = context;
     if (level == PLAIT_LOG_WARNING)
-        warn_unless_repeated(message);
+        job_warn(message);
     else if (given->verbose)
         print_message(stderr, "plait: ", message);
 }
@@ -77,6 +92,14 @@ plait_status job_configure(job *work, plait_error *err)
     return apply_flags(work, err);
 }
 
+static plait_status open_from_bundle(job *work, plait_error *err)
+{
+    plait_bundle *bundle;
+    PLAIT_TRY(plait_bundle_open(work->model_path, work->settings, &bundle, err));
+    PLAIT_TRY(arena_adopt(work->pool, bundle, free_bundle, err));
+    return plait_bundle_model(bundle, work->given->member, work->settings, &work->model, err);
+}
+
 static plait_status job_open_model(job *work, plait_error *err)
 {
     if (work->model)
@@ -84,7 +107,10 @@ static plait_status job_open_model(job *work, plait_error *err)
     if (!work->model_path)
         work->model_path = work->given->operands.items[0];
     PLAIT_TRY(job_configure(work, err));
-    PLAIT_TRY(plait_model_open(work->model_path, work->settings, &work->model, err));
+    if (work->given->member || plait_is_bundle(work->model_path))
+        PLAIT_TRY(open_from_bundle(work, err));
+    else
+        PLAIT_TRY(plait_model_open(work->model_path, work->settings, &work->model, err));
     return arena_adopt(work->pool, work->model, free_model, err);
 }
 
@@ -189,6 +215,7 @@ plait_status job_check_target(const job *work, const char *path, plait_error *er
     const options *given = work->given;
     PLAIT_TRY(check_apart(path, work->model_path, err));
     PLAIT_TRY(check_apart(path, given->labels, err));
+    PLAIT_TRY(check_apart(path, given->list, err));
     PLAIT_TRY(check_apart(path, given->config ? given->config : getenv("PLAIT_CONFIG"), err));
     for (size_t i = 0; i < plait_session_input_count(work->session); i++)
         PLAIT_TRY(check_apart(path, work->inputs[i].path, err));

@@ -3,7 +3,8 @@
 #define CLI_JOB_H
 
 #include "data/array.h"
-#include "data/file.h"
+#include "media/file.h"
+#include "media/model/labels.h"
 #include "options.h"
 #include "show/json.h"
 
@@ -13,6 +14,13 @@ typedef struct input {
     const char *path; /* NULL unless a file was given, and then so is the rest. */
     array values;
     const char *origin; /* How the file was read, for people. */
+    /* Of a photo. Its samples are kept only for --draw. */
+    const plait_photo *photo;
+    const struct placement *placed;
+    plait_vision *vision;
+    /* Of a recording. `values` hold this window. */
+    plait_recording *recording;
+    plait_window window;
 } input;
 
 typedef struct job {
@@ -23,8 +31,17 @@ typedef struct job {
     plait_model *model;
     plait_session *session;
     input *inputs; /* One for each of the session's. */
+    /* Once labels_load has been called. `given_labels` is NULL if they are the model's own. */
+    label_list labels;
+    const plait_labels *given_labels;
+    size_t ssd_classes;
     bool failed;
 } job;
+
+/* Prints a warning, unless it was the last one too. */
+void job_warn(const char *message);
+/* Makes a failure the options' fault rather than a file's, so that other files are not tried. */
+plait_status job_blame_options(plait_error *err);
 
 /* The settings that the flags make, each as "section.key=value". Ends with NULL. */
 const char *const *job_assignments(const job *work);

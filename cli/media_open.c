@@ -1,4 +1,4 @@
-#include "media/media.h"
+#include "media/library.h"
 
 #include <dlfcn.h>
 
@@ -8,7 +8,7 @@ plait_status media_open(const media_library **library, plait_error *err)
     *library = handle ? dlsym(handle, "plait_media") : NULL;
     if (*library)
         return PLAIT_OK;
-    (void)plait_fail(err, PLAIT_UNAVAILABLE, "images and packed labels cannot be read here: %s",
+    (void)plait_fail(err, PLAIT_UNAVAILABLE, "images, sound and zips cannot be read here: %s",
                      dlerror());
     return PLAIT_UNAVAILABLE;
 }

@@ -1,7 +1,9 @@
 #include "option_values.h"
 
+#include "base/number.h"
 #include "options.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,11 +60,30 @@ const char *read_seconds(const char *text, void *field)
     return ends_well && seconds > 0 && isfinite(seconds) ? NULL : "a positive number of seconds";
 }
 
+const char *read_fraction(const char *text, void *field)
+{
+    char *end;
+    const double fraction = strtod(text, &end);
+    *(double *)field = fmax(fraction, DBL_MIN);
+    return end != text && !*end && fraction >= 0 && fraction <= 1 ? NULL : "a number from 0 to 1";
+}
+
+const char *read_kind(const char *text, void *field)
+{
+    text = strcasecmp(text, "yolo11") == 0 ? "yolov8" : text;
+    for (plait_kind kind = 0; kind < PLAIT_KIND_COUNT; kind++) {
+        *(plait_kind *)field = kind;
+        if (strcasecmp(text, plait_kind_name(kind)) == 0)
+            return NULL;
+    }
+    return KIND_NAMES;
+}
+
 const char *read_channels(const char *text, void *field)
 {
-    channel_values *values = field;
+    plait_channel_values *values = field;
     values->count = 0;
-    for (text += strspn(text, "[( "); values->count < MAX_CHANNELS;) {
+    for (text += strspn(text, "[( "); values->count < COUNT_OF(values->value);) {
         char *end;
         const double value = strtod(text, &end);
         if (end == text || !isfinite(value))
@@ -76,7 +97,7 @@ const char *read_channels(const char *text, void *field)
 
 const char *read_deviations(const char *text, void *field)
 {
-    const channel_values *values = field;
+    const plait_channel_values *values = field;
     const char *wanted = read_channels(text, field);
     for (size_t i = 0; !wanted && i < values->count; i++)
         wanted = values->value[i] > 0 ? NULL : "numbers above 0";

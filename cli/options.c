@@ -22,7 +22,10 @@ typedef struct option_row {
 
 static const option_row rows[] = {
     { "input", "[NAME=]FILE", read_item, FIELD(inputs), .letter = 'i', .trailing = "input",
-      .help = ".npy, raw binary, PNG, JPEG or BMP. Unnamed inputs go in the model's order" },
+      .help =
+          ".npy, raw binary, PNG, JPEG, BMP, WAV or FLAC. Unnamed inputs go in the model's order" },
+    { "list", "FILE", read_text, FIELD(list),
+      .help = "Run each file that this one names, one to a line; - is standard input" },
     { "resize", NULL, read_flag, FIELD(resize),
       .help =
           "Give each input the shape of its .npy file, even one that the model does not declare" },
@@ -34,11 +37,28 @@ static const option_row rows[] = {
       .help = "Class names, one to a line. Default: those packed in the model" },
     { "mean", "M[,M,M]", read_channels, FIELD(mean),
       .help = "An image becomes (pixel - mean) / std, with pixels from 0 to 255. Default: the "
-              "model's metadata, else 127.5 for both on a float input; an 8-bit input takes the "
+              "model's metadata, else 0 and 255 for a YOLO, else 127.5 for both on a float input; "
+              "an 8-bit input takes the "
               "pixels over its whole range" },
     { "std", "S[,S,S]", read_deviations, FIELD(std),
       .help = "See --mean. If it is below 1, both count pixels from 0 to 1, as PyTorch does. Given "
               "alone, --mean implies a std of 1, and --std a mean of 0" },
+    { "draw", "FILE.png", read_text, FIELD(draw),
+      .help = "Draw the boxes, mask or key points on the photo. For many photos, give a folder" },
+    { "kind", "KIND", read_kind, FIELD(kind),
+      .help = "What the outputs are: " KIND_NAMES ". Default: plait tells from the model" },
+    { "min-score", "S", read_fraction, FIELD(min_score),
+      .help = "Keep the detections that score above this. Default: 0.25, or 0.5 for an SSD" },
+    { "max-overlap", "IOU", read_fraction, FIELD(max_overlap),
+      .help = "Of two boxes of a class that overlap by more, keep the better. Default: 0.7, or "
+              "0.45 for YOLOv5 and YOLOX" },
+    { "rate", "HZ", read_count, FIELD(rate),
+      .help = "The sample rate that the model wants. Default: the one in its metadata" },
+    { "hop", "SECONDS", read_seconds, FIELD(hop),
+      .help = "From the start of one window of a recording to the next. Default: a whole window" },
+    { "against", "OTHER", read_item, FIELD(against),
+      .help = "Compare with another model, a setting such as precision=fast, or an INI file. "
+              "Repeat it to change several things" },
     { "runs", "N", read_count, FIELD(runs), .help = "How many runs to time. Default: a second's" },
     { "profile", NULL, read_flag, FIELD(profile), .help = "Time each step" },
     { "trace", "FILE", read_text, FIELD(trace),
@@ -66,6 +86,8 @@ static const option_row rows[] = {
       .help = "Never fall back to a backend that was not named" },
     { "signature", "KEY", read_text, FIELD(signature), .common = true,
       .help = "Use this signature, not the main subgraph" },
+    { "member", "NAME", read_text, FIELD(member), .common = true,
+      .help = "Use this model of a .task, a .litertlm or a zip" },
     { "set", "SECTION.KEY=VALUE", read_assignment, FIELD(assignments), .common = true,
       .help = "Any setting of the INI file, as in ops.CONV_2D=reference" },
     { "json", NULL, read_flag, FIELD(json), .common = true, .help = "Give the result as JSON" },
@@ -212,6 +234,7 @@ plait_status options_parse(arena *pool, const syntax *command, int count, char *
         most += strlen(arguments[i]) + 1;
     *given = (options){ .operands.items = NEW(pool, const char *, most),
                         .inputs.items = NEW(pool, const char *, most),
+                        .against.items = NEW(pool, const char *, most),
                         .tensors.items = NEW(pool, const char *, most),
                         .assignments.items = NEW(pool, const char *, most) };
     token *tokens = NEW(pool, token, most);

@@ -4,26 +4,22 @@
 
 #include "base/arena.h"
 
+#include <plait/media.h>
+
 typedef struct string_list {
     const char **items;
     size_t count;
 } string_list;
 
-/* One number for all channels, or one for each. */
-enum { MAX_CHANNELS = 4 };
-typedef struct channel_values {
-    size_t count;
-    double value[MAX_CHANNELS];
-} channel_values;
-
 /* An option that was not given is NULL, false or 0. */
 typedef struct options {
-    string_list operands, inputs, tensors, assignments;
-    const char *config, *backends, *threads, *signature;
-    const char *output, *labels, *trace, *kernels, *plugin, *only;
-    channel_values mean, std;
-    size_t runs, seeds;
-    double budget;
+    string_list operands, inputs, tensors, assignments, against;
+    const char *config, *backends, *threads, *signature, *member;
+    const char *output, *labels, *trace, *kernels, *plugin, *only, *list, *draw;
+    plait_channel_values mean, std;
+    plait_kind kind;
+    size_t runs, seeds, rate;
+    double budget, hop, min_score, max_overlap;
     bool help, json, strict, verbose, resize, profile, dot, html, operators;
 } options;
 

@@ -15,6 +15,9 @@ endforeach()
 target_link_libraries(classify PRIVATE PkgConfig::stb)
 target_link_libraries(serve PRIVATE Threads::Threads)
 
+add_executable(camera camera.c)
+target_link_libraries(camera PRIVATE plait::media)
+
 add_executable(static static.c)
 target_link_libraries(static PRIVATE plait::static)
 

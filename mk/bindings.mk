@@ -43,7 +43,7 @@ python: all $(PYTHON_EXTENSION) ## Build the Python package in place, for PYTHON
 	@ln -sr $(CLI) $(PYTHON_DIR)/plait/bin
 	@ln -sr $(LIBRARY) $(PYTHON_DIR)/plait/lib/$(SONAME)
 	@ln -sr $(LITERT_LIBRARY) $(PYTHON_DIR)/plait/lib
-	@$(if $(filter 1,$(MEDIA)),ln -sr $(CLI_MEDIA) $(PYTHON_DIR)/plait/lib)
+	@$(if $(filter 1,$(MEDIA)),ln -sr $(MEDIA_LIBRARY) $(PYTHON_DIR)/plait/lib)
 	@ln -sr $(PLUGINS:%=$(PLUGIN_DIR)/%.so) $(PYTHON_DIR)/plait/lib/plait
 
 programs: $(PYTHON_EXTENSION)

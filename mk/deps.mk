@@ -1,7 +1,9 @@
 # Debian's and Ubuntu's names for what the build and the tests need.
 TARGET_PACKAGES := libinih-dev libcjson-dev libnanopb-dev check libsubunit-dev
-MEDIA_PACKAGES := libpng-dev libjpeg-dev libzip-dev
-PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) $(MEDIA_PACKAGES) ocl-icd-opencl-dev pocl-opencl-icd
+MEDIA_PACKAGES := libpng-dev libjpeg-dev libzip-dev libsndfile1-dev libspeexdsp-dev libyuv-dev \
+	libstb-dev
+PACKAGES := gcc libc6-dev $(TARGET_PACKAGES) $(MEDIA_PACKAGES) fonts-dejavu-core \
+	ocl-icd-opencl-dev pocl-opencl-icd
 ifneq ($(filter-out android macos,$(CROSS)),)
 CROSS_ARCH := $(patsubst $(CROSS)=%,%,$(filter $(CROSS)=%,aarch64=arm64 arm=armhf \
 	x86_64=amd64 riscv64=riscv64))

@@ -1,6 +1,7 @@
 # The examples, built in the tree. Their own Makefiles build them against an installed plait.
 EXAMPLE_DIR := $(BUILD)/examples
-EXAMPLES := $(patsubst %,$(EXAMPLE_DIR)/%,minimal classify stream graph serve static generate)
+EXAMPLES := $(patsubst %,$(EXAMPLE_DIR)/%,minimal classify stream graph serve static generate \
+	$(if $(filter 1,$(MEDIA)),camera))
 EXAMPLE_PLUGIN := $(EXAMPLE_DIR)/example.so
 
 $(EXAMPLES): $(EXAMPLE_DIR)/%: $(BUILD)/obj/examples/%.o
@@ -9,6 +10,8 @@ $(EXAMPLES): $(EXAMPLE_DIR)/%: $(BUILD)/obj/examples/%.o
 
 $(filter-out %/static,$(EXAMPLES)): $(LIBRARY)
 $(EXAMPLE_DIR)/static: $(STATIC_LIBRARY)
+$(BUILD)/obj/examples/camera.o: INCLUDES += $(MEDIA_INCLUDES)
+$(EXAMPLE_DIR)/camera: $(MEDIA_LIBRARY)
 $(BUILD)/obj/examples/classify.o: INCLUDES += $(shell pkg-config --cflags stb)
 $(EXAMPLE_DIR)/classify: EXAMPLE_LIBS := -lstb
 

@@ -5,7 +5,7 @@ Variables:
   CROSS=aarch64     Cross-compile into build/aarch64, and test under qemu-user
   CROSS=android     The same with the NDK at NDK=FOLDER, and CROSS=macos with Zig; neither tests
   OPENCL=0|1        Build the acl_cl plugin; 1 unless cross-compiling
-  MEDIA=0|1         Let the CLI read images and packed labels; 1 unless cross-compiling
+  MEDIA=0|1         Build the library for photos, frames, sound and zips; 1 unless cross-compiling
   PREFIX, DESTDIR   Where to install; PREFIX is /usr/local
   SANITIZE=LIST     Build with -fsanitize=LIST, such as address,undefined, in a folder of its own
   V=1               Show each command

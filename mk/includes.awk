@@ -11,8 +11,8 @@ BEGIN {
     # What each part may include besides itself and the public headers.
     allowed["semantics"] = "base"
     allowed["core"] = allowed["kit"] = allowed["plugins/common"] = "base semantics"
-    allowed["cli"] = "base semantics kit"
-    allowed["bindings"] = "base semantics"
+    allowed["cli"] = "base semantics kit media"
+    allowed["bindings"] = allowed["media"] = "base semantics"
     allowed["plugins/acl_cl"] = allowed["plugins/reference"] = "base semantics plugins/common"
     allowed["plugins/simd"] = "base semantics plugins/common"
     allowed["plugins/x86"] = allowed["plugins/neon"] = allowed["plugins/portable"] = \

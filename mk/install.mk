@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 ROOT = $(patsubst ~/%,$(HOME)/%,$(DESTDIR)$(PREFIX))
 
-PKG_CONFIG_FILES := $(patsubst %.in,$(BUILD)/%,$(wildcard packaging/*.pc.in))
+PKG_CONFIG_FILES := $(patsubst %.in,$(BUILD)/%,$(filter-out $(PKG_CONFIG_LEFT_OUT),$(wildcard packaging/*.pc.in)))
 CMAKE_FILES := $(patsubst %.in,$(BUILD)/%,$(wildcard packaging/*.cmake.in))
 # The CLI has to run to describe itself.
 MAN_PAGE := $(if $(CROSS),,$(BUILD)/packaging/plait.1)
@@ -36,11 +36,11 @@ install uninstall:
 	$(call link,lib/$(SONAME),libplait.so.$(VERSION))
 	$(call link,lib/libplait.so,$(SONAME))
 	$(call put,644,lib,$(if $(filter linux,$(SYSTEM)),$(STATIC_LIBRARY) $(THIRD_PARTY_LIBRARIES)))
-	$(call put,755,lib,$(if $(filter 1,$(MEDIA)),$(CLI_MEDIA)) $(INSTALL_LIBRARIES))
+	$(call put,755,lib,$(if $(filter 1,$(MEDIA)),$(MEDIA_LIBRARY)) $(INSTALL_LIBRARIES))
 	$(call put,755,lib/plait,$(PLUGINS:%=$(PLUGIN_DIR)/%.so))
 	$(call put,644,lib/pkgconfig,$(PKG_CONFIG_FILES))
 	$(call put,644,lib/cmake/plait,$(CMAKE_FILES))
-	$(call put,644,include/plait,$(wildcard core/include/plait/*.h))
+	$(call put,644,include/plait,$(wildcard core/include/plait/*.h $(if $(filter 1,$(MEDIA)),media/include/plait/*.h)))
 	$(call put,644,include/nnfw,$(INSTALL_HEADERS))
 	$(install_litert)
 	$(call put,644,share/plait,$(wildcard config/*.ini))

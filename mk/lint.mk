@@ -34,7 +34,7 @@ lint-c: $(LINT_DIR)/compile_commands.json
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
 		--extra-arg=-fno-caret-diagnostics -p $(LINT_DIR)
 
-LAYERED := base bindings cli core kit plugins semantics
+LAYERED := base bindings cli core kit media plugins semantics
 lint-includes:
 	@mkdir -p $(LINT_DIR)
 	@awk -v folders='$(shell find $(LAYERED) -type d)' -f mk/includes.awk \

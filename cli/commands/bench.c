@@ -117,8 +117,9 @@ const command bench_command = {
                     "Inputs that are not given are seeded. Load runs from opening the file "
                     "to being ready, plugins included, and a run from host inputs to host "
                     "outputs. Steps are timed in further runs, so they cost the rest nothing.",
-                .accepts = (const char *const[]){ "input", "resize", "tensor", "mean", "std",
-                                                  "runs", "profile", "trace", NULL },
+                .accepts =
+                    (const char *const[]){ "input", "resize", "tensor", "mean", "std", "kind",
+                                           "rate", "runs", "profile", "trace", NULL },
                 .operands = ONE_MODEL },
     .run = run,
 };

@@ -169,8 +169,8 @@ const command check_command = {
                     "an error is its own and no drift from earlier steps. A wrong step gives "
                     "status 1 and the INI line that moves it. Inputs that are not given are "
                     "seeded; real ones reach the ranges that matter.",
-                .accepts =
-                    (const char *const[]){ "input", "resize", "tensor", "mean", "std", NULL },
+                .accepts = (const char *const[]){ "input", "resize", "tensor", "mean", "std",
+                                                  "kind", "rate", NULL },
                 .operands = ONE_MODEL },
     .run = run,
 };

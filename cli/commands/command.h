@@ -9,7 +9,7 @@ typedef struct command {
     plait_status (*run)(job *work, plait_error *err);
 } command;
 
-extern const command run_command, info_command, backends_command, plan_command, bench_command,
-    test_command, check_command, tune_command;
+extern const command run_command, eval_command, info_command, backends_command, plan_command,
+    bench_command, test_command, check_command, tune_command;
 
 #endif

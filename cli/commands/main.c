@@ -8,8 +8,8 @@
 enum { EXIT_USAGE = 2 };
 
 static const command *const commands[] = {
-    &run_command,   &info_command, &backends_command, &plan_command,
-    &bench_command, &test_command, &check_command,    &tune_command,
+    &run_command,   &eval_command, &info_command,  &backends_command, &plan_command,
+    &bench_command, &test_command, &check_command, &tune_command,
 };
 
 static void print_overview(FILE *stream)

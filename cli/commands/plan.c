@@ -99,8 +99,8 @@ const command plan_command = {
                 .details = "Inputs set the shapes to plan for. A model whose shapes depend on its "
                            "data is run once, on seeded inputs if none are given.",
                 .accepts = (const char *const[]){ "input", "resize", "tensor", "output", "mean",
-                                                  "std", "runs", "profile", "trace", "dot", "html",
-                                                  "kernels", NULL },
+                                                  "std", "kind", "rate", "runs", "profile", "trace",
+                                                  "dot", "html", "kernels", NULL },
                 .operands = ONE_MODEL,
                 .objection = objection },
     .run = run,

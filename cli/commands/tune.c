@@ -72,7 +72,7 @@ const command tune_command = {
                            "and lets a GPU's backend search its kernels, which go in the file too. "
                            "--backends and --threads limit what is tried.",
                 .accepts = (const char *const[]){ "input", "resize", "output", "mean", "std",
-                                                  "budget", NULL },
+                                                  "kind", "rate", "budget", NULL },
                 .operands = ONE_MODEL,
                 .objection = objection },
     .run = run,

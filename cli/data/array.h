@@ -3,7 +3,7 @@
 #define CLI_DATA_ARRAY_H
 
 #include "base/arena.h"
-#include "semantics/element.h"
+#include "media/numbers.h"
 
 typedef struct array {
     plait_tensor tensor;
@@ -19,9 +19,6 @@ long double array_imaginary(const array *values, size_t index);
 /* Element `index` after dequantising. */
 double array_real(const array *values, size_t index);
 const char *array_element_text(arena *pool, const array *values, size_t index);
-
-/* Stores the nearest value that the type has. False for a type that is not one plain number. */
-bool element_store(plait_dtype dtype, void *data, size_t index, double value);
 
 /* "float32 [1, 224, 224, 3]" */
 const char *tensor_text(arena *pool, const plait_tensor *tensor);

@@ -3,7 +3,7 @@
 #define CLI_DATA_NPY_H
 
 #include "data/array.h"
-#include "data/file.h"
+#include "media/file.h"
 
 bool npy_recognised(span content);
 /* Gives row-major elements in this machine's byte order, and unicode strings as UTF-8. They may

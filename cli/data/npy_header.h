@@ -2,7 +2,7 @@
 #ifndef CLI_DATA_NPY_HEADER_H
 #define CLI_DATA_NPY_HEADER_H
 
-#include "data/file.h"
+#include "media/file.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 

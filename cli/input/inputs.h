@@ -2,12 +2,15 @@
 #ifndef CLI_INPUT_INPUTS_H
 #define CLI_INPUT_INPUTS_H
 
-#include "job.h"
+#include "input/files.h"
 
-/* Reads a .npy, an image or raw bytes. The content tells which. */
+/* Of a recording, it gives the first window. */
 plait_status input_load(job *work, size_t index, const char *path, plait_error *err);
 /* Reads the files given with -i. */
 plait_status inputs_load(job *work, plait_error *err);
+/* The same, but files that are each to have a run of their own are only put in `many`: those of a
+ * folder or of --list, or several for a model's only input. */
+plait_status inputs_load_or_list(job *work, file_list *many, plait_error *err);
 /* Fails if an input has no file. */
 plait_status inputs_require_all(const job *work, plait_error *err);
 /* Fills the session's own input buffers, which a GPU transfers fastest. An input that has no file

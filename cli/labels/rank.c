@@ -17,6 +17,7 @@ typedef struct podium {
 typedef struct ranking {
     const job *work;
     const label_list *labels;
+    const array *outputs;
     bool detector;   /* Its boxes come from TFLite_Detection_PostProcess. */
     ptrdiff_t shift; /* From a class to its label, where only one of them has a background. */
     cJSON *entry;
@@ -62,17 +63,30 @@ static void publish_shares(const ranking *result, const size_t *wins, size_t cla
     publish(result, &top, 0, "share");
 }
 
+/* The last axis or, in a segmenter from PyTorch, the second of four. -1 if neither has that size.
+ */
+static int32_t class_axis(const plait_tensor *tensor, size_t classes)
+{
+    if (tensor->rank && classes && (size_t)tensor->dim[tensor->rank - 1] == classes)
+        return tensor->rank - 1;
+    return tensor->rank == 4 && classes > 1 && (size_t)tensor->dim[1] == classes ? 1 : -1;
+}
+
 /* A classifier has a row of scores for each image; a segmenter has one for each pixel. */
 static void rank_scores(const ranking *result, const array *scores, size_t classes)
 {
+    size_t stride = 1;
+    for (int32_t i = class_axis(&scores->tensor, classes) + 1; i < scores->tensor.rank; i++)
+        stride *= (size_t)scores->tensor.dim[i];
     const size_t rows = plait_element_count(&scores->tensor) / classes;
     const bool by_row =
         rows == 1 || (rows == (size_t)scores->tensor.dim[0] && rows <= MAX_BATCH_ROWS);
     size_t *wins = NEW(result->work->pool, size_t, classes);
     for (size_t row = 0; row < rows; row++) {
         podium top = { 0 };
+        const size_t first = row / stride * stride * classes + row % stride;
         for (size_t i = 0; i < classes; i++)
-            offer(&top, i, array_real(scores, row * classes + i));
+            offer(&top, i, array_real(scores, first + i * stride));
         if (by_row)
             publish(result, &top, row, "score");
         else if (top.count)
@@ -86,10 +100,10 @@ static void rank_scores(const ranking *result, const array *scores, size_t class
 static void rank_class_numbers(const ranking *result, size_t output)
 {
     const job *work = result->work;
-    const array numbers = job_output(work, output);
+    const array numbers = result->outputs[output];
     const size_t count = plait_element_count(&numbers.tensor), classes = result->labels->count;
     for (size_t other = 0; other < plait_session_output_count(work->session); other++) {
-        const array scores = job_output(work, other);
+        const array scores = result->outputs[other];
         if (other == output || !same_shape(&scores.tensor, &numbers.tensor))
             continue;
         podium top = { 0 };
@@ -114,39 +128,40 @@ static bool holds_class_numbers(const array *values, size_t classes)
     return values->tensor.quant.count == 0;
 }
 
-static bool starts_with_background(const label_list *labels)
+static bool find_scores(const job *work, const array *outputs, ptrdiff_t shift, size_t *index)
 {
-    static const char *const placeholders[] = { "",    "???",       "dummy",     "bg",
-                                                "n/a", "unlabeled", "unlabelled" };
-    const char *first = labels->names[0] ? labels->names[0] : "";
-    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
-        if (strcasecmp(first, placeholders[i]) == 0)
+    for (size_t i = 0; i < plait_session_output_count(work->session); i++) {
+        if (class_axis(&outputs[i].tensor, work->labels.count - (size_t)shift) >= 0) {
+            *index = i;
             return true;
-    return strcasestr(first, "background") != NULL;
-}
-
-static bool try_scores(ranking *result, cJSON *outputs, ptrdiff_t shift)
-{
-    const size_t classes = result->labels->count - (size_t)shift;
-    for (size_t i = 0; i < plait_session_output_count(result->work->session); i++) {
-        const array scores = job_output(result->work, i);
-        const plait_tensor *tensor = &scores.tensor;
-        if (!tensor->rank || !classes || (size_t)tensor->dim[tensor->rank - 1] != classes)
-            continue;
-        result->shift = shift;
-        result->entry = cJSON_GetArrayItem(outputs, (int)i);
-        rank_scores(result, &scores, classes);
-        return true;
+        }
     }
     return false;
 }
 
+bool labels_find_scores(const job *work, const array *outputs, size_t *index, ptrdiff_t *shift)
+{
+    const size_t count = work->labels.count;
+    *shift = 0;
+    if (find_scores(work, outputs, 0, index))
+        return true;
+    const ptrdiff_t guess = starts_with_background(&work->labels) ? 1 : -1;
+    if (!find_scores(work, outputs, guess, index))
+        return false;
+    *shift = guess;
+    if (guess < 0)
+        job_warn(FORMAT(work->pool,
+                        "there are %zu labels for %zu classes; taking class 0 for the background",
+                        count, count + 1));
+    return true;
+}
+
 /* The largest such output, since a detector's count of boxes is a small whole number too. */
-static bool try_class_numbers(ranking *result, cJSON *outputs)
+static bool try_class_numbers(ranking *result, cJSON *entries)
 {
     size_t chosen = 0, largest = 0;
     for (size_t i = 0; i < plait_session_output_count(result->work->session); i++) {
-        const array values = job_output(result->work, i);
+        const array values = result->outputs[i];
         const size_t count = plait_element_count(&values.tensor);
         if (result->detector && values.tensor.rank != 2)
             continue;
@@ -156,66 +171,54 @@ static bool try_class_numbers(ranking *result, cJSON *outputs)
             largest = count;
         }
     }
-    result->entry = cJSON_GetArrayItem(outputs, (int)chosen);
+    result->entry = cJSON_GetArrayItem(entries, (int)chosen);
     if (largest)
         rank_class_numbers(result, chosen);
     return largest > 0;
 }
 
-/* The post-processing numbers a detector's classes from 0 and leaves the background out, but label
- * files often keep a line for it. */
-static plait_status align_with_detector(ranking *result, size_t classes, plait_error *err)
+static plait_status align_with_detector(ranking *result, plait_error *err)
 {
-    const size_t count = result->labels->count;
-    const bool background = starts_with_background(result->labels);
-    if (count < classes && !result->labels->numbered)
-        return plait_fail(err, PLAIT_BAD_INPUT,
-                          "the model detects %zu classes, but the labels name only %zu; give each "
-                          "class that has no name a line too, or number the lines",
-                          classes, count);
+    const job *work = result->work;
+    const size_t count = work->labels.count, classes = work->ssd_classes;
+    const bool background = starts_with_background(&work->labels);
+    size_t shift;
+    PLAIT_TRY(labels_align_with_ssd(&work->labels, classes, &shift, err));
     result->detector = true;
-    result->shift = count == classes + 1 || (count != classes && background);
-    if (result->shift && !background)
-        print_line(stderr,
-                   "plait: warning: there are %zu labels for %zu classes; taking the first for the "
-                   "background",
-                   count, classes);
-    if (background && !result->shift)
-        print_line(stderr,
-                   "plait: warning: there are %zu labels for as many classes, so class 0 is taken "
-                   "for the background; if the model detects none, add the missing last label",
-                   count);
+    result->shift = (ptrdiff_t)shift;
+    if (shift && !background)
+        job_warn(FORMAT(work->pool,
+                        "there are %zu labels for %zu classes; taking the first for the background",
+                        count, classes));
+    if (background && !shift)
+        job_warn(FORMAT(work->pool,
+                        "there are %zu labels for as many classes, so class 0 is taken for the "
+                        "background; if the model detects none, add the missing last label",
+                        count));
     return PLAIT_OK;
 }
 
-plait_status labels_rank(job *work, const label_list *labels, cJSON *outputs, plait_error *err)
+plait_status labels_rank(const job *work, const array *outputs, cJSON *entries, plait_error *err)
 {
-    ranking result = { .work = work, .labels = labels };
-    cJSON *model;
-    PLAIT_TRY(job_report_model(work, &model, err));
-    const size_t detected_classes = json_get_size(model, "detection_classes");
-    if (detected_classes) {
-        PLAIT_TRY(align_with_detector(&result, detected_classes, err));
-        if (try_class_numbers(&result, outputs))
+    ranking result = { work, &work->labels, outputs };
+    if (work->ssd_classes) {
+        ranking detector = result;
+        PLAIT_TRY(align_with_detector(&detector, err));
+        if (try_class_numbers(&detector, entries))
             return PLAIT_OK;
-        result = (ranking){ .work = work, .labels = labels };
     }
-    const bool background = starts_with_background(labels);
-    if (try_scores(&result, outputs, 0) || (background && try_scores(&result, outputs, 1)))
-        return PLAIT_OK;
-    if (!background && try_scores(&result, outputs, -1)) {
-        print_line(stderr,
-                   "plait: warning: there are %zu labels for %zu classes; taking class 0 for the "
-                   "background",
-                   labels->count, labels->count + 1);
+    size_t index;
+    if (labels_find_scores(work, outputs, &index, &result.shift)) {
+        result.entry = cJSON_GetArrayItem(entries, (int)index);
+        rank_scores(&result, &outputs[index], work->labels.count - (size_t)result.shift);
         return PLAIT_OK;
     }
-    if (try_class_numbers(&result, outputs))
+    if (try_class_numbers(&result, entries))
         return PLAIT_OK;
     const char *shapes = "";
     for (size_t i = 0; i < plait_session_output_count(work->session); i++)
         shapes = FORMAT(work->pool, "%s%s%s", shapes, i ? ", " : "",
-                        tensor_text(work->pool, plait_session_output(work->session, i)));
+                        tensor_text(work->pool, &outputs[i].tensor));
     return plait_fail(err, PLAIT_BAD_INPUT, "%s fit none of the model's outputs: %s",
-                      counted(work->pool, labels->count, "label"), shapes);
+                      counted(work->pool, work->labels.count, "label"), shapes);
 }

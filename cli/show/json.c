@@ -117,9 +117,9 @@ const cJSON **json_items(arena *pool, const cJSON *list)
     return items;
 }
 
-void json_print(FILE *stream, const cJSON *tree)
+/* Frees `text`. */
+static void print_safely(FILE *stream, char *text)
 {
-    char *text = must(cJSON_Print(tree));
     /* cJSON has escaped the ASCII controls in strings, so those that remain are its layout. All
      * else that is replaced here can stand only in a string. */
     for (size_t at = 0, length = strlen(text), taken; at < length; at += taken) {
@@ -134,6 +134,16 @@ void json_print(FILE *stream, const cJSON *tree)
     }
     fputc('\n', stream);
     free(text);
+}
+
+void json_print(FILE *stream, const cJSON *tree)
+{
+    print_safely(stream, must(cJSON_Print(tree)));
+}
+
+void json_print_line(FILE *stream, const cJSON *tree)
+{
+    print_safely(stream, must(cJSON_PrintUnformatted(tree)));
 }
 
 const char *json_text(arena *pool, const cJSON *tree)

@@ -39,6 +39,8 @@ const cJSON **json_items(arena *pool, const cJSON *list);
 
 /* Always valid UTF-8, and safe on a terminal and inside an HTML script element. */
 void json_print(FILE *stream, const cJSON *tree);
+/* On one line, as JSON Lines has it. */
+void json_print_line(FILE *stream, const cJSON *tree);
 const char *json_text(arena *pool, const cJSON *tree);
 
 #endif

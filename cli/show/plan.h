@@ -4,6 +4,9 @@
 
 #include "show/wording.h"
 
+/* A copy in which a loop's steps count the work of all their calls and its partitions do not
+ * overlap, with `remainders`: the `name`, `meaning` and `seconds` of all time that no step has. */
+cJSON *plan_account(arena *pool, const cJSON *plan);
 /* A long plan is summed up by partition unless `every_step` is set. */
 void plan_print_text(arena *pool, const cJSON *plan, bool every_step, FILE *stream);
 void plan_print_dot(arena *pool, const cJSON *plan, FILE *stream);

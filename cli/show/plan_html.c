@@ -1,14 +1,5 @@
+#include "base/embed.h"
 #include "show/plan.h"
-
-#ifdef __APPLE__
-#define CONSTANTS "__TEXT,__const"
-#else
-#define CONSTANTS ".rodata"
-#endif
-
-#define EMBED(name, path)                                                                         \
-    __asm__(".pushsection " CONSTANTS "\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-    extern const char(name)[] __asm__(#name) __attribute__((visibility("hidden")))
 
 EMBED(page_markup, "cli/show/page/plan.html");
 EMBED(page_style, "cli/show/page/plan.css");
@@ -19,7 +10,8 @@ void plan_print_html(arena *pool, const cJSON *plan, const char *title, FILE *st
 {
     cJSON *data = json_own(pool, cJSON_CreateObject());
     cJSON_AddStringToObject(data, "title", title);
-    cJSON_AddItemToObject(data, "plan", cJSON_CreateObjectReference(plan->child));
+    cJSON_AddItemToObject(data, "plan",
+                          cJSON_CreateObjectReference(plan_account(pool, plan)->child));
     fprintf(stream,
             "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">\n%s</script>\n"
             "<script>\n%s</script>\n",

@@ -217,6 +217,9 @@ void plan_print_text(arena *pool, const cJSON *plan, bool every_step, FILE *stre
                counted(pool, json_get_size(plan, "threads"), "thread"),
                clause(pool, time_text(pool, plan)));
     print_backends(&view);
+    JSON_FOR (rest, json_get(plan_account(pool, plan), "remainders"))
+        print_line(stream, "  %s %s: %s", json_get_string(rest, "name"), time_text(pool, rest),
+                   json_get_string(rest, "meaning"));
     const bool many = json_get_count(plan, "partitions") > MAX_DETAILED_PARTITIONS;
     (many && !view.list_steps ? print_partition_rows : print_partitions)(&view);
     if (!view.list_steps)

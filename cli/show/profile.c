@@ -32,7 +32,7 @@ static void add_to_kind(cJSON *kinds, const char *backend, const cJSON *step, ar
         cJSON_AddStringToObject(kind, "backend", backend);
         cJSON_AddStringToObject(kind, "name", name);
     }
-    json_accumulate(kind, "steps", 1);
+    json_accumulate(kind, "steps", *backend != 0);
     json_accumulate(kind, "seconds", json_get_number(step, "seconds"));
     json_accumulate(kind, "macs", json_get_number(step, "macs"));
     json_accumulate(kind, "bytes", json_get_number(step, "bytes"));
@@ -52,14 +52,16 @@ static void add_kinds(table *rows, const cJSON *kinds, double total_seconds)
     qsort((void *)sorted, count, sizeof(const cJSON *), slowest_first);
     table_heading(rows, "");
     table_heading(rows, "By kind of step");
-    for (size_t i = 0; i < count; i++)
-        add_row(rows, sorted[i], total_seconds,
-                counted(rows->pool, json_get_size(sorted[i], "steps"), "step"),
+    for (size_t i = 0; i < count; i++) {
+        const size_t steps = json_get_size(sorted[i], "steps");
+        add_row(rows, sorted[i], total_seconds, steps ? counted(rows->pool, steps, "step") : "",
                 json_get_string(sorted[i], "backend"), json_get_string(sorted[i], "name"), "");
+    }
 }
 
 void plan_print_profile(arena *pool, const cJSON *plan, FILE *stream)
 {
+    plan = plan_account(pool, plan);
     const double total_seconds = json_get_number(plan, "seconds");
     cJSON *kinds = json_own(pool, cJSON_CreateObject());
     table rows = table_new(pool, "lrrrrlll");
@@ -74,6 +76,11 @@ void plan_print_profile(arena *pool, const cJSON *plan, FILE *stream)
                     json_get_string(step, "name"), census_text(pool, json_get(step, "ops")));
             add_to_kind(kinds, backend, step, pool);
         }
+    }
+    JSON_FOR (rest, json_get(plan, "remainders")) {
+        add_row(&rows, rest, total_seconds, "", "", json_get_string(rest, "name"),
+                json_get_string(rest, "meaning"));
+        add_to_kind(kinds, "", rest, pool);
     }
     add_kinds(&rows, kinds, total_seconds);
     table_print(&rows, stream);

@@ -4,21 +4,13 @@
 #define CLI_SHOW_TEXT_H
 
 #include "base/arena.h"
+#include "media/utf8.h"
 
 /* Returns `memory`, or ends the process with status 1 if it is NULL. For the small allocations
  * behind messages and reports; those whose size a file decides return an error instead. */
 __attribute__((returns_nonnull)) void *must(void *memory);
 #define FORMAT(pool, ...) ((char *)must(arena_format(pool, __VA_ARGS__)))
 #define NEW(pool, type, count) ((type *)must(arena_alloc(pool, count, sizeof(type))))
-
-/* Reads the character that starts `length` > 0 bytes and returns how many it took. A byte that
- * starts no valid UTF-8 gives NOT_UTF8. */
-enum { NOT_UTF8 = -1 };
-size_t utf8_read(const char *text, size_t length, int32_t *code);
-/* Returns the bytes written. What is no character becomes U+FFFD. */
-size_t utf8_write(uint32_t code, char *to);
-/* Whether showing it could drive a terminal, break a line or reorder its neighbours. */
-bool is_control(int32_t code);
 
 char *printable_bytes(arena *pool, const char *text, size_t length);
 char *printable(arena *pool, const char *text);

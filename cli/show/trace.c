@@ -46,7 +46,7 @@ cJSON *plan_trace(arena *pool, const cJSON *plan)
     cJSON *trace = json_own(pool, cJSON_CreateObject());
     cJSON *events = cJSON_AddArrayToObject(trace, "traceEvents");
     size_t index = 0;
-    JSON_FOR (partition, json_get(plan, "partitions")) {
+    JSON_FOR (partition, json_get(plan_account(pool, plan), "partitions")) {
         const char *name =
             FORMAT(pool, "partition %zu on %s", index++, json_get_string(partition, "backend"));
         cJSON *facts = add_slice(events, name, partition, json_get_number(partition, "start"),

@@ -176,6 +176,11 @@ const void *plait_model_file(const plait_model *model, size_t index, const char 
                              size_t *bytes)
 {
     const held_file *file = model->module.held;
+    if (!file && index < (size_t)model->module.file_count) {
+        *name = model->module.files[index].name;
+        *bytes = model->module.files[index].bytes;
+        return model->module.files[index].data;
+    }
     for (size_t i = 0; file && i < index; i++)
         file = file->next;
     if (!file)

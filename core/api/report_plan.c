@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* Two sums of the same times differ by less, if they differ only by rounding. */
+static const double CLOCK_STEP_SECONDS = 1e-9;
+
 typedef struct plan_report {
     const plait_session *session;
     arena *temporary;
@@ -13,7 +16,7 @@ typedef struct plan_report {
     shown_stage *stages, **end;
     int32_t partition_count;
     bool *listed; /* By subgraph: its callee frame is in `stages`. */
-    double macs;
+    double macs, listed_seconds;
     size_t arena_bytes, scratch_bytes;
 } plan_report;
 
@@ -135,7 +138,9 @@ static void describe_partition(stage_report *self, int32_t index)
     json_number(report, "scratch_bytes", (double)info->scratch_bytes);
     json_number(report, "scratch_offset", (double)part->scratch_offset);
     json_number(report, "macs", macs);
-    json_number(report, "start", mean_of(self, running->start_sum));
+    const double calls = mean_of(self, (double)running->calls);
+    json_number(report, "calls", calls);
+    json_number(report, "start", calls > 0 ? running->start_sum / (double)running->runs : NAN);
     json_number(report, "seconds", mean_of(self, running->seconds_sum));
     json_number(report, "lane", lane);
     const json steps = json_array(report, "steps");
@@ -219,6 +224,8 @@ static plait_status describe_plan(plan_report *self, json root, plait_error *err
             describe_transfers(&report, i);
         }
         describe_memory(&report);
+        if (each->runner->profile_serial == self->session->machine.profile_serial)
+            self->listed_seconds += each->runner->seconds_sum;
     }
     const plait_model *model = self->session->model;
     const machine *owner = &self->session->machine;
@@ -230,9 +237,11 @@ static plait_status describe_plan(plan_report *self, json root, plait_error *err
     json_string(root, "executor",
                 model->config.executor == CONFIG_PARALLEL ? "parallel" : "linear");
     json_number(root, "profiled_runs", (double)owner->profiled_runs);
-    json_number(root, "seconds",
-                owner->profiled_runs ? owner->profiled_seconds / (double)owner->profiled_runs
-                                     : NAN);
+    const double runs = owner->profiled_runs ? (double)owner->profiled_runs : NAN;
+    const double unlisted = owner->stage_seconds - self->listed_seconds;
+    json_number(root, "seconds", owner->profiled_seconds / runs);
+    json_number(root, "core_seconds", (owner->profiled_seconds - owner->stage_seconds) / runs);
+    json_number(root, "unlisted_seconds", (unlisted > CLOCK_STEP_SECONDS ? unlisted : 0) / runs);
     return PLAIT_OK;
 }
 

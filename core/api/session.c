@@ -110,6 +110,6 @@ void plait_session_profile(plait_session *session, bool on)
     if (on) {
         running->profile_serial++;
         running->profiled_runs = 0;
-        running->profiled_seconds = 0;
+        running->profiled_seconds = running->stage_seconds = 0;
     }
 }

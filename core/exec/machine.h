@@ -50,6 +50,7 @@ struct machine {
     bool profiling;
     uint64_t profile_serial, profiled_runs;
     double run_began, profiled_seconds;
+    double stage_seconds; /* The part of those that was spent in stages. */
 
     /* If set, it is called before each stage runs. */
     plait_status (*observe)(void *context, machine *self, const frame *within, const stage *next,

@@ -141,9 +141,11 @@ static void forget_old_times(runner *self, const machine *owner)
     if (self->profile_serial == owner->profile_serial)
         return;
     self->profile_serial = owner->profile_serial;
+    self->seconds_sum = 0;
     for (runner_part *part = self->parts; part < self->parts + self->stage->partition_count;
          part++) {
         part->start_sum = part->seconds_sum = 0;
+        part->calls = part->runs = 0;
         memset(part->step_sums, 0,
                (size_t)part->partition->program.info.step_count * sizeof(double));
     }
@@ -151,7 +153,11 @@ static void forget_old_times(runner *self, const machine *owner)
 
 static void record_times(runner_part *part, const machine *owner)
 {
-    part->start_sum += part->began - owner->run_began;
+    if (!part->calls++ || part->last_run != owner->profiled_runs) {
+        part->start_sum += part->began - owner->run_began;
+        part->last_run = owner->profiled_runs;
+        part->runs++;
+    }
     part->seconds_sum += clock_seconds() - part->began;
     for (int32_t i = 0; i < part->partition->program.info.step_count; i++) {
         part->step_sums[i] += part->step_seconds[i];
@@ -259,12 +265,23 @@ static plait_status run_waves(void *context, plait_error *err)
     return PLAIT_OK;
 }
 
-plait_status runner_run(runner *self, machine *owner, plait_error *err)
+static plait_status run_stage(runner *self, machine *owner, plait_error *err)
 {
-    if (owner->profiling)
-        forget_old_times(self, owner);
     stage_run job = { self, owner };
     if (self->stage->reads_file)
         return held_files_read(self->planner->lowered.module->held, run_waves, &job, err);
     return run_waves(&job, err);
+}
+
+plait_status runner_run(runner *self, machine *owner, plait_error *err)
+{
+    if (!owner->profiling)
+        return run_stage(self, owner, err);
+    forget_old_times(self, owner);
+    const double began = clock_seconds();
+    const plait_status status = run_stage(self, owner, err);
+    const double seconds = clock_seconds() - began;
+    self->seconds_sum += seconds;
+    owner->stage_seconds += seconds;
+    return status;
 }

@@ -15,6 +15,7 @@ typedef struct runner_part {
     /* Profiling: the last run's times, and sums over the runs. */
     double began, *step_seconds;
     double start_sum, seconds_sum, *step_sums;
+    uint64_t calls, runs, last_run; /* A loop calls it many times in a run. */
 } runner_part;
 
 struct runner {
@@ -24,6 +25,7 @@ struct runner {
     runner *older;
     runner_part *parts;
     uint64_t profile_serial; /* The sums count only if this is the machine's. */
+    double seconds_sum;
 };
 
 plait_status runner_new(machine *owner, const stage_request *request, runner **made,

@@ -20,7 +20,7 @@ unset PYTHONPATH LD_LIBRARY_PATH
 loaded=$(find site/plait -type f \( -name '*.so*' -o -name plait \) \
     -exec qemu-aarch64 /lib/ld-linux-aarch64.so.1 --list "$scratch"/{} \;)
 grep -q "libcjson.* => $scratch" <<<"$loaded"
-if grep -E 'lib(inih|cjson|png|jpeg|zip).* => ' <<<"$loaded" | grep -v "$scratch"; then
+if grep -E 'lib(inih|cjson|png|jpeg|zip|sndfile|speexdsp|yuv|stb).* => ' <<<"$loaded" | grep -v "$scratch"; then
     echo "The wheel depends on the system's copy of those libraries." >&2
     exit 1
 fi

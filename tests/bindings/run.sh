@@ -35,7 +35,7 @@ from_git=$!
 install from-wheel "$root"/build/dist/plait-*.whl -r "$root/tests/bindings/requirements.txt"
 name_the_shape from-wheel
 if find from-wheel/lib/*/site-packages/plait -type f \( -name '*.so*' -o -name plait \) -exec ldd {} + |
-    grep -E 'lib(inih|cjson|png|jpeg|zip).* => ' | grep -v "$scratch"; then
+    grep -E 'lib(inih|cjson|png|jpeg|zip|sndfile|speexdsp|yuv|stb).* => ' | grep -v "$scratch"; then
     echo "The wheel depends on the system's copy of those libraries." >&2
     exit 1
 fi

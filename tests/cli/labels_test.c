@@ -1,7 +1,5 @@
 /* Class names, from a file or packed in the model. */
-#include "cli/harness.h"
-
-#include <zip.h>
+#include "cli/pictures.h"
 
 #define RAW(text) text, sizeof(text) - 1
 
@@ -123,32 +121,7 @@ END_TEST
  * other. */
 static void write_detector(void)
 {
-    const flex_entry options[] = {
-        { "h_scale", FLEX_INT, 1 },
-        { "max_classes_per_detection", FLEX_INT, 1 },
-        { "max_detections", FLEX_INT, 2 },
-        { "nms_iou_threshold", FLEX_FLOAT, bits_of_float(0.5F) },
-        { "nms_score_threshold", FLEX_INT, 0 },
-        { "num_classes", FLEX_INT, 3 },
-        { "w_scale", FLEX_INT, 1 },
-        { "x_scale", FLEX_INT, 1 },
-        { "y_scale", FLEX_INT, 1 },
-    };
-    const flat_ref tensors =
-        TABLES(TFLITE_TENSOR("offsets", TFLITE_F32, INTS(1, 2, 4), 1),
-               TFLITE_TENSOR("logits", TFLITE_F32, INTS(1, 2, 4)),
-               TFLITE_TENSOR("anchors", TFLITE_F32, INTS(2, 4), 2), TFLITE_TENSOR("boxes"),
-               TFLITE_TENSOR("classes"), TFLITE_TENSOR("scores"), TFLITE_TENSOR("count"));
-    const flat_ref node =
-        TFLITE_OPERATOR(.in = INTS(0, 1, 2), .out = INTS(3, 4, 5, 6),
-                        .custom_options = flex_map_of(options, COUNT_OF(options)));
-    const flat_ref graph = tflite_graph(tensors, INTS(1), INTS(3, 4, 5, 6), TABLES(node));
-    const flat_ref buffers =
-        TABLES(tflite_buffer(0), tflite_buffer(BYTES(float, 0, 0, 0, 0, 0, 0, 0, 0)),
-               tflite_buffer(BYTES(float, 1, 1, 1, 1, 5, 5, 1, 1)));
-    write_flat("m",
-               TFLITE_MODEL(.codes = TABLES(tflite_custom_code("TFLite_Detection_PostProcess")),
-                            .graphs = TABLES(graph), .buffers = buffers));
+    write_ssd("m", INTS(1), INTS(3, 4, 5, 6), BYTES(float, 1, 1, 1, 1, 5, 5, 1, 1));
     write_npy("x.npy", "<f4", "(1, 2, 4)", ITEMS(float, 0, 0, 0, 0.9F, 0, 0.8F, 0, 0));
 }
 
@@ -180,13 +153,9 @@ END_TEST
 
 static void write_zip(void)
 {
-    static const char *const members[][2] = { { "labels_fr.txt", "fourmi\nabeille\nchat\n" },
-                                              { "names.txt", "ant\nbee\ncat\n" } };
-    zip_t *archive = zip_open(scratch_path("files.zip"), ZIP_CREATE, NULL);
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        zip_file_add(archive, members[i][0],
-                     zip_source_buffer(archive, members[i][1], strlen(members[i][1]), 0), 0);
-    ck_assert_int_eq(zip_close(archive), 0);
+    scratch_text("labels_fr.txt", "fourmi\nabeille\nchat\n");
+    scratch_text("names.txt", "ant\nbee\ncat\n");
+    write_zip_of("files.zip", (const char *[]){ "labels_fr.txt", "names.txt", NULL });
 }
 
 #define PACKED "cat m files.zip >packed; plait run packed -i x.npy "

@@ -1,5 +1,7 @@
 #include "cli/pictures.h"
 
+#include <zip.h>
+
 enum { JPEG_SIZE = 16, EXIF_PREFIX_BYTES = 6, EXIF_VALUE_AT = 25 };
 
 static FILE *create(const char *name)
@@ -85,4 +87,43 @@ void write_bmp(const char *name, bmp_spec spec)
     fwrite(spec.after_header, 1, spec.after_header_bytes, file);
     fwrite(spec.pixels, 1, spec.pixel_bytes, file);
     fclose(file);
+}
+
+void write_zip_of(const char *name, const char *const *files)
+{
+    zip_t *archive = zip_open(scratch_path(name), ZIP_CREATE, NULL);
+    for (; *files; files++)
+        zip_file_add(archive, *files, zip_source_file(archive, scratch_path(*files), 0, 0), 0);
+    ck_assert_int_eq(zip_close(archive), 0);
+}
+
+void write_ssd(const char *name, flat_ref in, flat_ref out, flat_ref anchors)
+{
+    const flex_entry options[] = {
+        { "h_scale", FLEX_INT, 1 },
+        { "max_classes_per_detection", FLEX_INT, 1 },
+        { "max_detections", FLEX_INT, 2 },
+        { "nms_iou_threshold", FLEX_FLOAT, bits_of_float(0.5F) },
+        { "nms_score_threshold", FLEX_INT, 0 },
+        { "num_classes", FLEX_INT, 3 },
+        { "w_scale", FLEX_INT, 1 },
+        { "x_scale", FLEX_INT, 1 },
+        { "y_scale", FLEX_INT, 1 },
+    };
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("offsets", TFLITE_F32, INTS(1, 2, 4), 1),
+               TFLITE_TENSOR("logits", TFLITE_F32, INTS(1, 2, 4)),
+               TFLITE_TENSOR("anchors", TFLITE_F32, INTS(2, 4), 2), TFLITE_TENSOR("boxes"),
+               TFLITE_TENSOR("classes"), TFLITE_TENSOR("scores"), TFLITE_TENSOR("count"),
+               TFLITE_TENSOR("image", TFLITE_U8, INTS(1, 32, 32, 3)));
+    const flat_ref node =
+        TFLITE_OPERATOR(.in = INTS(0, 1, 2), .out = INTS(3, 4, 5, 6),
+                        .custom_options = flex_map_of(options, COUNT_OF(options)));
+    const flat_ref graph = tflite_graph(tensors, in, out, TABLES(node));
+    const flat_ref buffers =
+        TABLES(tflite_buffer(0), tflite_buffer(BYTES(float, 0, 0, 0, 0, 0, 0, 0, 0)),
+               tflite_buffer(anchors));
+    write_flat(name,
+               TFLITE_MODEL(.codes = TABLES(tflite_custom_code("TFLite_Detection_PostProcess")),
+                            .graphs = TABLES(graph), .buffers = buffers));
 }

@@ -1,4 +1,4 @@
-/* Writing image files into the scratch folder. */
+/* Writing images, zips and a detector into the scratch folder. */
 #ifndef TESTS_CLI_PICTURES_H
 #define TESTS_CLI_PICTURES_H
 
@@ -37,5 +37,11 @@ typedef struct bmp_spec {
     size_t pixel_bytes;
 } bmp_spec;
 void write_bmp(const char *name, bmp_spec spec);
+
+/* Of files in the scratch folder. The list ends with NULL. */
+void write_zip_of(const char *name, const char *const *files);
+/* TFLite_Detection_PostProcess alone, for two anchors and three classes after the background.
+ * Tensor 1 has the scores for it, 3 to 6 are its results, and 7 is an image that nothing reads. */
+void write_ssd(const char *name, flat_ref in, flat_ref out, flat_ref anchors);
 
 #endif

@@ -28,6 +28,10 @@ static const command_case cases[] = {
     { "that fetches nothing", PLAN "--html | grep -E 'https?:| src=|url[(]'", 1, NULL, NULL },
     { "kernel sources", PLAN "--kernels k >/dev/null && cat k/partition2_step000.cl", 0,
       "kernel void", "wrote 3 kernels" },
+    { "a profile's rows add up to the run",
+      "plait bench m --profile --runs 3 | sed '1,/^By kind/d' | sed 's/[0-9][0-9]* steps* //' | "
+      "awk '{ sum += $2 } END { print (sum > 99.5 && sum < 100.5) }'",
+      0, "1\n", NULL },
     { "never over the model", PLAN "-o m", 1, NULL, "will not write" },
     { "tune replaces its file", "echo old >t.ini; " TUNE "-o t.ini >/dev/null && cat t.ini", 0,
       "<- chosen", "toy, " },

@@ -109,7 +109,7 @@ static const command_case cases[] = {
     { "one twice", SUB "-i a=big.npy -i a=small.npy", 1, NULL, "'a' is given twice" },
     { "an unknown name", SUB "-i c=big.npy", 1, NULL, "'c'" },
     { "a missing file", SUB "-i absent.npy", 1, NULL, "cannot read 'absent.npy'" },
-    { "a folder", SUB "-i .", 1, NULL, "Is a directory" },
+    { "a folder", "plait bench sub.tflite -i .", 1, NULL, "Is a directory" },
     { "an endless file", SUB "-i /dev/zero", 1, NULL, "too large" },
 
     { "nested folders are made", BOTH "-o a/b/ >/dev/null && ls a/b", 0, "output_0.npy", NULL },

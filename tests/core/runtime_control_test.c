@@ -109,6 +109,29 @@ START_TEST(loops_may_swap_and_grow_what_they_carry)
 }
 END_TEST
 
+START_TEST(a_loops_profile_accounts_for_all_its_time)
+{
+    const bool joins = _i;
+    plait_session *session = mock_session(loop(joins), on_near);
+    plait_session_profile(session, true);
+    for (int run = 0; run < 2; run++)
+        (void)RUN(session, &(int32_t){ 6 });
+    const cJSON *plan = plan_of(session);
+    const double seconds = at(plan, "seconds")->valuedouble;
+    double sum = at(plan, "core_seconds")->valuedouble + at(plan, "unlisted_seconds")->valuedouble;
+    for (const cJSON *each = at(plan, "partitions")->child; each; each = each->next) {
+        ck_assert_double_le(at(each, "start")->valuedouble, seconds);
+        sum += at(each, "seconds")->valuedouble;
+    }
+    ck_assert_double_le(sum, seconds);
+    /* What grows is compiled for each shape, and only the last of those is listed. */
+    ck_assert_int_eq(at(plan, "unlisted_seconds")->valuedouble > 0, joins);
+    if (!joins)
+        ck_assert_str_eq(column(plan, "partitions", "calls"), "7 6");
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(an_endless_loop_can_be_stopped)
 {
     plait_session *session =
@@ -370,6 +393,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, branches_may_give_different_shapes);
     add_test_rows(suite, a_loop_updates_only_its_own_copy, 2);
     ADD_TEST(suite, loops_may_swap_and_grow_what_they_carry);
+    add_test_rows(suite, a_loops_profile_accounts_for_all_its_time, 2);
     add_test_rows(suite, an_endless_loop_can_be_stopped, 2);
     ADD_TEST(suite, a_cut_is_keyed_by_shape_not_by_value);
     ADD_TEST(suite, axes_that_are_inputs_reach_the_backend_as_constants);

@@ -209,6 +209,9 @@ static void write_cli_inputs(void)
                   "PK\3\4\24\0\0\0\0\0\0\0!\0\274\374\21K\4\0\0\0\4\0\0\0\5\0\0\0labelant\12PK\1"
                   "\2\24\3\24\0\0\0\0\0\0\0!\0\274\374\21K\4\0\0\0\4\0\0\0\5\0\0\0\0\0\0\0\0\0\1"
                   "\0\0\0\0\0\0\0labelPK\5\6\0\0\0\0\1\0\1\0003\0\0\0'\0\0\0\0\0");
+    WRITE_LITERAL("media/tone.wav", /* Two frames of two channels, at 8 kHz. */
+                  "RIFF\x2c\0\0\0WAVEfmt \x10\0\0\0\1\0\2\0\x40\x1f\0\0\0\x7d\0\0\4\0\x10\0"
+                  "data\x08\0\0\0\0\x40\0\x40\0\xc0\0\xc0");
     write_text("media/numbered.txt", "{0: 'ant',\r\n 2: 'cat'}");
     write_text("media/object.json", "{\"1\": [\"n\", \"bee\"], \"0\": \"ant\"}");
 }

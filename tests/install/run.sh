@@ -98,6 +98,8 @@ examples_work() {
     says star "$1/classify" "$shapes"/{model.tflite,sample.png,labels.txt}
     [[ $("$1/graph" | sed 's/.* //' | xargs) == '0 1 1 0' ]]
     [[ $(head -c $((5 * 32 * 32 * 3)) /dev/zero | "$1/stream" "$shapes/model.tflite" | wc -lw | xargs) == '2 12' ]]
+    [[ $(head -c $((2 * 64 * 48 * 3 / 2)) /dev/zero | "$1/camera" "$shapes/model.tflite" nv12 64 48 |
+        grep -c '^frame') == 2 ]]
 
     local request
     for request in job{1..9}; do cp request.bin "$request"; done

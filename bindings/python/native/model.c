@@ -76,26 +76,57 @@ static bool extend_settings(plait_settings *settings, PyObject *extension)
     return !extend((void *)(uintptr_t)context, settings, &err) || raise_error(&err);
 }
 
+typedef plait_status member_opener(void *bundle, const char *name, const plait_settings *settings,
+                                   plait_model **model, plait_error *err);
+
+typedef struct model_source {
+    int is_path;
+    const char *data; /* Or a member's name, which may be NULL. */
+    Py_ssize_t bytes;
+    unsigned long long opener, bundle;
+} model_source;
+
+/* A converter for PyArg_ParseTuple. It takes bytes, or the addresses of a member_opener and of a
+ * bundle, then a member's name or None, and then an object that keeps the bundle alive. */
+static int to_source(PyObject *given, void *found)
+{
+    model_source *source = found;
+    PyObject *owner;
+    if (PyTuple_Check(given))
+        return PyArg_ParseTuple(given, "KKzO", &source->opener, &source->bundle, &source->data,
+                                &owner);
+    return PyBytes_AsStringAndSize(given, (char **)&source->data, &source->bytes) == 0;
+}
+
+static plait_status open_source(const model_source *source, const plait_settings *settings,
+                                plait_model **model, plait_error *err)
+{
+    member_opener *open_member = (member_opener *)(uintptr_t)source->opener;
+    if (open_member)
+        return open_member((void *)(uintptr_t)source->bundle, source->data, settings, model, err);
+    if (source->is_path)
+        return plait_model_open(source->data, settings, model, err);
+    return plait_model_from_memory(source->data, (size_t)source->bytes, settings, model, err);
+}
+
 /* The model keeps its arguments, since it borrows the content and the extension. */
 static PyObject *open_model(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    PyObject *source, *options, *extension;
-    int is_path;
-    if (!PyArg_ParseTuple(arguments, "SpOO", &source, &is_path, &options, &extension))
+    PyObject *options, *extension;
+    model_source source = { 0 };
+    if (!PyArg_ParseTuple(arguments, "O&pOO", to_source, &source, &source.is_path, &options,
+                          &extension))
         return NULL;
     plait_settings *settings = new_settings(options);
     if (!settings || !extend_settings(settings, extension)) {
         plait_settings_free(settings);
         return NULL;
     }
-    const char *data = PyBytes_AsString(source);
-    const size_t bytes = (size_t)PyBytes_Size(source);
     plait_model *model;
     plait_error err;
     plait_status status;
-    WITHOUT_GIL(status, is_path ? plait_model_open(data, settings, &model, &err)
-                                : plait_model_from_memory(data, bytes, settings, &model, &err));
+    WITHOUT_GIL(status, open_source(&source, settings, &model, &err));
     plait_settings_free(settings);
     if (status)
         return after_logging(raise_error(&err));

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
 from plait import _native
+from plait.bundle import is_bundle, member_source
+from plait.errors import ModelError
 from plait.settings import StrPath, Value, native_options
 from plait.signature import Report, Session, Signature
 from plait.tensor import Array, Tensor, from_bytes
@@ -43,6 +45,7 @@ class Model(Signature):
 
     Args:
         source: The path of a .tflite, .circle or .onnx file or an nnpackage folder, or a file's content.
+        member: The model to use, if that path is of a .task, a .litertlm or a zip.
         config: The path of an INI file.
         settings: Values by "section.key", such as {"ops.ADD": "reference"}.
         float_io: Quantise float inputs and dequantise outputs, where those are quantised.
@@ -54,6 +57,7 @@ class Model(Signature):
         self,
         source: StrPath | bytes | bytearray | memoryview,
         *,
+        member: str | None = None,
         config: StrPath | None = None,
         settings: Mapping[str, Value] | None = None,
         float_io: bool = False,
@@ -65,7 +69,7 @@ class Model(Signature):
             opened: Path | bytes = Path(source).absolute()
         else:
             opened = source if type(source) is bytes else bytes(memoryview(source))
-        self._open(opened, native_options(config, settings, runtime), float_io)
+        self._open(opened, native_options(config, settings, runtime), float_io, member=member)
         if outputs is not None:
             self.choose_outputs(outputs)
 
@@ -75,8 +79,15 @@ class Model(Signature):
         options: "_native.Options",
         float_io: bool,
         extension: "_native.Extension | None" = None,
+        member: str | None = None,
     ) -> None:
-        model = _native.open_model(bytes(source), isinstance(source, Path), options, extension)
+        if isinstance(source, Path) and (member is not None or is_bundle(source)):
+            given: bytes | _native.Member = member_source(source, member)
+        elif member is None:
+            given = bytes(source)
+        else:
+            raise ModelError("a bundle opens only from a path")
+        model = _native.open_model(given, isinstance(source, Path), options, extension)
         self._start(source, options, Session(model, float_io))
 
     def _start(self, source: Path | bytes, options: "_native.Options", session: Session) -> None:

@@ -13,7 +13,7 @@ const homeOf = (node) => node.backend ?? (node.pending ? "pending" : "folded");
 const backends = [...new Set(plan.partitions.map((partition) => partition.backend))];
 const colourOf = (backend) => PALETTE[backends.indexOf(backend) % PALETTE.length] ?? NO_BACKEND;
 const steps = plan.partitions.flatMap((partition) =>
-  partition.steps.map((step) => ({ ...step, backend: partition.backend })));
+  partition.steps.map((step) => ({ ...step, backend: partition.backend, subgraph: partition.subgraph })));
 
 function scaled(value, step, units) {
   if (value >= step && units.length > 1) return scaled(value / step, step, units.slice(1));
@@ -24,6 +24,7 @@ const amount = (count) => (count ? scaled(count, 1000, ["", " k", " M", " G"]) :
 const time = (seconds) => (seconds == null ? "" : scaled(seconds * 1e6, 1000, [" µs", " ms", " s"]));
 const rate = (count, seconds) => (count && seconds ? (count / seconds / 1e9).toFixed(1) : "");
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const share = (seconds) => `${(100 * seconds / plan.seconds).toFixed(1)}%`;
 const percent = (share) => `${share * 100}%`;
 
 function ranges(positions) {
@@ -105,14 +106,25 @@ function showPlacement() {
   ]));
 }
 
+// Each name once, with its count: "CONV_2D ×12, ADD".
+function census(names) {
+  const counts = new Map();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].map(([name, count]) => (count > 1 ? `${name} ×${count}` : name)).join(", ");
+}
+
+// A fused step's lists can be of any length. The tooltip has what does not fit.
+const clamped = (text) => element("div", { className: "clamped", title: text }, text);
+
 const STEP_COLUMNS = [
-  ["Nodes", (step) => ranges(step.nodes)],
-  ["Step", (step) => step.name],
-  ["Operators", (step) => step.ops.join(" + "), "prose"],
+  ["Nodes", (step) => clamped((step.subgraph ? `${step.subgraph}/` : "") + ranges(step.nodes)), "nodes"],
+  ["Step", (step) => clamped(step.name), "prose"],
+  ["Operators", (step) => clamped(step.meaning ?? census(step.ops)), "prose"],
   ["MACs", (step) => amount(step.macs), "number"],
-  ["Bytes", (step) => bytes(step.bytes), "number"],
+  ["Bytes", (step) => (step.bytes == null ? "" : bytes(step.bytes)), "number"],
   ...(plan.seconds == null ? [] : [
     ["Time", (step) => time(step.seconds), "number"],
+    ["Share", (step) => (step.seconds == null ? "" : share(step.seconds)), "number"],
     ["GMAC/s", (step) => rate(step.macs, step.seconds), "number"],
     ["GB/s", (step) => rate(step.bytes, step.seconds), "number"],
   ]),
@@ -126,7 +138,7 @@ function timeline() {
   const blocks = plan.partitions.flatMap(({ start, lane, backend, steps }) => steps.map((step) => ({
     x: ((start += step.seconds) - step.seconds) / end, width: step.seconds / end,
     y: 1 - (lane + 1) / lanes, height: 1 / lanes, backend,
-    title: `${step.name}: ${time(step.seconds)}\n${step.ops.join(" + ")}`,
+    title: `${step.name}: ${time(step.seconds)}\n${census(step.ops)}`,
   })));
   return chart(44 * lanes, blocks, ["0", time(end)]);
 }
@@ -136,12 +148,22 @@ function showTime() {
     fill("time", element("p", {}, "Add --profile to measure it."));
     return;
   }
-  const slowest = [...steps].sort((a, b) => b.seconds - a.seconds).slice(0, SLOWEST_SHOWN);
+  const slowestFirst = (items) => [...items].sort((a, b) => b.seconds - a.seconds);
+  const sorted = slowestFirst(steps);
+  const others = sorted.slice(SLOWEST_SHOWN);
+  const rest = [...plan.remainders];
+  if (others.length)
+    rest.push({ name: `(${counted(others.length, "other step")})`, meaning: "",
+      seconds: sum(others, (step) => step.seconds) });
+  const rows = [...sorted.slice(0, SLOWEST_SHOWN),
+    ...slowestFirst(rest).map((each) => ({ ...each, nodes: [] }))];
+  const longest = Math.max(...rows.map((row) => row.seconds));
   const bar = (step) => element("div", { className: "bar", style: {
-    width: percent(step.seconds / slowest[0].seconds), background: colourOf(step.backend) } });
+    width: percent(step.seconds / longest), background: colourOf(step.backend) } });
   fill("time",
-    element("p", {}, `The mean of ${counted(plan.profiled_runs, "run")}, then the slowest steps.`),
-    timeline(), table(slowest, [...STEP_COLUMNS, ["", bar, "wide"]]));
+    element("p", {}, `The mean of ${counted(plan.profiled_runs, "run")}, then the slowest steps `,
+      "and the rest of the time. A step in a loop counts all its calls."),
+    timeline(), table(rows, [...STEP_COLUMNS, ["", bar, "wide"]]));
 }
 
 function resultBytes(node) {
@@ -195,7 +217,7 @@ function showPartition(partition, index) {
   const facts = [
     partition.subgraph ? `subgraph ${partition.subgraph}` : "", partition.fp16 ? "fp16" : "",
     counted(partition.nodes.length, "operator"), counted(partition.kernels, "kernel"),
-    time(partition.seconds),
+    partition.calls > 1 ? counted(Math.round(partition.calls), "call") : "", time(partition.seconds),
   ];
   const details = element("details", { style: { borderColor: colourOf(partition.backend) } },
     element("summary", {}, element("b", {}, `${index}. ${partition.backend}`),
@@ -209,7 +231,7 @@ function showPartition(partition, index) {
 function showOperators() {
   const operators = table(plan.nodes, [
     ["Node", (node) => node.index, "number"],
-    ["Operator", (node) => node.op],
+    ["Operator", (node) => node.op, "prose"],
     ["Backend", (node) => tagged(homeOf(node))],
     ["Partition", (node) => node.partition, "number"],
     ["Result", (node) => element("span", { title: node.name },
