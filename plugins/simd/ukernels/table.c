@@ -20,6 +20,7 @@ extern const lowbit_ukernels ISA_NAME(lowbit);
 extern const direct_ukernels ISA_NAME(direct);
 extern const depthwise_ukernels ISA_NAME(depthwise);
 extern const winograd_ukernels ISA_NAME(winograd)[];
+winograd_mixer ISA_NAME(winograd_mix);
 
 const cpu_ukernels ISA_NAME(ukernels) = {
     .eltwise_forms = ISA_NAME(eltwise_forms),
@@ -40,4 +41,5 @@ const cpu_ukernels ISA_NAME(ukernels) = {
     .direct = &ISA_NAME(direct),
     .depthwise = &ISA_NAME(depthwise),
     .winograd = ISA_NAME(winograd),
+    .winograd_mix = ISA_NAME(winograd_mix),
 };

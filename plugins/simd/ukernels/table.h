@@ -35,6 +35,7 @@ typedef struct cpu_ukernels {
     const struct direct_ukernels *direct;
     const depthwise_ukernels *depthwise;
     const winograd_ukernels *winograd; /* Tiles of 4 and of 2 for floats, then for int16. */
+    winograd_mixer *winograd_mix;
 } cpu_ukernels;
 
 static inline eltwise_ukernel *eltwise_ukernel_of(const cpu_ukernels *ukernels, eltwise_code code)

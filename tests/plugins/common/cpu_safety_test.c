@@ -26,6 +26,7 @@ static const layer layers[] = {
       .with_epilogue = true },
     { "tiles of 2, whose weights the workers share", { 1, 6, 6, 192 }, { 256, 3, 3, 192 } },
     { "Winograd's algorithm down the image", { 2, 23, 41, 21 }, { 32, 5, 5, 21 } },
+    { "along a line", { 1, 1, 2101, 32 }, { 32, 1, 7, 32 }, .with_epilogue = true },
     { "the same around a spread", { 1, 25, 131, 8 }, { 4, 3, 21, 8 } },
     { "one channel, spread along a ragged row", { 1, 31, 75, 1 }, { 1, 3, 3, 1 } },
     { "a spread with a residual and a slope",

@@ -132,6 +132,10 @@ plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
 double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t positions);
 plait_status conv_lower_winograd_1d(cpu_builder *builder, const conv *c, size_t positions);
 
+/* Likewise, for an image that is one pixel wide. It fuses a residual too. */
+double conv_winograd_line_cycles(const cpu_builder *builder, const conv *c);
+plait_status conv_lower_winograd_line(cpu_builder *builder, const conv *c);
+
 /* A fully connected layer on float32 with low-bit weights that stay as they are stored. */
 bool conv_suits_lowbit(const plait_node *node);
 plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c);

@@ -172,6 +172,26 @@ void redo_nans(const cpu_kernel *kernel, const cpu_task *task, size_t at, cpu_ra
     flush(&q);
 }
 
+void redo_rows(const redo_job *job, const uint32_t *rows, size_t count)
+{
+    queue q = { job, job->kernel->state };
+    for (size_t i = 0; i < count; i++)
+        enqueue(&q, rows[i], 0);
+    flush(&q);
+}
+
+/* The least magnitude that an output must cover. */
+static uint32_t least_beside(uint32_t peak)
+{
+    return peak < HUGE_BITS ? bits_of_float(float_from_bits(peak) / OUTLIER_RATIO)
+                            : INFINITY_BITS + 1;
+}
+
+bool redo_is_outlier(uint32_t peak, uint32_t covered_peak)
+{
+    return peak >= HUGE_BITS || covered_peak < least_beside(peak);
+}
+
 /* The inputs that some outputs cover, along an axis with no dilation. */
 static cpu_range covered(const window_axis *axis, size_t first, size_t last)
 {
@@ -238,8 +258,7 @@ static uint32_t check(queue *q, cpu_range rows, cpu_range columns)
                                 kernel->in->window(kernel, rows.end - 1).end };
     const uint32_t peak =
         peak_of(q, reached, covered(&q->c->across, columns.first, columns.end - 1));
-    const uint32_t least =
-        peak < HUGE_BITS ? bits_of_float(float_from_bits(peak) / OUTLIER_RATIO) : INFINITY_BITS + 1;
+    const uint32_t least = least_beside(peak);
     if (peak < HUGE_BITS && all_cover(q, rows, columns, least))
         return peak;
     if (rows.end - rows.first > TILE) {

@@ -33,6 +33,11 @@ redo_job redo_job_of(const cpu_kernel *kernel, const cpu_task *task, size_t at);
 
 /* Redoes those that hold NaN among some pixels of the task's rows. */
 void redo_nans(const cpu_kernel *kernel, const cpu_task *task, size_t at, cpu_range pixels);
+/* Whether an input of the first magnitude could spoil an output that covers only the second. Both
+ * are bits, as convert_ukernels.peak gives them. */
+bool redo_is_outlier(uint32_t peak, uint32_t covered_peak);
+/* Redoes these rows of an image that is one pixel wide. */
+void redo_rows(const redo_job *job, const uint32_t *rows, size_t count);
 /* Checks some columns of some rows of one image, which begin where a tile does. The window of
  * CONV_X gives the rows that have reached them. Returns whether any input is near infinity. */
 bool redo_outliers(const redo_job *job, cpu_range rows, cpu_range columns);

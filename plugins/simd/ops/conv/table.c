@@ -68,7 +68,8 @@ typedef enum algorithm {
     DEPTHWISE,
     DENSE,
     WINOGRAD,
-    WINOGRAD_1D
+    WINOGRAD_1D,
+    WINOGRAD_LINE
 } algorithm;
 
 typedef struct choice {
@@ -84,6 +85,8 @@ static choice choose_for_images(const cpu_builder *builder, const conv *c)
     if (c->filter_height < 3)
         return (choice){ DENSE };
     double cycles = margin * conv_dense_cycles(builder, c);
+    if (conv_winograd_line_cycles(builder, c) < cycles)
+        return (choice){ WINOGRAD_LINE };
     choice best = { DENSE, conv_choose_winograd(builder, c, &cycles) };
     if (best.transforms)
         best.algorithm = WINOGRAD;
@@ -136,6 +139,8 @@ static plait_status lower_as(cpu_builder *builder, const conv *c, choice how)
         return conv_lower_depthwise(builder, c);
     case WINOGRAD:
         return conv_lower_winograd(builder, c, how.transforms);
+    case WINOGRAD_LINE:
+        return conv_lower_winograd_line(builder, c);
     case WINOGRAD_1D:
         return conv_lower_winograd_1d(builder, c, how.positions);
     default:
@@ -177,6 +182,7 @@ static unsigned epilogue(const cpu_builder *builder, const plait_node *node)
         [DENSE] = ALL,
         [WINOGRAD] = CPU_FUSES_CLAMPS | CPU_FUSES_SLOPE,
         [WINOGRAD_1D] = CPU_FUSES_CLAMPS,
+        [WINOGRAD_LINE] = CPU_FUSES_RESIDUAL | CPU_FUSES_CLAMPS,
     };
     conv c = padded_conv_of(builder, node);
     if (c.operands.math == MATMUL_QUANTISED)

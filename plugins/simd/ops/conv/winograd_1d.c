@@ -1,14 +1,11 @@
 /* Winograd's algorithm down the image only, for float filters of three to seven rows and any
  * width. One kernel mixes each tile's input rows into as many "positions", an ordinary convolution
  * one row high runs on each position with its own weights, and a third kernel mixes the results. */
+#include "simd/ops/conv/points.h"
 #include "simd/ops/conv/redo.h"
 #include "simd/ops/conv/staging.h"
 
 enum { MOST = CONV_MAX_POSITIONS, SOURCE = CONV_PACKED };
-
-/* The last position stands for infinity. CONV_BIAS_POSITION is the point 1, which every output
- * takes once. */
-static const double points[MOST - 1] = { 0, 1, -1, 0.5, -0.5, 2, -2 };
 
 /* Row y of an image of the result is the sum over j of factor[y % period][j] times row
  * y / period * step - before + j of the source. */
@@ -142,36 +139,6 @@ static plait_status emit_transform(cpu_builder *builder, transform *self, const 
     return cpu_emit(builder, kernel);
 }
 
-/* The coefficients of the product of (x - point) over the finite points but number `skipped`. */
-static void vanishing(size_t positions, size_t skipped, float *coefficients)
-{
-    coefficients[0] = 1;
-    for (size_t p = 0; p + 1 < positions; p++)
-        for (size_t i = positions; p != skipped && i--;)
-            coefficients[i] = (i ? coefficients[i - 1] : 0) - (float)points[p] * coefficients[i];
-}
-
-/* A point's power; at infinity, only the highest counts. */
-static double power(size_t positions, size_t p, size_t exponent, size_t highest)
-{
-    return p + 1 < positions ? pow(points[p], (double)exponent) : exponent == highest;
-}
-
-static void fill_factors(size_t positions, size_t taps, transform *in, transform *out,
-                         float (*filter)[MOST])
-{
-    for (size_t p = 0; p < positions; p++) {
-        double divisor = 1;
-        for (size_t q = 0; p + 1 < positions && q + 1 < positions; q++)
-            divisor *= q == p ? 1 : points[p] - points[q];
-        vanishing(positions, p, in->factor[p]);
-        for (size_t j = 0; j < taps; j++)
-            filter[p][j] = (float)(power(positions, p, j, taps - 1) / divisor);
-        for (size_t i = 0; i < out->period; i++)
-            out->factor[i][p] = (float)power(positions, p, i, out->period - 1);
-    }
-}
-
 /* The convolution in the middle, still without its tensors. */
 static conv inner_of(const conv *c, size_t positions)
 {
@@ -226,10 +193,12 @@ plait_status conv_lower_winograd_1d(cpu_builder *builder, const conv *c, size_t 
         positions, 0,
         positions, .epilogue = { .clamps = true, .min = c->clamp.min, .max = c->clamp.max }
     };
-    float(*filter)[MOST];
-    ARENA_NEW(builder->arena, filter, positions, builder->err);
-    fill_factors(positions, c->filter_height, &in, &out, filter);
-    inner.row_factors = filter[0];
+    winograd_factors *factors;
+    ARENA_NEW(builder->arena, factors, 1, builder->err);
+    *factors = winograd_factors_of(positions, c->filter_height);
+    memcpy(in.factor, factors->input, sizeof in.factor);
+    memcpy(out.factor, factors->output, sizeof out.factor);
+    inner.row_factors = factors->filter[0];
     PLAIT_TRY(positions_of(builder, &inner, c->across.in, c->in_channels, &inner.x));
     PLAIT_TRY(positions_of(builder, &inner, c->across.out, c->filters, &inner.y));
     PLAIT_TRY(emit_transform(builder, &in, c->x, inner.x));

@@ -2,6 +2,7 @@
 #ifndef SIMD_UKERNELS_WINOGRAD_WINOGRAD_H
 #define SIMD_UKERNELS_WINOGRAD_WINOGRAD_H
 
+#include "common/quant.h"
 #include "simd/ukernels/gemm/gemm.h"
 
 enum { WINOGRAD_MAX_SIDE = 6 };
@@ -20,5 +21,19 @@ typedef struct winograd_ukernels {
      * (u[1] - u[2]), and the last of u. */
     float first, middle;
 } winograd_ukernels;
+
+enum { WINOGRAD_LINE_TILE = 4, WINOGRAD_MAX_POINTS = 8 };
+
+/* Along a line: each result is a weighted sum of the sources. All are pixels of whole vectors.
+ * There are 6 to 8 results, or else those of a tile, which alone take the addends and the clamp. */
+typedef struct winograd_mix {
+    size_t source_count, result_count, channels;
+    const float (*factor)[WINOGRAD_MAX_POINTS]; /* By source, then by result. */
+    float_range clamp;
+    const float *from[WINOGRAD_MAX_POINTS];
+    float *to[WINOGRAD_MAX_POINTS];
+    const float *addend[WINOGRAD_LINE_TILE]; /* Or all NULL. */
+} winograd_mix;
+typedef void winograd_mixer(const winograd_mix *job);
 
 #endif
