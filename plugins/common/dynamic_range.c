@@ -3,8 +3,8 @@
 bool dynamic_range_applies(const plait_tensor *x, const plait_tensor *w)
 {
     const plait_dtype type = w->dtype;
-    return x->dtype == PLAIT_F32 &&
-           (type == PLAIT_I8 || type == PLAIT_U8 || type == PLAIT_I4 || type == PLAIT_I2);
+    return x->dtype == PLAIT_F32 && (type == PLAIT_I8 || type == PLAIT_U8 || type == PLAIT_I4 ||
+                                     type == PLAIT_I2 || type == PLAIT_U4);
 }
 
 static bool scales_differ(const plait_quant *quant)

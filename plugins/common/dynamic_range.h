@@ -18,6 +18,13 @@ bool dynamic_range_applies(const plait_tensor *x, const plait_tensor *w);
  * it is one row of the product's left side, and for recurrent operators one vector. */
 bool dynamic_range_is_asymmetric(const plait_node *node);
 
+/* Against uint4 weights, which only a FULLY_CONNECTED has and always in blocks, the span is instead
+ * each block of a row, with no zero point. That is ONNX's MatMulNBits. */
+static inline bool dynamic_range_is_by_block(const plait_tensor *w)
+{
+    return w->dtype == PLAIT_U4;
+}
+
 typedef struct dynamic_quant {
     float scale, inverse;
     int32_t zero_point;

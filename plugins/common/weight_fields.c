@@ -1,6 +1,7 @@
 #include "common/weight_fields.h"
 
 #include "base/number.h"
+#include "semantics/dtype.h"
 
 enum { GGML_SCALE_BYTES = 2, GGML_BLOCK = 32 };
 
@@ -70,11 +71,11 @@ static uint32_t field_at(const plait_constant *stored, size_t i)
 uint32_t fields_word(const plait_constant *stored, size_t first, size_t count)
 {
     const struct field_type type = field_types[stored->dtype];
-    const bool as_stored = stored->dtype == PLAIT_I4 || stored->dtype == PLAIT_I8;
+    const bool as_stored = !dtype_is_ggml(stored->dtype) && stored->dtype != PLAIT_I2;
     uint32_t word = 0;
     if (as_stored && count * type.bits == 32 && first * type.bits % 8 == 0) {
         memcpy(&word, (const char *)stored->data + first * type.bits / 8, sizeof word);
-        return word ^ (type.bits == 4 ? 0x88888888 : 0x80808080);
+        return word ^ type.raise * (type.bits == 4 ? 0x11111111U : 0x01010101U);
     }
     for (size_t i = 0; i < count; i++)
         word |= field_at(stored, first + i) << i * type.bits;

@@ -105,7 +105,7 @@ class Quantised(unittest.TestCase):
                 rows = g.GatherBlockQuantized(
                     w.reshape(10, -1), ids, scales, zeros, bits=bits, block_size=32, **MICROSOFT
                 )
-                g.check(y, rows, tolerance=0.02 if level else 1e-5)
+                g.check(y, rows, tolerance=0.01 if level else 1e-5)
 
 
 class Transformers(unittest.TestCase):

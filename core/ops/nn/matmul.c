@@ -26,7 +26,11 @@ static plait_status check_fully_connected(const plait_node *node, plait_error *e
     const plait_tensor *x = node->in[0], *w = node->in[1];
     PLAIT_TRY(check_rank(w, 2, 2, err));
     PLAIT_TRY(check_real(x, TYPES_ACTIVATION, err));
-    PLAIT_TRY(check_weights(w, x, 0, err));
+    const bool in_unsigned_blocks = x->dtype == PLAIT_F32 && w->dtype == PLAIT_U4 &&
+                                    w->quant.count && w->quant.block > 0 &&
+                                    w->dim[1] % w->quant.block == 0;
+    if (!in_unsigned_blocks)
+        PLAIT_TRY(check_weights(w, x, 0, err));
     PLAIT_TRY(check_bias(plait_optional(node, 2), x, w->dim[0], err));
     PLAIT_TRY(check_product_result(node, x, err));
     const int32_t depth = w->dim[1];

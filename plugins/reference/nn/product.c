@@ -63,9 +63,22 @@ product product_of(const ref_call *call, int32_t x, int32_t bias)
     return p;
 }
 
+/* The values become the reals that they are quantised to, so no scale is left to apply. */
+static dynamic_quant round_blocks(double *values, size_t count, size_t block)
+{
+    for (size_t first = 0; first < count; first += block) {
+        const float scale = quantise_span(values + first, block, false).scale;
+        for (size_t i = first; i < first + block; i++)
+            values[i] *= scale;
+    }
+    return (dynamic_quant){ .scale = 1 };
+}
+
 dynamic_quant product_load(const product *p, strip span, double *to)
 {
     widen(p->x, span, 0, to);
+    if (p->hybrid && dynamic_range_is_by_block(p->w.tensor))
+        return round_blocks(to, span.count, (size_t)p->w.tensor->quant.block);
     return p->hybrid ? quantise_span(to, span.count, p->asymmetric) : (dynamic_quant){ 0 };
 }
 

@@ -226,15 +226,17 @@ static value block_weights(builder *b, value packed, int64_t rows, int32_t scale
 static void expand_low_bit_matmul(builder *b)
 {
     enum { X, WEIGHTS, SCALES, ZERO_POINTS, GROUPS, BIAS };
+    enum { INT8_LEVEL = 4, LEAST_INTEGER_BLOCK = 32 };
     value x = ranked_input(b, X, 1, PLAIT_MAX_RANK),
           w = block_weights(b, input(b, WEIGHTS), integer_attribute(b, "N", 0), SCALES);
     const int32_t depth = integer_attribute(b, "K", 0);
     implemented(b, !optional(b, GROUPS), "g_idx");
     NEED(b, x->dim[x->rank - 1] == depth && depth <= w->dim[1],
          "its input does not suit its weights");
-    (void)attribute(b, "accuracy_level"); /* It only allows less precision. */
+    const bool quantises_x = integer_attribute(b, "accuracy_level", 0) == INT8_LEVEL &&
+                             w->dtype == PLAIT_U4 && w->quant.block % LEAST_INTEGER_BLOCK == 0;
     const bool lasting = begin_lasting(b);
-    w = as_reals(b, w);
+    w = quantises_x ? w : as_reals(b, w);
     end_lasting(b, lasting);
     const value in[] = { padded_axis(b, x, -1, 0, w->dim[1] - depth, NULL), w, optional(b, BIAS) };
     give(b, 0,

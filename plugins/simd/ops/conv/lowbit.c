@@ -41,7 +41,18 @@ static workspace carve(const layer *self, scratch *block)
     w.expanded = SCRATCH_TAKE(block, float, self->method == EXPANDED ? self->depth * width : 0);
     w.x.terms = SCRATCH_TAKE(block, float, rows * self->depth / LOWBIT_BLOCK);
     w.x.quant = self->method == ON_I8 ? SCRATCH_TAKE(block, dynamic_quant, rows) : NULL;
+    if (dynamic_range_is_by_block(self->conv.w))
+        w.x.group_scales = SCRATCH_TAKE(block, float, rows * self->panels.layout.groups);
     return w;
+}
+
+static void quantise_groups(const layer *self, const float *from, char *to, float *scales)
+{
+    const size_t groups = self->panels.layout.groups, length = self->depth / groups;
+    for (size_t i = 0; i < groups; i++)
+        scales[i] = matmul_quantise_row(self->plan.convert, to + i * length, PLAIT_I8,
+                                        from + i * length, length, false)
+                        .scale;
 }
 
 static void load_rows(const layer *self, const float *from, const lowbit_rows *x)
@@ -55,6 +66,11 @@ static void load_rows(const layer *self, const float *from, const lowbit_rows *x
         memset(to + used, 0, stride - used);
         if (!self->dynamic) {
             memcpy(to, from, used);
+            continue;
+        }
+        if (x->group_scales) {
+            quantise_groups(self, from, to, x->group_scales + row * self->panels.layout.groups);
+            x->quant[row] = (dynamic_quant){ .scale = 1 };
             continue;
         }
         const dynamic_quant quant =

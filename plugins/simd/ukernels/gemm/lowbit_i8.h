@@ -78,7 +78,10 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
             UNROLLED_FOR (i, rows) {
                 float *total = sums + i * WIDTH + j * VEC_LANES;
                 const ivec dot = rows == 1 ? dots[0][j] + dots[1][j] : dots[i][j];
-                vec_store(total, vec_muladd(vec_from_int(dot), scale, vec_load(total)));
+                vec real = vec_from_int(dot);
+                if (x->group_scales)
+                    real *= x->group_scales[(row + (size_t)i) * layout.groups + index];
+                vec_store(total, vec_muladd(real, scale, vec_load(total)));
             }
         }
     }
