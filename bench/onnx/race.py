@@ -95,12 +95,16 @@ class Row:
 
 
 def allowance(case: Case, path: Path, feed: Feed, theirs: list[Array]) -> float:
-    """Three times as far as ONNX Runtime moves from its own outputs when it does not optimise."""
+    """Three times as far as ONNX Runtime's outputs move, unoptimised and with float inputs a bit off.
+
+    Where a model quantises its activations, a last bit can move one by a whole step.
+    """
+    nudged = {
+        name: np.nextafter(x, 2 * x) if x.dtype.kind == "f" else x for name, x in feed.items()
+    }
     with closing(start(THEIRS)) as referee:
-        return max(
-            FLOAT_ROUNDING,
-            3 * difference(case, referee.call("open", path, 1, feed, True)[0], theirs),
-        )
+        others = referee.call("open", path, 1, nudged, True)[0]
+    return max(FLOAT_ROUNDING, 3 * difference(case, others, theirs))
 
 
 def time_new_lengths(case: Case, workers: dict[str, Worker]) -> tuple[float, float]:

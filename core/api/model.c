@@ -3,6 +3,7 @@
 #include "base/float_mode.h"
 #include "import/import.h"
 #include "ir/builder.h"
+#include "ir/macro.h"
 #include "ir/verify.h"
 #include "ops/op.h"
 
@@ -145,7 +146,8 @@ static bool draws_random_numbers(const ir_graph *graph)
 {
     for (int32_t i = 0; i < graph->node_count; i++) {
         const op_def *def = op_find(graph->nodes[i].op);
-        if (def && def->random)
+        const ir_macro *macro = graph->nodes[i].macro;
+        if ((def && def->random) || (macro && macro->random))
             return true;
     }
     return false;

@@ -8,6 +8,7 @@
 /* Smaller tensors that pass between stages are mostly counters, conditions and shapes, which the
  * host reads. */
 enum { LEAST_MIRRORED_BYTES = 128 };
+enum { GROWTH_SHARE = 8 };
 
 void buffer_free(buffer *self, budget *within)
 {
@@ -38,6 +39,10 @@ plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator
         return plait_fail(err, PLAIT_OVER_LIMIT,
                           "%zu more bytes would take the session past max_memory, %llu", bytes,
                           (unsigned long long)within->limit);
+    /* One that has grown, such as a cache of keys, is likely to grow again in the next run. */
+    const size_t headroom = self->data ? bytes / GROWTH_SHARE : 0;
+    if (headroom <= (within->limit - (within->used - self->bytes) - bytes) / GROWTH_SHARE)
+        bytes += headroom;
     const size_t padded = round_up(MAX(bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
     void *pinned = allocator ? allocate_from(allocator, padded) : NULL;
     void *data = pinned ? pinned : system_allocate_aligned(PLAIT_SCRATCH_ALIGNMENT, padded);

@@ -37,6 +37,7 @@ struct ir_macro {
     /* Bit i: input i must be a constant. If it is none, the graph is cut before the node, and each
      * value that occurs gets a stage of its own. */
     uint32_t value_inputs;
+    bool random; /* As op_def.random. */
     /* Sets each of `out`, which may be one of `in`. An absent input is NULL. */
     plait_status (*expand)(const ir_macro *self, macro_writer *writer,
                            const plait_tensor *const *in, const plait_tensor **out);

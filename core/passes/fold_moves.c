@@ -75,15 +75,21 @@ static plait_status fold_rearrangement(draft *self, draft_node *node, arena *poo
     return PLAIT_OK;
 }
 
-static plait_status fold_joined_lists(draft *self, draft_node *node, arena *pool, plait_error *err)
+static plait_status fold_join(draft *self, draft_node *node, arena *pool, plait_error *err)
 {
     const plait_tensor *y = node->node.out[0];
-    if (y->rank != 1 || y->dim[0] > PLAIT_MAX_RANK || y->quant.count || !dtype_is_plain(y->dtype))
+    if (y->quant.count || !dtype_is_plain(y->dtype) || !draft_can_keep(self, plait_tensor_bytes(y)))
         return PLAIT_OK;
-    char *data;
-    PLAIT_TRY(new_result(self, node, pool, &data, err));
-    for (int32_t i = 0; i < node->node.in_count; data += plait_tensor_bytes(node->in[i++]))
-        tensor_decode(node->in[i], 0, plait_element_count(node->in[i]), data);
+    char *to;
+    PLAIT_TRY(new_result(self, node, pool, &to, err));
+    const size_t runs = axis_split_of(y, node->node.attrs->axis).outer;
+    for (size_t run = 0; run < runs; run++) {
+        for (int32_t i = 0; i < node->node.in_count; i++) {
+            const size_t count = plait_element_count(node->in[i]) / runs;
+            tensor_decode(node->in[i], run * count, count, to);
+            to += plait_dtype_bytes(y->dtype, count);
+        }
+    }
     return PLAIT_OK;
 }
 
@@ -108,7 +114,7 @@ plait_status fold_move(draft *self, draft_node *node, arena *pool, plait_error *
     case PLAIT_OP_CAST:
         return fold_copy(self, node, pool, err);
     case PLAIT_OP_CONCATENATION:
-        return fold_joined_lists(self, node, pool, err);
+        return fold_join(self, node, pool, err);
     default:
         return PLAIT_OK;
     }

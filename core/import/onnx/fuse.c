@@ -152,7 +152,7 @@ static void trace_flows(const fuser *self)
     for (int32_t i = 0; i < graph->tensor_count; i++)
         self->flows[i].settled = graph->tensors[i].constant != NULL;
     for (ir_node *node = graph->nodes; node && node < graph->nodes + graph->node_count; node++) {
-        bool settled = node->macro && node->in.count;
+        bool settled = node->macro && !node->macro->random && node->in.count;
         for (int32_t i = 0; i < node->in.count; i++) {
             if (node->in.at[i] == NO_TENSOR)
                 continue;

@@ -43,7 +43,7 @@ onnx_node *add_macro(scope *within, const onnx_op *op, const file_node *shown, i
     emit_node(graph, PLAIT_OP_CUSTOM, NULL, in, out);
     if (graph->status)
         return NULL;
-    *node = (onnx_node){ .macro = { op->value_inputs, onnx_expand },
+    *node = (onnx_node){ .macro = { op->value_inputs, op->traits & ONNX_RANDOM, onnx_expand },
                          .op = op,
                          .opset = within->opset,
                          .in_count = in.count,

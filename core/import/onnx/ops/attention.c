@@ -6,12 +6,14 @@ value split_heads(builder *b, value x, int64_t heads)
     if (x->rank == 4)
         return x;
     NEED(b, x->rank == 3 && heads > 0, "it needs inputs of 4 axes, or of 3 and a number of heads");
+    if (x->dim[1] == 1) /* One position, as in decoding, needs no transpose. */
+        return reshaped(b, x, SIZES(x->dim[0], heads, 1, x->dim[2] / heads));
     return swapped(b, reshaped(b, x, SIZES(x->dim[0], x->dim[1], heads, x->dim[2] / heads)), 1, 2);
 }
 
 value join_heads(builder *b, value x)
 {
-    return reshaped(b, swapped(b, x, 1, 2),
+    return reshaped(b, x->dim[2] == 1 ? x : swapped(b, x, 1, 2),
                     SIZES(x->dim[0], x->dim[2], (int64_t)x->dim[1] * x->dim[3]));
 }
 
@@ -65,20 +67,27 @@ value attended(builder *b, attention *self)
     return reshaped(b, y, SIZES(q->dim[0], q->dim[1], queries, y->dim[3]));
 }
 
-value rotated(builder *b, value x, value cosines, value sines, bool interleaved)
+static value for_both_of_each_pair(builder *b, value table, bool interleaved)
 {
-    value tables[] = { sines, cosines };
-    NEED(b, sines->rank == 3 && cosines->rank == 3, "its tables do not suit its positions");
-    const int64_t width = 2 * (int64_t)sines->dim[2];
-    for (int i = 0; i < 2; i++) {
-        value half = unsqueezed(b, tables[i], 0, interleaved);
-        tables[i] = reshaped(b, CONCATENATED(b, -1, half, half),
-                             SIZES(half->dim[0], 1, half->dim[1], width));
-    }
+    NEED(b, table->rank == 3, "its tables do not suit its positions");
+    value half = unsqueezed(b, table, 0, interleaved);
+    return reshaped(b, CONCATENATED(b, -1, half, half),
+                    SIZES(table->dim[0], 1, table->dim[1], 2 * (int64_t)table->dim[2]));
+}
+
+rotation rotation_by(builder *b, value cosines, value sines, bool interleaved)
+{
+    return (rotation){ for_both_of_each_pair(b, cosines, interleaved),
+                       for_both_of_each_pair(b, sines, interleaved), interleaved };
+}
+
+value rotated(builder *b, value x, const rotation *by)
+{
+    const int64_t width = by->sines->dim[3];
     const layout form = layout_ending_with(b, x, 3);
-    value turned =
-        NODE(b, ROPE, ATTRS(.mode = interleaved), as_stored(b, &form, sliced(b, x, 3, 0, width)),
-             as_stored(b, &form, tables[0]), as_stored(b, &form, tables[1]));
+    value turned = NODE(b, ROPE, ATTRS(.mode = by->interleaved),
+                        as_stored(b, &form, sliced(b, x, 3, 0, width)),
+                        as_stored(b, &form, by->sines), as_stored(b, &form, by->cosines));
     turned = as_seen(b, &form, turned);
     return width == x->dim[3]
                ? turned
@@ -92,8 +101,8 @@ static void expand_rotary_embedding(builder *b)
         cosines = gathered(b, cosines, 0, positions);
         sines = gathered(b, sines, 0, positions);
     }
-    value y = rotated(b, split_heads(b, x, integer_attribute(b, "num_heads", 0)), cosines, sines,
-                      integer_attribute(b, "interleaved", 0));
+    const rotation by = rotation_by(b, cosines, sines, integer_attribute(b, "interleaved", 0));
+    value y = rotated(b, split_heads(b, x, integer_attribute(b, "num_heads", 0)), &by);
     give(b, 0, x->rank == 4 ? y : join_heads(b, y));
 }
 

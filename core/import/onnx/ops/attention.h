@@ -23,7 +23,13 @@ value distances(builder *b, const attention *self, value offset);
 value split_heads(builder *b, value x, int64_t heads);
 value join_heads(builder *b, value x);
 
-/* Turns the first 2n values of each head. The tables are [batch or 1, positions, n]. */
-value rotated(builder *b, value x, value cosines, value sines, bool interleaved);
+typedef struct rotation {
+    value cosines, sines;
+    bool interleaved;
+} rotation;
+
+/* From tables of [batch or 1, positions, n]. It turns the first 2n values of each head. */
+rotation rotation_by(builder *b, value cosines, value sines, bool interleaved);
+value rotated(builder *b, value x, const rotation *by);
 
 #endif

@@ -85,14 +85,6 @@ static void expand_self_attention(builder *b)
         give(b, 1, CONCATENATED(b, 0, unsqueezed(b, self.k, 1, 0), unsqueezed(b, self.v, 1, 0)));
 }
 
-static value rotated_at(builder *b, value x, value positions, int32_t cosine_input,
-                        const char *interleaving)
-{
-    return rotated(b, x, gathered(b, ranked_input(b, cosine_input, 2, 2), 0, positions),
-                   gathered(b, ranked_input(b, cosine_input + 1, 2, 2), 0, positions),
-                   integer_attribute(b, interleaving, 0));
-}
-
 /* A single position is that of the first query. */
 static void expand_rotary_embedding(builder *b)
 {
@@ -105,22 +97,25 @@ static void expand_rotary_embedding(builder *b)
                           counting(b, positions->dtype, split->dim[2], 0));
     (void)attribute(b, "rotary_embedding_dim");
     implemented(b, real_attribute(b, "scale", 1) == 1, "a scale");
-    value y = rotated_at(b, split, positions, 2, "interleaved");
+    const rotation by = rotation_by(b, gathered(b, input(b, 2), 0, positions),
+                                    gathered(b, ranked_input(b, 3, 2, 2), 0, positions),
+                                    integer_attribute(b, "interleaved", 0));
+    value y = rotated(b, split, &by);
     give(b, 0, x->rank == 4 ? y : join_heads(b, y));
 }
 
-/* The cache of `length` positions: the past, with each sequence's news at its own offset. */
-static value updated_cache(builder *b, value past, value news, value offsets, int64_t length)
+/* Each sequence's past up to its offset, its news, and zeros up to `length`. */
+static value updated_cache(builder *b, value past, value news, const int64_t *offsets,
+                           int64_t length)
 {
-    if (!past)
-        return padded_axis(b, news, 2, 0, length - news->dim[2], NULL);
     const int32_t batch = news->dim[0];
     value *rows = scratch(b, (size_t)batch, sizeof(value));
-    past = padded_axis(b, past, 2, 0, length - past->dim[2], NULL);
     for (int32_t i = 0; i < batch; i++) {
-        value begin = padded_axis(b, picked(b, offsets, 0, i), 0, 2, 1, NULL);
-        rows[i] = NODE(b, DYNAMIC_UPDATE_SLICE, NULL, sliced(b, past, 0, i, 1),
-                       sliced(b, news, 0, i, 1), begin);
+        value row = sliced(b, news, 0, i, 1);
+        NEED(b, !offsets[i] || past, "its lengths count past keys, but it has none");
+        if (offsets[i])
+            row = CONCATENATED(b, 2, sliced(b, sliced(b, past, 0, i, 1), 2, 0, offsets[i]), row);
+        rows[i] = padded_axis(b, row, 2, 0, length - row->dim[2], NULL);
     }
     return concatenated(b, (values){ batch, rows }, 0);
 }
@@ -160,42 +155,63 @@ static attention grouped_operands(builder *b)
     return self;
 }
 
+/* Where each sequence's queries begin. A first prompt begins at 0, however long it is, and later
+ * queries end at the sequence's last key. */
+static const int64_t *query_offsets(builder *b, int64_t batch, int64_t queries, int64_t total)
+{
+    int64_t *offsets = scratch(b, (size_t)batch, sizeof *offsets);
+    for (int64_t i = 0; i < batch && total != queries; i++) {
+        offsets[i] = integer_at(b, input(b, LAST_KEYS), (size_t)i) + 1 - queries;
+        NEED(b, offsets[i] >= 0 && offsets[i] <= total - queries,
+             "a sequence's length is out of range");
+    }
+    return offsets;
+}
+
+static value table_rows(builder *b, int32_t table_input, const int64_t *offsets, value q)
+{
+    value table = ranked_input(b, table_input, 2, 2),
+          *rows = scratch(b, (size_t)q->dim[0], sizeof(value));
+    if (optional(b, POSITIONS) && offsets[0])
+        return gathered(b, table, 0, input(b, POSITIONS));
+    for (int32_t i = 0; i < q->dim[0]; i++)
+        rows[i] = unsqueezed(b, sliced(b, table, 0, offsets[i], q->dim[2]), 1, 0);
+    return concatenated(b, (values){ q->dim[0], rows }, 0);
+}
+
 static void expand_group_query(builder *b)
 {
     attention self = grouped_operands(b);
     const int64_t batch = self.q->dim[0], queries = self.q->dim[2],
                   total = product_of(b, SIZES(integer_at(b, input(b, TOTAL), 0)));
     const int32_t behind = integer_attribute(b, "local_window_size", -1);
+    const bool interleaved = integer_attribute(b, "rotary_interleaved", 0);
     for (int32_t i = FURTHER; i < b->node->in_count; i++)
         implemented(b, !optional(b, i), "a sink, a quantised cache or a norm of the heads");
     implemented(b, batch && integer_attribute(b, "smooth_softmax", 0) <= 0,
                 "a smooth softmax or an empty batch");
-    /* A first prompt begins at 0. Later queries end at each sequence's last key. */
-    value offsets = constant(b, PLAIT_I64, SIZES(1, 1), &(int64_t){ 0 });
-    if (total > queries)
-        offsets =
-            APPLY(b, SUB, reshaped(b, cast(b, input(b, LAST_KEYS), PLAIT_I64), SIZES(batch, 1)),
-                  scalar(b, PLAIT_I64, (double)queries - 1));
+    NEED(b, self.k->dim[0] == batch && self.v->dim[0] == batch, "its inputs differ in their batch");
+    const int64_t *offsets = query_offsets(b, batch, queries, total);
     if (integer_attribute(b, "do_rotary", 0)) {
-        value positions = total > queries && optional(b, POSITIONS)
-                              ? input(b, POSITIONS)
-                              : APPLY(b, ADD, offsets, counting(b, PLAIT_I64, queries, 0));
-        self.q = rotated_at(b, self.q, positions, COSINES, "rotary_interleaved");
-        self.k = rotated_at(b, self.k, positions, COSINES, "rotary_interleaved");
+        const rotation by = rotation_by(b, table_rows(b, COSINES, offsets, self.q),
+                                        table_rows(b, SINES, offsets, self.q), interleaved);
+        self.q = rotated(b, self.q, &by);
+        self.k = rotated(b, self.k, &by);
     }
-    (void)attribute(b, "rotary_interleaved");
-    value past_key = optional(b, PAST_KEY),
-          past_value = past_key ? ranked_input(b, PAST_VALUE, 4, 4) : NULL;
+    value past_key = optional(b, PAST_KEY);
     const int64_t length = MAX(total, past_key ? past_key->dim[2] : 0);
-    value keys = updated_cache(b, total > queries ? past_key : NULL, self.k, offsets, length);
-    value contents = updated_cache(b, total > queries ? past_value : NULL, self.v, offsets, length);
+    value keys = updated_cache(b, past_key, self.k, offsets, length);
+    value contents = updated_cache(b, optional(b, PAST_VALUE), self.v, offsets, length);
     self.k = sliced(b, keys, 2, 0, total);
     self.v = sliced(b, contents, 2, 0, total);
-    add_bias(b, &self,
-             FORMULA(b, "d, window: d >= 0 & d < window",
-                     distances(b, &self, unsqueezed(b, offsets, 0, 2)),
-                     scalar(b, PLAIT_I64, behind > 0 ? (double)behind : INFINITY)),
-             -INFINITY);
+    const bool sees_all = batch == 1 && offsets[0] == total - 1 && (behind <= 0 || behind >= total);
+    if (!sees_all)
+        add_bias(
+            b, &self,
+            FORMULA(b, "d, window: d >= 0 & d < window",
+                    distances(b, &self, constant(b, PLAIT_I64, SIZES(batch, 1, 1, 1), offsets)),
+                    scalar(b, PLAIT_I64, behind > 0 ? (double)behind : INFINITY)),
+            -INFINITY);
     if (optional(b, ATTENTION_BIAS))
         add_bias(b, &self, sliced(b, input(b, ATTENTION_BIAS), -1, 0, total), 0);
     give(b, 0, join_heads(b, attended(b, &self)));
@@ -205,7 +221,7 @@ static void expand_group_query(builder *b)
 
 const onnx_op onnx_decoder_ops[] = {
     { "Attention", expand_self_attention, .traits = ONNX_MICROSOFT },
-    { "GroupQueryAttention", expand_group_query, INPUT(TOTAL), ONNX_MICROSOFT },
+    { "GroupQueryAttention", expand_group_query, INPUT(LAST_KEYS) | INPUT(TOTAL), ONNX_MICROSOFT },
     { "MultiHeadAttention", expand_multi_head, .traits = ONNX_MICROSOFT },
     { "RotaryEmbedding", expand_rotary_embedding, .traits = ONNX_MICROSOFT },
     { NULL },

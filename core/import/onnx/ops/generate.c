@@ -76,19 +76,19 @@ static void expand_bernoulli(builder *b)
     give(b, 0, cast(b, hits, type_attribute(b, "dtype", odds->dtype)));
 }
 
-#define NORMAL(name)                                                             \
-    {                                                                            \
-        name, expand_random, 0, ONNX_OWN_TYPES, PLAIT_OP_RANDOM_STANDARD_NORMAL, \
-            "x: x * {scale 1} + {mean 0}"                                        \
+#define NORMAL(name)                                                                           \
+    {                                                                                          \
+        name, expand_random, 0, ONNX_OWN_TYPES | ONNX_RANDOM, PLAIT_OP_RANDOM_STANDARD_NORMAL, \
+            "x: x * {scale 1} + {mean 0}"                                                      \
     }
-#define UNIFORM(name)                                                    \
-    {                                                                    \
-        name, expand_random, 0, ONNX_OWN_TYPES, PLAIT_OP_RANDOM_UNIFORM, \
-            "x: x * {high 1} + (1 - x) * {low 0}"                        \
+#define UNIFORM(name)                                                                  \
+    {                                                                                  \
+        name, expand_random, 0, ONNX_OWN_TYPES | ONNX_RANDOM, PLAIT_OP_RANDOM_UNIFORM, \
+            "x: x * {high 1} + (1 - x) * {low 0}"                                      \
     }
 
 const onnx_op onnx_generate_ops[] = {
-    { "Bernoulli", expand_bernoulli, .traits = ONNX_OWN_TYPES },
+    { "Bernoulli", expand_bernoulli, .traits = ONNX_OWN_TYPES | ONNX_RANDOM },
     { "ConstantOfShape", expand_constant_of_shape, INPUT(0) },
     { "EyeLike", expand_eye_like, .traits = ONNX_OWN_TYPES },
     { "Range", expand_range, INPUT(0) | INPUT(1) | INPUT(2) },

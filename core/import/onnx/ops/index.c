@@ -1,8 +1,10 @@
 /* Operators that read or write by index. */
 #include "import/onnx/ops/families.h"
 
-static bool has_negative(value indices)
+static bool has_negative(builder *b, value indices)
 {
+    NEED(b, indices->dtype == PLAIT_I32 || indices->dtype == PLAIT_I64, "its indices are %s",
+         plait_dtype_name(indices->dtype));
     for (size_t i = 0; indices->constant && i < plait_element_count(indices); i++)
         if (element_integer(indices->dtype, indices->constant->data, i) < 0)
             return true;
@@ -11,14 +13,13 @@ static bool has_negative(value indices)
 
 static value wrapped(builder *b, value indices, value size)
 {
-    NEED(b, indices->dtype == PLAIT_I32 || indices->dtype == PLAIT_I64, "its indices are %s",
-         plait_dtype_name(indices->dtype));
-    return has_negative(indices) ? FORMULA(b, "i, n: where(i < 0, i + n, i)", indices, size)
-                                 : indices;
+    return FORMULA(b, "i, n: where(i < 0, i + n, i)", indices, size);
 }
 
 value from_start(builder *b, value indices, int64_t size)
 {
+    if (!has_negative(b, indices))
+        return indices;
     return wrapped(b, indices, scalar(b, indices->dtype, (double)size));
 }
 
@@ -98,7 +99,9 @@ static value coordinates_in(builder *b, value x, int32_t first_axis, value coord
     const int32_t depth = coordinates->dim[coordinates->rank - 1];
     NEED(b, depth <= x->rank - first_axis, "it has more coordinates than its data has axes");
     value limits = integers(b, PLAIT_I64, 1, part_of(shape_of(x), first_axis, first_axis + depth));
-    return wrapped(b, coordinates, cast(b, limits, coordinates->dtype));
+    return has_negative(b, coordinates)
+               ? wrapped(b, coordinates, cast(b, limits, coordinates->dtype))
+               : coordinates;
 }
 
 /* The batch's axes become one, and its index a further coordinate. */

@@ -67,7 +67,12 @@ static value plainly_reshaped(builder *b, value x, sizes shape)
         x = earlier->in[0];
         earlier = b->writer->writer_of(x);
     }
-    return same_sizes(shape_of(x), shape) ? x : NODE(b, RESHAPE, NULL, x, int32s(b, shape));
+    if (same_sizes(shape_of(x), shape))
+        return x;
+    if (!x->constant || x->constant->dtype != x->dtype || x->quant.count)
+        return NODE(b, RESHAPE, NULL, x, int32s(b, shape));
+    const plait_tensor like = described(b, x->dtype, shape);
+    return restated(b, x, &like);
 }
 
 /* Neighbouring axes before a reshape and after it that hold the same elements. */

@@ -1,6 +1,17 @@
 /* Slices, joins, pads and reductions, each in its input's layout. */
 #include "import/onnx/ops/layout.h"
 
+/* Most slices are of shapes, and each new length of input meets them all again. */
+static value part_of_list(builder *b, value list, int64_t first, int64_t count, int64_t step)
+{
+    sizes part = { 0 };
+    for (int64_t at = first; part.count < count; at += step) {
+        NEED(b, at >= 0 && at < list->dim[0], "it reads past the end of '%.200s'", list->name);
+        append(b, &part, element_integer(PLAIT_I64, list->constant->data, (size_t)at));
+    }
+    return integers(b, PLAIT_I64, 1, part);
+}
+
 value strided(builder *b, value x, sizes first, sizes count, sizes step)
 {
     const bool contiguous = same_sizes(step, repeated(x->rank, 1));
@@ -8,6 +19,8 @@ value strided(builder *b, value x, sizes first, sizes count, sizes step)
         return x;
     if (!product_of(b, count))
         return constant(b, x->dtype, count, &count);
+    if (x->constant && x->dtype == PLAIT_I64 && x->rank == 1 && count.at[0] <= PLAIT_MAX_RANK)
+        return part_of_list(b, x, first.at[0], count.at[0], step.at[0]);
     const layout form = layout_of(b, x);
     value stored = as_stored(b, &form, x), begin = int32s(b, stored_sizes(&form, first, 0));
     if (contiguous)

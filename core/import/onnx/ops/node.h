@@ -36,6 +36,7 @@ typedef enum onnx_trait {
     /* It is of com.microsoft, whose operators gain attributes without a new version. So one that
      * is set, and that the expansion does not read, is refused. */
     ONNX_MICROSOFT = 1 << 4,
+    ONNX_RANDOM = 1 << 5,
 } onnx_trait;
 
 /* After the inputs of a node that selects: the coordinates of the marks, and the second result of
