@@ -28,6 +28,7 @@ SETTINGS = ["backends=cpu"]
 PLAIN = [LiteRT.WITHOUT_XNNPACK]
 EITHER = ["AUTO", *PLAIN]
 ROUND_SECONDS = 0.015
+CLOSE_RATIO, CLOSE_ROUND_SECONDS = 1.1, 0.2  # A close race is run again, for longer.
 MOSTLY_PYTHON_MS = 0.01
 MOST_REFERENCE_SHARE = 0.02
 MOST_GROWTH = 1.5 * GROWTH  # The larger tensors may not fit the caches.
@@ -120,11 +121,13 @@ def compare(path: Path, threads: int, with_litert: bool) -> Row:
         # Under dynamic range, XNNPACK leaves floats where LiteRT's own kernels quantise.
         if error_between(got, wanted) > allowed and (plain := run_litert(path, 1, PLAIN)):
             allowed = max(allowed, ERROR_MARGIN * error_between(real_outputs(model, plain), wanted))
-    pause = SPIN_SECONDS if threads > 1 else 0
-    plait_ms, litert_ms = median_ms(ours.run, theirs.run, seconds=ROUND_SECONDS, pause=pause)
+    race = partial(median_ms, ours.run, pause=SPIN_SECONDS if threads > 1 else 0)
+    litert_run = theirs.run
+    plait_ms, litert_ms = race(litert_run, seconds=ROUND_SECONDS)
     if litert_ms < MOSTLY_PYTHON_MS:
-        runs = ours.run, litert_call(path, inputs)
-        plait_ms, litert_ms = median_ms(*runs, seconds=ROUND_SECONDS, pause=pause)
+        litert_run = litert_call(path, inputs)
+    if litert_ms < MOSTLY_PYTHON_MS or litert_ms < CLOSE_RATIO * plait_ms:
+        plait_ms, litert_ms = race(litert_run, seconds=CLOSE_ROUND_SECONDS)
     return Row(plait_ms, *reference, litert_ms, error_between(got, wanted), allowed)
 
 
