@@ -13,7 +13,7 @@ from plait.tensor import Array
 
 
 class Plait:
-    """A model on acl_cl alone, with its input in pinned memory."""
+    """A model on acl_cl alone, with its input and output in pinned memory."""
 
     def __init__(self, path: Path, values: Array, settings: list[str]) -> None:
         self.model = plait.Model(
@@ -22,10 +22,10 @@ class Plait:
         self.model.resize(0, values.shape)
         self.inputs = (self.model.pinned_input(),)
         self.inputs[0][...] = values
-        self.outputs: tuple[Array, ...] = ()
         start = time.perf_counter()  # Asking for the pinned input has made the OpenCL context.
         self.model.prepare()
         self.prepare_ms = (time.perf_counter() - start) * 1e3
+        self.outputs: tuple[Array, ...] = (self.model.pinned_output(),)
 
     def run(self) -> None:
         self.outputs = self.model.run(self.inputs, self.outputs)

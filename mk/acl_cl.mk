@@ -13,10 +13,10 @@ $(PLUGIN_DIR)/acl_cl.so: PLUGIN_LIBS := -ldl -pthread -Wl,-z,nodelete
 all: $(PLUGIN_DIR)/acl_cl.so
 
 ACL_CL_TESTS := $(BUILD)/tests/plugins/acl_cl
-$(patsubst %,$(ACL_CL_TESTS)/%_test,accuracy driver fork fusion values): \
+$(patsubst %,$(ACL_CL_TESTS)/%_test,accuracy buffer driver fork fusion values): \
 	$(call objects,tests/plugins/acl_cl/networks.c)
-$(ACL_CL_TESTS)/driver_test: $(call objects,tests/plugins/acl_cl/driver.c)
-$(ACL_CL_TESTS)/driver_test: TEST_LIBS := -rdynamic
+$(ACL_CL_TESTS)/buffer_test $(ACL_CL_TESTS)/driver_test: $(call objects,tests/plugins/acl_cl/driver.c)
+$(ACL_CL_TESTS)/buffer_test $(ACL_CL_TESTS)/driver_test: TEST_LIBS := -rdynamic
 MOBILE_TESTS := $(patsubst %,$(ACL_CL_TESTS)/mobile_%_test,arithmetic driver)
 $(MOBILE_TESTS): $(call objects,$(addprefix tests/plugins/acl_cl/,driver.c networks.c))
 $(MOBILE_TESTS): TEST_LIBS := -rdynamic

@@ -1,4 +1,5 @@
 /* The OpenCL backend. Every kernel is written when a partition is compiled. */
+#include "acl_cl/device/buffer.h"
 #include "acl_cl/device/fork.h"
 #include "acl_cl/device/pinned.h"
 #include "acl_cl/run/instance.h"
@@ -138,4 +139,6 @@ const plait_plugin plait_plugin_v1 = {
     .keys = settings_keys,
     .allocate = pinned_allocate,
     .deallocate = pinned_deallocate,
+    .features = PLAIT_UPDATES_IN_PLACE,
+    .buffer_calls = &buffer_calls,
 };

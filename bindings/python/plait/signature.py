@@ -201,6 +201,19 @@ class Signature:
             address = _native.input_address(owner._entry, position)
         return _array_on(_memory_at(address, tensor, owner), tensor)
 
+    def pinned_output(self, index: int = 0) -> Array:
+        """The same for an output, to be passed to `run` as `reuse`. It prepares the model."""
+        self.prepare()
+        tensor = self.outputs[index]
+        numeric = [i for i, each in enumerate(self.inputs) if not each.dtype.hasobject]
+        if tensor.dtype.hasobject or not numeric:
+            return np.zeros(tensor.shape, tensor.dtype)
+        size = int(np.prod(tensor.shape)) * tensor.dtype.itemsize
+        owner = Signature(Session(self._session.model, False), self._entry[1], self.subgraph)
+        owner.resize(numeric[0], (-(-size // self.inputs[numeric[0]].dtype.itemsize),))
+        memory = owner.pinned_input(numeric[0]).view(np.uint8)
+        return memory[:size].view(tensor.dtype).reshape(tensor.shape)
+
     def _index(self, which: int | str) -> int:
         if isinstance(which, str):
             return _native.find_tensor(self._entry, which)

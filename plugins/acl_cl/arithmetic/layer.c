@@ -1,5 +1,6 @@
 #include "acl_cl/arithmetic/layer.h"
 
+#include "acl_cl/arithmetic/low_bit.h"
 #include "acl_cl/writer/flow.h"
 #include "common/convolution.h"
 #include "common/dynamic_range.h"
@@ -10,6 +11,14 @@ enum { SPAN_SCALE, SPAN_INVERSE, SPAN_ZERO };
 
 /* The most products of two 8-bit differences whose sum is sure to fit in 32 bits. */
 enum { MAX_INTEGER_DEPTH = INT32_MAX / (UINT8_MAX * UINT8_MAX) };
+
+const plait_tensor *layer_low_bit_input(const plait_node *node)
+{
+    const plait_tensor *w = node->in[1];
+    const bool takes_it = node->op == PLAIT_OP_FULLY_CONNECTED ||
+                          (node->op == PLAIT_OP_CONV_2D && w->constant && !low_bit_is_real(w));
+    return takes_it && is_low_bit(w) ? w : NULL;
+}
 
 layer layer_of(const plait_node *node)
 {
@@ -24,7 +33,8 @@ layer layer_of(const plait_node *node)
         l.span = plait_element_count(l.x) / shape.batches;
     }
     l.dynamic = dynamic_range_applies(l.x, l.w);
-    l.type = l.w->dtype == PLAIT_F32 ? KW_FLOAT : KW_INT;
+    l.low_bit = layer_low_bit_input(node) != NULL;
+    l.type = l.w->dtype == PLAIT_F32 || (l.low_bit && low_bit_is_real(l.w)) ? KW_FLOAT : KW_INT;
     return l;
 }
 
@@ -36,16 +46,18 @@ static bool has_bias_of(const layer *l, plait_dtype dtype)
 const char *layer_validate(const layer *l, size_t depth)
 {
     const bool floats = l->x->dtype == PLAIT_F32 && l->y->dtype == PLAIT_F32;
-    if (floats && l->w->dtype == PLAIT_F32 && has_bias_of(l, PLAIT_F32))
+    if (floats && l->type == KW_FLOAT && has_bias_of(l, PLAIT_F32))
         return NULL;
-    if (!is_8_bit(l->w) || !l->w->quant.count || l->w->quant.block)
-        return "weights must be float32, or 8-bit with a scale for each channel or tensor";
+    if (l->low_bit ? l->type == KW_FLOAT
+                   : !is_8_bit(l->w) || !l->w->quant.count || l->w->quant.block)
+        return "weights must be float32, or integers with a scale for each channel or tensor; only "
+               "FULLY_CONNECTED on floats takes blocks";
     if (depth > MAX_INTEGER_DEPTH)
         return "an integer sum this long could overflow 32 bits";
     if (floats)
-        return l->w->dtype == PLAIT_I8 && has_bias_of(l, PLAIT_F32)
+        return (l->w->dtype == PLAIT_I8 || l->low_bit) && has_bias_of(l, PLAIT_F32)
                    ? NULL
-                   : "dynamic range is implemented for int8 weights only";
+                   : "dynamic range is implemented for signed weights only";
     if (!is_quantised_8(l->x) || !quant_is(l->y) || !has_bias_of(l, PLAIT_I32))
         return "only float32 and 8-bit activations are implemented";
     return activation_is_clamp(l->node->attrs->activation) ? NULL
@@ -70,12 +82,14 @@ static kw_value quantise_on_the_fly(kw_writer *kw, const layer *l, kw_value x, k
 kw_value layer_input(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span)
 {
     const kw_value x = kw_sample(kw, l->x, at, lanes, stored_zero(kw, l->x));
-    return l->dynamic ? quantise_on_the_fly(kw, l, x, span) : less_zero_point(kw, l->x, x);
+    if (!l->dynamic)
+        return less_zero_point(kw, l->x, x);
+    return kw_cast(kw, quantise_on_the_fly(kw, l, x, span), l->type);
 }
 
 bool layer_takes_halves(const layer *l, const kw_features *features, bool fp16)
 {
-    return fp16 && features->halves && l->type == KW_FLOAT;
+    return fp16 && features->halves && l->type == KW_FLOAT && !l->low_bit;
 }
 
 /* What makes an 8-bit tensor's values signed, if it is added to them. */
@@ -91,7 +105,7 @@ static int32_t signed_zero(const plait_tensor *tensor)
 
 bool layer_takes_words(const layer *l, const kw_features *features)
 {
-    if (!features->dot || l->type != KW_INT)
+    if (!features->dot || l->type != KW_INT || l->low_bit)
         return false;
     for (size_t i = 1; i < l->w->quant.count; i++)
         if (quant_zero(l->w, i) != quant_zero(l->w, 0))
@@ -155,9 +169,9 @@ kw_value layer_result(kw_writer *kw, const layer *l, kw_value sum, kw_index chan
 {
     const plait_activation activation = l->node->attrs->activation;
     if (l->dynamic) {
-        const kw_value scale =
-            KW_APPLY(kw, KW_FLOAT, "$0 * $1", kw_lane(kw, span_quantisation(kw, span), SPAN_SCALE),
-                     channel_scale(kw, l->w, channel, sum.lanes));
+        const kw_value scale = KW_APPLY(
+            kw, KW_FLOAT, "$0 * $1", kw_lane(kw, span_quantisation(kw, span), SPAN_SCALE),
+            l->type == KW_FLOAT ? kw_float(kw, 1) : channel_scale(kw, l->w, channel, sum.lanes));
         sum = rounded_product(kw, kw_cast(kw, sum, KW_FLOAT), scale);
     }
     if (l->bias)
@@ -195,6 +209,11 @@ static kw_value asymmetric_quant(kw_writer *kw, kw_value low, kw_value high)
     return kw_from_lanes(kw, lanes, KW_QUAD);
 }
 
+kw_value layer_quantisation(kw_writer *kw, const plait_node *node, kw_value low, kw_value high)
+{
+    return (dynamic_range_is_asymmetric(node) ? asymmetric_quant : symmetric_quant)(kw, low, high);
+}
+
 void layer_find_ranges(kw_writer *kw, const plait_node *node)
 {
     const layer l = layer_of(node);
@@ -208,8 +227,7 @@ void layer_find_ranges(kw_writer *kw, const plait_node *node)
     low = kw_team_reduce(kw, &team, low, "fmin($0, $1)");
     high = kw_team_reduce(kw, &team, high, "fmax($0, $1)");
     kw_team_leader(kw, &team);
-    const kw_value quant = dynamic_range_is_asymmetric(node) ? asymmetric_quant(kw, low, high)
-                                                             : symmetric_quant(kw, low, high);
+    const kw_value quant = layer_quantisation(kw, node, low, high);
     kw_store(kw, kw->workspace, kw_scale(team.row, KW_QUAD), quant);
     kw_end(kw);
 }

@@ -9,7 +9,7 @@ typedef struct layer {
     const plait_node *node;
     const plait_tensor *x, *w, *bias, *y;
     kw_type type; /* Of the sums. */
-    bool dynamic;
+    bool dynamic, low_bit;
     size_t span; /* With dynamic range, how many elements of x share a scale. */
 } layer;
 
@@ -35,6 +35,11 @@ int32_t layer_weight_zero(const layer *l);
 /* x with one such byte in each lane or, unless the layer is dynamic, with a word in each. */
 kw_value layer_input_bytes(kw_writer *kw, const layer *l, kw_sampler at, int lanes, kw_index span);
 kw_value layer_input_words(kw_writer *kw, const layer *l, kw_sampler at, int lanes);
+
+/* The workspace's quad for a span, from its least and greatest values and 0. */
+kw_value layer_quantisation(kw_writer *kw, const plait_node *node, kw_value low, kw_value high);
+/* For ocl_op: w, if it is low-bit. */
+const plait_tensor *layer_low_bit_input(const plait_node *node);
 
 /* For ocl_op: they find each span's scale. */
 size_t layer_workspace(const plait_node *node);

@@ -1,6 +1,6 @@
 #include "acl_cl/device/constants.h"
 
-#include "acl_cl/writer/memory.h"
+#include "acl_cl/device/packing.h"
 #include "common/quant.h"
 
 /* A matrix is transposed in bands of columns a cache line wide, and uploaded in pieces that stay in
@@ -168,8 +168,21 @@ static plait_status upload_whole(upload *job, plait_error *err)
     return write_at(job, 0, data, bytes, err);
 }
 
+static plait_status upload_packed(upload *job, packed_weights packed, plait_error *err)
+{
+    if (!packed.data)
+        return out_of_memory(err);
+    PLAIT_TRY(create(job, packed.bytes, err));
+    return write_at(job, 0, packed.data, packed.bytes, err);
+}
+
 static plait_status upload_any(upload *job, plait_error *err)
 {
+    if (job->constant->layout == KW_FRAGMENTS)
+        return upload_packed(job, pack_fragments(&job->scratch, job->device->host, job->constant),
+                             err);
+    if (job->constant->layout != KW_LINES)
+        return upload_packed(job, pack_fields(&job->scratch, job->constant), err);
     if (job->constant->columns)
         return (job->constant->words ? upload_words : upload_matrix)(job, err);
     return (job->constant->half ? upload_halves : upload_whole)(job, err);
@@ -188,15 +201,21 @@ static plait_status make_buffer(void *context, void **object, plait_error *err)
     return status;
 }
 
-/* Packed integers depend on their zero points, which tensors that share a constant need not. */
+/* Packed integers depend on their zero points or scales, which tensors that share a constant need
+ * not. */
 static plait_status share(upload *job, plait_weights *weights, void **buffer, plait_error *err)
 {
     const kw_constant *constant = job->constant;
     const plait_tensor *tensor = constant->tensor;
     const uint64_t head[] = { tensor ? tensor->constant->id : 0,
-                              tensor ? tensor->dtype : PLAIT_DTYPE_COUNT, constant->half,
-                              constant->words, constant->columns };
+                              tensor ? tensor->dtype : PLAIT_DTYPE_COUNT,
+                              constant->half,
+                              constant->words,
+                              constant->columns,
+                              constant->layout };
     const void *tail = tensor ? tensor->quant.zero_point : constant->table;
+    if (tensor && constant->layout == KW_FIELD_SCALES)
+        tail = tensor->quant.scale;
     const size_t tail_bytes =
         tensor ? tensor->quant.count * sizeof(int32_t) : constant->table_bytes;
     char *key;

@@ -142,15 +142,19 @@ static const dot_spelling DOT_SPELLED_OUT = {
                "as_char4($0).s2 * as_char4($1).s2 + as_char4($0).s3 * as_char4($1).s3"
 };
 
-/* dp4a came with compute capability 6.1. */
-static bool has_dp4a(const plait_device *device)
+/* NVIDIA's compute capabilities, times 10, that brought dp4a and 16x8x16 matrix instructions. */
+enum { HAS_DP4A = 61, HAS_MMA = 80 };
+
+/* 0 for another maker's device. */
+static cl_uint compute_capability(const plait_device *device)
 {
     enum { COMPUTE_CAPABILITY_MAJOR_NV = 0x4000, COMPUTE_CAPABILITY_MINOR_NV };
     cl_uint major = 0, minor = 0;
-    return device->is_nvidia &&
-           query(device, COMPUTE_CAPABILITY_MAJOR_NV, &major, sizeof major, NULL) == PLAIT_OK &&
-           query(device, COMPUTE_CAPABILITY_MINOR_NV, &minor, sizeof minor, NULL) == PLAIT_OK &&
-           10 * major + minor >= 61;
+    const bool is_known =
+        device->is_nvidia &&
+        query(device, COMPUTE_CAPABILITY_MAJOR_NV, &major, sizeof major, NULL) == PLAIT_OK &&
+        query(device, COMPUTE_CAPABILITY_MINOR_NV, &minor, sizeof minor, NULL) == PLAIT_OK;
+    return is_known ? 10 * major + minor : 0;
 }
 
 static dot_spelling choose_dot(const plait_device *device)
@@ -158,7 +162,7 @@ static dot_spelling choose_dot(const plait_device *device)
     const dot_spelling none = { 0 };
     if (device->settings.dot_products == TOGGLE_OFF)
         return none;
-    if (has_dp4a(device))
+    if (compute_capability(device) >= HAS_DP4A)
         return DOT_IN_PTX;
     for (size_t i = 0; i < COUNT_OF(DOT_EXTENSIONS); i++)
         if (device_offers(device, DOT_EXTENSIONS[i].extension))
@@ -194,6 +198,8 @@ static plait_status read_features(plait_device *device, plait_error *err)
     *features = (kw_features){
         .dot = dot.formula,
         .halves = computes_halves(device),
+        .fragments = device->settings.half_arithmetic == TOGGLE_AUTO &&
+                     device->limits.group_size >= KW_WARP && compute_capability(device) >= HAS_MMA,
         .longs = !strcmp(profile, "FULL_PROFILE") || device_offers(device, "cles_khr_int64"),
         .doubles = device_offers(device, "cl_khr_fp64") && !device->family->lacks_doubles,
         .fma = (floats & CL_FP_FMA) && !device->family->lacks_fma,

@@ -11,14 +11,33 @@ static plait_status create_context(plait_device *device, plait_error *err)
     return ocl_own_context(&device->pool, device->context, code, err);
 }
 
+static plait_status join_context(plait_device *device, cl_context context, plait_error *err)
+{
+    static const char DOING[] = "describe the application's context";
+    size_t bytes;
+    cl_device_id *ids;
+    PLAIT_TRY(
+        ocl_check(clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &bytes), DOING, err));
+    ARENA_NEW(&device->pool, ids, bytes / sizeof(cl_device_id) + 1, err);
+    PLAIT_TRY(
+        ocl_check(clGetContextInfo(context, CL_CONTEXT_DEVICES, bytes, ids, NULL), DOING, err));
+    device->id = ids[0];
+    device->context = context;
+    return ocl_own_context(&device->pool, context, clRetainContext(context), err);
+}
+
 static plait_status start(plait_device *device, plait_error *err)
 {
     PLAIT_TRY(settings_read(device->host, &device->settings, err));
     PLAIT_TRY(fork_watch(err));
     PLAIT_TRY(library_open(err));
-    PLAIT_TRY(device_select(device->settings.device, device->host->named, &device->id, err));
+    if (PLAIT_HAS(device->host, opencl_context) && device->host->opencl_context)
+        PLAIT_TRY(join_context(device, device->host->opencl_context, err));
+    else
+        PLAIT_TRY(device_select(device->settings.device, device->host->named, &device->id, err));
     PLAIT_TRY(device_describe(device, err));
-    PLAIT_TRY(create_context(device, err));
+    if (!device->context)
+        PLAIT_TRY(create_context(device, err));
     return ocl_new_queue(&device->pool, device->context, device->id, 0, &device->queue, err);
 }
 

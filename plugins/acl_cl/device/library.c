@@ -39,6 +39,8 @@ static bool take_from(void *library, bool process_first)
 #define FIND(name) \
     complete &= (opencl.call_##name = find_function(library, process_first, #name)) != NULL;
     OCL_FUNCTIONS(FIND)
+    opencl.create_buffer_with_properties =
+        find_function(library, process_first, "clCreateBufferWithProperties");
     cl_uint platforms = 0;
     return complete && clGetPlatformIDs(0, NULL, &platforms) == CL_SUCCESS && platforms;
 }

@@ -55,6 +55,11 @@ plait_status library_open(plait_error *err);
 #define OCL_POINTER(name) __typeof__(name) *call_##name;
 typedef struct ocl_library {
     OCL_FUNCTIONS(OCL_POINTER)
+    /* clCreateBufferWithProperties, which is NULL before OpenCL 3. */
+    cl_mem(CL_API_CALL *create_buffer_with_properties)(cl_context context,
+                                                       const cl_ulong *properties,
+                                                       cl_mem_flags flags, size_t bytes, void *host,
+                                                       cl_int *code);
 } ocl_library;
 
 extern ocl_library opencl;

@@ -119,3 +119,23 @@ plait_status ocl_new_kernel(arena *pool, cl_program program, const char *name, c
     PLAIT_TRY(ocl_check(code, "create a kernel", err));
     return arena_adopt(pool, *kernel, release_kernel, err);
 }
+
+plait_status ocl_set_buffer(cl_kernel kernel, cl_uint argument, cl_mem buffer, plait_error *err)
+{
+    return ocl_check(clSetKernelArg(kernel, argument, sizeof(cl_mem), &buffer), "bind a buffer",
+                     err);
+}
+
+/* clFinish need not tell of a command that failed, but waiting for an event must. */
+cl_int ocl_await(cl_command_queue queue)
+{
+    cl_event done;
+    cl_int code = clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
+    if (code == CL_SUCCESS) {
+        code = clWaitForEvents(1, &done);
+        (void)clReleaseEvent(done);
+    }
+    if (code != CL_SUCCESS)
+        (void)clFinish(queue);
+    return code;
+}

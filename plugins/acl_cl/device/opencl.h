@@ -23,6 +23,10 @@ plait_status ocl_new_image(arena *pool, cl_context context, cl_mem buffer, kw_im
 plait_status ocl_new_kernel(arena *pool, cl_program program, const char *name, cl_kernel *kernel,
                             plait_error *err);
 
+plait_status ocl_set_buffer(cl_kernel kernel, cl_uint argument, cl_mem buffer, plait_error *err);
+/* Waits for all that has been queued, and tells if any of it failed. */
+cl_int ocl_await(cl_command_queue queue);
+
 void ocl_release_buffer(void *buffer);
 
 #endif

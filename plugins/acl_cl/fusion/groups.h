@@ -1,4 +1,5 @@
-/* Dynamic fusion: dividing a partition into groups of nodes that are each one kernel.
+/* Dynamic fusion: dividing a partition into groups of nodes that are each one kernel, or part of
+ * one.
  *
  * A group has one leader, whose loops it uses. An elementwise node joins the last group that it
  * depends on, as part of its epilogue, if it has as many elements as that group's result. Cheap
@@ -9,10 +10,14 @@
 #include "acl_cl/fusion/sites.h"
 #include "acl_cl/ops/op.h"
 
-enum { GROUP_MAX_MEMBERS = 24 };
+enum { GROUP_MAX_MEMBERS = 24, MAX_EPILOGUE_SIZE = 2 * GROUP_MAX_MEMBERS };
+/* A launch costs about as much as this many elementwise operators on each compute unit. */
+enum { LAUNCH_COST = 32768 };
 
 typedef struct group {
     int32_t leader;
+    const plait_node *node; /* The leader. */
+    const ocl_op *op;
     const site *site; /* If the leader belongs to one. */
     const plait_tensor *result;
     const plait_tensor *stored[GROUP_MAX_MEMBERS + 1];
@@ -20,6 +25,10 @@ typedef struct group {
     size_t epilogue_size;
     const plait_tensor *workspace;
     bool by_winograd;
+    /* Matrix products of one tensor are siblings, which follow each other and run as one kernel. */
+    int32_t first_sibling;
+    size_t sibling_count; /* 1 for a group that has none. */
+    int32_t others_need;  /* The last group that anything but the leader's first input needs. */
 } group;
 
 typedef struct fusion {

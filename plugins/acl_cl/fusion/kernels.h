@@ -17,6 +17,8 @@ typedef struct kernel_list {
     size_t count;
     kw_context context;
     size_t tensor_count; /* Workspaces included. */
+    /* By bound tensor: the input whose values it must hold before the kernels run, or NULL. */
+    const plait_tensor **updated;
 } kernel_list;
 
 plait_status write_kernels(arena *pool, const fusion_input *input, kernel_list *list,

@@ -7,7 +7,7 @@
  */
 static size_t reads_by(const plait_node *node, const plait_tensor *operand)
 {
-    enum { USUAL_TILE = 32, USUAL_WINDOW = 9, PASSES = 3 };
+    enum { USUAL_WINDOW = 9, PASSES = 3 };
     const ocl_op *op = op_of(node->op);
     if (node->out_count && !plait_element_count(node->out[0]))
         return 0;

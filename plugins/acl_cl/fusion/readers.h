@@ -6,6 +6,9 @@
 
 #include <plait/plugin.h>
 
+/* The rows or columns of a product that a work-group usually takes. */
+enum { USUAL_TILE = 32 };
+
 typedef struct tensor_use {
     int32_t producer; /* A position in the partition, or -1. */
     int32_t reader_count, last_reader;

@@ -88,4 +88,5 @@ const ocl_op ocl_convolution = { OP_PRODUCT,
                                  .product = as_product,
                                  .workspace = layer_workspace,
                                  .prepass = layer_find_ranges,
+                                 .low_bit_input = layer_low_bit_input,
                                  .widens = layer_widens };

@@ -1,5 +1,6 @@
 /* GATHER, EMBEDDING_LOOKUP and GATHER_ND. An index that is out of range reads element 0, and fails
  * the run once it has finished. */
+#include "acl_cl/arithmetic/low_bit.h"
 #include "acl_cl/arithmetic/numeric.h"
 #include "acl_cl/ops/ops.h"
 #include "common/movement.h"
@@ -29,13 +30,24 @@ static kw_index pick(kw_writer *kw, const plait_node *node, const plait_tensor *
                    kw_computed(kw, length, "%s ? 0 : (int)%s", outside, index.text));
 }
 
+/* The table, if its rows are dequantised from few bits. Tied to a layer, it is stored once. */
+static const plait_tensor *low_bit_table(const plait_node *node)
+{
+    const gather shape = gather_of(node);
+    const plait_tensor *table = node->in[shape.table_input];
+    const bool takes_rows = table->rank == 2 && shape.outer == 1 &&
+                            shape.length == (size_t)table->dim[0] &&
+                            shape.inner == (size_t)table->dim[1];
+    return takes_rows && node->out[0]->dtype == PLAIT_F32 && is_low_bit(table) ? table : NULL;
+}
+
 static const char *validate(const plait_node *node)
 {
     const gather shape = gather_of(node);
     const plait_tensor *table = node->in[shape.table_input], *y = node->out[0];
     if (!plait_element_count(table) || (!plait_element_count(y) && shape.picks))
         return "an empty table is not implemented";
-    if (table->dtype != y->dtype &&
+    if (table->dtype != y->dtype && !low_bit_table(node) &&
         (y->dtype != PLAIT_F32 || !quant_is(table) || table->quant.block))
         return "the table must have the result's type, or be quantised without blocks";
     return NULL;
@@ -61,13 +73,20 @@ static kw_value formula(kw_writer *kw, const plait_node *node, kw_place place)
     const kw_index inner = kw_split(kw, &row, shape.inner), which = kw_split(kw, &row, shape.picks);
     const kw_index index = kw_join(kw, kw_quotient(kw, row, shape.outer), shape.picks, which);
     row = pick(kw, node, node->in[shape.index_input], index, row, shape.length);
+    if (low_bit_table(node))
+        return low_bit_row(kw, table, row, inner, place.lanes);
     const kw_index at = kw_join(kw, row, shape.inner, inner);
     const kw_value value = kw_read(kw, table, at, place.lanes);
     return table->dtype == place.tensor->dtype ? value : dequantised(kw, table, at, value);
 }
 
-const ocl_op ocl_gather = { OP_MOVE,   validate,       formula,
-                            has_quads, .fault = fault, .takes_empty_inputs = true };
+const ocl_op ocl_gather = { OP_MOVE,
+                            validate,
+                            formula,
+                            has_quads,
+                            .fault = fault,
+                            .low_bit_input = low_bit_table,
+                            .takes_empty_inputs = true };
 
 /* The axes of the table that one tuple of indices covers. */
 static int tuple_size(const plait_node *node)

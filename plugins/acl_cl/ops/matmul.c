@@ -44,7 +44,7 @@ static const char *validate(const plait_node *node)
     const layer *l = &p.layer;
     if (node->attrs->mode != WEIGHTS_PLAIN)
         return "shuffled weights are not implemented";
-    if (l->w->quant.count > 1 && l->w->quant.count != p.columns)
+    if (!l->low_bit && l->w->quant.count > 1 && l->w->quant.count != p.columns)
         return "the weights' scales must follow the result's columns";
     if (l->dynamic &&
         (node->attrs->adjoint_x || plait_element_count(l->x) != p.batches * p.rows * p.depth))
@@ -57,4 +57,5 @@ const ocl_op ocl_matmul = { OP_PRODUCT,
                             .product = as_product,
                             .workspace = layer_workspace,
                             .prepass = layer_find_ranges,
+                            .low_bit_input = layer_low_bit_input,
                             .widens = layer_widens };

@@ -77,3 +77,19 @@ static kw_value update_slice(kw_writer *kw, const plait_node *node, kw_place pla
 }
 
 const ocl_op ocl_update_slice = { OP_MOVE, NULL, update_slice, update_has_quads };
+
+static void update_in_place(kw_writer *kw, const plait_node *node)
+{
+    const plait_tensor *update = node->in[1], *y = node->out[0];
+    const int lanes = update_has_quads(node) && y->dim[y->rank - 1] % KW_QUAD == 0 ? KW_QUAD : 1;
+    const kw_index from =
+        kw_scale(kw_items(kw, plait_element_count(update) / (size_t)lanes), lanes);
+    kw_index within[PLAIT_MAX_RANK], to = kw_fixed(0);
+    kw_coordinates(kw, update, from, within);
+    for (int axis = 0; axis < update->rank; axis++)
+        to = kw_join(kw, to, (size_t)y->dim[axis],
+                     kw_add(kw, within[axis], update_start(kw, node, axis)));
+    kw_store(kw, y, to, kw_read(kw, update, from, lanes));
+}
+
+const ocl_op ocl_update_in_place = { OP_ALONE, .write = update_in_place };

@@ -1,4 +1,6 @@
 /* LAYER_NORM, RMS_NORM, INSTANCE_NORM, L2_NORMALIZATION and LOCAL_RESPONSE_NORMALIZATION. */
+#include "acl_cl/ops/normalise.h"
+
 #include "acl_cl/ops/ops.h"
 #include "acl_cl/ops/row.h"
 #include "semantics/operand.h"
@@ -36,8 +38,32 @@ static kw_value apply_coefficient(kw_writer *kw, const plait_tensor *values, con
 {
     if (!values)
         return x;
-    const kw_index channel = kw_split(kw, &at, plait_element_count(values));
-    return KW_APPLY(kw, KW_FLOAT, formula, x, kw_read(kw, values, channel, 1));
+    const size_t count = plait_element_count(values);
+    const kw_index channel = kw_split(kw, &at, count);
+    return KW_APPLY(kw, KW_FLOAT, formula, x,
+                    kw_read(kw, values, channel, count > 1 ? x.lanes : 1));
+}
+
+kw_value norm_factor(kw_writer *kw, const plait_node *node, kw_value squares, size_t length)
+{
+    const char *inverse_size = node->op == PLAIT_OP_L2_NORMALIZATION
+                                   ? "$0 < 1e-12f ? 1e6f : 1 / sqrt($0)"
+                                   : "rsqrt($0 / $1 + $2)";
+    return KW_APPLY(kw, KW_FLOAT, inverse_size, squares, kw_float(kw, (float)length),
+                    kw_float(kw, node->attrs->epsilon));
+}
+
+kw_value normalised(kw_writer *kw, const plait_node *node, kw_index at, int lanes, kw_value centre,
+                    kw_value factor)
+{
+    const plait_tensor *x = node->in[0];
+    const kw_value real = real_value(kw, x, kw_read(kw, x, at, lanes));
+    kw_value y = KW_APPLY(kw, KW_FLOAT, "($0 - $1) * $2", real, centre, factor);
+    const kw_index channel =
+        kw_quotient(kw, at, elements_between(x, norm_channel_axis(node) + 1, x->rank));
+    y = apply_coefficient(kw, plait_optional(node, 1), "$0 * $1", channel, y);
+    y = apply_coefficient(kw, plait_optional(node, 2), "$0 + $1", channel, y);
+    return stored_value(kw, node->out[0], y, node->attrs->activation);
 }
 
 static void normalise(kw_writer *kw, const plait_node *node)
@@ -49,21 +75,9 @@ static void normalise(kw_writer *kw, const plait_node *node)
         r.centre =
             KW_APPLY(kw, KW_FLOAT, "$0 / $1", row_reduce(kw, &r, centred, zero, KW_SUM), count);
     const kw_value squares = row_reduce(kw, &r, squared, zero, KW_SUM);
-    const char *inverse_size = node->op == PLAIT_OP_L2_NORMALIZATION
-                                   ? "$0 < 1e-12f ? 1e6f : 1 / sqrt($0)"
-                                   : "rsqrt($0 / $1 + $2)";
-    const kw_value factor =
-        KW_APPLY(kw, KW_FLOAT, inverse_size, squares, count, kw_float(kw, node->attrs->epsilon));
-
+    const kw_value factor = norm_factor(kw, node, squares, r.team.length);
     const kw_index at = row_rewrite(kw, &r);
-    kw_value y = centred(kw, &r, kw_read(kw, node->in[0], at, 1));
-    y = KW_APPLY(kw, KW_FLOAT, "$0 * $1", y, factor);
-    const size_t inner =
-        elements_between(node->in[0], norm_channel_axis(node) + 1, node->in[0]->rank);
-    const kw_index channel = kw_quotient(kw, at, inner);
-    y = apply_coefficient(kw, plait_optional(node, 1), "$0 * $1", channel, y);
-    y = apply_coefficient(kw, plait_optional(node, 2), "$0 + $1", channel, y);
-    row_emit(kw, &r, at, stored_value(kw, node->out[0], y, node->attrs->activation));
+    row_emit(kw, &r, at, normalised(kw, node, at, 1, r.centre, factor));
 }
 
 const ocl_op ocl_normalise = { OP_KERNEL, validate, .write = normalise };

@@ -36,6 +36,10 @@ typedef struct ocl_op {
     const char *(*fault)(const plait_node *node);
     /* Optional: whether it computes in 64 bits even though no operand has that many. */
     bool (*widens)(const plait_node *node, const kw_features *features);
+    /* Optional: as `validate`, where the answer depends on the device. */
+    const char *(*validate_for)(const plait_node *node, const kw_limits *limits);
+    /* Optional: an input that it reads through low_bit.h, whatever its type; or NULL. */
+    const plait_tensor *(*low_bit_input)(const plait_node *node);
     bool only_copies; /* An elementwise operator that does no arithmetic. */
     bool takes_empty_inputs;
 } ocl_op;
@@ -45,9 +49,12 @@ const ocl_op *op_of(plait_op op);
 const char *op_name(plait_op op);
 /* It takes a node whose result is empty unseen, so no other function may be asked about one. */
 const char *op_validate(const plait_node *node);
-/* For a node that passes that: why a device of the embedded profile cannot run it, or NULL. */
+/* For a node that passes that: why this device cannot run it, or NULL. */
 const char *op_validate_for(const plait_node *node, const kw_limits *limits,
                             const kw_features *features);
+
+/* DYNAMIC_UPDATE_SLICE for a result that already holds its first input. */
+extern const ocl_op ocl_update_in_place;
 
 /* The taps of a pool that is small enough to be a prologue; otherwise 0. */
 static inline size_t op_cheap_taps(const plait_node *node)

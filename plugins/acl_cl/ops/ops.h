@@ -13,6 +13,7 @@ extern const ocl_op ocl_convolution, ocl_depthwise, ocl_matmul, ocl_pool;
 extern const ocl_op ocl_resize_bilinear, ocl_resize_nearest;
 extern const ocl_op ocl_reduce, ocl_arg_extreme, ocl_cumsum, ocl_top_k;
 extern const ocl_op ocl_softmax, ocl_normalise, ocl_local_response, ocl_rope, ocl_recurrent;
+extern const ocl_op ocl_attention;
 
 /* For operators whose sizes, axes or positions shape their kernel. */
 const char *unless_constant_parameters(const plait_node *node);

@@ -1,7 +1,7 @@
 /* CONCATENATION and PACK, which join parts, and SPLIT, SPLIT_V and UNPACK, which take them out. */
+#include "acl_cl/ops/parts.h"
 #include "acl_cl/arithmetic/numeric.h"
 #include "acl_cl/ops/ops.h"
-#include "common/movement.h"
 
 static parts all_parts(const plait_node *node)
 {
@@ -22,7 +22,7 @@ static bool has_quads(const plait_node *node)
     return true;
 }
 
-static bool needs_rescaling(const plait_node *node, const plait_tensor *part)
+bool join_rescales(const plait_node *node, const plait_tensor *part)
 {
     const plait_tensor *y = node->out[0];
     return node->op == PLAIT_OP_CONCATENATION && quant_is(y) && quant_is(part) &&
@@ -43,7 +43,7 @@ static kw_value read_part(kw_writer *kw, const plait_node *node, const plait_ten
                           kw_index at, int lanes)
 {
     const kw_value value = kw_read(kw, part, at, lanes);
-    if (!needs_rescaling(node, part))
+    if (!join_rescales(node, part))
         return value;
     return rescale(kw, part, node->out[0], less_zero_point(kw, part, value), 1, PLAIT_ACT_NONE);
 }

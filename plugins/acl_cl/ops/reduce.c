@@ -1,5 +1,6 @@
 /* The reductions, ARG_MAX and ARG_MIN, where a team of work-items shares each result, and CUMSUM.
  */
+#include "acl_cl/ops/reduce.h"
 #include "acl_cl/arithmetic/numeric.h"
 #include "acl_cl/ops/ops.h"
 #include "common/movement.h"
@@ -75,7 +76,7 @@ static kw_type total_type(const plait_node *node, size_t length)
     return kw_type_of(x->dtype) == KW_INT && exact && !fits ? KW_LONG : kw_type_of(x->dtype);
 }
 
-static kw_value result_of(kw_writer *kw, const plait_node *node, kw_value total, size_t length)
+kw_value reduction_result(kw_writer *kw, const plait_node *node, kw_value total, size_t length)
 {
     const plait_tensor *y = node->out[0];
     const size_t count = node->op == PLAIT_OP_MEAN ? length : 1;
@@ -99,7 +100,7 @@ static void reduce(kw_writer *kw, const plait_node *node)
     kw_end(kw);
     const kw_value total = kw_team_reduce(kw, &r.team, own.total, combine);
     kw_team_leader(kw, &r.team);
-    kw_emit(kw, node->out[0], r.team.row, result_of(kw, node, total, r.team.length));
+    kw_emit(kw, node->out[0], r.team.row, reduction_result(kw, node, total, r.team.length));
     kw_end(kw);
 }
 

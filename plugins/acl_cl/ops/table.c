@@ -72,6 +72,7 @@ static const ocl_op *const ops[PLAIT_OP_COUNT] = {
     [PLAIT_OP_L2_NORMALIZATION] = &ocl_normalise,
     [PLAIT_OP_LOCAL_RESPONSE_NORMALIZATION] = &ocl_local_response,
     [PLAIT_OP_ROPE] = &ocl_rope,
+    [PLAIT_OP_SDPA] = &ocl_attention,
     [PLAIT_OP_RNN] = &ocl_recurrent,
     [PLAIT_OP_UNIDIRECTIONAL_SEQUENCE_RNN] = &ocl_recurrent,
     [PLAIT_OP_LSTM] = &ocl_recurrent,
@@ -106,9 +107,9 @@ const char *unless_constant_parameters(const plait_node *node)
 }
 
 /* Kernels count in 32 bits, and need room past the end for ragged tiles. */
-static const char *check_tensor(const plait_tensor *tensor)
+static const char *check_tensor(const plait_tensor *tensor, const plait_tensor *low_bit)
 {
-    if (!kw_has_dtype(tensor->dtype))
+    if (tensor != low_bit && !kw_has_dtype(tensor->dtype))
         return "only float32, float16, bool and the integers up to int64 are implemented";
     return plait_element_count(tensor) > INT32_MAX / 2 ? "a tensor has over 2^30 elements" : NULL;
 }
@@ -124,11 +125,13 @@ static bool has_empty_data(const plait_node *node)
 
 static const char *check_operands(const plait_node *node)
 {
+    const ocl_op *op = op_of(node->op);
+    const plait_tensor *low_bit = op->low_bit_input ? op->low_bit_input(node) : NULL;
     const char *reason = node->in_count > OP_MAX_INPUTS ? "it has over 64 inputs" : NULL;
     for (int32_t i = 0; !reason && i < node->in_count; i++)
-        reason = node->in[i] ? check_tensor(node->in[i]) : NULL;
+        reason = node->in[i] ? check_tensor(node->in[i], low_bit) : NULL;
     for (int32_t i = 0; !reason && i < node->out_count; i++)
-        reason = check_tensor(node->out[i]);
+        reason = check_tensor(node->out[i], NULL);
     return reason;
 }
 
@@ -167,8 +170,11 @@ const char *op_validate_for(const plait_node *node, const kw_limits *limits,
     const ocl_op *op = op_of(node->op);
     if ((size_t)node->in_count + OTHER_ARGUMENTS > limits->arguments)
         return "it has more inputs than a kernel of this device can take";
-    if (features->longs || (node->out_count && !plait_element_count(node->out[0])))
+    if (node->out_count && !plait_element_count(node->out[0]))
         return NULL;
+    const char *reason = op->validate_for ? op->validate_for(node, limits) : NULL;
+    if (reason || features->longs)
+        return reason;
     const bool needs_longs = has_long_operand(node) || (op->widens && op->widens(node, features));
     return needs_longs ? "it needs 64-bit integers, which this device lacks" : NULL;
 }

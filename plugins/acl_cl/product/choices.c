@@ -1,7 +1,7 @@
 #include "acl_cl/product/choices.h"
 
 #include "acl_cl/product/cost.h"
-#include "acl_cl/product/work_item.h"
+#include "acl_cl/product/fragments.h"
 
 /* Each list ends with 0. Sevens suit the sides of images that began as 224 pixels, and threes the
  * channels that were expanded sixfold. */
@@ -121,6 +121,10 @@ static void vary_group(const search *s, tiling t)
 
 void tiled_choices(const product *p, size_t left_loads, const kw_limits *limits, chooser to)
 {
+    if (p->form == FACTORS_FRAGMENTS) {
+        fragment_choices(p, left_loads, limits, to);
+        return;
+    }
     const search s = { .p = p, .left_loads = left_loads, .limits = limits, .to = to };
     offer_tiled(&s, &(tiling){ 1, 1, 1, 1, 1, .k_quads = 1 });
     tiling t = { 0 };
@@ -187,6 +191,8 @@ static bool has_usable_sizes(const search *s, const tiling *t)
 
 bool tiled_allows(const product *p, const kw_limits *limits, const tiling *t)
 {
+    if (p->form == FACTORS_FRAGMENTS)
+        return fragments_allow(limits, t);
     const search s = { .p = p, .limits = limits };
     if (!has_usable_sizes(&s, t))
         return false;

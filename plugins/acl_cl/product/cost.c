@@ -86,19 +86,13 @@ static void add_finish(demand *d, const tiling *t, const kw_limits *limits)
         (double)(divide_up(t->rows * t->quads * d->items, shared) * (PASS + SLICE * t->slices));
 }
 
-static size_t tiled_groups(const product *p, const tiling *t)
-{
-    return p->batches * divide_up(p->rows, tiling_rows(t)) *
-           divide_up(product_column_quads(p), tiling_quads(t));
-}
-
 double tiled_least_cycles(const product *p, const tiling *t, const kw_limits *limits)
 {
     const double rows = (double)tiling_rows(t), quads = (double)tiling_quads(t);
     const double issue = rows * quads * KW_QUAD /
                          (double)(limits->unit.bundle_items * limits->unit.bundles_per_cycle);
     const double traffic = (rows / KW_QUAD + quads + RIGHT_WASTE) * KW_QUAD_BYTES / BYTES_PER_CYCLE;
-    return (double)(divide_up(tiled_groups(p, t), limits->units) * product_depth_quads(p) *
+    return (double)(divide_up(tiled_group_count(p, t), limits->units) * product_depth_quads(p) *
                     KW_QUAD) *
            sqrt(issue * issue + traffic * traffic);
 }
@@ -163,7 +157,7 @@ double tiled_cycles(const product *p, size_t left_loads, const tiling *t, const 
         (double)t->k_quads * quad_instructions(t->rows, t->quads) + round.instructions;
     demand d = {
         .unit = &limits->unit,
-        .groups = tiled_groups(p, t),
+        .groups = tiled_group_count(p, t),
         .items = items,
         .local_quads = t->buffers * tiled_round_quads(t),
         .registers = (double)(tile_registers(p, t, 1) + OTHER_REGISTERS) + round.registers,

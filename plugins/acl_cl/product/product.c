@@ -1,5 +1,6 @@
 #include "acl_cl/product/product.h"
 
+#include "acl_cl/arithmetic/low_bit.h"
 #include "acl_cl/writer/flow.h"
 
 enum { WORD_QUAD_BYTES = KW_QUAD * KW_WORD_BYTES };
@@ -14,6 +15,15 @@ static size_t packed_columns(const product *p)
     return plait_element_count(p->layer.w) / p->depth;
 }
 
+static bool takes_fragments(const product *p)
+{
+    enum { LEAST_ROWS = 8 };
+    const plait_tensor *w = p->layer.w;
+    return p->layer.type == KW_FLOAT && !p->layer.low_bit && !p->stays_wide &&
+           has_packed_weights(p) && p->batches == 1 && p->rows >= LEAST_ROWS &&
+           (size_t)w->dim[0] == packed_columns(p);
+}
+
 /* A single row waits for its weights to arrive, so half precision would only cost it accuracy. */
 product product_narrowed(const product *p, const kw_features *features, bool fp16)
 {
@@ -22,6 +32,8 @@ product product_narrowed(const product *p, const kw_features *features, bool fp1
         narrowed.form = FACTORS_HALVES;
     if (layer_takes_words(&p->layer, features) && has_packed_weights(p))
         narrowed.form = FACTORS_WORDS;
+    if (fp16 && features->fragments && takes_fragments(p))
+        narrowed.form = FACTORS_FRAGMENTS;
     return narrowed;
 }
 
@@ -157,6 +169,8 @@ static kw_value right_quad(kw_writer *kw, const product *p, kw_index batch, kw_i
         [FACTORS_HALVES] = kw_packed_halves,
         [FACTORS_WORDS] = kw_packed_words,
     };
+    if (p->layer.low_bit)
+        return low_bit_column(kw, p->layer.w, channel_of(kw, p, batch, column), k);
     if (has_packed_weights(p))
         return load_packed[p->form](kw, p->layer.w, packed_columns(p), k,
                                     channel_of(kw, p, batch, column));

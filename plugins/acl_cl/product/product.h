@@ -9,9 +9,10 @@
 
 /* What the lanes of its quads hold. */
 typedef enum factor_form {
-    FACTORS_WIDE,   /* Floats, or integers less their zero points. */
-    FACTORS_HALVES, /* KW_HALF */
-    FACTORS_WORDS,  /* Four depths each, so the depth is counted in words. */
+    FACTORS_WIDE,      /* Floats, or integers less their zero points. */
+    FACTORS_HALVES,    /* KW_HALF */
+    FACTORS_WORDS,     /* Four depths each, so the depth is counted in words. */
+    FACTORS_FRAGMENTS, /* As wide, until fragments.h makes halves of them. */
 } factor_form;
 
 typedef struct product product;

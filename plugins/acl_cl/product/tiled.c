@@ -1,6 +1,6 @@
 /* The kernel of one product. Its operands are either read straight from global memory, or staged in
  * local memory a round at a time, so that a work-group loads or computes each of them only once. */
-#include "acl_cl/product/work_item.h"
+#include "acl_cl/product/fragments.h"
 
 #include <math.h>
 
@@ -214,6 +214,12 @@ static kw_value right_from_local(kw_writer *kw, const void *position, kw_index l
                     kw_item(kw, s->right, row, work_item_quad(kw, s->w, quad)));
 }
 
+/* On an H100, unrolling more runs no faster and takes half as long again to build. */
+static size_t staged_unroll(const kw_writer *kw, const tiling *t)
+{
+    return kw->context->features.plain_compiler ? t->k_quads : kw_even_unroll(t->k_quads, 2);
+}
+
 static void multiply_round(kw_writer *kw, const tiled *work, const staging operands[2],
                            kw_index round)
 {
@@ -223,7 +229,7 @@ static void multiply_round(kw_writer *kw, const tiled *work, const staging opera
     kw_if(kw, exists);
     const kw_tile left = staged_view(kw, w, &operands[0], round);
     const kw_tile right = staged_view(kw, w, &operands[1], round);
-    depth_position position = work_item_for_depth(kw, w, round, w->t->k_quads);
+    depth_position position = work_item_for_depth(kw, w, round, staged_unroll(kw, w->t));
     position.left = left;
     position.right = right;
     multiply(kw, work, (kw_operand){ left_from_local, &position },
@@ -284,23 +290,39 @@ static void multiply_all(kw_writer *kw, tiled *work)
         take_out_weight_zero(kw, work);
 }
 
-void write_tiled(kw_writer *kw, const product *p, const tiling *t)
+void write_tile(kw_writer *kw, const product *p, const tiling *t, tile_place place)
 {
     const product narrowed = product_narrowed(p, &kw->context->features, kw->context->fp16);
     p = &narrowed;
-    const size_t down = divide_up(p->rows, tiling_rows(t));
-    const size_t across = divide_up(product_column_quads(p), tiling_quads(t));
-    tiled work = { .w = { .p = p, .t = t, .row_of = row_of },
+    tiled work = { .w = { p, t, place.group, place.batch, place.first_quad, row_of },
+                   .first_row = place.first_row,
                    .rounds = divide_up(product_depth_quads(p), tiling_depth(t)),
                    .block_rounds = block_rounds_for(p, t) };
-    work_item *w = &work.w;
-    w->group = kw_groups(kw, p->batches * down * across, tiling_group_size(t));
-    w->batch = w->group.id;
-    w->first_quad = kw_scale(kw_split(kw, &w->batch, across), (int64_t)tiling_quads(t));
-    work.first_row = kw_scale(kw_split(kw, &w->batch, down), (int64_t)tiling_rows(t));
-    if (kw->context->features.plain_compiler && down > 1 && p->rows % tiling_rows(t))
+    /* What the kernel holds is for the tile's own rows. */
+    if (kw->context->features.plain_compiler && !kw->held && p->rows > tiling_rows(t) &&
+        p->rows % tiling_rows(t))
         overlap_last_tile(kw, &work);
-    work_item_begin(kw, w, t->buffers * tiled_round_quads(t));
-    multiply_all(kw, &work);
-    work_item_finish(kw, w);
+    work_item_begin(kw, &work.w, t->buffers * tiled_round_quads(t));
+    if (p->form == FACTORS_FRAGMENTS)
+        multiply_fragments(kw, &work.w, place.first_row);
+    else
+        multiply_all(kw, &work);
+    work_item_finish(kw, &work.w);
+}
+
+size_t tiled_group_count(const product *p, const tiling *t)
+{
+    return p->batches * divide_up(p->rows, tiling_rows(t)) *
+           divide_up(product_column_quads(p), tiling_quads(t));
+}
+
+void write_tiled(kw_writer *kw, const product *p, const tiling *t)
+{
+    const size_t down = divide_up(p->rows, tiling_rows(t));
+    const size_t across = divide_up(product_column_quads(p), tiling_quads(t));
+    tile_place place = { kw_groups(kw, tiled_group_count(p, t), tiling_group_size(t)) };
+    place.batch = place.group.id;
+    place.first_quad = kw_scale(kw_split(kw, &place.batch, across), (int64_t)tiling_quads(t));
+    place.first_row = kw_scale(kw_split(kw, &place.batch, down), (int64_t)tiling_rows(t));
+    write_tile(kw, p, t, place);
 }

@@ -3,6 +3,7 @@
 #define ACL_CL_TILING_H
 
 #include "acl_cl/product/product.h"
+#include "acl_cl/writer/flow.h"
 #include "acl_cl/writer/tile.h"
 
 /* Only size_t members, so that it can be compared and cached as bytes. INI files hold them in this
@@ -50,8 +51,16 @@ static inline size_t padded_quads(size_t quads)
 
 /* The local memory that holds one round's operands, in quads. */
 size_t tiled_round_quads(const tiling *t);
+size_t tiled_group_count(const product *p, const tiling *t);
 /* It narrows the product's factors itself. */
 void write_tiled(kw_writer *kw, const product *p, const tiling *t);
+
+typedef struct tile_place {
+    kw_group group;
+    kw_index batch, first_row, first_quad;
+} tile_place;
+/* The same for one work-group of a kernel that has begun. */
+void write_tile(kw_writer *kw, const product *p, const tiling *t, tile_place place);
 
 /* A convolution, a depthwise convolution and a pointwise one, of which only the last result is
  * needed. One kernel can compute them patch by patch, with what lies between in local memory. */

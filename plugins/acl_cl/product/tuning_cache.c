@@ -9,8 +9,8 @@ _Static_assert(sizeof(tiling) <= sizeof(size_t[SHIPPED_SIZES]), "a shipped recor
 static size_t *describe_product(size_t *to, const product *p)
 {
     const bool packed = p->layer.w && p->layer.w->constant && p->depth_stride == 1;
-    const size_t traits =
-        p->form << 5 | p->layer.type << 3 | p->layer.dynamic << 2 | p->left_has_quads << 1 | packed;
+    const size_t traits = p->layer.low_bit << 7 | p->form << 5 | p->layer.type << 3 |
+                          p->layer.dynamic << 2 | p->left_has_quads << 1 | packed;
     const size_t values[] = { p->batches, p->rows, p->columns, p->depth, p->taps, traits };
     return mempcpy(to, values, sizeof values);
 }
@@ -129,21 +129,50 @@ plait_status tuning_cache_export(const tuning_cache *cache, arena *pool, const c
     return PLAIT_OK;
 }
 
-static void keep_fastest(void *context, const choice *option)
+/* Layers that differ only in depth may share a kernel if they share a tiling, which is worth a
+ * little of their estimated speed. */
+static const double FAMILIAR_DISCOUNT = 0.8;
+
+typedef struct ranking {
+    const tuning_cache *cache;
+    const problem *problem;
+    choice best;
+    double discounted; /* The best one's cycles. */
+} ranking;
+
+static bool is_familiar(const ranking *r, const tiling *t)
 {
-    choice *fastest = context;
-    if (option->cycles < fastest->cycles)
-        *fastest = *option;
+    const product *own = &r->problem->parts.project;
+    for (const tuning_entry *entry = r->cache->entries; entry; entry = entry->next) {
+        const product *other = &entry->problem.parts.project;
+        if (other->rows == own->rows && other->columns == own->columns &&
+            other->taps == own->taps && !memcmp(&entry->best.tiling, t, sizeof *t))
+            return true;
+    }
+    return false;
+}
+
+static void keep_best(void *context, const choice *option)
+{
+    ranking *r = context;
+    const double if_familiar = option->cycles * FAMILIAR_DISCOUNT;
+    if (if_familiar >= r->discounted)
+        return;
+    const bool may_share = !r->cache->limits.never_spills && is_familiar(r, &option->tiling);
+    const double cycles = may_share ? if_familiar : option->cycles;
+    if (cycles < r->discounted) {
+        r->best = *option;
+        r->discounted = cycles;
+    }
 }
 
 /* Ranking the tilings takes about a millisecond for each layer, so this is cached too. */
 static void estimate(tuning_cache *cache, tuning_entry *entry)
 {
-    choice fastest = { .cycles = INFINITY };
-    problem_choices(&entry->problem, &cache->limits,
-                    (chooser){ keep_fastest, &fastest, &fastest.cycles });
-    entry->best.tiling = fastest.tiling;
-    entry->best.seconds = fastest.cycles / cache->device->cycles_per_second;
+    ranking r = { cache, &entry->problem, { .cycles = INFINITY }, INFINITY };
+    problem_choices(&entry->problem, &cache->limits, (chooser){ keep_best, &r, &r.best.cycles });
+    entry->best.tiling = r.best.tiling;
+    entry->best.seconds = r.best.cycles / cache->device->cycles_per_second;
     tuning_cache_save(cache, entry);
 }
 

@@ -31,9 +31,22 @@ static void place_in_group(kw_writer *kw, work_item *w, bool reads_local)
     w->slice = reads_local ? member : middle;
 }
 
+static void place_in_warps(kw_writer *kw, work_item *w)
+{
+    kw_index member = w->group.member;
+    const kw_index across = kw_split(kw, &member, WARP_ACROSS),
+                   down = kw_split(kw, &member, WARP_DOWN);
+    w->across = kw_join(kw, kw_split(kw, &member, w->t->across / WARP_ACROSS), WARP_ACROSS, across);
+    w->down = kw_join(kw, kw_split(kw, &member, w->t->down / WARP_DOWN), WARP_DOWN, down);
+    w->slice = member;
+}
+
 void work_item_begin(kw_writer *kw, work_item *w, size_t local_quads)
 {
-    place_in_group(kw, w, local_quads > 0);
+    if (w->p->form == FACTORS_FRAGMENTS)
+        place_in_warps(kw, w);
+    else
+        place_in_group(kw, w, local_quads > 0);
     const kw_type type = w->p->layer.type, factors = product_factor_type(w->p);
     const size_t quads =
         MAX(factors == type ? local_quads : 0, work_item_finish_quads(w->t, &kw->context->limits));

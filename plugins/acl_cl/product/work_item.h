@@ -5,6 +5,9 @@
 #include "acl_cl/product/tiling.h"
 #include "acl_cl/writer/flow.h"
 
+/* How a warp lies in a tile, for matrix instructions. */
+enum { WARP_ACROSS = 4, WARP_DOWN = KW_WARP / WARP_ACROSS };
+
 typedef struct work_item work_item;
 struct work_item {
     const product *p;

@@ -2,17 +2,6 @@
 
 #include "acl_cl/device/constants.h"
 
-/* The first launch with the same code, which is the one whose function gets built. */
-static size_t original_of(const kernel_list *list, size_t index)
-{
-    const kw_kernel *code = &list->kernels[index].code;
-    size_t i = 0;
-    while (list->kernels[i].code.group_size != code->group_size ||
-           strcmp(list->kernels[i].code.text, code->text) != 0)
-        i++;
-    return i;
-}
-
 static plait_status name_function(plait_program *program, size_t index, plait_error *err)
 {
     launch *own = &program->launches[index];
@@ -22,7 +11,7 @@ static plait_status name_function(plait_program *program, size_t index, plait_er
     program->steps[index].source = arena_format(
         &program->pool, "%s__attribute__((reqd_work_group_size(%zu, 1, 1)))\nkernel void %s%s\n",
         program->device->features.preamble, own->kernel->code.group_size, own->function,
-        own->kernel->code.text);
+        own->shared->text);
     return program->steps[index].source ? PLAIT_OK : out_of_memory(err);
 }
 
@@ -40,11 +29,14 @@ static plait_status list_launches(plait_program *program, plait_error *err)
     const kernel_list *list = &program->kernels;
     ARENA_NEW(&program->pool, program->launches, list->count, err);
     ARENA_NEW(&program->pool, program->steps, list->count, err);
+    shared_kernel *shared;
+    PLAIT_TRY(share_kernels(&program->pool, list, &shared, err));
     for (size_t i = 0, functions = 0; i < list->count; i++) {
         const written_kernel *kernel = &list->kernels[i];
-        const size_t original = original_of(list, i);
+        const size_t original = shared[i].original;
         const launch *first = &program->launches[original];
-        program->launches[i] = (launch){ kernel, first->function, first->unit, original == i };
+        program->launches[i] =
+            (launch){ kernel, &shared[i], first->function, first->unit, original == i };
         program->steps[i] =
             (plait_step){ sizeof(plait_step), kernel->label, (int32_t)kernel->code.node_count,
                           kernel->code.nodes, program->steps[original].source };

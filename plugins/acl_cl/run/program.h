@@ -3,12 +3,13 @@
 #define ACL_CL_PROGRAM_H
 
 #include "acl_cl/device/build.h"
-#include "acl_cl/fusion/kernels.h"
+#include "acl_cl/run/sharing.h"
 
 enum { NO_SLOT = -1 };
 
 typedef struct launch {
     const written_kernel *kernel;
+    const shared_kernel *shared;
     const char *function;
     const build_unit *unit;
     bool is_original;  /* No earlier launch has the same function. */
@@ -19,6 +20,7 @@ typedef struct launch {
 typedef struct slot_plan {
     int32_t *slot_of; /* By tensor, or NO_SLOT if no kernel touches it. */
     size_t *bytes;
+    bool *is_bound; /* It holds one bound tensor, whose buffer each run chooses. */
     size_t count;
 } slot_plan;
 

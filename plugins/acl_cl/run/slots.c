@@ -33,6 +33,7 @@ static void assign(const slot_planner *p, const kw_context *context, const plait
     plan->count += slot == plan->count;
     plan->slot_of[tensor->index] = (int32_t)slot;
     plan->bytes[slot] = MAX(plan->bytes[slot], bytes);
+    plan->is_bound[slot] = bound;
     p->busy_until[slot] = bound ? SIZE_MAX : p->last_use[tensor->index];
 }
 
@@ -44,6 +45,7 @@ plait_status plan_slots(arena *pool, const plait_partition *partition, const ker
     slot_planner p = { .plan = plan };
     ARENA_NEW(pool, plan->slot_of, kernels->tensor_count, err);
     ARENA_NEW(pool, plan->bytes, kernels->tensor_count, err);
+    ARENA_NEW(pool, plan->is_bound, kernels->tensor_count, err);
     ARENA_NEW(pool, p.last_use, kernels->tensor_count, err);
     ARENA_NEW(pool, p.busy_until, kernels->tensor_count, err);
     for (size_t i = 0; i < kernels->tensor_count; i++)

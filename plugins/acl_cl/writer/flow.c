@@ -119,6 +119,16 @@ kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size,
     return kw_variable(name, count);
 }
 
+kw_guarded kw_for_part(kw_writer *kw, size_t count, kw_index member, size_t size, size_t unroll)
+{
+    const size_t rounds = divide_up(count, size);
+    const kw_index round =
+        kw_for(kw, rounds, rounds > unroll * unroll ? kw_even_unroll(rounds, unroll) : unroll);
+    kw_guarded own = { 0 };
+    own.index = kw_require(kw, &own.exists, kw_join(kw, round, size, member), count);
+    return own;
+}
+
 static bool teams_fit(const kw_limits *limits, size_t members)
 {
     return !limits->reduction_bytes || members * TEAM_BYTES_PER_MEMBER <= limits->reduction_bytes;

@@ -34,6 +34,13 @@ size_t kw_even_unroll(size_t count, size_t most);
 kw_index kw_unrolled(kw_writer *kw, size_t count);
 /* Shares [0, count) among `size` work-items, of which this is `member`. */
 kw_index kw_for_share(kw_writer *kw, size_t count, kw_index member, size_t size, size_t unroll);
+/* The same, but every work-item goes round as often, so that its loads can be in flight together.
+ */
+typedef struct kw_guarded {
+    kw_index index;
+    const char *exists; /* NULL if it always does. */
+} kw_guarded;
+kw_guarded kw_for_part(kw_writer *kw, size_t count, kw_index member, size_t size, size_t unroll);
 
 /* The work-items that share one row of a reduction. There may be just one. */
 typedef struct kw_team {

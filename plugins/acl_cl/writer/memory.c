@@ -1,6 +1,7 @@
 #include "acl_cl/writer/memory.h"
 
 #include "acl_cl/writer/sampler.h"
+#include "common/weight_fields.h"
 
 static const struct storage {
     const char *element;
@@ -61,7 +62,8 @@ static bool same_buffer(const kw_argument *a, const kw_argument *b)
     const kw_constant *x = &a->constant, *y = &b->constant;
     return a->kind == b->kind && a->tensor == b->tensor && a->element == b->element &&
            a->image.quads == b->image.quads && x->tensor == y->tensor && x->half == y->half &&
-           x->words == y->words && x->columns == y->columns && x->table_bytes == y->table_bytes &&
+           x->words == y->words && x->layout == y->layout && x->columns == y->columns &&
+           x->table_bytes == y->table_bytes &&
            (!x->table_bytes || !memcmp(x->table, y->table, x->table_bytes));
 }
 
@@ -284,6 +286,12 @@ static size_t depth_of(const kw_constant *packed)
 
 size_t kw_packed_lines(const kw_constant *packed)
 {
+    if (packed->layout == KW_FIELDS)
+        return divide_up(depth_of(packed), KW_QUAD);
+    if (packed->layout != KW_LINES) {
+        const size_t group = fields_group_depth(packed->tensor);
+        return group ? depth_of(packed) / group : 1;
+    }
     if (!packed->words)
         return depth_of(packed);
     return round_up(divide_up(depth_of(packed), KW_WORD_BYTES), KW_QUAD) + 1;
@@ -332,6 +340,41 @@ kw_value kw_packed_sums(kw_writer *kw, const plait_tensor *weights, size_t colum
     const kw_index last_line = kw_fixed((int64_t)kw_packed_lines(&packed) - 1);
     return load(kw, view_of_packed(packed, PLAIT_I32), packed_at(kw, columns, last_line, column),
                 lanes);
+}
+
+int kw_field_bits(const plait_tensor *weights)
+{
+    const plait_dtype stored = weights->constant->dtype;
+    return stored == PLAIT_I8 || stored == PLAIT_Q8_0 ? 8 : 4;
+}
+
+plait_dtype kw_field_dtype(const kw_constant *packed)
+{
+    if (packed->layout == KW_FIELD_SCALES)
+        return PLAIT_F32;
+    return packed->layout == KW_FIELDS && kw_field_bits(packed->tensor) == 4 ? PLAIT_U16
+                                                                             : PLAIT_I32;
+}
+
+kw_value kw_packed_fields(kw_writer *kw, const plait_tensor *weights, kw_layout layout,
+                          kw_index line, kw_index column, int lanes)
+{
+    const kw_constant packed = { weights, .columns = (size_t)weights->dim[0], .layout = layout };
+    return load(kw, view_of_packed(packed, kw_field_dtype(&packed)),
+                packed_at(kw, packed.columns, line, column), lanes);
+}
+
+kw_value kw_packed_fragments(kw_writer *kw, const plait_tensor *weights, kw_index at, int lanes)
+{
+    const kw_constant packed = { weights, .columns = (size_t)weights->dim[0],
+                                 .layout = KW_FRAGMENTS };
+    return load(kw, view_of_constant(packed, PLAIT_I32, 0), kw_scale(at, KW_QUAD), lanes);
+}
+
+kw_value kw_load_half_pairs(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    const buffer_view pairs = view_of_tensor(tensor, PLAIT_I32, plait_element_count(tensor) / 2);
+    return load(kw, pairs, kw_scale(kw_quotient(kw, at, KW_FRAGMENT_RUN), KW_QUAD), lanes);
 }
 
 const char *kw_scratch(kw_writer *kw, size_t bytes)

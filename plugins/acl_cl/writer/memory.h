@@ -44,6 +44,21 @@ kw_value kw_packed_words(kw_writer *kw, const plait_tensor *weights, size_t colu
 /* One more line follows those: the sum of each column's weights, less their zero point. */
 kw_value kw_packed_sums(kw_writer *kw, const plait_tensor *weights, size_t columns, kw_index column,
                         int lanes);
+/* The same for the fields of common/weight_fields.h. A line holds four depths of each column in an
+ * integer, the first in its lowest bits; or else each group's scale, or its zero. */
+kw_value kw_packed_fields(kw_writer *kw, const plait_tensor *weights, kw_layout layout,
+                          kw_index line, kw_index column, int lanes);
+int kw_field_bits(const plait_tensor *weights);
+plait_dtype kw_field_dtype(const kw_constant *packed);
+
+/* A fragment is the weights, in half precision, that a warp takes for one step along the depth.
+ * Each work-item takes a run of depths from the left operand, in two halves. */
+enum { KW_FRAGMENT_COLUMNS = 16, KW_FRAGMENT_DEPTH = 32, KW_FRAGMENT_RUN = 8 };
+/* `at` counts quads of pairs: by columns, then by step, by half and by work-item. */
+kw_value kw_packed_fragments(kw_writer *kw, const plait_tensor *weights, kw_index at, int lanes);
+/* A run of a tensor that is stored as halves, as a quad of pairs. `at` is a multiple of the run. */
+kw_value kw_load_half_pairs(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
+
 size_t kw_packed_lines(const kw_constant *packed);
 
 /* A `global volatile char *` to memory that is this launch's own, and holds nothing at first. */

@@ -22,17 +22,81 @@ bool kw_computes_quads(kw_granularity granularity, const plait_tensor *tensor)
                                            tensor->dim[tensor->rank - 1] % KW_QUAD == 0);
 }
 
+void kw_hold(kw_writer *kw, kw_held *held)
+{
+    held->next = kw->held;
+    kw->held = held;
+}
+
+static const kw_held *find_held(const kw_writer *kw, const plait_tensor *tensor)
+{
+    const kw_held *held = kw->held;
+    while (held && held->tensor != tensor)
+        held = held->next;
+    return held;
+}
+
+static bool is_computed_here(const kw_writer *kw, const kw_source *source)
+{
+    return source->formula && (source->group == KW_INLINED || source->group == kw->group);
+}
+
+/* In a buffer of its own. */
 static bool is_in_memory(const kw_writer *kw, const plait_tensor *tensor)
 {
     const kw_source *source = &kw->context->sources[tensor->index];
-    return !source->formula || (source->group != KW_INLINED && source->group != kw->group);
+    return !is_computed_here(kw, source) && !source->home.tensor && !find_held(kw, tensor);
+}
+
+bool kw_is_stored_as_halves(const kw_writer *kw, const plait_tensor *tensor)
+{
+    return is_in_memory(kw, tensor) && kw->context->sources[tensor->index].half;
+}
+
+static kw_index place_in_home(kw_writer *kw, kw_home home, kw_index at)
+{
+    if (home.length == home.stride)
+        return at;
+    const kw_index column = kw_split(kw, &at, home.length);
+    return kw_join(kw, at, home.stride, kw_shift(column, (int64_t)home.column));
+}
+
+/* The kernel may be writing another part of the same buffer, so that cannot be an image. */
+kw_value kw_load_from_home(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
+{
+    const kw_home home = kw->context->sources[tensor->index].home;
+    if (lanes == KW_QUAD && !kw_is_multiple(at, KW_QUAD))
+        return read_each_lane(kw, tensor, at, 1);
+    const bool reads_images = kw->reads_images;
+    kw->reads_images = false;
+    const kw_value value = kw_load(kw, home.tensor, place_in_home(kw, home, at), lanes);
+    kw->reads_images = reads_images;
+    return value;
+}
+
+static void deliver(kw_writer *kw, const plait_tensor *tensor, kw_index at, kw_value value)
+{
+    const kw_home home = kw->context->sources[tensor->index].home;
+    const kw_held *held = find_held(kw, tensor);
+    if (held && held->write)
+        held->write(kw, held, at, value);
+    else if (!home.tensor)
+        kw_store(kw, tensor, at, value);
+    else if (value.lanes == 1 || kw_is_multiple(at, KW_QUAD))
+        kw_store(kw, home.tensor, place_in_home(kw, home, at), value);
+    else
+        for (int lane = 0; lane < KW_QUAD; lane++)
+            deliver(kw, tensor, kw_shift(at, lane), kw_lane(kw, value, lane));
 }
 
 static kw_value produce(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes)
 {
     const kw_source *source = &kw->context->sources[tensor->index];
-    if (is_in_memory(kw, tensor))
-        return kw_load(kw, tensor, at, lanes);
+    const kw_held *held = find_held(kw, tensor);
+    if (held && source->group != kw->group)
+        return held->read(kw, held, at, lanes);
+    if (!is_computed_here(kw, source))
+        return (source->home.tensor ? kw_load_from_home : kw_load)(kw, tensor, at, lanes);
     const bool aligned = source->granularity == KW_ANY_QUADS || kw_is_multiple(at, KW_QUAD);
     if (lanes == KW_QUAD && !(aligned && kw_computes_quads(source->granularity, tensor)))
         return read_each_lane(kw, tensor, at, 1);
@@ -155,7 +219,7 @@ kw_value kw_sample(kw_writer *kw, const plait_tensor *tensor, kw_sampler sampler
 static void emit_formulas(kw_writer *kw, kw_index at, int lanes)
 {
     for (size_t i = 0; i < kw->stored_count; i++)
-        kw_store(kw, kw->stored[i], at, kw_read(kw, kw->stored[i], at, lanes));
+        deliver(kw, kw->stored[i], at, kw_read(kw, kw->stored[i], at, lanes));
 }
 
 void kw_emit(kw_writer *kw, const plait_tensor *result, kw_index at, kw_value value)

@@ -32,6 +32,13 @@ bool kw_computes_quads(kw_granularity granularity, const plait_tensor *tensor);
 
 enum { KW_NO_GROUP = -1, KW_INLINED = -2 };
 
+/* The place of a tensor that is stored as part of a concatenation: each of its rows of `length`
+ * elements begins at `column` in a row of `stride`. */
+typedef struct kw_home {
+    const plait_tensor *tensor; /* NULL for any other. */
+    size_t column, length, stride;
+} kw_home;
+
 /* Where a tensor comes from. */
 typedef struct kw_source {
     const plait_node *node; /* NULL for inputs, variables and constants. */
@@ -40,12 +47,28 @@ typedef struct kw_source {
     kw_granularity granularity;
     int32_t group; /* The group that computes it, or KW_INLINED for whichever reads it. */
     bool half;
+    kw_home home;
+    bool is_only_joined; /* It has a home, and no reader but that concatenation. */
 } kw_source;
+
+/* A tensor that a kernel has at hand, whichever group computes it. */
+typedef struct kw_held kw_held;
+struct kw_held {
+    const plait_tensor *tensor;
+    kw_value (*read)(kw_writer *kw, const kw_held *held, kw_index at, int lanes);
+    /* Optional. It takes the place of storing the tensor. */
+    void (*write)(kw_writer *kw, const kw_held *held, kw_index at, kw_value value);
+    const kw_held *next;
+};
+/* `held` must last until kw_finish. */
+void kw_hold(kw_writer *kw, kw_held *held);
 
 typedef kw_value kw_reader(kw_writer *kw, const plait_tensor *tensor, kw_index at, int lanes);
 kw_reader kw_read;
 /* A float32 tensor as KW_HALF, and an 8-bit one with a word in each lane. */
 kw_reader kw_read_halves, kw_read_words;
+kw_reader kw_load_from_home;
+bool kw_is_stored_as_halves(const kw_writer *kw, const plait_tensor *tensor);
 /* The low bytes of a quad of integers. */
 kw_value kw_word_of(kw_writer *kw, kw_value quad);
 /* The lanes lie `stride` elements apart, and may go backwards or stand still. */

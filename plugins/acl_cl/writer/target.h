@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The work-items that execute one of NVIDIA's matrix instructions together. */
+enum { KW_WARP = 32 };
+
 /* One compute unit. */
 typedef struct kw_unit {
     size_t bundle_items, bundles_per_cycle; /* Work-items that issue together; how many bundles. */
@@ -42,6 +45,7 @@ typedef struct kw_features {
     /* $2 plus the dot product of the signed bytes of $0 and $1, as for kw_apply; or NULL. */
     const char *dot;
     bool halves, longs, doubles;
+    bool fragments;      /* NVIDIA's matrix instructions. */
     bool fma;            /* It is one instruction. Emulated, it is hundreds. */
     bool exact_division; /* Of floats. */
     bool quick_mad24;    /* It beats a 32-bit multiplication. */

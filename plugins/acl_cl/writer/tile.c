@@ -29,9 +29,17 @@ kw_tile kw_scalar_sums(kw_writer *kw, kw_type type, size_t rows)
 
 kw_tile kw_local_memory(kw_writer *kw, kw_type type, int lanes, size_t count)
 {
-    const kw_tile tile = { type, lanes, 1, count, kw_new_name(kw, "shared"), kw_fixed(0) };
-    kw_declare(kw, "local %s %s[%zu];", kw_type_name(type, lanes), tile.name, count);
-    return tile;
+    return kw_local_matrix(kw, type, lanes, 1, count);
+}
+
+kw_tile kw_local_matrix(kw_writer *kw, kw_type type, int lanes, size_t rows, size_t columns)
+{
+    const char *name = kw_format(kw, "local%zu", kw->local_count++);
+    if (kw->local_count > kw->declared_local_count) {
+        kw_declare(kw, "local %s %s[%zu];", kw_type_name(type, lanes), name, rows * columns);
+        kw->declared_local_count++;
+    }
+    return (kw_tile){ type, lanes, rows, columns, name, kw_fixed(0) };
 }
 
 kw_tile kw_view(kw_tile memory, kw_index origin, size_t rows, size_t columns)
@@ -43,6 +51,38 @@ kw_value kw_item(kw_writer *kw, kw_tile tile, kw_index row, kw_index column)
 {
     const kw_index at = kw_add(kw, tile.origin, kw_join(kw, row, tile.columns, column));
     return (kw_value){ tile.type, tile.lanes, kw_format(kw, "%s[%s]", tile.name, kw_text(kw, at)) };
+}
+
+static kw_value combine(kw_writer *kw, kw_tile tile, kw_index first, size_t count, size_t stride,
+                        const char *formula)
+{
+    enum { UNROLL = 16 };
+    const kw_value total = kw_mutable(kw, kw_item(kw, tile, kw_fixed(0), first), tile.lanes);
+    if (count == 1)
+        return total;
+    const kw_index next = kw_shift(kw_for(kw, count - 1, UNROLL), 1);
+    const kw_value item = kw_item(kw, tile, kw_fixed(0), kw_join(kw, next, stride, first));
+    kw_assign(kw, total, KW_APPLY(kw, tile.type, formula, total, item));
+    kw_end(kw);
+    return total;
+}
+
+kw_value kw_combine_row(kw_writer *kw, kw_tile tile, kw_index row, const char *formula)
+{
+    return combine(kw, tile, kw_scale(row, (int64_t)tile.columns), tile.columns, 1, formula);
+}
+
+kw_value kw_combine_column(kw_writer *kw, kw_tile tile, kw_index column, const char *formula)
+{
+    return combine(kw, tile, column, tile.rows, tile.columns, formula);
+}
+
+kw_value kw_combine_lanes(kw_writer *kw, kw_value value, const char *formula)
+{
+    kw_value total = kw_lane(kw, value, 0);
+    for (int lane = 1; lane < value.lanes; lane++)
+        total = KW_APPLY(kw, value.type, formula, total, kw_lane(kw, value, lane));
+    return total;
 }
 
 static void add_outer_product(kw_writer *kw, kw_tile sums, kw_tile left, int lane, kw_operand right)

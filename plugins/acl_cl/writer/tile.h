@@ -25,11 +25,17 @@ kw_tile kw_scalar_sums(kw_writer *kw, kw_type type, size_t rows);
 
 /* One row of values that the work-group shares, not cleared. */
 kw_tile kw_local_memory(kw_writer *kw, kw_type type, int lanes, size_t count);
+kw_tile kw_local_matrix(kw_writer *kw, kw_type type, int lanes, size_t rows, size_t columns);
 /* Part of the same memory as a matrix. */
 kw_tile kw_view(kw_tile memory, kw_index origin, size_t rows, size_t columns);
 
 /* Usable both as an operand and as the target of kw_assign. */
 kw_value kw_item(kw_writer *kw, kw_tile tile, kw_index row, kw_index column);
+
+/* Each combines some items by a formula of $0 and $1. */
+kw_value kw_combine_row(kw_writer *kw, kw_tile tile, kw_index row, const char *formula);
+kw_value kw_combine_column(kw_writer *kw, kw_tile tile, kw_index column, const char *formula);
+kw_value kw_combine_lanes(kw_writer *kw, kw_value value, const char *formula);
 
 /* Gives the quad at a row and column of an operand of kw_tile_product. */
 typedef struct kw_operand {

@@ -13,6 +13,15 @@
 
 #define KW_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
+/* How a matrix is packed, if not as kw_packed_quad or kw_packed_words describes. */
+typedef enum kw_layout {
+    KW_LINES,
+    KW_FRAGMENTS,
+    KW_FIELDS,
+    KW_FIELD_SCALES,
+    KW_FIELD_ZEROS
+} kw_layout;
+
 /* Read-only data that a kernel needs on the device: a constant tensor, or else a table. */
 typedef struct kw_constant {
     const plait_tensor *tensor;
@@ -21,6 +30,7 @@ typedef struct kw_constant {
     size_t columns; /* If not 0, the tensor is packed as kw_packed_quad describes. */
     const void *table;
     size_t table_bytes;
+    kw_layout layout;
 } kw_constant;
 
 /* A session's kernels share one fault flag and one scratch buffer. */
@@ -86,6 +96,10 @@ typedef struct kw_writer {
     size_t stored_count;
     const plait_tensor *workspace; /* Floats in memory for the group's own use, or NULL. */
     bool reads_images;             /* While it is set, loads go through images where they can. */
+
+    const struct kw_held *held; /* A list of the tensors that it keeps out of global memory. */
+    /* Arrays of local memory. Lowering the count makes the same calls give the same arrays. */
+    size_t local_count, declared_local_count;
 
     arena *lasting; /* Owns the finished kernel. */
     arena scratch;

@@ -8,6 +8,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 test_driver driver;
 
@@ -30,6 +32,13 @@ static void *count(void *object)
     return object;
 }
 
+static void count_copy(size_t bytes)
+{
+    driver.copies++;
+    driver.copied_bytes += bytes;
+    driver.largest_copy = bytes > driver.largest_copy ? bytes : driver.largest_copy;
+}
+
 /* Each takes a function's parameters, and then their names. */
 #define CALL(name, parameters, ...)                                     \
     cl_int name parameters                                              \
@@ -39,7 +48,7 @@ static void *count(void *object)
 #define COPY(name, parameters, ...)                                     \
     cl_int name parameters                                              \
     {                                                                   \
-        driver.copies++;                                                \
+        count_copy(e);                                                  \
         return fails() ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__); \
     }
 #define CREATE_OR_REFUSE(name, ...) \
@@ -226,10 +235,48 @@ static cl_int replay(cl_command_queue queue, const recording *played)
     return code;
 }
 
+enum { IMPORT_TYPE_ARM = 0x40B2, IMPORT_TYPE_DMA_BUF_ARM = 0x40B4, HANDLE_DMA_BUF_KHR = 0x2067 };
+
+static cl_mem import_file(cl_context context, int descriptor, size_t bytes, cl_int *code)
+{
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapped == MAP_FAILED)
+        return refuse(code, CL_INVALID_VALUE);
+    return clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, mapped, code);
+}
+
+/* It takes over the descriptor. */
+__attribute__((visibility("default"))) cl_mem
+clCreateBufferWithProperties(cl_context context, const cl_ulong *properties, cl_mem_flags flags,
+                             size_t bytes, void *host, cl_int *code);
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *properties,
+                                    cl_mem_flags flags, size_t bytes, void *host, cl_int *code)
+{
+    if (properties[0] != HANDLE_DMA_BUF_KHR || properties[2] || flags != CL_MEM_READ_WRITE || host)
+        return refuse(code, CL_INVALID_PROPERTY);
+    cl_mem made = import_file(context, (int)properties[1], bytes, code);
+    (void)close((int)properties[1]);
+    return made;
+}
+
+static cl_int acquire(void)
+{
+    driver.acquired++;
+    return CL_SUCCESS;
+}
+
+static cl_int give_up(void)
+{
+    driver.given_up++;
+    return CL_SUCCESS;
+}
+
 /* A CPU's driver works in the very memory that it is given. */
 static cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t *properties,
                             void *memory, size_t bytes, cl_int *code)
 {
+    if (properties && properties[0] == IMPORT_TYPE_ARM && properties[1] == IMPORT_TYPE_DMA_BUF_ARM)
+        return import_file(context, *(int *)memory, bytes, code);
     if (properties)
         return refuse(code, CL_INVALID_PROPERTY);
     driver.imports++;
@@ -242,9 +289,13 @@ void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const ch
         const char *name;
         void *function;
     } own[] = {
-        { "clNewRecordingQCOM", new_recording },         { "clEndRecordingQCOM", end_recording },
-        { "clReleaseRecordingQCOM", release_recording }, { "clEnqueueRecordingQCOM", replay },
+        { "clNewRecordingQCOM", new_recording },
+        { "clEndRecordingQCOM", end_recording },
+        { "clReleaseRecordingQCOM", release_recording },
+        { "clEnqueueRecordingQCOM", replay },
         { "clImportMemoryARM", import_memory },
+        { "clEnqueueAcquireExternalMemObjectsKHR", acquire },
+        { "clEnqueueReleaseExternalMemObjectsKHR", give_up },
     };
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
         if (!strcmp(own[i].name, name))
@@ -265,6 +316,11 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint devices, const 
 cl_int clRetainMemObject(cl_mem buffer)
 {
     return fails() ? CL_OUT_OF_RESOURCES : REAL(clRetainMemObject)(count(buffer));
+}
+
+cl_int clRetainContext(cl_context context)
+{
+    return fails() ? CL_OUT_OF_RESOURCES : REAL(clRetainContext)(count(context));
 }
 
 cl_int clRetainProgram(cl_program program)

@@ -24,6 +24,8 @@ typedef struct test_driver {
     int launches, flushes, copies, replays, imports;
     int launches_before_flush; /* The first. */
     unsigned most_arguments;
+    size_t copied_bytes, largest_copy; /* Between the host and the device. */
+    int acquired, given_up;            /* It imports a file as it would a dma-buf. */
 } test_driver;
 
 extern test_driver driver;

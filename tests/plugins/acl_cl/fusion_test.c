@@ -112,6 +112,118 @@ static void large_pools(plait_graph *graph)
             graph, APPLY(graph, PLAIT_OP_NEG, NULL, REAL, APPLY(graph, pools[i], &attrs, REAL, x)));
 }
 
+static int32_t integers(plait_graph *graph, const int32_t *values, size_t count)
+{
+    return plait_graph_constant(graph, TENSOR(PLAIT_I32, SHAPE((int32_t)count)), values);
+}
+
+static int32_t excited(plait_graph *graph, bool shows_mean)
+{
+    const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(2, 5, 7, 24)));
+    const int32_t mean = APPLY(graph, PLAIT_OP_MEAN, &(plait_attrs){ .keep_dims = true }, REAL, x,
+                               integers(graph, LIST(int32_t, 1, 2)));
+    const int32_t hidden = convolve(graph, mean, 24, 6, 1, 1);
+    if (shows_mean)
+        plait_graph_output(graph, mean);
+    return APPLY(graph, PLAIT_OP_LOGISTIC, NULL, REAL, convolve(graph, hidden, 6, 24, 1, 1));
+}
+
+static void excitation(plait_graph *graph)
+{
+    plait_graph_output(graph, excited(graph, false));
+}
+
+static void excitation_with_a_watched_mean(plait_graph *graph)
+{
+    plait_graph_output(graph, excited(graph, true));
+}
+
+enum { TOKENS = 11, WIDTH = 32 };
+
+static int32_t tokens(plait_graph *graph)
+{
+    return plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(1, TOKENS, WIDTH)));
+}
+
+static int32_t norm(plait_graph *graph, plait_op op, int32_t x)
+{
+    return APPLY(graph, op, &(plait_attrs){ .epsilon = 1e-5F }, REAL, x,
+                 random_constant(graph, TENSOR(PLAIT_F32, SHAPE(WIDTH))));
+}
+
+static int32_t dense(plait_graph *graph, int32_t x, int32_t units)
+{
+    return APPLY(graph, PLAIT_OP_FULLY_CONNECTED, &(plait_attrs){ .keep_dims = true }, REAL, x,
+                 random_constant(graph, TENSOR(PLAIT_F32, SHAPE(units, WIDTH))));
+}
+
+static void attention_layer(plait_graph *graph)
+{
+    const int32_t x = norm(graph, PLAIT_OP_LAYER_NORM,
+                           APPLY(graph, PLAIT_OP_ADD, NULL, REAL, tokens(graph), tokens(graph)));
+    const int32_t q = dense(graph, x, 12), k = dense(graph, x, 12), v = dense(graph, x, WIDTH);
+    const int32_t scores =
+        APPLY(graph, PLAIT_OP_BATCH_MATMUL, &(plait_attrs){ .adjoint_y = true }, REAL, q, k);
+    const int32_t weights =
+        APPLY(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, REAL, scores);
+    const int32_t mixed = APPLY(graph, PLAIT_OP_BATCH_MATMUL, NULL, REAL, weights, v);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_ADD, NULL, REAL, x, mixed));
+}
+
+/* The gate's results are not ready while its sibling runs. */
+static void gated_layer(plait_graph *graph)
+{
+    const int32_t x = tokens(graph), gate = dense(graph, x, 9);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_MUL, NULL, REAL, gate, dense(graph, x, 9)));
+}
+
+/* Other work-groups would be writing the rows that the epilogue reads. */
+static void norm_read_backwards(plait_graph *graph)
+{
+    const int32_t x = norm(graph, PLAIT_OP_RMS_NORM, tokens(graph));
+    const int32_t backwards =
+        APPLY(graph, PLAIT_OP_REVERSE_V2, NULL, REAL, x, integers(graph, LIST(int32_t, 1)));
+    plait_graph_output(graph,
+                       APPLY(graph, PLAIT_OP_ADD, NULL, REAL, dense(graph, x, WIDTH), backwards));
+}
+
+static int32_t int4_matrix(plait_graph *graph, int32_t block)
+{
+    enum { ROWS = 10 };
+    uint8_t nibbles[ROWS * WIDTH / 2];
+    float scales[ROWS * WIDTH];
+    const int32_t zeros[ROWS * WIDTH] = { 0 };
+    for (size_t i = 0; i < sizeof nibbles; i++) {
+        nibbles[i] = (uint8_t)(i * 89);
+        scales[i] = 0.02F + (float)(i % 7) / 100;
+    }
+    const plait_quant quant = { block ? (size_t)(ROWS * WIDTH / block) : ROWS, scales, zeros, 0,
+                                block };
+    return plait_graph_constant(graph, TENSOR(PLAIT_I4, SHAPE(ROWS, WIDTH), .quant = quant),
+                                nibbles);
+}
+
+/* The embedding is tied to the last layer. */
+static void tied_int4(plait_graph *graph, int32_t block)
+{
+    const int32_t table = int4_matrix(graph, block);
+    const int32_t picked = APPLY(graph, PLAIT_OP_ARG_MAX, NULL, TENSOR(PLAIT_I32),
+                                 plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(3, 10))),
+                                 integers(graph, LIST(int32_t, 1)));
+    const int32_t x = APPLY(graph, PLAIT_OP_EMBEDDING_LOOKUP, NULL, REAL, picked, table);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_FULLY_CONNECTED, NULL, REAL, x, table));
+}
+
+static void int4_by_rows(plait_graph *graph)
+{
+    tied_int4(graph, 0);
+}
+
+static void int4_by_blocks(plait_graph *graph)
+{
+    tied_int4(graph, 16);
+}
+
 static const struct fusion_case {
     const char *why;
     network *build;
@@ -131,6 +243,14 @@ static const struct fusion_case {
       LARGE_GPU " acl_cl.fusion=block", 2, 2 },
     { "an empty batch needs no kernel", no_images, LARGE_GPU, 1, 1 },
     { "more operands than a kernel has arguments", long_chain, "", 12, 2 },
+    { "squeeze and excite", excitation, LARGE_GPU, 1, 1 },
+    { "not with a mean that is an output", excitation_with_a_watched_mean, SMALL_GPU, 2, 2 },
+    { "a residual, a norm and three projections; then attention", attention_layer, LARGE_GPU, 2,
+      2 },
+    { "siblings do not read each other", gated_layer, SMALL_GPU, 2, 2 },
+    { "nor a product the norm that it holds", norm_read_backwards, LARGE_GPU, 2, 2 },
+    { "int4 with a scale for each row", int4_by_rows, LARGE_GPU, 3, 3 },
+    { "int4 with a scale for each block", int4_by_blocks, SMALL_GPU, 3, 3 },
     { "tilings for a large device", three_shapes, LARGE_GPU, 3, 3 },
     { "tilings within small limits", three_shapes, SMALL_GPU, 3, 3 },
 };
@@ -167,6 +287,60 @@ START_TEST(winograd_is_used_where_it_pays)
     ASSERT_OK(try_network(deep_convolution, c->settings, &session, &err));
     ck_assert_msg(kernel_count(session) == c->kernels, "%s", c->why);
     assert_matches_reference(deep_convolution, session, 3e-4F);
+    plait_session_free(session);
+}
+END_TEST
+
+enum { DENSE_LAYERS = 40 };
+
+/* Errors would otherwise grow from layer to layer. */
+static int32_t damped(plait_graph *graph, int32_t x, int32_t channels)
+{
+    return APPLY(graph, PLAIT_OP_MUL, NULL, REAL, convolve(graph, x, channels, 8, 1, 1),
+                 plait_graph_constant(graph, REAL, &(float){ 0.1F }));
+}
+
+/* Each layer reads all before it, by a join of them all or of the last join and the last layer. */
+static void dense_block(plait_graph *graph, bool nests)
+{
+    const plait_attrs attrs = { .axis = 3 };
+    int32_t parts[DENSE_LAYERS + 1] = { convolve(graph, image(graph, 3, 4), 4, 8, 1, 1) };
+    int32_t all = parts[0];
+    for (int32_t i = 1; i <= DENSE_LAYERS; i++) {
+        parts[i] = APPLY(graph, PLAIT_OP_TANH, NULL, REAL, damped(graph, all, 8 * i));
+        all = nests
+                  ? APPLY(graph, PLAIT_OP_CONCATENATION, &attrs, REAL, all, parts[i])
+                  : graph_apply(graph, PLAIT_OP_CONCATENATION, &attrs, REAL, parts, (size_t)i + 1);
+    }
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_NEG, NULL, REAL, all));
+}
+
+static void flat_dense_block(plait_graph *graph)
+{
+    dense_block(graph, false);
+}
+
+static void nested_dense_block(plait_graph *graph)
+{
+    dense_block(graph, true);
+}
+
+static network *const dense_blocks[] = { flat_dense_block, nested_dense_block };
+
+START_TEST(like_layers_share_kernels_and_join_in_place)
+{
+    plait_session *session =
+        open_network(dense_blocks[_i], ON_ACL_CL "acl_cl.family=desktop acl_cl.work_group_size=1");
+    const char *plan = plan_of(session);
+    int functions = 0;
+    for (int i = 0; i <= DENSE_LAYERS; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "void CONV_2D_%d(", i);
+        functions += strstr(plan, name) != NULL;
+    }
+    ck_assert_int_eq(kernel_count(session), DENSE_LAYERS + 2);
+    ck_assert_int_le(functions, DENSE_LAYERS / 4);
+    assert_matches_reference(dense_blocks[_i], session, 2e-5F);
     plait_session_free(session);
 }
 END_TEST
@@ -220,6 +394,7 @@ Suite *test_suite(void)
         return NULL;
     ADD_TABLE_TEST(suite, fuses_and_matches_the_reference, cases);
     ADD_TABLE_TEST(suite, winograd_is_used_where_it_pays, winograd_cases);
+    ADD_TABLE_TEST(suite, like_layers_share_kernels_and_join_in_place, dense_blocks);
     ADD_TEST(suite, teams_share_large_windows);
     ADD_TEST(suite, half_precision_stores_halves_and_sums_floats);
     ADD_TEST(suite, names_stay_out_of_kernels);
