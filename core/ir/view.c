@@ -44,7 +44,7 @@ bool view_of_constant(const plait_tensor *tensor, plait_view *view)
     return stored->dtype == tensor->dtype || dtype_is_float(stored->dtype);
 }
 
-plait_view view_merged(const plait_view *view)
+plait_view view_simplest(const plait_view *view)
 {
     plait_view merged = { view->dtype, 0, { 1 }, { 1 }, view->offset };
     for (int32_t axis = 0; axis < view->rank; axis++) {

@@ -20,7 +20,7 @@ plait_view view_dense(plait_dtype dtype, int32_t rank, const int32_t *dim);
 /* A view with the constant tensor's own axes, if its storage has one. */
 bool view_of_constant(const plait_tensor *tensor, plait_view *view);
 /* The same elements in the same order, with as few axes as possible, but at least one. */
-plait_view view_merged(const plait_view *view);
+plait_view view_simplest(const plait_view *view);
 /* Copies `count` elements from `first` on, in the row-major order of a merged view. */
 void view_gather(const plait_view *view, const void *data, size_t first, size_t count, void *to);
 

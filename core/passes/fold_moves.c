@@ -61,7 +61,7 @@ static plait_status fold_rearrangement(draft *self, draft_node *node, arena *poo
     if (!view_of_constant(x, &view))
         return PLAIT_OK;
     (node->node.op == PLAIT_OP_TRANSPOSE ? transpose_view : slice_view)(&node->node, &view);
-    view = view_merged(&view);
+    view = view_simplest(&view);
     if (view.dtype != y->dtype ||
         (y->dtype == PLAIT_F32 && plait_tensor_bytes(y) > MAX_COPIED_FLOAT_BYTES))
         return keep_as_view(self, node, &view, pool, err);
