@@ -109,6 +109,11 @@ size_t system_cache_bytes(int level)
     return number_named("hw.perflevel0.l2cachesize") / MAX(sharers, 1);
 }
 
+bool system_permits_amx(void)
+{
+    return false;
+}
+
 bool system_has(arm_feature feature)
 {
     static const char *const names[] = {

@@ -121,6 +121,16 @@ size_t system_cache_bytes(int level)
 #endif
 }
 
+bool system_permits_amx(void)
+{
+#ifdef __x86_64__
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    return syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
+    return false;
+#endif
+}
+
 bool system_has(arm_feature feature)
 {
 #if defined(__aarch64__)

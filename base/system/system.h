@@ -43,6 +43,8 @@ size_t system_cache_bytes(int level);
 
 typedef enum arm_feature { ARM_NEON, ARM_FP16, ARM_DOTPROD, ARM_I8MM } arm_feature;
 bool system_has(arm_feature feature);
+/* Asks leave for the whole process to use Intel's matrix registers, which enlarge signal frames. */
+bool system_permits_amx(void);
 
 /* Memory. */
 

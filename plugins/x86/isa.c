@@ -1,5 +1,7 @@
 /* Choosing among the instruction sets of x86-64. This file is built for the baseline. */
 #include "simd/isa.h"
+#include "base/system/system.h"
+#include "x86/amx/products.h"
 #include "x86/depthwise_dots.h"
 
 #include <cpuid.h>
@@ -14,6 +16,7 @@ extern const depthwise_dot_ukernels depthwise_dots_avxvnni, depthwise_dots_avx51
 extern const struct conv_method depthwise_by_dots;
 extern const struct lowbit_dot_ukernels lowbit_dot_avxvnni, lowbit_dot_avx512vnni;
 
+enum { AVX2, AVXVNNI, AVX512, AVX512VNNI, AMX };
 static const cpu_isa sets[] = {
     { "avx2", 8, NULL, CPU_UKERNELS(avx2), NULL, NULL, narrow_f32_avx2,
       .sparse = &gemm_sparse_avx2 },
@@ -25,6 +28,9 @@ static const cpu_isa sets[] = {
     { "avx512vnni", 16, &sets[0], CPU_UKERNELS(avx512), &gemm_i8_avx512vnni, NULL,
       narrow_f32_avx512, narrow_i8_avx512vnni, &depthwise_dots_avx512vnni, &lowbit_dot_avx512vnni,
       &depthwise_by_dots, &gemm_sparse_avx512 },
+    { "amx", 16, &sets[0], CPU_UKERNELS(avx512), &gemm_i8_avx512vnni, NULL, narrow_f32_avx512,
+      narrow_i8_avx512vnni, &depthwise_dots_avx512vnni, &lowbit_dot_avx512vnni, &depthwise_by_dots,
+      &gemm_sparse_avx512, .on_matrix_unit = amx_plan },
 };
 
 /* Asked of the CPU itself, since not every compiler's builtin knows this feature. */
@@ -34,21 +40,29 @@ static bool has_avxvnni(void)
     return __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
 }
 
+static bool has_amx(void)
+{
+    enum { TILES_AND_INT8 = 3 << 24 };
+    unsigned a, b, c, d = 0;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & TILES_AND_INT8) == TILES_AND_INT8 &&
+           system_permits_amx();
+}
+
 static bool is_present(size_t index)
 {
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                       __builtin_cpu_supports("bmi2");
-    if (index < 2)
-        return avx2 && (index == 0 || has_avxvnni());
+    if (index < AVX512)
+        return avx2 && (index == AVX2 || has_avxvnni());
     return avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512vl") &&
-           (index == 2 || __builtin_cpu_supports("avx512vnni"));
+           (index == AVX512 || __builtin_cpu_supports("avx512vnni")) && (index < AMX || has_amx());
 }
 
 const cpu_family cpu_family_here = { sets,
                                      COUNT_OF(sets),
                                      is_present,
-                                     "avx2, avxvnni, avx512 or avx512vnni",
+                                     "avx2, avxvnni, avx512, avx512vnni or amx",
                                      "this CPU lacks AVX2 and FMA",
                                      3e9,
                                      &cpu_costs_x86 };

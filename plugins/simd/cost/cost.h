@@ -39,6 +39,9 @@
     X(pruned_vector,        0.55,     0.5,      1.5)      /* Of rows, times one weight. */ \
     X(pruned_column,        12,       10,       10) \
     X(pruned_move,          2,        1,        2.5)      /* Transposing one vector. */ \
+    X(amx_step,             2.2,      0,        0)        /* 16 units of one row and one vector. */ \
+    X(amx_epilogue,         4.5,      0,        0) \
+    X(amx_start,            4000,     0,        0) \
     X(dot_vector,           1.5,      1.5,      1.5)      /* Of a dot product of floats. */ \
     X(dot_result,           15,       15,       15) \
     X(dot_i16_result,       50,       50,       50) \

@@ -23,7 +23,7 @@ static bool multiplies_bytes(const matmul_operands *o)
 static bool suits_nonzero(const gemm_ukernels *ukernels, const matmul_operands *o,
                           const matmul_request *r)
 {
-    if (!ukernels || !r->sparse_a || o->math == MATMUL_F32 || !multiplies_bytes(o))
+    if (!ukernels || !r->sparse_a || !multiplies_bytes(o))
         return false;
     const bool lowest =
         o->a->dtype == PLAIT_F32 ? o->asymmetric : cpu_form_of(o->a, PLAIT_I8).zero == INT8_MIN;
@@ -61,50 +61,64 @@ static gemm_plan plan_on(const cpu_builder *builder, const cpu_isa *isa, const m
                         r->depth);
 }
 
-/* Half-width vectors serve columns that fit one, unless they would lose the dot product. Narrow
- * tiles use the widest, whatever the columns. */
-static gemm_plan choose_plan(const cpu_builder *builder, const matmul_operands *o,
-                             const matmul_request *r)
+static gemm_plan cheaper(gemm_plan usual, gemm_plan other, size_t m)
 {
-    const cpu_isa *widest = builder->isa;
-    if (r->kept.total) {
-        const cpu_isa *isa = cpu_isa_for(widest, MIN(r->n, r->depth));
-        const gemm_plan pruned = gemm_plan_pruned(builder->device, isa, r->n, r->depth, r->kept);
-        const gemm_plan dense = plan_on(builder, isa, o, r);
-        if (MIN(r->n, r->depth) >= isa->lanes &&
-            gemm_cycles(&pruned, r->m) < gemm_cycles(&dense, r->m))
-            return pruned;
-    }
-    const bool dots = choose_ukernels(widest, o, r) == widest->gemm_i8;
-    gemm_plan plan = plan_on(builder, dots ? widest : cpu_isa_for(widest, 2 * r->n - 1), o, r);
-    if (o->long_sums) {
-        plan.loops = &gemm_long_sums;
-        return plan;
-    }
-    if (r->sparse_a && plan.ukernels->b_dtype == PLAIT_F32 && r->m >= LEAST_SPARSE_ROWS)
-        gemm_expect_zeros(builder->device, &plan);
-    if (suits_nonzero(widest->gemm_i8_nonzero, o, r)) {
-        const gemm_plan nonzero = gemm_plan_of(builder->device, widest, widest->gemm_i8_nonzero,
-                                               r->m, r->n, r->segments, r->depth);
-        if (gemm_cycles(&nonzero, r->m) < gemm_cycles(&plan, r->m))
-            return nonzero;
-    }
+    return gemm_cycles(&other, m) < gemm_cycles(&usual, m) ? other : usual;
+}
 
-    const gemm_narrow *tiles = o->math == MATMUL_F32 ? widest->narrow_f32 : NULL;
-    if (dots && o->math == MATMUL_QUANTISED && !o->b_has_zero)
-        tiles = widest->narrow_i8;
+static gemm_plan or_narrow(gemm_plan plan, const cpu_builder *builder, const gemm_narrow *tiles,
+                           const matmul_operands *o, const matmul_request *r)
+{
     if (!tiles || !r->dense_c)
         return plan;
-    gemm_plan narrow = plan_on(builder, widest, o, r);
-    const bool pays = gemm_narrow_plan(&narrow, tiles) && r->m >= narrow.narrow->rows &&
-                      gemm_cycles(&narrow, r->m) < gemm_cycles(&plan, r->m);
-    return pays ? narrow : plan;
+    gemm_plan narrow = plan_on(builder, builder->isa, o, r);
+    const bool fits = gemm_narrow_plan(&narrow, tiles) && r->m >= narrow.narrow->rows;
+    return fits ? cheaper(plan, narrow, r->m) : plan;
+}
+
+/* Half-width vectors serve columns that fit one. Narrow tiles use the widest, whatever the columns.
+ */
+static gemm_plan choose_for_floats(const cpu_builder *builder, const matmul_operands *o,
+                                   const matmul_request *r)
+{
+    gemm_plan plan = plan_on(builder, cpu_isa_for(builder->isa, 2 * r->n - 1), o, r);
+    if (r->sparse_a && plan.ukernels->b_dtype == PLAIT_F32 && r->m >= LEAST_SPARSE_ROWS)
+        gemm_expect_zeros(builder->device, &plan);
+    plan = or_narrow(plan, builder, builder->isa->narrow_f32, o, r);
+    const cpu_isa *isa = cpu_isa_for(builder->isa, MIN(r->n, r->depth));
+    if (!r->kept.total || MIN(r->n, r->depth) < isa->lanes)
+        return plan;
+    return cheaper(plan, gemm_plan_pruned(builder->device, isa, r->n, r->depth, r->kept), r->m);
+}
+
+/* The same, unless half-width vectors would lose the dot product. */
+static gemm_plan choose_for_integers(const cpu_builder *builder, const matmul_operands *o,
+                                     const matmul_request *r)
+{
+    const cpu_isa *isa = builder->isa;
+    const bool dots = choose_ukernels(isa, o, r) == isa->gemm_i8;
+    const gemm_plan usual = plan_on(builder, dots ? isa : cpu_isa_for(isa, 2 * r->n - 1), o, r);
+    gemm_plan plan = usual;
+    if (o->long_sums)
+        plan.loops = &gemm_long_sums;
+    if (dots && o->math == MATMUL_QUANTISED && !o->b_has_zero)
+        plan = or_narrow(plan, builder, isa->narrow_i8, o, r);
+    if (dots && isa->on_matrix_unit && r->n >= isa->lanes)
+        plan = cheaper(plan, isa->on_matrix_unit(usual), r->m);
+    if (!suits_nonzero(isa->gemm_i8_nonzero, o, r))
+        return plan;
+    return cheaper(
+        plan,
+        gemm_plan_of(builder->device, isa, isa->gemm_i8_nonzero, r->m, r->n, r->segments, r->depth),
+        r->m);
 }
 
 /* One vector of columns, or the fewest that have a narrow tile. */
 static gemm_plan plan_row_sums(const cpu_isa *isa, gemm_plan plan)
 {
     plan.n = plan.vectors = plan.panel_vectors = 1;
+    plan.loops = plan.ukernels->loops;
+    plan.gap_units = 0;
     while (plan.n < plan.ukernels->lanes && !gemm_narrow_plan(&plan, isa->narrow_i8))
         plan.n *= 2;
     return plan;
@@ -117,7 +131,8 @@ static size_t array_repeats(const matmul *self)
 
 matmul matmul_of(const cpu_builder *builder, const matmul_operands *o, matmul_request request)
 {
-    matmul self = { *o, choose_plan(builder, o, &request) };
+    matmul self = { *o, o->math == MATMUL_F32 ? choose_for_floats(builder, o, &request)
+                                              : choose_for_integers(builder, o, &request) };
     self.a_form = cpu_form_of(o->a, self.plan.ukernels->a_dtype);
     self.arrays_at = round_up(gemm_packed_bytes(&self.plan), 64);
     self.array_bytes = round_up(request.n * array_repeats(&self), GEMM_MAX_LANES) * sizeof(float);

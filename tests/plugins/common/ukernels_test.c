@@ -37,6 +37,8 @@ START_TEST(products_match_plain_c)
         if (is_first_with(set, tables[i].member))
             check_products(tables[i].name, &cpu_family_here.sets[set],
                            table_of(set, tables[i].member));
+    if (cpu_family_here.sets[set].on_matrix_unit)
+        check_matrix_unit(&cpu_family_here.sets[set]);
     if (is_first_with(set, offsetof(cpu_isa, depthwise_dots)))
         check_depthwise_dots(&cpu_family_here.sets[set]);
 }

@@ -11,6 +11,7 @@ Suite *test_suite(void)
         "x86.isa=avx512 threads=3 " AUDITED,
         "x86.isa=avx512vnni threads=1",
         "x86.isa=avx512vnni threads=3 " AUDITED,
+        "x86.isa=amx threads=3 " AUDITED,
         "threads=2",
         NULL,
     };

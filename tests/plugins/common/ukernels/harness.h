@@ -43,6 +43,7 @@ double finished(const cpu_epilogue *epilogue, size_t column, double sum);
 
 void check_products(const char *name, const cpu_isa *isa, const gemm_ukernels *ukernels);
 void check_depthwise(const cpu_isa *isa);
+void check_matrix_unit(const cpu_isa *isa);
 void check_depthwise_dots(const cpu_isa *isa);
 void check_winograd(const cpu_isa *isa);
 void check_conversions(const cpu_isa *isa);

@@ -203,6 +203,23 @@ static void check_whole(const trial *t, const void *ukernel)
     run_and_compare(t, &p);
 }
 
+static void check_on_matrix_unit(const trial *t, const void *ukernel)
+{
+    const subject *s = ukernel;
+    const size_t m = length_for(t, 256, 1, t->round == 4 ? 600 : 70), lanes = s->ukernels->lanes;
+    product p = planned(s, m, length_for(t, 256, lanes, 5 * lanes), length_for(t, 1, 1, 3),
+                        length_for(t, 128, 1, 40));
+    p.plan = s->isa->on_matrix_unit(p.plan);
+    fill_job(t, &p, m);
+    p.job.parts = t->round % 2 ? length_for(t, 1, 2, 7) : 1;
+    run_and_compare(t, &p);
+}
+
+void check_matrix_unit(const cpu_isa *isa)
+{
+    run_trials(check_on_matrix_unit, &(subject){ isa, isa->gemm_i8 }, "%s bytes", isa->name);
+}
+
 static const void *repeated(const trial *t, const void *array, size_t n, size_t times)
 {
     char *all = array ? guarded_bytes(t, times * n * 4) : NULL;
