@@ -13,7 +13,7 @@ MEDIA_OWN_OBJECTS := $(call objects,$(filter-out $(MEDIA_LOADED_SOURCES),$(call 
 MEDIA_OBJECTS := $(MEDIA_OWN_OBJECTS) $(call objects,$(MEDIA_LOADED_SOURCES))
 
 $(BUILD)/obj/media/%.o: INCLUDES += $(MEDIA_INCLUDES)
-$(BUILD)/obj/media/vision/resize.o: PART_FLAGS += -O3
+$(call objects,media/vision/resize.c $(call sources,media/frame)): PART_FLAGS += -O3
 $(BUILD)/obj/media/draw/lettering.o: PART_FLAGS += -DLABEL_FONT='"$(LABEL_FONT)"'
 
 $(MEDIA_LIBRARY): $(MEDIA_OBJECTS) $(LIBRARY)

@@ -3,12 +3,8 @@
 #include <libyuv.h>
 #include <stdlib.h>
 
-enum { LEVELS = UINT8_MAX + 1, MAX_INPUT_CHANNELS = 4, ALPHA = 3 };
-
 typedef struct frame_converter {
-    /* For each channel, the element that the input stores for each level. */
-    _Alignas(double) uint8_t elements[MAX_INPUT_CHANNELS][LEVELS * sizeof(double)];
-    bool verbatim; /* The input is RGB bytes, and stores the levels themselves. */
+    level_table table;
     uint8_t *memory;
     size_t bytes;
 } frame_converter;
@@ -23,17 +19,7 @@ static plait_status start_converter(plait_vision *vision, plait_error *err)
     frame_converter *self;
     ARENA_NEW(&vision->pool, self, 1, err);
     PLAIT_TRY(arena_adopt(&vision->pool, self, free_memory, err));
-    const plait_dtype dtype = vision->wanted.dtype;
-    self->verbatim = dtype == PLAIT_U8 && !vision->axes.planar && vision->axes.channels == COLOURS;
-    for (size_t channel = 0; channel < vision->axes.channels; channel++) {
-        for (size_t level = 0; level < LEVELS; level++) {
-            /* A frame is opaque, whatever its fourth byte holds. */
-            const double pixel = channel == ALPHA ? UINT8_MAX : (double)level;
-            element_store(dtype, self->elements[channel], level,
-                          normalise(&vision->rule, channel, pixel));
-            self->verbatim = self->verbatim && self->elements[channel][level] == level;
-        }
-    }
+    level_table_fill(vision, &self->table);
     vision->frames = self;
     return PLAIT_OK;
 }
@@ -48,42 +34,8 @@ static plait_status reserve(frame_converter *self, size_t bytes, plait_error *er
     return self->memory ? PLAIT_OK : out_of_memory(err);
 }
 
-/* Inlined for each size of element, which turns each copy into a move. */
-static inline __attribute__((always_inline)) void look_up(const uint8_t *elements, size_t size,
-                                                          const uint8_t *levels, size_t count,
-                                                          uint8_t *to, size_t step)
-{
-#pragma GCC unroll 4
-    for (size_t x = 0; x < count; x++)
-        memcpy(to + x * step * size, elements + levels[x * PIXEL_BYTES] * size, size);
-}
-
-/* `order` says which byte of a pixel each channel takes. */
-static void store_row(const plait_vision *vision, const uint8_t *pixels, const uint8_t *order,
-                      size_t y, uint8_t *data)
-{
-    const placement *placed = &vision->seen.placed;
-    const size_t size = plait_dtype_bytes(vision->wanted.dtype, 1), width = placed->input_width;
-    const size_t step = vision->axes.planar ? 1 : vision->axes.channels;
-    if (vision->frames->verbatim) {
-        (order[0] ? ARGBToRAW : ARGBToRGB24)(pixels, 0, data + y * width * COLOURS, 0, (int)width,
-                                             1);
-        return;
-    }
-    for (size_t channel = 0; channel < vision->axes.channels; channel++) {
-        const uint8_t *elements = vision->frames->elements[channel],
-                      *levels = pixels + order[channel];
-        uint8_t *to = data + input_position(vision, placed, y * width, channel) * size;
-        if (size == sizeof(uint8_t))
-            look_up(elements, sizeof(uint8_t), levels, width, to, step);
-        else if (size == sizeof(float))
-            look_up(elements, sizeof(float), levels, width, to, step);
-        else
-            look_up(elements, size, levels, width, to, step);
-    }
-}
-
-/* `upright` is the picture alone. Each row that needs padding is put together in `padded`. */
+/* `upright` is the picture alone. Each row that needs padding is put together in `padded`, which
+ * has room for two. */
 static void store_rows(const plait_vision *vision, uint8_t *upright, bool blue_first,
                        uint8_t *padded, uint8_t *data)
 {
@@ -95,8 +47,6 @@ static void store_rows(const plait_vision *vision, uint8_t *upright, bool blue_f
             ARGBToABGR(upright, (int)row_bytes, upright, (int)row_bytes, width, height);
         ARGBGray(upright, (int)row_bytes, 0, 0, width, height);
     }
-    const bool swapped = blue_first != vision->bgr;
-    const uint8_t order[MAX_INPUT_CHANNELS] = { swapped ? 2 : 0, 1, swapped ? 0 : 2, ALPHA };
     for (size_t y = 0; y < placed->input_height; y++) {
         const bool inside = y >= placed->top && y < placed->top + placed->inner_height;
         const uint8_t *row = inside ? upright + (y - placed->top) * row_bytes : NULL;
@@ -106,7 +56,8 @@ static void store_rows(const plait_vision *vision, uint8_t *upright, bool blue_f
                 memcpy(padded + placed->left * PIXEL_BYTES, row, row_bytes);
             row = padded;
         }
-        store_row(vision, row, order, y, data);
+        frame_store_row(vision, &vision->frames->table, row, blue_first != vision->bgr, y,
+                        padded + placed->input_width * PIXEL_BYTES, data);
     }
 }
 
@@ -130,7 +81,7 @@ plait_status plait_vision_feed_frame(plait_vision *vision, const plait_frame *fr
     const size_t height = sideways ? placed->inner_width : placed->inner_height;
     const size_t picture_bytes = width * height * PIXEL_BYTES;
     const size_t scratch_bytes =
-        MAX(shrink_scratch_bytes(&whole, width), placed->input_width * PIXEL_BYTES);
+        MAX(shrink_scratch_bytes(&whole, width), 2 * placed->input_width * PIXEL_BYTES);
     PLAIT_TRY(reserve(vision->frames, 2 * picture_bytes + scratch_bytes, err));
     uint8_t *shrunk = vision->frames->memory, *scratch = shrunk + 2 * picture_bytes;
     uint8_t *upright = whole.rotation ? shrunk + picture_bytes : shrunk;

@@ -28,4 +28,23 @@ size_t shrink_scratch_bytes(const plait_frame *frame, size_t width);
 void frame_shrink(const plait_frame *frame, const frame_layout *layout, size_t width, size_t height,
                   void *scratch, uint8_t *pixels);
 
+/* A block is a whole number of pixels, whatever the channels, and of vectors. */
+enum { LEVELS = UINT8_MAX + 1, BLOCK_LEVELS = 192 };
+
+/* What an input stores for each level of each channel. */
+typedef struct level_table {
+    _Alignas(double) uint8_t elements[PIXEL_BYTES][LEVELS * sizeof(double)];
+    size_t element_bytes;
+    bool only_shifts; /* Each element is a byte: its level plus the first element. */
+    /* For float32: the line that each of a block of levels is on, by the block's first channel. */
+    float gains[PIXEL_BYTES][BLOCK_LEVELS], offsets[PIXEL_BYTES][BLOCK_LEVELS];
+} level_table;
+
+/* store.c */
+void level_table_fill(const plait_vision *vision, level_table *table);
+/* Row `y` of the input. With `swapped`, its first channel is a pixel's third byte. `levels` is room
+ * for a row of pixels. */
+void frame_store_row(const plait_vision *vision, const level_table *table, const uint8_t *pixels,
+                     bool swapped, size_t y, uint8_t *levels, uint8_t *data);
+
 #endif

@@ -65,6 +65,25 @@ static void resample_pixels(const uint8_t *row, size_t step, const tap *taps, si
     }
 }
 
+/* Inlined for each step, since only a constant one is vectorised. */
+static inline __attribute__((always_inline)) void
+pick_every(size_t step, const uint8_t *restrict row, size_t count, uint8_t *restrict to)
+{
+    for (size_t x = 0; x < count; x++)
+        to[x] = row[x * step];
+}
+
+/* For a row that keeps its width, and so needs no blending along it. */
+static void copy_samples(const uint8_t *row, size_t step, size_t count, uint8_t *to)
+{
+    if (step == 1)
+        memcpy(to, row, count);
+    else if (step == 2)
+        pick_every(2, row, count, to);
+    else
+        pick_every(4, row, count, to);
+}
+
 /* The bytes of a plane's row that the crop uses. */
 typedef struct stretch {
     size_t first, end;
@@ -120,6 +139,10 @@ void frame_shrink(const plait_frame *frame, const frame_layout *layout, size_t w
     };
     tap *taps = scratch;
     uint8_t *yuv = (uint8_t *)(taps + COLOURS * width), *row = yuv + COLOURS * width;
+    const bool is_rgb = layout->component_count == 1;
+    /* A crop that begins between a pair of pixels cannot share their U and V. */
+    const bool same_width =
+        width == (size_t)frame->crop_width && (is_rgb || frame->crop_x % 2 == 0);
     stretch used[MAX_PLANES];
     plan_columns(frame, layout, width, taps, used);
     for (size_t y = 0; y < height; y++, pixels += width * PIXEL_BYTES) {
@@ -127,13 +150,20 @@ void frame_shrink(const plait_frame *frame, const frame_layout *layout, size_t w
             const component *each = &layout->components[i];
             if (i == 0 || each->plane != each[-1].plane)
                 blend_rows(frame, each, used[each->plane], y, height, row);
-            if (layout->component_count == 1)
-                resample_pixels(row, each->step, taps, width, pixels);
+            const tap *own = taps + i * width;
+            if (is_rgb && same_width)
+                (each->step == COLOURS ? RGB24ToARGB : ARGBCopy)(row, 0, pixels, 0, (int)width, 1);
+            else if (is_rgb)
+                resample_pixels(row, each->step, own, width, pixels);
+            else if (same_width)
+                copy_samples(row + own->at, each->step, divide_up(width, 1U << each->shift_x),
+                             yuv + i * width);
             else
-                resample_bytes(row, each->step, taps + i * width, width, yuv + i * width);
+                resample_bytes(row, each->step, own, width, yuv + i * width);
         }
-        if (layout->component_count > 1)
-            I444ToARGBMatrix(yuv, 0, yuv + width, 0, yuv + 2 * width, 0, pixels, 0,
-                             matrices[frame->colours], (int)width, 1);
+        if (!is_rgb)
+            (same_width ? I422ToARGBMatrix
+                        : I444ToARGBMatrix)(yuv, 0, yuv + width, 0, yuv + 2 * width, 0, pixels, 0,
+                                            matrices[frame->colours], (int)width, 1);
     }
 }

@@ -4,6 +4,7 @@
 #include <plait/op_codes.h>
 
 #define PLAN "plait plan m --set plugin_path=$TEST_PLUGINS --backends toy "
+#define SLOW "the slow reference backend takes"
 #define TUNE "plait tune m --set plugin_path=$TEST_PLUGINS --backends toy,reference --budget 0.2 "
 
 /* The toy takes all but FLOOR. */
@@ -16,20 +17,20 @@ static void write_model(size_t count, size_t floor_every)
 }
 
 static const command_case cases[] = {
-    { "the split", PLAN, 0, "Partition 1 on reference: nodes 2 in 1 kernel", NULL },
-    { "a validator's reason", PLAN, 0, "the toy lacks this formula", NULL },
-    { "a rule", PLAN "--set nodes.0=reference", 0, "nodes.0 = reference", NULL },
-    { "a transfer", PLAN, 0, "from partition 0: 't2', 16 B", NULL },
+    { "the split", PLAN, 0, "Partition 1 on reference: nodes 2 in 1 kernel", SLOW },
+    { "a validator's reason", PLAN, 0, "the toy lacks this formula", SLOW },
+    { "a rule", PLAN "--set nodes.0=reference", 0, "nodes.0 = reference", SLOW },
+    { "a transfer", PLAN, 0, "from partition 0: 't2', 16 B", SLOW },
     { "a rule that cannot be kept", PLAN "--set ops.FLOOR=toy", 0, "Warning: ", "FLOOR" },
     { "--strict forbids the fallback", PLAN "--strict", 1, NULL, "FLOOR" },
-    { "DOT marks the cut", PLAN "--dot", 0, "n1 -> n2 [style=bold];", NULL },
-    { "a page to standard output", PLAN "--html", 0, "<!DOCTYPE html>", NULL },
-    { "or to a file", PLAN "--html p.html && cat p.html", 0, "the toy lacks this formula", NULL },
-    { "that fetches nothing", PLAN "--html | grep -E 'https?:| src=|url[(]'", 1, NULL, NULL },
+    { "DOT marks the cut", PLAN "--dot", 0, "n1 -> n2 [style=bold];", SLOW },
+    { "a page to standard output", PLAN "--html", 0, "<!DOCTYPE html>", SLOW },
+    { "or to a file", PLAN "--html p.html && cat p.html", 0, "the toy lacks this formula", SLOW },
+    { "that fetches nothing", PLAN "--html | grep -E 'https?:| src=|url[(]'", 1, NULL, SLOW },
     { "kernel sources", PLAN "--kernels k >/dev/null && cat k/partition2_step000.cl", 0,
       "kernel void", "wrote 3 kernels" },
     { "a profile's rows add up to the run",
-      "plait bench m --profile --runs 3 | sed '1,/^By kind/d' | sed 's/[0-9][0-9]* steps* //' | "
+      "plait bench m --profile --runs 3 | sed '1,/^By kind/d; /^$/,$d; s/[0-9][0-9]* steps* //' | "
       "awk '{ sum += $2 } END { print (sum > 99.5 && sum < 100.5) }'",
       0, "1\n", NULL },
     { "never over the model", PLAN "-o m", 1, NULL, "will not write" },

@@ -163,10 +163,35 @@ START_TEST(a_yolo_gets_a_letterbox_and_one_channel_gets_luma)
                           .rotation = -90 };
     static float got[2][90][90];
     see(self, &frame, got[0][0]);
-    ck_assert_float_eq(got[1][45][13], 114.0F / 255);
-    ck_assert_float_eq(got[1][45][76], 114.0F / 255);
+    ck_assert_float_eq_tol(got[1][45][13], 114.0F / 255, 1e-6);
+    ck_assert_float_eq_tol(got[1][45][76], 114.0F / 255, 1e-6);
     ck_assert_float_eq_tol(got[1][45][24] * 255, encoded(PLAIT_BT601_FULL, 0, 22.25, 5.25), 1.5);
     close_viewer(self);
+}
+END_TEST
+
+START_TEST(a_frame_of_the_inputs_width_is_converted_too)
+{
+    enum { CROP_X = 4, CROP_WIDTH = WIDTH - CROP_X, COUNT = HEIGHT * CROP_WIDTH * 4 };
+    const plait_vision_options options = { .mean = { 4, { 1, 2, 3, 4 } }, .std = { 1, { 2 } } };
+    for (int quantised = 0; quantised < 2; quantised++) {
+        const viewer self =
+            open_viewer((tflite_tensor){ "x", quantised ? TFLITE_U8 : TFLITE_F32,
+                                         INTS(1, HEIGHT, CROP_WIDTH, 4),
+                                         .quant = quantised ? tflite_quant(0.5F, 0) : 0 },
+                        options);
+        plait_frame frame = { sizeof frame, _i, PLAIT_BT601_FULL, WIDTH, HEIGHT, .crop_x = CROP_X };
+        static float got[COUNT];
+        see(self, &frame, got);
+        for (int i = 0; i < COUNT; i++) {
+            const int channel = i % 4, x = i / 4 % CROP_WIDTH, y = i / 4 / CROP_WIDTH;
+            const double want = channel == 3 ? 255 : ramp(channel, CROP_X + x + 0.5, y + 0.5);
+            ck_assert_msg(fabs(got[i] * 2 + channel + 1 - want) <=
+                              (_i < PLAIT_FRAME_NV12 ? 0.5 : 4),
+                          "element %d", i);
+        }
+        close_viewer(self);
+    }
 }
 END_TEST
 
@@ -202,6 +227,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("frame");
     ADD_TABLE_TEST(suite, each_format_is_cropped_turned_and_converted, spellings);
+    ADD_TABLE_TEST(suite, a_frame_of_the_inputs_width_is_converted_too, spellings);
     ADD_TEST(suite, a_yolo_gets_a_letterbox_and_one_channel_gets_luma);
     ADD_TABLE_TEST(suite, a_bad_frame_is_refused_with_the_cause, refusals);
     return suite;

@@ -76,7 +76,7 @@ function showSummary() {
     Operators: plan.nodes.length,
     Partitions: plan.partitions.length,
     Kernels: sum(plan.partitions, (partition) => partition.kernels),
-    "Multiply-adds": amount(plan.macs),
+    "Multiply-adds": amount(plan.seconds == null ? plan.macs : sum(steps, (step) => step.macs)),
     Arena: bytes(plan.arena_bytes),
     Copied: bytes(sum(plan.transfers, (transfer) => transfer.copied * transfer.bytes)),
     Threads: plan.threads,
@@ -110,15 +110,15 @@ function showPlacement() {
 function census(names) {
   const counts = new Map();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].map(([name, count]) => (count > 1 ? `${name} ×${count}` : name)).join(", ");
+  return [...counts].map(([name, count]) => (count > 1 ? `${name}\u00a0×${count}` : name)).join(", ");
 }
 
 // A fused step's lists can be of any length. The tooltip has what does not fit.
 const clamped = (text) => element("div", { className: "clamped", title: text }, text);
 
 const STEP_COLUMNS = [
-  ["Nodes", (step) => clamped((step.subgraph ? `${step.subgraph}/` : "") + ranges(step.nodes)), "nodes"],
-  ["Step", (step) => clamped(step.name), "prose"],
+  ["Nodes", (step) => clamped((step.subgraph && step.nodes.length ? `${step.subgraph}/` : "") + ranges(step.nodes)), "nodes"],
+  ["Step", (step) => clamped(step.name.replaceAll("+", " + ")), "prose"],
   ["Operators", (step) => clamped(step.meaning ?? census(step.ops)), "prose"],
   ["MACs", (step) => amount(step.macs), "number"],
   ["Bytes", (step) => (step.bytes == null ? "" : bytes(step.bytes)), "number"],
@@ -157,9 +157,8 @@ function showTime() {
       seconds: sum(others, (step) => step.seconds) });
   const rows = [...sorted.slice(0, SLOWEST_SHOWN),
     ...slowestFirst(rest).map((each) => ({ ...each, nodes: [] }))];
-  const longest = Math.max(...rows.map((row) => row.seconds));
   const bar = (step) => element("div", { className: "bar", style: {
-    width: percent(step.seconds / longest), background: colourOf(step.backend) } });
+    width: percent(Math.min(1, step.seconds / rows[0].seconds)), background: colourOf(step.backend) } });
   fill("time",
     element("p", {}, `The mean of ${counted(plan.profiled_runs, "run")}, then the slowest steps `,
       "and the rest of the time. A step in a loop counts all its calls."),

@@ -63,7 +63,7 @@ def _windows(path: StrPath, wanted: _Format) -> Iterator[_Window]:
 
 
 def read_audio(path: StrPath, rate: int, channels: int = 1) -> Array:
-    """A whole recording as float32 from -1 to 1: [frames], or [frames, channels] if there are more."""
+    """A whole recording as float32 from -1 to 1: [frames], or for several [frames, channels]."""
     wanted = _Format(ctypes.sizeof(_Format), rate, channels, _CHUNK_FRAMES)
     parts = [
         np.ctypeslib.as_array(window.samples, (window.frames, channels)).copy()

@@ -5,7 +5,8 @@ import itertools
 import logging
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -107,6 +108,11 @@ def _fraction(value: float | None) -> float:
     return 0 if value is None else max(value, _LEAST_FRACTION)
 
 
+def _is_same_file(path: StrPath, picture: Picture) -> bool:
+    is_path = isinstance(picture, str | os.PathLike)
+    return is_path and Path(path).exists() and Path(path).samefile(cast(StrPath, picture))
+
+
 def _detection(found: Any) -> Detection:
     points = np.array(found.points[: 3 * found.point_count], np.float32).reshape(-1, 3)
     label = found.label.decode(errors="replace")
@@ -174,9 +180,8 @@ class Vision:
         """
         if draw is not None and isinstance(picture, np.ndarray | Frame):
             raise InputError("only a photo's file can be drawn on")
-        if draw is not None and isinstance(picture, str | os.PathLike):
-            if os.path.exists(draw) and os.path.samefile(draw, picture):
-                raise InputError(f"will not draw over the photo {picture}")
+        if draw is not None and _is_same_file(draw, picture):
+            raise InputError(f"will not draw over the photo {draw}")
         with self._model._lock:
             photo = self._feed(picture)
             outputs = run_fed(self._model)
