@@ -82,6 +82,10 @@ $(BUILD)/obj/plugins/neon/depthwise/dots.o: PART_FLAGS += $(FLAGS_dotprod)
 $(BUILD)/obj/plugins/x86/amx/%.o: PART_FLAGS += -Iplugins/x86 $(FLAGS_avx512vnni) -mamx-tile -mamx-int8
 $(BUILD)/obj/plugins/portable/isa.o: PART_FLAGS += $(FLAGS_baseline)
 
+# These only lower operators.
+$(call objects,$(call sources,plugins/simd/fusion) $(addprefix plugins/simd/ops/,conv/table.c \
+	eltwise/collect.c eltwise/emit.c eltwise/nodes.c)): PART_FLAGS += $(C_SMALL)
+
 # Plain loops, which -O2 would not vectorise.
 $(call objects,$(addprefix plugins/simd/ops/,eltwise/wide.c matmul/batch_matmul.c \
 	move/accumulate.c move/slices.c) plugins/simd/matmul/long_sums.c): \
