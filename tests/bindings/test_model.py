@@ -112,6 +112,14 @@ class Arrays(unittest.TestCase):
         gc.collect()
         assert_array_equal(x, pictures())
 
+    def test_pinned_output_is_written_in_place(self):
+        model = plait.Model(SHAPES)
+        wanted, y = model(pictures()), model.pinned_output()
+        self.assertIs(model.run((pictures(),), (y,))[0], y)
+        del model
+        gc.collect()
+        assert_array_equal(y, wanted)
+
     @models.needs_shared
     def test_published_models(self):
         for name in ("mobilenet_v2_i8", "face_detection_short_f16", "while_dynamic_f32"):

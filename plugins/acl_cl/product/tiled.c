@@ -214,10 +214,15 @@ static kw_value right_from_local(kw_writer *kw, const void *position, kw_index l
                     kw_item(kw, s->right, row, work_item_quad(kw, s->w, quad)));
 }
 
-/* On an H100, unrolling more runs no faster and takes half as long again to build. */
-static size_t staged_unroll(const kw_writer *kw, const tiling *t)
+/* Unrolling doubles the time that NVIDIA's driver takes to build the kernel, and on an H100 it
+ * makes the layers of a network at batch 1 only 3% faster. */
+static size_t staged_unroll(const kw_writer *kw, const work_item *w)
 {
-    return kw->context->features.plain_compiler ? t->k_quads : kw_even_unroll(t->k_quads, 2);
+    enum { LARGE_SHARE = 4 << 20 }; /* Of products, for each compute unit. */
+    const product *p = w->p;
+    const bool is_large = p->batches * p->rows * p->columns / kw->context->limits.units >=
+                          divide_up(LARGE_SHARE, p->depth);
+    return is_large || kw->context->features.plain_compiler ? w->t->k_quads : 1;
 }
 
 static void multiply_round(kw_writer *kw, const tiled *work, const staging operands[2],
@@ -229,7 +234,7 @@ static void multiply_round(kw_writer *kw, const tiled *work, const staging opera
     kw_if(kw, exists);
     const kw_tile left = staged_view(kw, w, &operands[0], round);
     const kw_tile right = staged_view(kw, w, &operands[1], round);
-    depth_position position = work_item_for_depth(kw, w, round, staged_unroll(kw, w->t));
+    depth_position position = work_item_for_depth(kw, w, round, staged_unroll(kw, w));
     position.left = left;
     position.right = right;
     multiply(kw, work, (kw_operand){ left_from_local, &position },
