@@ -137,12 +137,27 @@ static draft_node *plain_reader(const draft_node *node, plait_op op)
                : NULL;
 }
 
+/* What a NEG, or a MUL by -1, turned into `value`; or NULL. */
+static draft_value *negated(const draft_value *value)
+{
+    if (written_by(value, PLAIT_OP_NEG))
+        return input_now(value->writer, 0);
+    const draft_node *product = plain(value, PLAIT_OP_MUL);
+    for (int side = 0; product && side < 2; side++) {
+        float factor;
+        if (constant_is_uniform(input_now(product, 1 - side), &factor) && factor == -1 &&
+            tensor_same_shape(product->in[side], product->node.out[0]))
+            return input_now(product, side);
+    }
+    return NULL;
+}
+
 static plait_status fuse_summed(rotation *self, draft_node *join, plait_error *err)
 {
-    draft_node *negation = written_by(input_now(join, 0), PLAIT_OP_NEG);
+    draft_node *negation = input_now(join, 0)->writer;
     draft_node *across = plain_reader(join, PLAIT_OP_MUL),
                *sum = plain_reader(across, PLAIT_OP_ADD);
-    if (!sum || !take_half(self, input_now(negation, 0), 1) ||
+    if (!sum || !take_half(self, negated(input_now(join, 0)), 1) ||
         !take_half(self, input_now(join, 1), 0))
         return PLAIT_OK;
     draft_node *straight = plain(partner_of(sum, draft_out(across, 0)), PLAIT_OP_MUL);
@@ -160,6 +175,6 @@ plait_status fuse_rope(const rewriter *within, draft_node *join, plait_error *er
     rotation self = { .proposal.rewriter = within };
     if (!joins_two_last(join))
         return PLAIT_OK;
-    return written_by(input_now(join, 0), PLAIT_OP_NEG) ? fuse_summed(&self, join, err)
-                                                        : fuse_joined(&self, join, err);
+    return negated(input_now(join, 0)) ? fuse_summed(&self, join, err)
+                                       : fuse_joined(&self, join, err);
 }

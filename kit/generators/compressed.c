@@ -15,8 +15,11 @@ static kit_tensor *scaled_weights(kit_graph *graph, plait_dtype dtype, kit_shape
     const size_t count = (size_t)shape.dim[0] * (size_t)(block ? shape.dim[1] / block : 1);
     float *scales = kit_alloc(graph, count, sizeof *scales);
     int32_t *zeros = kit_alloc(graph, count, sizeof *zeros);
+    /* LiteRT's quantiser rounds the scales of blocks to bfloat16. */
+    const uint32_t kept_bits = block && kit_one_in(graph, 2) ? 0xffff0000 : UINT32_MAX;
     for (size_t i = 0; i < count; i++) {
         scales[i] = (float)(kit_real(graph, 0.6, 1.4) / bounds.high / sqrt(shape.dim[1]));
+        scales[i] = float_from_bits(bits_of_float(scales[i]) & kept_bits);
         zeros[i] = centred ? 0 : kit_between(graph, -3, 3);
     }
     weights->info.quant = (plait_quant){ count, scales, zeros, 0, block };
@@ -51,6 +54,16 @@ static void blockwise_dense(kit_graph *graph)
     kit_tensor *x = activations(graph, block * kit_length(graph, 4, 9));
     const kit_shape shape = KIT_SHAPE(kit_length(graph, 70, 200), kit_last_dim(x));
     finish_layer(graph, x, scaled_weights(graph, dtype, shape, block, true));
+}
+
+/* One row, as in decoding. */
+static void token_int4_dense(kit_graph *graph)
+{
+    const int32_t block = BLOCK * KIT_PICK(graph, 0, 1, 1, 2);
+    graph->special_values = false;
+    kit_tensor *x = kit_input(graph, KIT_SHAPE(1, 2 * BLOCK * kit_between(graph, 1, 5)));
+    const kit_shape shape = KIT_SHAPE(kit_between(graph, 130, 700), kit_last_dim(x));
+    finish_layer(graph, x, scaled_weights(graph, PLAIT_I4, shape, block, true));
 }
 
 /* The weights are dequantised, so the activations stay float32. */
@@ -99,9 +112,8 @@ static void ggml_embedding(kit_graph *graph)
 }
 
 static const kit_generator generators[] = {
-    KIT_CHAIN(blockwise_dense, IN_F32, 0),
-    KIT_CHAIN(weight_only_dense, IN_F32, 0),
-    KIT_CHAIN(ggml_dense, IN_F32, 0),
+    KIT_CHAIN(blockwise_dense, IN_F32, 0),   KIT_CHAIN(token_int4_dense, IN_F32, 0),
+    KIT_CHAIN(weight_only_dense, IN_F32, 0), KIT_CHAIN(ggml_dense, IN_F32, 0),
     KIT_CHAIN(ggml_embedding, IN_F32, 0),
 };
 const kit_family kit_compressed = { generators, COUNT_OF(generators) };

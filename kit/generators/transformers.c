@@ -171,6 +171,29 @@ static void cached_attention(kit_graph *graph)
     attend(graph, scores, cached(graph, cache, tokens, first, group));
 }
 
+/* Each head has a group of queries as its rows, and its values are stored transposed. */
+static void grouped_decoding(kit_graph *graph)
+{
+    const int32_t heads = kit_length(graph, 3, 8), group = kit_between(graph, 2, 5);
+    const int32_t depth = kit_length(graph, 70, 128), keys = kit_between(graph, 1, 300);
+    kit_tensor *queries = kit_input(graph, KIT_SHAPE(1, heads, group, depth));
+    kit_tensor *scores =
+        scores_of(graph, queries, kit_input(graph, KIT_SHAPE(1, heads, keys, depth)));
+    scores = add(graph, scores, causal_mask(graph, 1, keys, kit_between(graph, 0, keys), -FLT_MAX));
+    kit_tensor *weights = KIT_NODE(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, scores);
+    KIT_NODE(graph, PLAIT_OP_BATCH_MATMUL, &(plait_attrs){ .adjoint_y = true }, weights,
+             kit_input(graph, KIT_SHAPE(1, heads, depth, keys)));
+}
+
+/* One row, and weights too large for a core's own caches. */
+static void token_projection(kit_graph *graph)
+{
+    kit_tensor *x = kit_input(graph, KIT_SHAPE(1, 1, kit_between(graph, 400, 600)));
+    kit_tensor *y = linear(graph, x, kit_between(graph, 700, 900));
+    if (kit_one_in(graph, 2))
+        add(graph, y, kit_input(graph, kit_shape_of(y)));
+}
+
 static void tanh_gelu(kit_graph *graph)
 {
     kit_tensor *x = kit_fill(graph, tokens(graph, kit_length(graph, 40, 100)), -6, 6);
@@ -212,6 +235,8 @@ static const kit_generator generators[] = {
     KIT_CHAIN(attention, IN_F32 | IN_DYNAMIC | IN_I8, 0),
     KIT_CHAIN(cached_attention, IN_F32, 0),
     KIT_CHAIN(masked_attention, IN_F32, 0),
+    KIT_CHAIN(grouped_decoding, IN_F32, 0),
+    KIT_CHAIN(token_projection, IN_F32 | IN_DYNAMIC | IN_I8, 0),
     KIT_CHAIN(tanh_gelu, IN_F32, 0),
     KIT_CHAIN(rotary_embedding, IN_F32, 0),
     KIT_CHAIN(feed_forward, IN_F32 | IN_F16 | IN_DYNAMIC | IN_I8, 0),

@@ -47,6 +47,17 @@ bool fields_have_zeros(const plait_tensor *w)
     return any;
 }
 
+bool fields_scales_fit_bfloat16(const plait_tensor *w)
+{
+    if (is_ggml(w))
+        return false;
+    const plait_quant *quant = quant_of(w);
+    uint32_t any_bits = 0;
+    for (size_t i = 0; i < quant->count; i++)
+        any_bits |= bits_of_float(quant->scale[i]);
+    return !(any_bits & UINT16_MAX);
+}
+
 /* The field of weight `i`. Q4_0 has a block's second half in the high nibbles. */
 static uint32_t field_at(const plait_constant *stored, size_t i)
 {

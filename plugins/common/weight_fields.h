@@ -11,6 +11,8 @@ unsigned fields_bits(const plait_tensor *w);
 size_t fields_group_depth(const plait_tensor *w);
 /* Otherwise each zero is half way up the fields' range. */
 bool fields_have_zeros(const plait_tensor *w);
+/* Whether no scale loses anything in that type. LiteRT's quantiser rounds those of blocks so. */
+bool fields_scales_fit_bfloat16(const plait_tensor *w);
 /* Up to 32 bits of fields, from weight `first` on, the first in the lowest. */
 uint32_t fields_word(const plait_constant *stored, size_t first, size_t count);
 

@@ -18,6 +18,7 @@
     X(kind, 1, 3) X(kind, 2, 3) X(kind, 3, 3) X(kind, 1, 4) X(kind, 2, 4)
 #define GEMM_F32_SHAPES(X, kind) GEMM_I16_SHAPES(X, kind) X(kind, 4, 3)
 #endif
+#define GEMM_STREAM_WIDTHS(X, kind) X(kind, 2) X(kind, 3) X(kind, 4)
 // clang-format on
 #define GEMM_I8_SHAPES GEMM_F32_SHAPES
 #define GEMM_I8_A_DTYPE PLAIT_U8

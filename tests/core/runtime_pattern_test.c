@@ -172,6 +172,14 @@ static int32_t summed_rotation(plait_graph *g, int negated_start)
     return OP(g, ADD, OP(g, MUL, x, cos), OP(g, MUL, turned, sin));
 }
 
+static int32_t multiplied_rotation(plait_graph *g, int factor)
+{
+    const int32_t x = INPUT(g, 2, 3, 8), cos = INPUT(g, 3, 8), sin = INPUT(g, 3, 8);
+    const int32_t turned =
+        join(g, OP(g, MUL, half_of(g, x, 4), number(g, (float)factor)), half_of(g, x, 0));
+    return OP(g, ADD, OP(g, MUL, x, cos), OP(g, MUL, turned, sin));
+}
+
 static int32_t dilated(plait_graph *g, int before)
 {
     const int32_t block = INTEGERS(g, 2, 2);
@@ -283,6 +291,8 @@ static const struct pattern {
     { "the parts overlap", joined_rotations, 3, "", NULL },
     { "as transformers writes it", summed_rotation, 4, "", "ROPE" },
     { "the other half is negated", summed_rotation, 0, "", NULL },
+    { "negated by a product", multiplied_rotation, -1, "", "ROPE" },
+    { "a product that also scales", multiplied_rotation, -2, "", NULL },
     { "same padding", dilated, 2, "", "CONV_2D" },
     { "lopsided padding", dilated, 1, "", "PAD CONV_2D" },
     { "a line's padding", causal, 1, "", "RESHAPE PAD CONV_2D SQUEEZE" },

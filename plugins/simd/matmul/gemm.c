@@ -222,8 +222,66 @@ static void run_panel(const gemm_plan *plan, const gemm_job *job, size_t vector,
     }
 }
 
+/* The usual tile does the last few units and the epilogue, with the sums so far as its bias. */
+static void finish_stream(const gemm_plan *plan, const gemm_job *job, size_t row, size_t column,
+                          const gemm_stream *stream)
+{
+    gemm_plan rest = *plan;
+    rest.units = plan->units % GEMM_STREAM_UNITS;
+    const size_t done = plan->units - rest.units;
+    cpu_epilogue epilogue = *job->epilogue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): only the panel's own columns are read.
+    epilogue.bias = (const void *)((uintptr_t)stream->sums - column * sizeof(float));
+    gemm_job end = *job;
+    end.a = (const char *)job->a + 4 * done;
+    end.epilogue = &epilogue;
+    plan->ukernels->strip[plan->panel_vectors - 1][0](
+        &rest, &end, stream->panel + done * plan->panel_vectors * unit_bytes(plan), column, row, 1);
+}
+
+static void run_streams(const gemm_plan *plan, const gemm_job *job, size_t row, cpu_range panels)
+{
+    const size_t width = plan->panel_vectors * plan->ukernels->lanes;
+    const size_t panel_bytes = plan->panel_vectors * gemm_panel_units(plan) * unit_bytes(plan);
+    const float *bias = job->epilogue->bias;
+    const char *a = gemm_row_of(job, row) + (job->segment_offsets ? *job->segment_offsets : 0);
+    for (size_t round = 0; round < (panels.end - panels.first) / GEMM_STREAMS; round++) {
+        gemm_stream streams[GEMM_STREAMS];
+        for (size_t i = 0; i < GEMM_STREAMS; i++) {
+            const size_t index = gemm_stream_panel(panels, i, round);
+            streams[i].panel = (const char *)job->packed + index * panel_bytes;
+            if (bias)
+                memcpy(streams[i].sums, bias + index * width, width * sizeof *bias);
+            else
+                memset(streams[i].sums, 0, width * sizeof *bias);
+        }
+        plan->ukernels->streams[plan->panel_vectors - 1](
+            a, plan->units - plan->units % GEMM_STREAM_UNITS, streams);
+        for (size_t i = 0; i < GEMM_STREAMS; i++)
+            finish_stream(plan, job, row, gemm_stream_panel(panels, i, round) * width, &streams[i]);
+    }
+}
+
+/* Whole panels at the start of the vectors, in a multiple of GEMM_STREAMS; or none, if the streams
+ * would be too short for the CPU to follow. */
+static cpu_range streamed_panels(const gemm_plan *plan, cpu_range vectors)
+{
+    enum { LEAST_BYTES = 96 << 10, LEAST_UNITS = 64 };
+    const size_t width = plan->panel_vectors;
+    if (plan->units < LEAST_UNITS || plan->segments > 1 || !plan->ukernels->streams[width - 1] ||
+        (vectors.end - vectors.first) * plan->units * unit_bytes(plan) < LEAST_BYTES)
+        return (cpu_range){ 0, 0 };
+    const size_t first = vectors.first / width;
+    const size_t whole = MIN(vectors.end, plan->n / plan->ukernels->lanes) / width - first;
+    return (cpu_range){ first, first + whole - whole % GEMM_STREAMS };
+}
+
 static void run_row(const gemm_plan *plan, const gemm_job *job, size_t row, cpu_range vectors)
 {
+    const cpu_range streamed = streamed_panels(plan, vectors);
+    if (streamed.end)
+        run_streams(plan, job, row, streamed);
+    vectors.first += (streamed.end - streamed.first) * plan->panel_vectors;
     const size_t vector_bytes = gemm_panel_units(plan) * unit_bytes(plan);
     for (size_t v = vectors.first; v < vectors.end;) {
         const size_t width = MIN(plan->panel_vectors, vectors.end - v);

@@ -18,10 +18,12 @@ lowbit_panels lowbit_panels_of(const cpu_builder *builder, const plait_tensor *w
     const size_t depth = (size_t)w->dim[1],
                  group = fields_group_depth(w) ? fields_group_depth(w) : depth;
     lowbit_panels p = { { fields_bits(w), (uint32_t)(depth / group),
-                          (uint32_t)divide_up(group, LOWBIT_BLOCK), fields_have_zeros(w) },
+                          (uint32_t)divide_up(group, LOWBIT_BLOCK), fields_have_zeros(w),
+                          group < depth && fields_scales_fit_bfloat16(w) },
                         .width = LOWBIT_VECTORS * builder->isa->lanes };
     p.count = divide_up((size_t)w->dim[0], p.width);
-    p.tail_offset = p.layout.groups * lowbit_group_rows(&p.layout) * p.width * sizeof(float);
+    p.tail_offset =
+        p.layout.groups * lowbit_group_vectors(&p.layout) * builder->isa->lanes * sizeof(float);
     p.bytes = p.tail_offset + LOWBIT_TAIL_COUNT * p.width * sizeof(float);
     return p;
 }
@@ -45,6 +47,18 @@ typedef struct order {
     const lowbit_panels *panels;
 } order;
 
+/* `to` is the column's place in the group's first row. */
+static void pack_scale(const lowbit_panels *panels, size_t column, float scale, float *to)
+{
+    if (!panels->layout.short_scales) {
+        *to = scale;
+        return;
+    }
+    const size_t lanes = panels->width / LOWBIT_VECTORS, vector = column % panels->width / lanes;
+    const uint16_t high_bits = (uint16_t)(bits_of_float(scale) >> 16);
+    memcpy((char *)(to - vector * lanes) + vector * sizeof high_bits, &high_bits, sizeof high_bits);
+}
+
 /* A column's one scale waits until the end, so that sums of integers stay exact. Only 4-bit fields
  * meet bytes, so only they need a total. */
 static void pack_column(const order *self, size_t column, float *to)
@@ -52,14 +66,15 @@ static void pack_column(const order *self, size_t column, float *to)
     const plait_tensor *w = self->w;
     const lowbit_layout *layout = &self->panels->layout;
     const size_t width = self->panels->width, fields = 32 / layout->bits;
-    const size_t length = (size_t)w->dim[1] / layout->groups;
+    const size_t length = (size_t)w->dim[1] / layout->groups, lanes = width / LOWBIT_VECTORS;
     double total = 0;
     for (size_t index = column * layout->groups; index < (column + 1) * layout->groups; index++) {
         const field_scale m = fields_scale(w, index);
-        to[0] = layout->groups > 1 ? m.scale : 1;
+        const float scale = layout->groups > 1 ? m.scale : 1;
+        pack_scale(self->panels, column, scale, to);
         if (layout->has_zeros)
-            to[width] = m.zero;
-        float *row = to + (1 + layout->has_zeros) * width;
+            to[lowbit_scale_vectors(layout) * lanes] = m.zero;
+        float *row = to + lowbit_head_vectors(layout) * lanes;
         uint64_t sum = 0;
         for (size_t at = 0; at < length; at += fields, row += width) {
             uint32_t word = fields_word(w->constant, index * length + at, MIN(fields, length - at));
@@ -67,8 +82,8 @@ static void pack_column(const order *self, size_t column, float *to)
             memcpy(row, &word, sizeof word);
             sum += sum_of_nibbles(word);
         }
-        total += ((double)sum - (double)length * m.zero) * to[0];
-        to += lowbit_group_rows(layout) * width;
+        total += ((double)sum - (double)length * m.zero) * scale;
+        to += lowbit_group_vectors(layout) * lanes;
     }
     to[LOWBIT_FACTOR * width] = layout->groups > 1 ? 1 : fields_scale(w, column).scale;
     to[LOWBIT_TOTAL * width] = layout->bits == 4 ? (float)total : 0;

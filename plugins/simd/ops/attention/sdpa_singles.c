@@ -99,7 +99,7 @@ static void aim_lookahead(const query *one, int input, size_t first, size_t rows
     const ptrdiff_t share = (ptrdiff_t)key_block(one->in[next], start, KEYS_AT_ONCE).rows * stride /
                             (ptrdiff_t)ahead->shares;
     job->ahead = ahead->data + (ptrdiff_t)start * stride + (ptrdiff_t)ahead->rank * share;
-    job->ahead_stride = share / (ptrdiff_t)rows;
+    job->ahead_stride = share * (ptrdiff_t)(1 + job->more_rows) / (ptrdiff_t)rows;
 }
 
 /* Nothing comes before the first keys to fetch them. */
@@ -112,8 +112,11 @@ static void prefetch_first_keys(const query *one)
     __asm__ volatile(""); /* Or gcc takes the function to do nothing. */
 }
 
-static void multiply_block(const sdpa *self, const query *one, int input, size_t first, matrix m)
+/* For `one` and as many `more` queries after it. */
+static void multiply_block(const sdpa *self, const query *one, size_t more, int input, size_t first)
 {
+    const bool in_blocks = one->in[input].column_stride == 1;
+    const matrix m = key_block(one->in[input], first, in_blocks ? KEYS_AT_ONCE : SIZE_MAX);
     vector_product job = {
         one->result->mixed, one->scores + first, (const float *)m.data, m.rows,
         m.columns,          m.row_stride,        m.column_stride,       first > 0
@@ -121,9 +124,31 @@ static void multiply_block(const sdpa *self, const query *one, int input, size_t
     if (input == K)
         job = (vector_product){ one->scores + first, one->values, job.matrix, m.columns, m.rows,
                                 m.column_stride,     m.row_stride };
-    if (m.column_stride == 1)
+    if (more) {
+        const ptrdiff_t scores = one[1].scores - one->scores;
+        job.more_rows = more;
+        job.x_stride = input == K ? one[1].values - one->values : scores;
+        job.y_stride = input == K ? scores : one[1].result->mixed - one->result->mixed;
+    }
+    if (in_blocks)
         aim_lookahead(one, input, first, m.rows, &job);
     self->ukernels->attention->times_matrix(&job);
+}
+
+/* How many queries after `one` can share its loads. They must have its head, stored so that the
+ * product is of dots: keys as they are, and values transposed. */
+static size_t count_sharers(const query *one, const query *end, int input)
+{
+    const matrix *m = &one->in[input];
+    if (input == K ? m->column_stride != 1 : (m->row_stride != 1 || m->column_stride == 1))
+        return 0;
+    size_t more = 0;
+    for (const query *next = one + 1; next < end && more + 1 < VECTOR_PRODUCT_MOST_ROWS; next++) {
+        if (next->in[input].data != m->data || next->in[input].rows != m->rows)
+            break;
+        more++;
+    }
+    return more;
 }
 
 /* Goes through the keys or the values. Unless they are stored transposed, the queries take each
@@ -135,9 +160,11 @@ static void multiply(const sdpa *self, const query *queries, size_t count, int i
         keys = MAX(keys, queries[i].in[input].rows);
     const size_t block = queries->in[input].column_stride == 1 ? KEYS_AT_ONCE : keys;
     for (size_t first = 0; first < keys; first += block)
-        for (const query *one = queries; one < queries + count; one++)
-            if (first < one->in[input].rows)
-                multiply_block(self, one, input, first, key_block(one->in[input], first, block));
+        for (size_t i = 0, more; i < count; i += 1 + more) {
+            more = count_sharers(&queries[i], queries + count, input);
+            if (first < queries[i].in[input].rows)
+                multiply_block(self, &queries[i], more, input, first);
+        }
 }
 
 static void attend(const sdpa *self, const workspace *w, query *queries, size_t count)

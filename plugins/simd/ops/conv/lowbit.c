@@ -5,6 +5,7 @@
 #include "simd/ops/conv/conv.h"
 
 enum { MOST_DIRECT_FLOAT_ROWS = 2, MOST_CHUNK_ROWS = 128 };
+static_assert((int)GEMM_STREAMS <= (int)LOWBIT_MOST_TILE_ROWS, "a tile's sums hold the streams'");
 
 typedef enum method {
     ON_I8,    /* Quantised rows meet 4-bit fields. */
@@ -18,6 +19,7 @@ typedef struct layer {
     const lowbit_ukernels *ukernels;
     method method;
     lowbit_product *product;
+    lowbit_streams *streams;
     bool dynamic;
     size_t depth, chunk_rows; /* `depth` is padded to whole blocks. */
     gemm_plan plan;
@@ -98,24 +100,56 @@ static void multiply(const layer *self, const char *panel, const workspace *w)
                                        .epilogue = &(cpu_epilogue){ 0 } });
 }
 
+/* `all` is the result from its first column on. */
+static void finish_panel(const layer *self, const lowbit_rows *x, size_t index, const float *sums,
+                         lowbit_result all)
+{
+    const lowbit_panels *p = &self->panels;
+    const size_t first = index * p->width;
+    all.y += first;
+    all.residual = all.residual ? all.residual + first : NULL;
+    all.columns = MIN(p->width, all.columns - first);
+    self->ukernels->epilogue((const float *)(p->data + index * p->bytes + p->tail_offset), x, sums,
+                             &all);
+}
+
+/* The first of a thread's panels, which a single row reads as GEMM_STREAMS. */
+static cpu_range streamed_panels(const layer *self, size_t rows, cpu_range mine)
+{
+    const size_t count = rows == 1 && self->method == ON_I8 ? mine.end - mine.first : 0;
+    return (cpu_range){ mine.first, mine.first + count - count % GEMM_STREAMS };
+}
+
 static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, const workspace *w,
                       size_t row, cpu_range mine)
 {
     const layer *self = kernel->state;
     const lowbit_panels *p = &self->panels;
-    const size_t columns = self->conv.out_channels;
-    float *y = (float *)cpu_row(task, kernel->out, row);
-    const float *residual =
-        self->conv.residual ? (const float *)cpu_row(task, &kernel->in[CONV_RESIDUAL], row) : NULL;
+    const lowbit_result all = {
+        (float *)cpu_row(task, kernel->out, row),
+        self->conv.residual ? (const float *)cpu_row(task, &kernel->in[CONV_RESIDUAL], row) : NULL,
+        self->conv.out_channels, self->conv.out_channels, self->conv.clamp
+    };
+    const cpu_range streamed = streamed_panels(self, w->x.count, mine);
+    const size_t rounds = (streamed.end - streamed.first) / GEMM_STREAMS;
+
+    /* The micro-kernels fetch ahead from there on. These arrive while the rows are staged. */
+    const size_t start_bytes = MIN(LOWBIT_PREFETCH / (rounds ? GEMM_STREAMS : 1), p->bytes);
+    for (size_t i = 0; i < (rounds ? GEMM_STREAMS : 1); i++)
+        for (size_t at = 0; at < start_bytes; at += 64)
+            __builtin_prefetch(p->data + gemm_stream_panel(streamed, i, 0) * p->bytes + at);
     load_rows(self, (const float *)cpu_row(task, &kernel->in[CONV_X], row), &w->x);
-    for (size_t index = mine.first; index < mine.end; index++) {
-        const char *panel = p->data + index * p->bytes;
-        const size_t first = index * p->width;
-        multiply(self, panel, w);
-        self->ukernels->epilogue((const float *)(panel + p->tail_offset), &w->x, w->sums,
-                                 &(lowbit_result){ y + first, residual ? residual + first : NULL,
-                                                   columns, MIN(p->width, columns - first),
-                                                   self->conv.clamp });
+
+    for (size_t round = 0; round < rounds; round++) {
+        self->streams(&p->layout, p->data + (mine.first + round) * p->bytes, rounds * p->bytes,
+                      &w->x, w->sums);
+        for (size_t i = 0; i < GEMM_STREAMS; i++)
+            finish_panel(self, &w->x, gemm_stream_panel(streamed, i, round), w->sums + i * p->width,
+                         all);
+    }
+    for (size_t index = streamed.end; index < mine.end; index++) {
+        multiply(self, p->data + index * p->bytes, w);
+        finish_panel(self, &w->x, index, w->sums, all);
     }
 }
 
@@ -129,9 +163,6 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
                          16 * rows.end >= self->conv.out_channels;
     cpu_range *shared = by_rows ? &rows : &panels;
     *shared = cpu_share(shared->end, task->part, task->parts);
-    /* The micro-kernels fetch ahead from there on. These arrive while the rows are staged. */
-    for (size_t at = 0; at < MIN(LOWBIT_PREFETCH, self->panels.bytes); at += 64)
-        __builtin_prefetch(self->panels.data + panels.first * self->panels.bytes + at);
     for (size_t row = rows.first; row < rows.end; row += self->chunk_rows) {
         w.x.count = MIN(self->chunk_rows, rows.end - row);
         run_chunk(kernel, task, &w, row, panels);
@@ -163,6 +194,7 @@ static void describe(const cpu_builder *builder, layer *self, size_t rows)
     self->product = self->method != ON_I8 ? self->ukernels->multiply_f32
                     : dot                 ? dot->multiply_i8
                                           : self->ukernels->multiply_i8;
+    self->streams = dot ? dot->streams_i8 : self->ukernels->streams_i8;
     self->plan = gemm_plan_float(builder->device, rows, self->panels.width, self->depth);
     self->plan.panel_vectors = LOWBIT_VECTORS;
     self->plan.prefetches = false;

@@ -90,24 +90,32 @@ INLINE void add_rows(int vectors, const vector_product *job, size_t at, size_t c
 }
 
 /* Past the last column, a block repeats that one. */
-static void dot_columns(vector_product job)
+INLINE void dot_columns(int rows, vector_product job)
 {
     const size_t rest = job.depth % VEC_LANES, whole = job.depth - rest;
     for (size_t first = 0; first < job.columns; first += BLOCK_VECTORS) {
         const float *column[BLOCK_VECTORS];
-        vec sum[BLOCK_VECTORS] = { 0 };
+        vec sum[VECTOR_PRODUCT_MOST_ROWS][BLOCK_VECTORS] = { 0 };
         UNROLLED_FOR (i, BLOCK_VECTORS)
             column[i] = job.matrix + (ptrdiff_t)MIN(first + i, job.columns - 1) * job.column_stride;
         for (size_t k = 0; k < whole; k += VEC_LANES)
             UNROLLED_FOR (i, BLOCK_VECTORS) {
                 __builtin_prefetch(job.ahead + (ptrdiff_t)(first + i) * job.ahead_stride + k);
-                sum[i] = vec_muladd(vec_load(column[i] + k), vec_load(job.x + k), sum[i]);
+                const vec values = vec_load(column[i] + k);
+                UNROLLED_FOR (row, rows)
+                    sum[row][i] =
+                        vec_muladd(values, vec_load(job.x + row * job.x_stride + k), sum[row][i]);
             }
-        UNROLLED_FOR (i, BLOCK_VECTORS) {
-            if (rest)
-                sum[i] = vec_muladd(vec_load_first(column[i] + whole, rest),
-                                    vec_load_first(job.x + whole, rest), sum[i]);
-            job.y[MIN(first + i, job.columns - 1)] = vec_total(sum[i]);
+        UNROLLED_FOR (row, rows) {
+            if (rest) {
+                const vec x = vec_load_first(job.x + row * job.x_stride + whole, rest);
+                UNROLLED_FOR (i, BLOCK_VECTORS)
+                    sum[row][i] =
+                        vec_muladd(vec_load_first(column[i] + whole, rest), x, sum[row][i]);
+            }
+            float *y = job.y + row * job.y_stride;
+            UNROLLED_FOR (i, BLOCK_VECTORS)
+                y[MIN(first + i, job.columns - 1)] = vec_total(sum[row][i]);
         }
     }
 }
@@ -115,14 +123,16 @@ static void dot_columns(vector_product job)
 static void times_matrix(const vector_product *given)
 {
     vector_product own = *given, *job = &own;
-    const bool dots =
-        !job->adds && job->depth_stride == 1 && (job->column_stride != 1 || job->columns == 1);
+    const bool dots = job->more_rows || (!job->adds && job->depth_stride == 1 &&
+                                         (job->column_stride != 1 || job->columns == 1));
     if (!job->ahead) {
         job->ahead_stride = dots ? job->column_stride : job->depth_stride;
         job->ahead = job->matrix + ROWS_AHEAD * job->ahead_stride;
     }
     if (dots) {
-        dot_columns(*job);
+        UNROLLED_FOR (more, VECTOR_PRODUCT_MOST_ROWS)
+            if (job->more_rows == (size_t)more)
+                dot_columns(1 + more, *job);
         return;
     }
     size_t at = 0;

@@ -17,6 +17,8 @@ typedef struct score_job {
     bool selects;        /* Where it is not 0, it takes the score's place. */
 } score_job;
 
+enum { VECTOR_PRODUCT_MOST_ROWS = 3 };
+
 /* y = x M, where M is [depth][columns] and has one stride of 1. Strides count floats. */
 typedef struct vector_product {
     float *y;
@@ -27,6 +29,9 @@ typedef struct vector_product {
     /* What to prefetch with each of M's dense rows or columns. If NULL, those further on. */
     const float *ahead;
     ptrdiff_t ahead_stride;
+    /* Further rows of x and y, which share each load of M. They need a depth stride of 1. */
+    size_t more_rows;
+    ptrdiff_t x_stride, y_stride;
 } vector_product;
 
 /* A softmax of part of a row: its greatest score, and the sum of exp(score - top). */

@@ -9,6 +9,9 @@
 #include "simd/types.h"
 
 enum { GEMM_MAX_VECTORS = 4, GEMM_MAX_ROWS = 8, GEMM_MAX_LANES = 16 };
+/* A product with one row waits on memory, and a core fetches more at once from several far places:
+ * two Zen 3 cores read 23 GB/s from one place each, and 35 from four. */
+enum { GEMM_STREAMS = 4, GEMM_STREAM_UNITS = 4, GEMM_STREAM_PREFETCH = 512 };
 
 /* What becomes of a sum before it is stored. Each array has an entry for every column, and at
  * least a vector's worth. */
@@ -91,6 +94,16 @@ typedef struct gemm_loops {
 typedef void gemm_strip(const gemm_plan *plan, const gemm_job *job, const void *panel,
                         size_t column, size_t row, size_t tiles);
 
+/* One row's raw sums for a panel. */
+typedef struct gemm_stream {
+    _Alignas(64) float sums[GEMM_MAX_VECTORS * GEMM_MAX_LANES];
+    const char *panel;
+} gemm_stream;
+
+/* Adds the row's first `units`, a multiple of GEMM_STREAM_UNITS, to each of GEMM_STREAMS in turns.
+ */
+typedef void gemm_streams(const char *row, size_t units, gemm_stream *streams);
+
 /* Does gemm_pack_vector's work, with `step` bytes from each unit of the result to the next. */
 typedef void gemm_packer(const gemm_plan *plan, const void *columns, size_t stride, char *to,
                          size_t step);
@@ -105,6 +118,7 @@ typedef struct gemm_ukernels {
     gemm_strip *strip[GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
     const gemm_loops *loops; /* Or NULL. Micro-kernels that have these may have no strips. */
     int32_t a_shift;         /* What they add to each value of A before they multiply it. */
+    gemm_streams *streams[GEMM_MAX_VECTORS]; /* By vectors - 1; or all NULL. */
 } gemm_ukernels;
 
 /* Where columns would leave lanes empty, each takes `units` neighbouring lanes for as many units of
@@ -150,6 +164,12 @@ static inline gemm_job gemm_job_from(const gemm_job *job, size_t row)
     if (job->row_scale)
         rest.row_scale += row;
     return rest;
+}
+
+/* The panel that a stream takes in a round, of a multiple of GEMM_STREAMS. */
+static inline size_t gemm_stream_panel(cpu_range panels, size_t stream, size_t round)
+{
+    return panels.first + stream * ((panels.end - panels.first) / GEMM_STREAMS) + round;
 }
 
 static inline const char *gemm_row_of(const gemm_job *job, size_t row)

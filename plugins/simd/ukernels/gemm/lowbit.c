@@ -83,10 +83,10 @@ typedef struct group {
 
 INLINE group group_at(const lowbit_layout *layout, const char *start)
 {
-    group g = { .words = start + (1 + layout->has_zeros) * ROW_BYTES };
+    group g = { .words = start + lowbit_head_vectors(layout) * VEC_BYTES };
     UNROLLED_FOR (j, LOWBIT_VECTORS) {
-        g.scale[j] = vec_load(start + j * VEC_BYTES);
-        g.zero[j] = layout->has_zeros ? vec_load(start + ROW_BYTES + j * VEC_BYTES)
+        g.scale[j] = weight_scales(layout, start, j);
+        g.zero[j] = layout->has_zeros ? weight_zeros(layout, start, j)
                                       : vec_splat(layout->bits == 4 ? 8 : 128);
     }
     return g;
@@ -131,7 +131,7 @@ static void expand(const lowbit_layout *layout, const char *panel, float *to)
     const uint32_t bits = layout->bits, mask = (1U << bits) - 1, fields = 32 / bits;
     for (size_t index = 0; index < layout->groups; index++) {
         const group g = group_at(layout, panel);
-        const char *end = panel + lowbit_group_rows(layout) * ROW_BYTES;
+        const char *end = panel + lowbit_group_vectors(layout) * VEC_BYTES;
         for (panel = g.words; panel < end; panel += ROW_BYTES, to += fields * WIDTH) {
             __builtin_prefetch(panel + LOWBIT_PREFETCH);
             for (uint32_t f = 0; f < fields; f++)
@@ -163,4 +163,5 @@ static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
     }
 }
 
-const lowbit_ukernels ISA_NAME(lowbit) = { arrange, multiply_i8, multiply_f32, expand, epilogue };
+const lowbit_ukernels ISA_NAME(lowbit) = { arrange,    multiply_i8, multiply_f32,
+                                           streams_i8, expand,      epilogue };

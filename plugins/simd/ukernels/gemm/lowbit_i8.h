@@ -13,6 +13,20 @@ enum { TILE_ROWS = VEC_DOTS_BYTES && VEC_REGISTERS >= 32 ? LOWBIT_MOST_TILE_ROWS
 
 typedef ivec byte_tile[TILE_ROWS][LOWBIT_VECTORS];
 
+INLINE vec weight_scales(const lowbit_layout *layout, const char *group, int vector)
+{
+    if (!layout->short_scales)
+        return vec_load(group + vector * VEC_BYTES);
+    const uvec both = (uvec)ivec_load(group);
+    return (vec)(vector ? both & 0xffff0000 : both << 16);
+}
+
+/* Given that they vary. */
+INLINE vec weight_zeros(const lowbit_layout *layout, const char *group, int vector)
+{
+    return vec_load(group + (lowbit_scale_vectors(layout) + (size_t)vector) * VEC_BYTES);
+}
+
 /* A single row's two halves of each byte have their own sums, to hide the latency. */
 INLINE void add_block(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
 {
@@ -46,10 +60,27 @@ INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group
     }
     if (layout->has_zeros)
         UNROLLED_FOR (j, LOWBIT_VECTORS) {
-            const uvec zero = (uvec)vec_to_int(vec_load(group + ROW_BYTES + j * VEC_BYTES));
+            const uvec zero = (uvec)vec_to_int(weight_zeros(layout, group, j));
             UNROLLED_FOR (i, rows)
                 dots[i][j] = (ivec)((uvec)dots[i][j] * zero);
         }
+}
+
+/* `index` is the first row's group, among those of all rows. */
+INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, byte_tile dots,
+                      const lowbit_rows *x, size_t index, float *sums)
+{
+    UNROLLED_FOR (j, LOWBIT_VECTORS) {
+        const vec scale = weight_scales(layout, group, j);
+        UNROLLED_FOR (i, rows) {
+            float *total = sums + i * WIDTH + j * VEC_LANES;
+            const ivec dot = rows == 1 ? dots[0][j] + dots[1][j] : dots[i][j];
+            vec real = vec_from_int(dot);
+            if (x->group_scales)
+                real *= x->group_scales[index + (size_t)i * layout->groups];
+            vec_store(total, vec_muladd(real, scale, vec_load(total)));
+        }
+    }
 }
 
 INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel,
@@ -65,7 +96,7 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
         const char *group = panel;
         byte_tile dots;
         begin_group(rows, &layout, group, terms + index, dots);
-        panel += (1 + layout.has_zeros) * ROW_BYTES;
+        panel += lowbit_head_vectors(&layout) * VEC_BYTES;
         for (size_t block = 0; block < layout.group_blocks; block++) {
             UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
                 __builtin_prefetch(panel + LOWBIT_PREFETCH + line * 64);
@@ -73,17 +104,7 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
             panel += 4 * ROW_BYTES;
             values += LOWBIT_BLOCK;
         }
-        UNROLLED_FOR (j, LOWBIT_VECTORS) {
-            const vec scale = vec_load(group + j * VEC_BYTES);
-            UNROLLED_FOR (i, rows) {
-                float *total = sums + i * WIDTH + j * VEC_LANES;
-                const ivec dot = rows == 1 ? dots[0][j] + dots[1][j] : dots[i][j];
-                vec real = vec_from_int(dot);
-                if (x->group_scales)
-                    real *= x->group_scales[(row + (size_t)i) * layout.groups + index];
-                vec_store(total, vec_muladd(real, scale, vec_load(total)));
-            }
-        }
+        end_group(rows, &layout, group, dots, x, row * layout.groups + index, sums);
     }
 }
 
@@ -96,6 +117,46 @@ static void multiply_i8(const lowbit_layout *layout, const char *panel, const lo
         multiply_byte_tile(TILE_ROWS, *layout, panel, x, row, sums);
     for (; row < x->count; row++)
         multiply_byte_tile(1, *layout, panel, x, row, sums);
+}
+
+/* The streams take turns after each block. */
+INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apart,
+                             const lowbit_rows *x, float *sums)
+{
+    const char *values = x->values;
+    const int32_t *term = x->terms;
+    const size_t head_bytes = lowbit_head_vectors(&layout) * VEC_BYTES;
+    byte_tile dots[GEMM_STREAMS];
+    UNROLLED_FOR (i, GEMM_STREAMS * LOWBIT_VECTORS)
+        vec_store(sums + i * VEC_LANES, (vec){ 0 });
+    for (size_t index = 0; index < layout.groups; index++, term++) {
+        for (size_t block = 0; block < layout.group_blocks; block++)
+            for (size_t stream = 0; stream < GEMM_STREAMS; stream++) {
+                const char *group = panel + stream * apart;
+                byte_tile *own = &dots[layout.group_blocks > 1 ? stream : 0];
+                if (block == 0)
+                    begin_group(1, &layout, group, term, *own);
+                const char *words = group + head_bytes + block * 4 * ROW_BYTES;
+                UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
+                    __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
+                add_block(1, words, values + block * LOWBIT_BLOCK, 0, *own);
+                if (block == layout.group_blocks - 1)
+                    end_group(1, &layout, group, *own, x, index, sums + stream * WIDTH);
+            }
+        panel += lowbit_group_vectors(&layout) * VEC_BYTES;
+        values += (size_t)layout.group_blocks * LOWBIT_BLOCK;
+    }
+}
+
+/* In the usual layout a group is one block, whose sums then stay in registers. */
+static void streams_i8(const lowbit_layout *layout, const char *panel, size_t apart,
+                       const lowbit_rows *x, float *sums)
+{
+    if (layout->group_blocks == 1 && !layout->has_zeros)
+        multiply_streams((lowbit_layout){ 4, layout->groups, 1, false, layout->short_scales },
+                         panel, apart, x, sums);
+    else
+        multiply_streams(*layout, panel, apart, x, sums);
 }
 
 #endif

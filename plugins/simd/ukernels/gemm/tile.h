@@ -222,6 +222,38 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
     } while (--tiles);
 }
 
+/* For a set whose tiles need no opening and no header. It lists GEMM_STREAM_WIDTHS as X(kind, n).
+ */
+#ifdef GEMM_STREAM_WIDTHS
+INLINE void add_streams(gemm_kind kind, int vectors, const char *row, size_t units,
+                        gemm_stream *streams)
+{
+    const size_t step = vectors * gemm_unit_bytes(kind);
+    DECLARE_TILE(t, 1, vectors);
+    for (size_t first = 0; first < units; first += GEMM_STREAM_UNITS)
+        for (gemm_stream *one = streams; one < streams + GEMM_STREAMS; one++) {
+            UNROLLED_FOR (j, vectors)
+                t.sum[0][j] = vec_load(one->sums + j * VEC_LANES);
+            const char *b = one->panel + first * step;
+            UNROLLED_FOR (line, (int)(GEMM_STREAM_UNITS * step / 64))
+                __builtin_prefetch(b + GEMM_STREAM_PREFETCH + line * 64);
+            UNROLLED_FOR (unit, GEMM_STREAM_UNITS)
+                gemm_unit(kind, &t, &row, 4 * (first + unit), b + unit * step);
+            UNROLLED_FOR (j, vectors)
+                vec_store(one->sums + j * VEC_LANES, t.sum[0][j]);
+        }
+}
+#else
+#define GEMM_STREAM_WIDTHS(X, kind)
+#endif
+
+#define GEMM_DEFINE_STREAMS(kind, vectors)                                                    \
+    static void kind##_streams_##vectors(const char *row, size_t units, gemm_stream *streams) \
+    {                                                                                         \
+        add_streams(kind, vectors, row, units, streams);                                      \
+    }
+#define GEMM_LIST_STREAMS(kind, vectors) .streams[(vectors)-1] = kind##_streams_##vectors,
+
 #define GEMM_DEFINE_STRIP(kind, rows, vectors)                                          \
     static void kind##_##rows##x##vectors(const gemm_plan *plan, const gemm_job *job,   \
                                           const void *panel, size_t column, size_t row, \
@@ -233,6 +265,7 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
 
 /* Defines the table `name` and a strip, such as GEMM_F32_6x2, for each of `shapes`. */
 #define GEMM_UKERNELS(name, kind, shapes, a_dtype, b_dtype, cycles, pack) \
+    GEMM_STREAM_WIDTHS(GEMM_DEFINE_STREAMS, kind)                         \
     shapes(GEMM_DEFINE_STRIP, kind) const gemm_ukernels ISA_NAME(         \
         name) = { a_dtype,                                                \
                   b_dtype,                                                \
@@ -241,6 +274,7 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
                   pack,                                                   \
                   GEMM_HEADER_UNITS,                                      \
                   { shapes(GEMM_LIST_STRIP, kind) },                      \
-                  GEMM_LOOPS }
+                  GEMM_LOOPS,                                             \
+                  GEMM_STREAM_WIDTHS(GEMM_LIST_STREAMS, kind) }
 
 #endif
