@@ -13,6 +13,7 @@ foreach(name minimal classify stream graph serve generate)
   target_link_libraries(${name} PRIVATE plait::plait)
 endforeach()
 target_link_libraries(classify PRIVATE PkgConfig::stb)
+target_link_libraries(generate PRIVATE plait::generate)
 target_link_libraries(serve PRIVATE Threads::Threads)
 
 add_executable(camera camera.c)

@@ -9,6 +9,7 @@ all: $(PROGRAMS)
 
 camera: PACKAGES := plait-media
 classify: PACKAGES += stb
+generate: PACKAGES := plait-generate
 static: PACKAGES := plait-static
 
 $(PROGRAMS): %: %.c

@@ -31,7 +31,7 @@ $(BUILD)/obj/bindings/python/%.o: PART_FLAGS += -isystem $(PYTHON_INCLUDE)
 
 $(PYTHON_EXTENSION): $(call objects,$(call sources,bindings/python/native)) $(SYSTEM_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-rpath,'$$ORIGIN/lib' $^ -o $@
+	$(LINK) -shared -Wl,-rpath,'$$ORIGIN/lib' $^ -lm -o $@
 
 .PHONY: python
 python: all $(PYTHON_EXTENSION) ## Build the Python package in place, for PYTHONPATH=build/python

@@ -41,6 +41,7 @@ install uninstall:
 	$(call put,644,lib/pkgconfig,$(PKG_CONFIG_FILES))
 	$(call put,644,lib/cmake/plait,$(CMAKE_FILES))
 	$(call put,644,include/plait,$(wildcard core/include/plait/*.h $(if $(filter 1,$(MEDIA)),media/include/plait/*.h)))
+	$(call put,644,include/plait,bindings/generate/include/plait/generate.h)
 	$(call put,644,include/nnfw,$(INSTALL_HEADERS))
 	$(install_litert)
 	$(call put,644,share/plait,$(wildcard config/*.ini))

@@ -32,7 +32,8 @@ END
 install from-git "git+file://$root" &
 from_git=$!
 
-install from-wheel "$root"/build/dist/plait-*.whl -r "$root/tests/bindings/requirements.txt"
+wheel=("$root"/build/dist/plait-*.whl)
+install from-wheel "${wheel[0]}[chat]" -r "$root/tests/bindings/requirements.txt"
 name_the_shape from-wheel
 if find from-wheel/lib/*/site-packages/plait -type f \( -name '*.so*' -o -name plait \) -exec ldd {} + |
     grep -E 'lib(inih|cjson|png|jpeg|zip|sndfile|speexdsp|yuv|stb).* => ' | grep -v "$scratch"; then

@@ -56,13 +56,13 @@ static bool poll_for_interrupt(void *context)
     return self->interrupted;
 }
 
-bool call_interruptibly(plait_status (*function)(plait_session *, plait_error *),
+bool work_interruptibly(plait_status (*work)(void *context, plait_error *), void *context,
                         plait_session *session)
 {
     plait_error err;
     watch self = { .caller = pthread_self(), .state = PyEval_SaveThread() };
     plait_session_interrupt(session, poll_for_interrupt, &self);
-    const plait_status status = function(session, &err);
+    const plait_status status = work(context, &err);
     plait_session_interrupt(session, NULL, NULL);
     PyEval_RestoreThread(self.state);
     if (self.interrupted)
@@ -70,4 +70,21 @@ bool call_interruptibly(plait_status (*function)(plait_session *, plait_error *)
     else if (status)
         (void)raise_error(&err);
     return !self.interrupted && !status;
+}
+
+typedef struct session_call {
+    plait_status (*function)(plait_session *, plait_error *);
+    plait_session *session;
+} session_call;
+
+static plait_status call_session(void *context, plait_error *err)
+{
+    const session_call *call = context;
+    return call->function(call->session, err);
+}
+
+bool call_interruptibly(plait_status (*function)(plait_session *, plait_error *),
+                        plait_session *session)
+{
+    return work_interruptibly(call_session, &(session_call){ function, session }, session);
 }

@@ -42,6 +42,7 @@ PyMODINIT_FUNC PyInit__native(void)
                    PyModule_AddFunctions(module, session_functions) ||
                    PyModule_AddFunctions(module, inner_functions) ||
                    PyModule_AddFunctions(module, run_functions) ||
+                   PyModule_AddFunctions(module, generator_functions) ||
                    PyModule_AddStringConstant(module, "VERSION", plait_version())))
         Py_CLEAR(module);
     return module;

@@ -57,6 +57,9 @@ PyObject *after_logging(PyObject *result);
  * False if it raised. */
 bool call_interruptibly(plait_status (*function)(plait_session *, plait_error *),
                         plait_session *session);
+/* Likewise, for any work that runs the session. */
+bool work_interruptibly(plait_status (*work)(void *context, plait_error *), void *context,
+                        plait_session *session);
 
 /* A converter for PyArg_ParseTuple. `entry` pairs a session with the key of a signature, as bytes
  * or None, which it selects. `found` is a plait_session **. */
@@ -66,5 +69,6 @@ int to_session(PyObject *entry, void *found);
 int to_shape(PyObject *packed, void *shape);
 
 extern PyMethodDef model_functions[], session_functions[], inner_functions[], run_functions[];
+extern PyMethodDef generator_functions[];
 
 #endif

@@ -4,6 +4,7 @@ from plait.tensor import Array, NativeTensor
 
 Model = NewType("Model", object)
 Session = NewType("Session", object)
+Generator = NewType("Generator", object)
 Entry: TypeAlias = tuple[Session, bytes | None]
 Options: TypeAlias = tuple[bytes | None, tuple[tuple[bytes, bytes], ...]]
 Extension: TypeAlias = tuple[int, int, object]
@@ -42,3 +43,19 @@ def run(
     entry: Entry, inputs: tuple[object, ...], spares: tuple[Array, ...], resize: bool, /
 ) -> tuple[Array, ...] | None: ...
 def report_check(entry: Entry, inputs: tuple[object, ...], spares: tuple[()], resize: bool, /) -> str | None: ...
+def new_generator(decoder: Model, embedder: Model | None, per_layer_embedder: Model | None, /) -> Generator: ...
+def generator_sizes(generator: Generator, /) -> tuple[int, int]: ...
+def start_generator(
+    generator: Generator,
+    prompt: bytes,
+    stop_tokens: bytes,
+    banned_tokens: bytes,
+    max_tokens: int,
+    temperature: float,
+    top_k: int,
+    top_p: float,
+    seed: int,
+    /,
+) -> None: ...
+def next_token(generator: Generator, /) -> int: ...
+def generator_logits(generator: Generator, /) -> bytes: ...
