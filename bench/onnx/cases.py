@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from bench.onnx.steady import steady_kokoro
 from plait.tensor import Array
 
 Feed = dict[str, Array]
@@ -21,8 +23,8 @@ class Case:
     """Its lengths are multiples of this."""
     short: int = 0
     """A length for slow backends, if not the usual one."""
-    view: Callable[[Array], Array] = np.asarray
-    """What is compared of each output."""
+    steady: Callable[[Path, Path], None] | None = None
+    """Writes a copy to compare instead, if rounding changes the model's own outputs wholly."""
 
 
 def noise(*shape: int) -> Array:
@@ -66,17 +68,11 @@ def image(name: str, height: int, scale: float = 1) -> Callable[[int], Feed]:
     return lambda width: {name: noise(1, 3, height, width) * np.float32(scale)}
 
 
-def loudness(sound: Array) -> Array:
-    """By frequency and time. Kokoro sums its phase over a whole clip, so a last bit can move that."""
-    frames = np.lib.stride_tricks.sliding_window_view(sound.ravel(), 512)[::256]
-    return np.abs(np.fft.rfft(frames * np.hanning(512)))
-
-
 CASES = {
     "minilm": Case(sentence, 64, short=8),
     "minilm_int8": Case(sentence, 64, short=8),
     "piper": Case(piper, 60, short=4),
-    "kokoro": Case(kokoro, 12, short=2, view=loudness),
+    "kokoro": Case(kokoro, 12, short=2, steady=steady_kokoro),
     "silero_vad": Case(silero_vad, 576, varies=False),
     "smart_turn": Case(lambda frames: {"input_features": noise(1, 80, frames) / 2}, 800, False),
     "magika": Case(lambda count: {"bytes": tokens(count, 32, 127).astype(np.int32)}, 2048, False),

@@ -8,6 +8,7 @@ import importlib
 import os
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -75,12 +76,11 @@ def start(module: str) -> Worker:
     return Worker(make, LOG, Sessions)
 
 
-def difference(case: Case, got: list[Array], wanted: list[Array]) -> float:
+def difference(got: list[Array], wanted: list[Array]) -> float:
     """The largest among the outputs, as a share of its norm."""
-    pairs = [(case.view(a), case.view(b)) for a, b in zip(got, wanted, strict=True)]
     return max(
         float(np.linalg.norm(a - b) / np.linalg.norm(b)) if a.shape == b.shape else np.inf
-        for a, b in pairs
+        for a, b in zip(got, wanted, strict=True)
     )
 
 
@@ -94,17 +94,27 @@ class Row:
     """plait's and ONNX Runtime's."""
 
 
-def allowance(case: Case, path: Path, feed: Feed, theirs: list[Array]) -> float:
-    """Three times as far as ONNX Runtime's outputs move, unoptimised and with float inputs a bit off.
+def run_once(module: str, path: Path, feed: Feed, plain: bool = False) -> list[Array]:
+    with closing(start(module)) as worker:
+        outputs: list[Array] = worker.call("open", path, 1, feed, plain)[0]
+    return outputs
+
+
+def steady_difference(write: Callable[[Path, Path], None], path: Path, feed: Feed) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        write(path, copy := Path(folder, path.name))
+        return difference(run_once(OURS, copy, feed), run_once(THEIRS, copy, feed))
+
+
+def allowance(path: Path, feed: Feed, theirs: list[Array]) -> float:
+    """Three times as far as ONNX Runtime's outputs move, unoptimised and with floats a bit off.
 
     Where a model quantises its activations, a last bit can move one by a whole step.
     """
     nudged = {
         name: np.nextafter(x, 2 * x) if x.dtype.kind == "f" else x for name, x in feed.items()
     }
-    with closing(start(THEIRS)) as referee:
-        others = referee.call("open", path, 1, nudged, True)[0]
-    return max(FLOAT_ROUNDING, 3 * difference(case, others, theirs))
+    return max(FLOAT_ROUNDING, 3 * difference(run_once(THEIRS, path, nudged, True), theirs))
 
 
 def time_new_lengths(case: Case, workers: dict[str, Worker]) -> tuple[float, float]:
@@ -125,10 +135,9 @@ def race(name: str, path: Path, threads: int, timed: bool) -> Row:
         outputs, seconds, memory = zip(
             *(w.call("open", path, threads, feed) for w in workers.values()), strict=True
         )
-        error = difference(case, *outputs)
-        allowed = (
-            FLOAT_ROUNDING if error <= FLOAT_ROUNDING else allowance(case, path, feed, outputs[1])
-        )
+        error = steady_difference(case.steady, path, feed) if case.steady else difference(*outputs)
+        is_settled = case.steady or error <= FLOAT_ROUNDING
+        allowed = FLOAT_ROUNDING if is_settled else allowance(path, feed, outputs[1])
         row = Row(name, threads, error, allowed, {})
         if timed:
             medians, _ = take_turns(workers, ROUNDS, TURN_SECONDS)
@@ -155,9 +164,8 @@ def summarise(rows: list[Row]) -> None:
             if column in row.measures
         ]
         if ratios:
-            print(
-                f"{column.split(',')[0]}: median {statistics.median(ratios):.2f}x, worst {min(ratios):.2f}x"
-            )
+            title = column.split(",")[0]
+            print(f"{title}: median {statistics.median(ratios):.2f}x, worst {min(ratios):.2f}x")
 
 
 def main() -> None:
@@ -172,9 +180,8 @@ def main() -> None:
     os.environ.update(ORT_DISABLE_TELEMETRY="1", PLAIT_BACKENDS=given.backend)
     LOG.parent.mkdir(parents=True, exist_ok=True)
     timed, rows = given.backend == "cpu", []
-    print(
-        f"Each cell is plait / ONNX Runtime.\n\n| Model | Threads | {' | '.join(COLUMNS)} | Difference |"
-    )
+    print("Each cell is plait / ONNX Runtime.\n")
+    print(f"| Model | Threads | {' | '.join(COLUMNS)} | Difference |")
     print("|---" * (len(COLUMNS) + 3) + "|")
     for name in (name for name in CASES if any(fnmatch(name, p) for p in given.patterns)):
         paths = [path for folder in given.folders if (path := folder / f"{name}.onnx").exists()]
