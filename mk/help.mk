@@ -4,6 +4,7 @@ define HELP_VARIABLES
 Variables:
   CROSS=aarch64     Cross-compile into build/aarch64, and test under qemu-user
   CROSS=android     The same with the NDK at NDK=FOLDER, and CROSS=macos with Zig; neither tests
+  ONNX=0|1          Build the ONNX importer; 1 by default
   OPENCL=0|1        Build the acl_cl plugin; 1 unless cross-compiling
   MEDIA=0|1         Build the library for photos, frames, sound and zips; 1 unless cross-compiling
   PREFIX, DESTDIR   Where to install; PREFIX is /usr/local

@@ -57,7 +57,7 @@ function print_options(command, common,    i, form) {
 BEGIN {
     read_overview()
     print ".TH PLAIT 1 \"\" \"plait " version "\""
-    print ".SH NAME\nplait \\- run tflite, circle and nnpackage models\n.SH SYNOPSIS\n.nf"
+    print ".SH NAME\nplait \\- run tflite, ONNX, circle and nnpackage models\n.SH SYNOPSIS\n.nf"
     for (c = 1; c <= command_count; c++) {
         read_command(commands[c])
         print usage[commands[c]]

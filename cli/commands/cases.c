@@ -15,7 +15,7 @@ static bool has_file(arena *pool, const char *folder, const char *name)
 
 static const char *model_in(arena *pool, const char *folder)
 {
-    static const char *const names[] = { "model.tflite", "model.circle" };
+    static const char *const names[] = { "model.tflite", "model.circle", "model.onnx" };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (has_file(pool, folder, names[i]))
             return FORMAT(pool, "%s/%s", folder, names[i]);
@@ -74,8 +74,8 @@ plait_status cases_find(arena *pool, const char *folder, cJSON *paths, plait_err
     PLAIT_TRY(search(pool, folder, NULL, paths, err));
     if (cJSON_GetArraySize(paths) == before)
         return plait_fail(err, PLAIT_BAD_INPUT,
-                          "no cases in '%s'; a case is a folder with model.tflite or model.circle, "
-                          "input_0.npy, output_0.npy and case.json",
+                          "no cases in '%s'; a case is a folder with model.tflite, .circle or "
+                          ".onnx, input_0.npy, output_0.npy and case.json",
                           folder);
     return PLAIT_OK;
 }
@@ -153,7 +153,7 @@ static plait_status run_in(job *work, const char *folder, plait_error *err)
 {
     work->model_path = model_in(work->pool, folder);
     if (!work->model_path)
-        return plait_fail(err, PLAIT_BAD_INPUT, "there is no model.tflite or model.circle");
+        return plait_fail(err, PLAIT_BAD_INPUT, "there is no model.tflite, .circle or .onnx");
     PLAIT_TRY(job_start_session(work, err));
     const size_t count = plait_session_input_count(work->session);
     for (size_t i = 0; i < count; i++)

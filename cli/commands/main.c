@@ -15,7 +15,7 @@ static const command *const commands[] = {
 static void print_overview(FILE *stream)
 {
     fputs("Usage: plait COMMAND [OPTION...]\n\n"
-          "Runs .tflite, .circle and nnpackage models.\n\nCommands:\n",
+          "Runs .tflite, .onnx, .circle and nnpackage models.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-10s%s\n", commands[i]->syntax.name, commands[i]->syntax.summary);

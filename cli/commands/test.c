@@ -104,7 +104,7 @@ const command test_command = {
     .syntax = { .name = "test",
                 .usage = "DIR... | --plugin FILE",
                 .summary = "Run every case folder below DIR, or test a plugin",
-                .details = "A case holds model.tflite or model.circle, input_0.npy, ..., "
+                .details = "A case holds model.tflite, .circle or .onnx, input_0.npy, ..., "
                            "output_0.npy, ... and case.json, whose \"tolerance\" has an "
                            "{\"atol\", \"rtol\"} for each output. --verbose names each case as it "
                            "starts.",

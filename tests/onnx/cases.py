@@ -9,9 +9,9 @@ import numpy as np
 from onnx import ModelProto, TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
+INTEGERS = [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 ORDINARY = {
-    getattr(TensorProto, name)
-    for name in "BOOL FLOAT16 FLOAT DOUBLE INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64".split()
+    getattr(TensorProto, name) for name in ("BOOL", "FLOAT16", "FLOAT", "DOUBLE", *INTEGERS)
 }
 RANDOM = "test_bernoulli"  # Its expected results are one draw of NumPy's.
 MOST_SEEDED_ELEMENTS = 16

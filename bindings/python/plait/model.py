@@ -44,7 +44,7 @@ class Model(Signature):
     """A model with its own state. To call it is to run its main subgraph.
 
     Args:
-        source: The path of a .tflite, .circle or .onnx file or an nnpackage folder, or a file's content.
+        source: The path of a .tflite, .circle or .onnx file or an nnpackage, or a file's content.
         member: The model to use, if that path is of a .task, a .litertlm or a zip.
         config: The path of an INI file.
         settings: Values by "section.key", such as {"ops.ADD": "reference"}.

@@ -141,11 +141,12 @@ static value interpolated(builder *b, const resizer *self, value x, int32_t posi
     for (int64_t i = 0; i < axis->out; i++) {
         const double place = source_place(self, axis, i);
         double *row = weights + i * taps, total = 0;
-        for (int64_t tap = 0; tap < taps; total += row[tap++]) {
+        for (int64_t tap = 0; tap < taps; tap++) {
             const double at = floor(place) + (double)(tap + 1 - reach);
             const bool counts = !self->excludes_outside || (at >= 0 && at < (double)axis->in);
             sources[i * taps + tap] = clamped_index(at, axis);
             row[tap] = counts ? weight_at(self, (at - place) * narrowing) : 0;
+            total += row[tap];
         }
         for (int64_t tap = 0; tap < taps && total != 0; tap++)
             row[tap] /= total;
