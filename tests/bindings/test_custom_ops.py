@@ -65,3 +65,16 @@ class CustomOperators(unittest.TestCase):
             interpreter = opened(pywrap_genai_ops.GenAIOpsRegisterer)
         self.assertIn("pywrap_genai_ops", logged.output[0])
         self.assertRaisesRegex(RuntimeError, "Accumulate", interpreter.allocate_tensors)
+
+    def test_so_is_one_that_python_code_calls(self):
+        def scribble(pointer):
+            ctypes.memset(pointer + 64, 1, 1)
+
+        for foreign in (lambda pointer: pywrap_genai_ops.GenAIOpsRegisterer(pointer), scribble):
+            with self.assertLogs("plait", "WARNING") as logged:
+                interpreter = opened(foreign, "RegisterAccumulate")
+            self.assertIn(foreign.__name__, logged.output[0])
+            self.assertEqual(result_of(interpreter, 1, 2), [-1, -2])
+
+    def test_a_registerers_exception_reaches_the_caller(self):
+        self.assertRaises(ZeroDivisionError, opened, lambda pointer: pointer / 0)

@@ -6,9 +6,13 @@ own headers expects another layout and would corrupt plait's, so none is called 
 
 import contextlib
 import ctypes
+import faulthandler
 import logging
 import os
+import resource
+import signal
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -23,6 +27,9 @@ Registerer: TypeAlias = str | Callable[[int], object]
 
 _LIBRARY = Path(__file__).absolute().parents[1] / "lib/libtensorflowlite_c.so"
 _C_REGISTERER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_RESOLVER_BYTES = 2 * ctypes.sizeof(ctypes.c_void_p)  # As in mutable_op_resolver.h.
+_TRIAL_BYTES = 4096  # Far more than LiteRT's resolver takes.
+_TRIAL_SECONDS = 30
 
 
 class _SymbolInfo(ctypes.Structure):
@@ -75,14 +82,54 @@ def _file_of(function: Callable[[int], object]) -> str | None:
     return os.fsdecode(found.file) if found.file else None
 
 
+def _leaves_resolver_intact(function: Callable[[int], object]) -> bool:
+    """plait's classes only read the resolver's own bytes, and LiteRT's write to them."""
+    resolver, copy = _Resolver(), ctypes.create_string_buffer(_TRIAL_BYTES)
+    ctypes.memmove(copy, resolver.address, _RESOLVER_BYTES)
+    before = copy.raw
+    with contextlib.suppress(Exception):  # The real call will raise it again.
+        function(ctypes.addressof(copy))
+    return copy.raw == before
+
+
+def _passes_trial(function: Callable[[int], object]) -> bool:
+    """Python code may hand the resolver to any library, so a child process calls it first."""
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb", 0) as verdict:
+        with os.fdopen(writer, "wb", 0) as report, warnings.catch_warnings():
+            # Python warns that the child of a process with threads may hang. The alarm ends that.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            if not (child := os.fork()):
+                try:
+                    _prepare_to_crash()
+                    report.write(bytes([_leaves_resolver_intact(function)]))
+                finally:
+                    os._exit(0)
+        passed = verdict.read(1) == bytes([True])
+    with contextlib.suppress(ChildProcessError):  # The program may reap its children itself.
+        os.waitpid(child, 0)
+    return passed
+
+
+def _prepare_to_crash() -> None:
+    """Makes this process end soon, with no output and no core file."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)
+    faulthandler.disable()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(_TRIAL_SECONDS)
+
+
 def _is_for_plait(function: Callable[[int], object]) -> bool:
     file = _file_of(function)
-    if file is None or hasattr(ctypes.CDLL(file), "plait_litert_resolver_new"):
+    if hasattr(ctypes.CDLL(file), "plait_litert_resolver_new") if file else _passes_trial(function):
         return True
     logging.getLogger("plait").warning(
         "a registerer of custom operators is skipped: %s must be compiled against plait's headers "
         "and linked with its libtensorflowlite_c.so",
-        file,
+        file or f"the library that {function!r} calls",
     )
     return False
 
