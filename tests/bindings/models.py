@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 from tests.oracle.writer import Operator, Tensor, file_of, model_of, options
 
@@ -176,6 +177,14 @@ def custom(name):
     tensors = [_tensor(each, shape=(2,)) for each in ("x", "made", "y")]
     nodes = [_node(Op.CUSTOM, [0], [1]), _node(Op.NEG, [1], [2])]
     return _file([schema.SubGraphT(tensors, [0], [2], nodes)], custom=name)
+
+
+def flex_noise():
+    """y = -noise, whose shape is x."""
+    tensors = [_tensor("x", Type.INT32), _tensor("noise", shape=(2,)), _tensor("y", shape=(2,))]
+    nodes = [_node(Op.CUSTOM, [0], [1]), _node(Op.NEG, [1], [2])]
+    nodes[0].customOptions = list(flexbuffers.Dumps(["RandomUniform", ""]))
+    return _file([schema.SubGraphT(tensors, [0], [2], nodes)], custom="FlexRandomUniform")
 
 
 def pictures(count=1):

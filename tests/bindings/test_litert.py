@@ -348,6 +348,12 @@ class Interpreters(SameScripts):
             inner = ends(interpreter)[1] - 1
             self.assertRaisesRegex(ValueError, "preserve_all", interpreter.get_tensor, inner)
 
+    def test_random_numbers_are_not_drawn_again(self):
+        interpreter = plait.litert.Interpreter(model_content=models.flex_noise())
+        interpreter.allocate_tensors()
+        run_on(interpreter, np.int32([2]))
+        self.assertRaisesRegex(ValueError, "preserve_all", interpreter.get_tensor, 1)
+
     def test_only_the_tensors_that_are_read_are_preserved(self):
         interpreter = plait.litert.Interpreter(SHAPES, experimental_preserve_all_tensors=True)
         interpreter.allocate_tensors()

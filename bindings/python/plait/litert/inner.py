@@ -10,7 +10,8 @@ from plait.model import Model
 from plait.signature import Signature
 from plait.tensor import STORED_DTYPES, Array
 
-_RANDOM_OPERATORS = {"RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL"}
+# How their names begin, in lower case: as builtins or in ONNX, and as Flex operators.
+_RANDOM_OPERATORS = ("random", "multinomial", "bernoulli", "flexrandom", "flexmultinomial")
 
 
 def signature_of(model: Model, subgraph: int) -> Signature | None:
@@ -28,7 +29,8 @@ def computed_tensors(model: Model, subgraph: int) -> list[int]:
 
 def is_random(model: Model) -> bool:
     subgraphs = map(model.operators, range(model.subgraph_count))
-    return any(op.name in _RANDOM_OPERATORS for operators in subgraphs for op in operators)
+    names = (operator.name.lower() for operators in subgraphs for operator in operators)
+    return any(name.startswith(_RANDOM_OPERATORS) for name in names)
 
 
 def replay(
