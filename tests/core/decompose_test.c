@@ -314,6 +314,22 @@ START_TEST(a_list_takes_its_shape_from_the_first_element)
 }
 END_TEST
 
+START_TEST(a_files_bytes_are_never_a_list_of_strings)
+{
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("list", TFLITE_VARIANT, INTS(1), 1),
+               TFLITE_TENSOR("shape", TFLITE_I32), TFLITE_TENSOR("y", TFLITE_STRING, INTS(1)));
+    const flat_ref stack = TABLES(flex_operator(0, "", INTS(0, 1), INTS(2)));
+    const flat_file file =
+        TFLITE_MODEL(.codes = TABLES(tflite_custom_code("FlexTensorListStack")),
+                     .graphs = TABLES(tflite_graph(tensors, INTS(1), INTS(2), stack)),
+                     .buffers = TABLES(tflite_buffer(0), tflite_buffer(BYTES(size_t, 8, 8))));
+    plait_session *session;
+    ASSERT_FAILS(run_file(file, backends[_i], "", 0, &session, &err), PLAIT_BAD_MODEL, "'list'");
+    plait_session_free(session);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("decompose");
@@ -321,5 +337,6 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, damaged_copies_run_or_fail_with_a_message, cases);
     ADD_TABLE_TEST(suite, slopes_may_have_a_scale_for_each_channel, backends);
     ADD_TABLE_TEST(suite, a_list_takes_its_shape_from_the_first_element, backends);
+    ADD_TABLE_TEST(suite, a_files_bytes_are_never_a_list_of_strings, backends);
     return suite;
 }

@@ -40,9 +40,10 @@ static bool is_list(const survey *self, place at)
     return at.tensor >= 0 && self->is_list[at.graph][at.tensor];
 }
 
+/* A constant stays a variant, since its bytes were not read as elements of any type. */
 static void learn(survey *self, place list, plait_dtype dtype, int32_t rank)
 {
-    if (list.tensor < 0)
+    if (list.tensor < 0 || tensor_at(self, list)->constant)
         return;
     plait_tensor *declared = tensor_at(self, list);
     const bool is_new = declared->dtype == PLAIT_RESOURCE && !is_list(self, list);
