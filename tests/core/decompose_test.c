@@ -314,6 +314,26 @@ START_TEST(a_list_takes_its_shape_from_the_first_element)
 }
 END_TEST
 
+START_TEST(a_running_product_keeps_the_digits_of_float64)
+{
+    enum { FLOAT64 = 10 };
+    const flat_ref tensors =
+        TABLES(TFLITE_TENSOR("x", FLOAT64, INTS(3)), TFLITE_TENSOR("axis", TFLITE_I32, 0, 1),
+               TFLITE_TENSOR("y", FLOAT64, INTS(3)));
+    const flat_ref product = TABLES(flex_operator(0, "", INTS(0, 1), INTS(2)));
+    const flat_file file =
+        TFLITE_MODEL(.codes = TABLES(tflite_custom_code("FlexCumprod")),
+                     .graphs = TABLES(tflite_graph(tensors, INTS(0), INTS(2), product)),
+                     .buffers = TABLES(tflite_buffer(0), tflite_buffer(BYTES(int32_t, 0))));
+    const double x[] = { 1001, -1001, 7 };
+    plait_session *session;
+    ASSERT_OK(run_file(file, backends[_i], x, sizeof x, &session, &err));
+    assert_output(session, &(file_operand){ FLOAT64, VALUES(1001, -1002001, -7014007), SHAPE(3) },
+                  "y");
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(a_files_bytes_are_never_a_list_of_strings)
 {
     const flat_ref tensors =
@@ -337,6 +357,7 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, damaged_copies_run_or_fail_with_a_message, cases);
     ADD_TABLE_TEST(suite, slopes_may_have_a_scale_for_each_channel, backends);
     ADD_TABLE_TEST(suite, a_list_takes_its_shape_from_the_first_element, backends);
+    ADD_TABLE_TEST(suite, a_running_product_keeps_the_digits_of_float64, backends);
     ADD_TABLE_TEST(suite, a_files_bytes_are_never_a_list_of_strings, backends);
     return suite;
 }

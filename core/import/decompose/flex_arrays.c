@@ -47,7 +47,8 @@ static int32_t cumulative_product(emitter *e, site *at)
         return UNSUPPORTED(e, "plait runs it only on floats; cast its input to float32");
     const plait_attrs attrs = { .exclusive = attribute_number(at, "exclusive", 0) != 0,
                                 .reverse = attribute_number(at, "reverse", 0) != 0 };
-    const int32_t logarithms = EMIT(e, LOG, EMIT(e, ABS, emit_cast(e, X, PLAIT_F32)));
+    const int32_t x = dtype == PLAIT_F64 ? X : emit_cast(e, X, PLAIT_F32);
+    const int32_t logarithms = EMIT(e, LOG, EMIT(e, ABS, x));
     const int32_t size = EMIT(e, EXP, EMIT_WITH(e, CUMSUM, &attrs, logarithms, AXIS));
     const int32_t negatives =
         EMIT_WITH(e, CUMSUM, &attrs, emit_cast(e, EMIT_BY(e, LESS, X, 0), PLAIT_I32), AXIS);
