@@ -208,7 +208,9 @@ static void run_panel(const gemm_plan *plan, const gemm_job *job, size_t vector,
                  tallest = tile_rows(ukernels, width, GEMM_MAX_ROWS);
     gemm_strip *const *strips = ukernels->strip[width - 1];
 
-    size_t row = rows.first, tiles = (uint32_t)(rows.end - row) / (uint32_t)tallest;
+    /* A strip of tiles that are one row high would run across the panels, so those go singly. */
+    size_t row = rows.first,
+           tiles = tallest > 1 ? (uint32_t)(rows.end - row) / (uint32_t)tallest : 0;
     const size_t ragged = rows.end - row - tiles * tallest;
     const size_t half = (tallest + ragged + 1) / 2;
     tiles -= tiles && ragged && 2 * ragged < tallest && strips[half - 1];

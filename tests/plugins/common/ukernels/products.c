@@ -203,6 +203,16 @@ static void check_whole(const trial *t, const void *ukernel)
     run_and_compare(t, &p);
 }
 
+/* A plan is made for a typical job, and another may have many more rows. */
+static void check_plan_of_one_row(const trial *t, const void *ukernel)
+{
+    const subject *s = ukernel;
+    const size_t lanes = s->ukernels->lanes;
+    product p = planned(s, 1, length_for(t, 96, 3 * lanes, 8 * lanes), 1, length_for(t, 96, 1, 9));
+    fill_job(t, &p, length_for(t, 96, 2, 13));
+    run_and_compare(t, &p);
+}
+
 static void check_on_matrix_unit(const trial *t, const void *ukernel)
 {
     const subject *s = ukernel;
@@ -301,6 +311,8 @@ void check_products(const char *name, const cpu_isa *isa, const gemm_ukernels *u
                 run_trials(check_tile, &s, "%s %s %zux%zu", isa->core ? isa->core : isa->name, name,
                            s.rows, s.vectors);
     run_trials(check_whole, &s, "%s %s, whole product", isa->core ? isa->core : isa->name, name);
+    run_trials(check_plan_of_one_row, &s, "%s %s, planned for one row",
+               isa->core ? isa->core : isa->name, name);
     s.narrow = ukernels == isa->gemm_f32  ? isa->narrow_f32
                : ukernels == isa->gemm_i8 ? isa->narrow_i8
                                           : NULL;
