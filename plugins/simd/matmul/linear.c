@@ -228,12 +228,12 @@ plait_status linear_hold(cpu_builder *builder, linear *l, const linear_constants
     const holding self = { l, constants, each, plait_element_count(o->b) / (each * l->depth) };
     struct {
         char tag[8];
-        uint64_t facts[10], ids[LINEAR_MOST_PARTS][2];
+        uint64_t facts[11], ids[LINEAR_MOST_PARTS][2];
     } key = { "linear",
-              { (uintptr_t)l->matmul.plan.ukernels, l->matmul.plan.panel_vectors, l->columns,
-                l->depth, constants->transposed, o->math, (uint64_t)l->matmul.a_form.zero,
-                (uint64_t)matmul_b_zero(o, 0), bits_of_float(matmul_scale(o, 0)),
-                o->b->quant.count } };
+              { (uintptr_t)l->matmul.plan.ukernels, l->matmul.plan.panel_vectors,
+                l->matmul.plan.gap_units, l->columns, l->depth, constants->transposed, o->math,
+                (uint64_t)l->matmul.a_form.zero, (uint64_t)matmul_b_zero(o, 0),
+                bits_of_float(matmul_scale(o, 0)), o->b->quant.count } };
     for (size_t i = 0; i < constants->count; i++) {
         key.ids[i][0] = constants->w[i]->constant->id;
         key.ids[i][1] = constants->bias[i] ? constants->bias[i]->constant->id : 0;

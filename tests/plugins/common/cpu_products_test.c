@@ -95,10 +95,45 @@ START_TEST(pruned_weights_still_turn_infinity_into_nan)
 }
 END_TEST
 
+enum { MANY_ROWS = 512, FEW_COLUMNS = 32, ODD_DEPTH = 1000 };
+
+/* A session for one row packs the weights first. AMX takes many rows, and pads the depth. */
+static plait_session *run_after_one_row(const char *settings)
+{
+    static int8_t x[MANY_ROWS * ODD_DEPTH], w[ODD_DEPTH * FEW_COLUMNS];
+    for (size_t i = 0; i < COUNT_OF(x); i++)
+        x[i] = (int8_t)((int)(i * 7919 % 255) - 127);
+    for (size_t i = 0; i < COUNT_OF(w); i++)
+        w[i] = (int8_t)((int)(i * 131 % 251) - 125);
+    plait_graph *graph = plait_graph_new();
+    const int32_t input =
+        plait_graph_input(graph, TENSOR(PLAIT_I8, SHAPE(1, ODD_DEPTH), QUANT(1, 3)));
+    const int32_t weights = plait_graph_constant(
+        graph, TENSOR(PLAIT_I8, SHAPE(ODD_DEPTH, FEW_COLUMNS), QUANT(1, 0)), w);
+    plait_graph_output(graph, APPLY(graph, PLAIT_OP_BATCH_MATMUL, NULL,
+                                    TENSOR(PLAIT_I8, QUANT(4096, 0)), input, weights));
+    plait_session *session = session_from(graph, settings);
+    ASSERT_OK(plait_session_resize(session, 0, 2, (int32_t[]){ MANY_ROWS, ODD_DEPTH }, &err));
+    RUN(session, x);
+    return session;
+}
+
+START_TEST(more_rows_may_need_weights_packed_anew)
+{
+    plait_session *got = run_after_one_row(on_plugin),
+                  *wanted = run_after_one_row("backends=reference");
+    ck_assert_mem_eq(plait_session_output_data(got, 0), plait_session_output_data(wanted, 0),
+                     MANY_ROWS * FEW_COLUMNS);
+    plait_session_free(got);
+    plait_session_free(wanted);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cpu_products");
     ADD_TABLE_TEST(suite, sums_past_32_bits_are_exact, shapes);
     add_test_rows(suite, pruned_weights_still_turn_infinity_into_nan, 1);
+    add_test_rows(suite, more_rows_may_need_weights_packed_anew, 1);
     return suite;
 }
