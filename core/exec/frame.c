@@ -135,11 +135,24 @@ plait_status frame_prepare(machine *owner, frame *self, runner **first, plait_er
     return find_runner(owner, self, (cursor){ 0 }, first, err);
 }
 
+/* A macro works out its shapes as the next stage is planned, from values that the host has. */
+static plait_status fetch_macro_values(machine *owner, frame *self, const routine_node *node,
+                                       plait_error *err)
+{
+    uint32_t inputs = node->source->macro->value_inputs;
+    for (int32_t i = 0; inputs && i < node->in.count; i++, inputs >>= 1) {
+        const live_tensor *live;
+        if (inputs & 1 && node->in.at[i] >= 0)
+            PLAIT_TRY(frame_fetch(owner, self, node->in.at[i], &live, err));
+    }
+    return PLAIT_OK;
+}
+
 static plait_status cross_cut(machine *owner, frame *self, const draft *before, plait_error *err)
 {
     const routine_node *node = &self->routine->nodes[before->end];
     if (node->source->macro)
-        return PLAIT_OK;
+        return fetch_macro_values(owner, self, node, err);
     const plait_status status = before->exit == EXIT_SHAPE
                                     ? infer_live_shapes(owner, self, node, err)
                                     : run_core_node(owner, self, node, err);

@@ -1,6 +1,8 @@
 /* Tensors that stay on a device. The mock logs each that crosses to it or from it. */
 #include "tests/core/mock/probe.h"
 
+#include "support/onnx_file.h"
+#include "support/scratch.h"
 #include "support/stateful.h"
 
 #include <stdlib.h>
@@ -194,6 +196,30 @@ START_TEST(misuse_of_a_buffer_is_named)
 }
 END_TEST
 
+enum { PIECES = 16 }; /* So many sizes are large enough to stay on a device. */
+
+START_TEST(a_macro_reads_sizes_that_a_device_computed)
+{
+    const proto file = onnx_model(
+        17, PROTO(onnx_node_of("Abs", "given", "sizes", NO_FIELDS),
+                  onnx_node_of("Split", "x sizes", "a b c d e f g h i j k l m n o p", NO_FIELDS),
+                  onnx_input_of("x", ONNX_FLOAT, "20"), onnx_input_of("given", ONNX_INT64, "16"),
+                  onnx_output_of("b", ONNX_FLOAT, "length")));
+    plait_settings *settings = mock_settings(ON_FAR);
+    plait_model *model;
+    ASSERT_OK(plait_model_open(scratch_file("m", file.data, file.bytes), settings, &model, &err));
+    plait_session *session = session_of(model);
+    const float x[20] = { 10, 11, 12, 13, 14, 15 };
+    RUN(session, x, ((int64_t[PIECES]){ 1, -2, [PIECES - 1] = 17 }));
+    EXPECT(session, 0, 11, 12);
+    RUN(session, x, ((int64_t[PIECES]){ -3, 3, [PIECES - 1] = 14 }));
+    EXPECT(session, 0, 13, 14, 15);
+    plait_session_free(session);
+    plait_model_free(model);
+    plait_settings_free(settings);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("tensors on a device");
@@ -203,6 +229,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, a_child_goes_on_from_the_state_of_a_device_that_plait_chose);
     ADD_TEST(suite, what_a_loop_carries_crosses_once);
     ADD_TEST(suite, the_host_can_read_what_a_loop_left_on_the_device);
+    ADD_TEST(suite, a_macro_reads_sizes_that_a_device_computed);
     ADD_TABLE_TEST(suite, an_attached_cache_is_updated, cache_cases);
     ADD_TEST(suite, a_detached_port_is_on_the_host_again);
     ADD_TEST(suite, misuse_of_a_buffer_is_named);
