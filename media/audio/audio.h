@@ -21,12 +21,12 @@ struct plait_recording {
 
 /* recording.c */
 bool recording_recognised(span content);
-/* `recording` is zeroed, and `pool` owns what it needs. It decodes about a minute at once, so
+/* `self` is zeroed, and `pool` owns what it needs. It decodes about a minute at once, so
  * that a short file needs no more. `content` must outlive it. */
 plait_status recording_start(arena *pool, span content, const plait_audio_format *format,
-                             plait_recording *recording, plait_error *err);
+                             plait_recording *self, plait_error *err);
 /* The length so far, which is the whole once the last window has been given. */
-double recording_seconds(const plait_recording *recording);
+double recording_seconds(const plait_recording *self);
 
 /* waveform.c. `wanted` is an input for which plait_audio_format_for has succeeded. */
 

@@ -75,7 +75,7 @@ def compare(path, photo):
     """How many of Ultralytics' detections plait has too, and the worst differences among them."""
     want = ultralytics.YOLO(path).predict(photo, imgsz=SIZE, rect=False, retina_masks=True)[0]
     got = plait.media.Vision(plait.Model(path))(photo, mask=True)
-    matched, worst = 0, 0.0
+    matched, tied, worst = 0, 0, 0.0
     for i, (*box, score, index) in enumerate(want.boxes.data.tolist()):
         points = [] if want.keypoints is None else want.keypoints.data[i, :, :2].numpy()
         alike = [
@@ -84,13 +84,15 @@ def compare(path, photo):
             if each.label == want.names[int(index)] and abs(each.score - score) < 0.005
         ]
         if not alike or min(alike) > 2:
+            # Cells in the letterbox's grey score alike, so either may suppress the other.
+            tied += int(((want.boxes.conf - score).abs() < 1e-6).sum()) > 1
             continue
         matched, worst = matched + 1, max(worst, min(alike))
     masks = 1.0
     if want.masks is not None:
         masks = np.mean((got.mask > 0) == want.masks.data.numpy().any(axis=0))
     # Ultralytics drops the detections whose masks are empty.
-    total = max(len(want.boxes), len(got.detections) if want.masks is None else 0)
+    total = max(len(want.boxes), len(got.detections) if want.masks is None else 0) - tied
     print(f"{path.name} {got.kind}: {matched} of {total}, {worst:.2f} px, masks {masks:.4f}")
     return total > 0 and matched >= 0.9 * total and masks > 0.99
 
