@@ -17,20 +17,26 @@ static void write_models(void)
     write_npy("x.npy", "<f4", "(4,)", ITEMS(float, 0, 1, 2, 3));
 }
 
+/* The toy has no FLOOR. */
+static const char falls_back[] = "the slow reference backend takes";
+
 static const command_case cases[] = {
-    { "no false alarm", CHECK "waves", 0, "3 steps right, 0 wrong, 1 on the reference", NULL },
+    { "no false alarm", CHECK "waves", 0, "3 steps right, 0 wrong, 1 on the reference",
+      falls_back },
     { "nor on the default backends", "plait check waves", 0, " 0 wrong", NULL },
     { "the step is named", FAULTY, 1, "first wrong step is formula on toy, at node 1 (TANH)",
-      NULL },
-    { "with its error", FAULTY "-i x.npy", 1, "Element 3 of 't2' is -0.99604", NULL },
-    { "the step after it is not blamed", FAULTY, 1, "2 steps right, 1 wrong", NULL },
-    { "the line that moves it", FAULTY, 1, "\n1 = reference\n", NULL },
-    { "and it works", FAULTY RULES FAULTY "--config fix.ini", 0, "2 steps right, 0 wrong", NULL },
+      falls_back },
+    { "with its error", FAULTY "-i x.npy", 1, "Element 3 of 't2' is -0.99604", falls_back },
+    { "the step after it is not blamed", FAULTY, 1, "2 steps right, 1 wrong", falls_back },
+    { "the line that moves it", FAULTY, 1, "\n1 = reference\n", falls_back },
+    { "and it works", FAULTY RULES FAULTY "--config fix.ini", 0, "2 steps right, 0 wrong",
+      falls_back },
     { "for this model alone", FAULTY RULES CHECK "growth --config fix.ini", 0, "0 wrong",
       "for another model" },
     { "half precision is told from a fault", HALF, 1, "\n1 = fp32\n", NULL },
     { "and its line works", HALF RULES HALF "--config fix.ini", 0, "2 steps right, 0 wrong", NULL },
-    { "rounding to half is no fault", CHECK "waves --set precision=fp16", 0, "0 wrong", NULL },
+    { "rounding to half is no fault", CHECK "waves --set precision=fp16", 0, "0 wrong",
+      falls_back },
     { "every step on request", CHECK "waves -v 2>/dev/null", 0, "skipped", NULL },
 };
 
