@@ -1,4 +1,4 @@
-"""Write a network of the GPU race as a .tflite file, so that plait and PyTorch run the same weights.
+"""Write a network of the GPU race as a .tflite file, with the weights that PyTorch runs.
 
 It knows only those networks' layers. Like other converters, it spells attention and norms out in
 simpler operators, and turns padding that TensorFlow Lite's SAME cannot express into a PAD.

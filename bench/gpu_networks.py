@@ -98,6 +98,6 @@ NETWORKS = {
     "efficientnet_b0": Network("EfficientNet-B0", torchvision.models.efficientnet_b0, IMAGE),
     "densenet121": Network("DenseNet-121", torchvision.models.densenet121, IMAGE),
     "yolov8n": Network("YOLOv8n", Detector, (3, yolo.SIDE, yolo.SIDE)),
-    "encoder": Network("Encoder, 6 × 384", partial(encoder, 384, 12, 6), (128, 384)),
-    "small_encoder": Network("Encoder, 4 × 256", partial(encoder, 256, 4, 4), (128, 256)),
+    "encoder": Network("Encoder, 6 layers of 384", partial(encoder, 384, 12, 6), (128, 384)),
+    "small_encoder": Network("Encoder, 4 layers of 256", partial(encoder, 256, 4, 4), (128, 256)),
 }

@@ -82,9 +82,23 @@ static attention shape_of(const plait_node *node, const kw_limits *limits)
     return a;
 }
 
+/* On an H200, two tiled products and a softmax are as fast at 200 million multiply-adds, and twice
+ * as fast at 1,700 million. If it is declined, the core keeps those operators as they were written.
+ */
+static bool is_faster_apart(const attention *a)
+{
+    enum { LEAST_QUERIES = 4 * MOST_ROWS, LEAST_PRODUCTS = 1 << 27, MOST_SCORES = 1 << 27 };
+    const double scores = (double)a->heads * (double)a->queries * (double)a->keys;
+    return a->queries > LEAST_QUERIES && scores <= MOST_SCORES &&
+           scores * (double)(a->depth + a->width) > LEAST_PRODUCTS;
+}
+
 static const char *validate_for(const plait_node *node, const kw_limits *limits)
 {
-    return shape_of(node, limits).group_size ? NULL : "its heads do not fit in local memory";
+    const attention a = shape_of(node, limits);
+    if (is_faster_apart(&a))
+        return "attention this large is faster as two products and a softmax";
+    return a.group_size ? NULL : "its heads do not fit in local memory";
 }
 
 /* A quad of a row of `length` elements, with zeros past its end. */

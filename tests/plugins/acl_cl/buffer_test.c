@@ -53,6 +53,8 @@ static void attach_cache(plait_session *session, plait_buffer *from, plait_buffe
 }
 
 /* One buffer is updated in place, and two take turns. */
+static const int cache_counts[] = { 1, 2 };
+
 START_TEST(a_cache_stays_on_the_device)
 {
     plait_session *session = on_a_card(caching_graph());
@@ -61,7 +63,7 @@ START_TEST(a_cache_stays_on_the_device)
         ASSERT_OK(plait_buffer_new(session, STATE_BYTES, &caches[i], &err));
     driver.largest_copy = 0;
     for (int row = 0; row < STATE_ROWS; row++) {
-        attach_cache(session, caches[_i * row % 2], caches[_i * (row + 1) % 2]);
+        attach_cache(session, caches[row % cache_counts[_i]], caches[(row + 1) % cache_counts[_i]]);
         ck_assert_float_eq(cache_row(session, row, 1), 16.0F * (float)(row + 1));
     }
     ck_assert_uint_eq(driver.largest_copy, STATE_BYTES / STATE_ROWS);
@@ -71,9 +73,11 @@ START_TEST(a_cache_stays_on_the_device)
 }
 END_TEST
 
+static const bool has_own_memory[] = { false, true };
+
 START_TEST(a_cache_on_the_host_is_updated_too)
 {
-    driver.has_own_memory = _i;
+    driver.has_own_memory = has_own_memory[_i];
     plait_session *session = session_from(caching_graph(), ON_ACL_CL);
     void *cache;
     ASSERT_OK(plait_session_input_buffer(session, 0, &cache, &err));
@@ -219,8 +223,6 @@ START_TEST(a_driver_that_imports_no_dma_buf_says_so)
 }
 END_TEST
 
-static const int either[2];
-
 Suite *test_suite(void)
 {
     Suite *suite = opencl_suite("acl_cl buffers", "cpu");
@@ -228,8 +230,8 @@ Suite *test_suite(void)
         return NULL;
     ADD_TEST(suite, variables_stay_on_the_device);
     ADD_TEST(suite, a_loop_leaves_what_it_carries_on_the_device);
-    ADD_TABLE_TEST(suite, a_cache_stays_on_the_device, either);
-    ADD_TABLE_TEST(suite, a_cache_on_the_host_is_updated_too, either);
+    ADD_TABLE_TEST(suite, a_cache_stays_on_the_device, cache_counts);
+    ADD_TABLE_TEST(suite, a_cache_on_the_host_is_updated_too, has_own_memory);
     ADD_TEST(suite, an_application_binds_its_own_cl_mem);
     ADD_TEST(suite, a_cl_mem_that_cannot_serve_is_refused);
     ADD_TABLE_TEST(suite, a_dma_buf_is_used_where_it_lies, importers);
