@@ -13,7 +13,7 @@ all: $(GENERATE_LIBRARY)
 $(PYTHON_EXTENSION) $(BUILD)/tests/bindings/generate_test: $(GENERATE_OBJECTS)
 $(EXAMPLE_DIR)/generate: $(GENERATE_LIBRARY)
 
-# The exports take about 12 GB, and llama.cpp is compiled for this CPU as it is installed.
+# llama.cpp is compiled for this CPU as it is installed.
 CHAT_MODELS ?= build/bench/chat
 CHAT_EXPORT_VENV ?= build/venv/chat-export
 CHAT_VENV ?= build/venv/chat
