@@ -41,11 +41,14 @@ INLINE void sparse_panel(int vectors, const gemm_plan *plan, const gemm_job *job
     UNROLLED_FOR (j, vectors)
         t.column[j] = MIN((first + (size_t)j) * VEC_LANES, plan->n - VEC_LANES);
     tile_begin(&t, job->epilogue->bias);
-    for (size_t i = 0; i < count; i++) {
-        const vec x = vec_splat(((const float *)job->a)[positions[i]]);
-        const char *weights = panel + (size_t)positions[i] * vectors * VEC_BYTES;
+    const size_t panel_bytes = gemm_panel_units(plan) * vectors * VEC_BYTES;
+    const float *const row = job->a;
+    for (const uint16_t *const end = positions + count; positions != end; positions++) {
+        const vec x = vec_splat(row[*positions]);
+        const char *weights = panel;
+        ADVANCE(weights, (size_t)*positions * vectors * VEC_BYTES);
         if (VEC_LANES == 4) /* The same row of the next panel, which is one line. */
-            __builtin_prefetch(weights + gemm_panel_units(plan) * vectors * VEC_BYTES);
+            __builtin_prefetch(weights + panel_bytes);
         UNROLLED_FOR (j, vectors)
             t.sum[0][j] = vec_muladd(x, vec_load(weights + j * VEC_BYTES), t.sum[0][j]);
     }
