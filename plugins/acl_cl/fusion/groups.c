@@ -170,12 +170,19 @@ static bool are_siblings(const plait_node *first, const plait_node *other,
             dynamic_range_is_asymmetric(first) == dynamic_range_is_asymmetric(other));
 }
 
+/* Each sibling is a branch of the kernel, and PoCL miscompiles branches that have barriers. */
+static bool can_have_siblings(const tuning_cache *cache)
+{
+    const bool is_pocl = strstr(cache->device->identity, "PoCL") != NULL;
+    return cache->limits.arguments == KW_MAX_ARGUMENTS && !(is_pocl && cache->limits.local_bytes);
+}
+
 /* They need nothing that the first does not, so they can begin early. */
 static void add_siblings(planner *p, group *first)
 {
     enum { MOST_SIBLINGS = 3 };
     const tuning_cache *cache = p->input->cache;
-    if (!is_projection(first->node) || cache->limits.arguments < KW_MAX_ARGUMENTS)
+    if (!is_projection(first->node) || !can_have_siblings(cache))
         return;
     const int32_t last_reader = p->input->uses[first->node->in[0]->index].last_reader;
     size_t count = 1;

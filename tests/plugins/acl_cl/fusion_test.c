@@ -175,7 +175,8 @@ static void long_attention(plait_graph *graph)
     const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(1, 1100, 64)));
     const int32_t scores =
         APPLY(graph, PLAIT_OP_BATCH_MATMUL, &(plait_attrs){ .adjoint_y = true }, REAL, x, x);
-    const int32_t weights = APPLY(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, REAL, scores);
+    const int32_t weights =
+        APPLY(graph, PLAIT_OP_SOFTMAX, &(plait_attrs){ .beta = 1 }, REAL, scores);
     plait_graph_output(graph, APPLY(graph, PLAIT_OP_BATCH_MATMUL, NULL, REAL, weights, x));
 }
 
@@ -254,8 +255,7 @@ static const struct fusion_case {
     { "more operands than a kernel has arguments", long_chain, "", 12, 2 },
     { "squeeze and excite", excitation, LARGE_GPU, 1, 1 },
     { "not with a mean that is an output", excitation_with_a_watched_mean, SMALL_GPU, 2, 2 },
-    { "a residual, a norm and three projections; then attention", attention_layer, LARGE_GPU, 2,
-      2 },
+    { "a residual, a norm and three projections; then attention", attention_layer, "", 2, 2 },
     { "long attention is faster apart", long_attention, "", 3, 3 },
     { "siblings do not read each other", gated_layer, SMALL_GPU, 2, 2 },
     { "nor a product the norm that it holds", norm_read_backwards, LARGE_GPU, 2, 2 },
