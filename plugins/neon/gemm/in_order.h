@@ -167,11 +167,13 @@ INLINE void run_beat(gemm_kind kind, tile *t, loader *l, int beat, bool is_last_
         multiply_step(kind, t, l, step + 2 + more);
     do_chore(t, l, beat, is_last_stride);
 #else
-    const bool is_idle = load_at(t, beat, false) == NOTHING;
+    /* Prefetching only some lines of B would hide their order from the core's own prefetcher. */
+    const int idle_beats = beat_count(t) - t->rows - GEMM_STRIDE_UNITS * t->vectors;
+    const bool prefetches = load_at(t, beat, false) == NOTHING && 2 * idle_beats >= t->vectors;
     multiply_step(kind, t, l, step);
     if (begun != NOTHING)
         load_lower_half(kind, l, begun);
-    else if (is_idle)
+    else if (prefetches)
         prefetch_in_turn(kind, t, l, 2 * idle_beats_before(t, beat));
     multiply_step(kind, t, l, step + 1);
     if (unfinished != NOTHING)
@@ -180,7 +182,7 @@ INLINE void run_beat(gemm_kind kind, tile *t, loader *l, int beat, bool is_last_
     multiply_step(kind, t, l, step + 2);
     if (begun != NOTHING)
         load_upper_half(l, begun);
-    else if (is_idle)
+    else if (prefetches)
         prefetch_in_turn(kind, t, l, 2 * idle_beats_before(t, beat) + 1);
 #endif
 }
