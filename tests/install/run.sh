@@ -54,10 +54,10 @@ altered_plugin() {
 }
 
 installs_and_moves() {
-    $MAKE -s -C "$checkout" install DESTDIR="$work/a stage" PREFIX=/opt/plait
-    mv "a stage/opt/plait" "$tree"
-    [[ -z $(find "a stage" ! -type d) ]]
-    refuses '' grep -rlF -e "a stage" -e /opt/plait "$tree"
+    $MAKE -s -C "$checkout" install DESTDIR="$work/a staging area" PREFIX=/opt/plait
+    mv "a staging area/opt/plait" "$tree"
+    [[ -z $(find "a staging area" ! -type d) ]]
+    refuses '' grep -rlF -e "a staging area" -e /opt/plait "$tree"
     [[ $(plait --version) == "plait $(pkg-config --modversion plait)" ]]
     says "$tree/lib/plait/reference.so" plait backends --json
     says star plait run "$shapes/model.tflite" -i "$shapes/sample.png" --labels "$shapes/labels.txt"
