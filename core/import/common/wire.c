@@ -64,16 +64,16 @@ bool wire_next(wire_field *field)
 size_t wire_count(wire_span message, uint32_t number)
 {
     size_t count = 0;
-    EACH_FIELD(field, message, number)
-    count++;
+    EACH_FIELD (field, message, number)
+        count++;
     return count;
 }
 
 wire_field wire_find(wire_span message, uint32_t number)
 {
     wire_field last = { .span.file = message.file };
-    EACH_FIELD(field, message, number)
-    last = field;
+    EACH_FIELD (field, message, number)
+        last = field;
     return last;
 }
 
@@ -91,8 +91,7 @@ size_t wire_numbers(wire_span message, uint32_t number, wire_width width, void *
                     size_t item_bytes, size_t room)
 {
     size_t count = 0;
-    EACH_FIELD(field, message, number)
-    {
+    EACH_FIELD (field, message, number) {
         if (!field.span.data && count++ < room)
             memcpy((char *)to + (count - 1) * item_bytes, &field.bits, item_bytes);
         for (wire_span packed = field.span; packed.bytes; count++) {

@@ -23,9 +23,9 @@ bool attributes_open(site *at, wire_file *file)
 /* The AttrValue, which is empty if there is none. */
 static wire_span find_value(const site *at, const char *key)
 {
-    EACH_FIELD(entry, at->node_def, NODE_ATTRIBUTES)
-    if (wire_is(wire_find(entry.span, ENTRY_KEY).span, key))
-        return wire_find(entry.span, ENTRY_VALUE).span;
+    EACH_FIELD (entry, at->node_def, NODE_ATTRIBUTES)
+        if (wire_is(wire_find(entry.span, ENTRY_KEY).span, key))
+            return wire_find(entry.span, ENTRY_VALUE).span;
     return (wire_span){ at->node_def.file };
 }
 
@@ -41,12 +41,12 @@ double attribute_number(const site *at, const char *key, double absent)
     if (open_map(at, &map))
         return flex_number(&map, key, &number) ? number : absent;
     const wire_span value = find_value(at, key);
-    EACH_FIELD(field, value, VALUE_FLOAT)
-    return float_from_bits((uint32_t)field.bits);
-    EACH_FIELD(field, value, VALUE_INTEGER)
-    return (double)(int64_t)field.bits;
-    EACH_FIELD(field, value, VALUE_BOOL)
-    return field.bits != 0;
+    EACH_FIELD (field, value, VALUE_FLOAT)
+        return float_from_bits((uint32_t)field.bits);
+    EACH_FIELD (field, value, VALUE_INTEGER)
+        return (double)(int64_t)field.bits;
+    EACH_FIELD (field, value, VALUE_BOOL)
+        return field.bits != 0;
     return absent;
 }
 
