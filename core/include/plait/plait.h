@@ -83,8 +83,8 @@ PLAIT_API bool plait_model_has_state(const plait_model *model);
 /* A named metadata buffer of the file, such as "TFLITE_METADATA", or NULL. */
 PLAIT_API const void *plait_model_metadata(const plait_model *model, const char *name,
                                            size_t *bytes);
-/* One of the files that plait_model_open read, or NULL past the end. Those of an nnpackage are
- * named relative to its folder. */
+/* One of the files that the model was read from, or NULL past the end. Those of an nnpackage are
+ * named relative to its folder, and a model from memory has one. */
 PLAIT_API const void *plait_model_file(const plait_model *model, size_t index, const char **name,
                                        size_t *bytes);
 /* Copies bytes of such a file, or of a tensor's constant. Those may be mapped, and so unsafe to
