@@ -28,7 +28,7 @@ static plait_status open_subject(trial *self, plait_error *err)
     if (self->sample)
         return PLAIT_OK;
     PLAIT_TRY(kit_device_open(&self->arena, self->path, self->target.settings, &self->device, err));
-    return kit_find_sample(self->device, &self->sample, err);
+    return kit_find_sample(self->device, kit_is_fp16(self->target.settings), &self->sample, err);
 }
 
 static void try_opening(void *context, size_t index, kit_outcome *outcome)
