@@ -43,8 +43,10 @@ plait_status live_to_host(const live_tensor *live, plait_error *err)
         return PLAIT_OK;
     mirror *self = live->mirror;
     self->host_reads = true;
-    if (self->value != ON_DEVICE)
+    const bool lacks_tail = self->bytes_read && self->bytes_read < live_bytes(live);
+    if (self->value == ON_HOST || (self->value == ON_BOTH && !lacks_tail))
         return PLAIT_OK;
+    self->bytes_read = live_bytes(live);
     PLAIT_TRY(mirror_check(
         self, calls_of(self)->read(self->memory, live->data, live_bytes(live), err), err));
     self->value = ON_BOTH;

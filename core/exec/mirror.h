@@ -12,7 +12,8 @@ typedef struct mirror {
     plait_device_buffer *memory;
     size_t bytes;
     enum { ON_HOST, ON_BOTH, ON_DEVICE } value; /* Where the tensor's latest value is. */
-    bool host_reads; /* It did so since the last write, and so will probably want the next too. */
+    bool host_reads;   /* It did so since the last write, and so will probably want the next too. */
+    size_t bytes_read; /* Last time. Tensors of several sizes may share an application's buffer. */
 } mirror;
 
 /* Makes it hold `bytes` at least. Growing loses the contents. */

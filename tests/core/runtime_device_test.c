@@ -173,6 +173,27 @@ START_TEST(a_detached_port_is_on_the_host_again)
 }
 END_TEST
 
+START_TEST(inputs_of_two_sizes_may_share_a_buffer)
+{
+    plait_graph *graph = plait_graph_new();
+    for (int32_t count = 2; count <= 4; count += 2) {
+        const int32_t x = plait_graph_input(graph, TENSOR(PLAIT_F32, SHAPE(count)));
+        plait_graph_output(graph, APPLY(graph, PLAIT_OP_NEG, NULL, TENSOR(PLAIT_F32), x));
+    }
+    plait_session *session = mock_session(graph, ON_FAR "ops.NEG=reference");
+    plait_buffer *shared;
+    const float values[] = { 1, 2, 3, 4 };
+    ASSERT_OK(plait_buffer_new(session, sizeof values, &shared, &err));
+    ASSERT_OK(plait_buffer_write(shared, values, sizeof values, &err));
+    for (size_t i = 0; i < 2; i++)
+        ASSERT_OK(plait_session_attach_input(session, i, shared, &err));
+    ASSERT_OK(plait_session_run(session, &err));
+    ck_assert_float_eq(((const float *)plait_session_output_data(session, 1))[3], -4);
+    plait_session_free(session);
+    plait_buffer_free(shared);
+}
+END_TEST
+
 START_TEST(misuse_of_a_buffer_is_named)
 {
     plait_session *session = mock_session(caching_graph(), ON_FAR);
@@ -232,6 +253,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, a_macro_reads_sizes_that_a_device_computed);
     ADD_TABLE_TEST(suite, an_attached_cache_is_updated, cache_cases);
     ADD_TEST(suite, a_detached_port_is_on_the_host_again);
+    ADD_TEST(suite, inputs_of_two_sizes_may_share_a_buffer);
     ADD_TEST(suite, misuse_of_a_buffer_is_named);
     return suite;
 }
