@@ -15,17 +15,23 @@ from bench.arm.boards import BOARDS, run_on
 from bench.arm.profiles import Cost, Profile, read_trace
 
 HERE = Path(__file__).parent
+# Those of `make zoo` that have a count of multiply-adds, and under 30 million.
+SMALL_ZOO = "generator ghostnet keyword_spotter mobilenet_v3 recommender shufflenet tagger"
 # No kernel or cost may be chosen by looking at the held-out models.
 SETS = {
     "tuning": "mobilenet_v1_025_f32 tiny_resnet_f32 face_detection_short_f16 "
     "selfie_segmentation_f16 dtln_stage1_f32 tiny_vww_i8 tiny_resnet_i8 yamnet_i8 mobilenet_v2_i8 "
     "style_predict_u8 tiny_kws_dr bert_dr tiny_vww_f32 face_landmark_f16 ultraface_f32 "
     "face_blendshapes_f16 tiny_kws_i8 tiny_ad_i8 activity_cnn_i8 yunet_i8 movenet_lightning_i8 "
-    "mobilenet_v2_u8 dtln_stage2_dr yolox_nano_dr",
-    # Every other model of 10,000 to 200 million multiply-adds.
-    "held-out": "ds_cnn_kws_i16 dtln_lstm_i8 face_detection_sparse_f16 lyra_encoder_mixed "
-    "mnist_lstm_f32 pose_landmark_lite_f16 recommend_rnn_f32 tiny_ad_f32 wake_word_stream_i8 "
-    "bigru_f32 lstm_f32 tcn_f32 wake_word_mycroft_i8 yunet_f32 mobilenet_v3_small_f32",
+    "mobilenet_v2_u8 dtln_stage2_dr yolox_nano_dr ds_cnn_kws_i16 dtln_lstm_i8 "
+    "face_detection_sparse_f16 lyra_encoder_mixed mnist_lstm_f32 pose_landmark_lite_f16 "
+    "recommend_rnn_f32 tiny_ad_f32 wake_word_stream_i8 bigru_f32 lstm_f32 tcn_f32 "
+    "wake_word_mycroft_i8 yunet_f32 mobilenet_v3_small_f32",
+    "held-out": " ".join(
+        f"{name}/{form}.tflite"
+        for name in SMALL_ZOO.split()
+        for form in ("float", "dynamic", "int8")
+    ),
 }
 
 
@@ -141,8 +147,9 @@ def race(bench: Bench, models: list[Path], core: str, options: argparse.Namespac
     for model, litert, plait in zip(models, theirs, ours, strict=True):
         issue.append(litert.total.issue / plait.total.issue)
         scoreboard.append(litert.total.scoreboard / plait.total.scoreboard)
+        label = f"{model.parent.name}/{model.stem}".removesuffix("/model")
         print(
-            f"{model.parent.name:26}{millions(litert.total)}{millions(plait.total)}"
+            f"{label:26}{millions(litert.total)}{millions(plait.total)}"
             f"{issue[-1]:9.2f}{scoreboard[-1]:9.2f}  {plait.outputs}"
         )
         if options.functions or options.loops:
@@ -155,7 +162,8 @@ def race(bench: Bench, models: list[Path], core: str, options: argparse.Namespac
 
 
 def find_model(name: str, folders: list[Path]) -> Path:
-    for path in Path(name), *(folder / name / "model.tflite" for folder in folders):
+    inside = name if name.endswith(".tflite") else f"{name}/model.tflite"
+    for path in Path(name), *(folder / inside for folder in folders):
         if path.is_file():
             return path.resolve()
     raise SystemExit(f"'{name}' is no file, set, or model in {', '.join(map(str, folders))}")

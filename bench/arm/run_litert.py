@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 def input_for(model: Path, index: int, detail: dict[str, Any]) -> NDArray[Any]:
     given = model.parent / f"input_{index}.npy"
     if given.exists():
-        return np.asarray(np.load(given))
-    values = np.random.default_rng(index).uniform(-1, 1, detail["shape"])
+        values = np.load(given)
+    else:
+        values = np.random.default_rng(index).uniform(-1, 1, detail["shape"])
     scale, zero = detail["quantization"]
-    if scale:
+    if scale and values.dtype.kind == "f":
         limits = np.iinfo(detail["dtype"])
         values = np.clip(np.rint(values / scale + zero), limits.min, limits.max)
     return np.asarray(values, detail["dtype"])

@@ -9,9 +9,10 @@
 #define GEMM_I8_CYCLES 0.5
 #define GEMM_I8_PACK NULL
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): assembly takes bare strings.
+// NOLINTBEGIN(bugprone-macro-parentheses): assembly takes bare strings.
 #define BY_LANE(text, held, lane) \
     WITH_UNIT(unit, __asm__ volatile(text : "+w"(sum) : "w"(b), held(a), "i"(lane)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A unit of int16 takes a pass for each of its depths. */
 INLINE int passes_of(gemm_kind kind)
