@@ -37,9 +37,9 @@ endif
 comma := ,
 VERSION := $(shell sed -n 's/.*PLAIT_VERSION "\(.*\)"/\1/p' core/include/plait/base.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
-MACHINE := $(shell $(CC) -dumpmachine)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 ARCH := $(patsubst arm64,aarch64,$(firstword $(subst -, ,$(MACHINE))))
-CLANG := $(findstring clang,$(shell $(CC) --version))
+CLANG := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
 BUILD ?= build$(if $(CROSS),/$(CROSS))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
 CFLAGS ?= -O2 -g1

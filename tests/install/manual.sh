@@ -29,6 +29,12 @@ lay_out_files() {
     ln -s examples/shapes/{model.tflite,labels.txt} .
     ln -s examples/shapes/sample.png photo.jpg
     ln -s model.tflite model.circle
+    ln -s model.tflite model_int8.tflite
+    while read -r label; do
+        mkdir -p "val/$label"
+        cp photo.jpg "val/$label"
+    done <labels.txt
+    cp -r val/star photos
     ln -s examples/minimal.c app.c
     head -c $((32 * 32 * 3)) /dev/zero >request.bin
 }

@@ -10,6 +10,6 @@ def require(module: str) -> Any:
     except ModuleNotFoundError as missing:
         raise ModuleNotFoundError(
             f"chat needs the module '{module}'. Install plait with its extra 'chat', or run: "
-            "pip install jinja2 protobuf sentencepiece tokenizers",
+            "pip install jinja2 protobuf sentencepiece 'tokenizers<1'",
             name=missing.name,
         ) from None
