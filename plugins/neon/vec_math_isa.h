@@ -142,21 +142,34 @@ INLINE bvec bvec_pack_lines(const vec values[4], wvec zero)
 }
 
 struct byte_table {
-    uint8x16x4_t part[4];
+    bvec part[16];
 };
 
 INLINE void byte_table_load(byte_table *table, const uint8_t *entries)
 {
-    UNROLLED_FOR (i, 4)
-        table->part[i] = vld1q_u8_x4(entries + 64 * i);
+    UNROLLED_FOR (i, 16)
+        table->part[i] = vld1q_u8(entries + VEC_BYTES * i);
 }
 
+/* The table has registers of its own, since gcc would load it again for each vector. */
 INLINE bvec bvec_look_up(const byte_table *table, bvec index)
 {
-    const bvec first = vqtbl4q_u8(table->part[0], index);
-    const bvec second = vqtbx4q_u8(first, table->part[1], index ^ 64);
-    const bvec third = vqtbx4q_u8(second, table->part[2], index ^ 128);
-    return vqtbx4q_u8(third, table->part[3], index ^ 192);
+    // clang-format off
+#define EACH_PART(X) X(16) X(17) X(18) X(19) X(20) X(21) X(22) X(23) \
+                     X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31)
+#define HOLD_PART(n) register bvec part##n __asm__("v" #n) = table->part[(n) - 16];
+#define PASS_PART(n) , "w"(part##n)
+    // clang-format on
+    const bvec second = index ^ 64, third = index ^ 128, fourth = index ^ 192;
+    bvec found;
+    EACH_PART(HOLD_PART)
+    __asm__("tbl %0.16b, {v16.16b - v19.16b}, %1.16b\n\t"
+            "tbx %0.16b, {v20.16b - v23.16b}, %2.16b\n\t"
+            "tbx %0.16b, {v24.16b - v27.16b}, %3.16b\n\t"
+            "tbx %0.16b, {v28.16b - v31.16b}, %4.16b"
+            : "=&w"(found)
+            : "w"(index), "w"(second), "w"(third), "w"(fourth)EACH_PART(PASS_PART));
+    return found;
 }
 
 #endif

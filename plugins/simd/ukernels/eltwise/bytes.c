@@ -74,6 +74,17 @@ INLINE void widen(char *to, plait_dtype dtype, const char *bytes, size_t count, 
         for (size_t at = 0; at < count; at += 2 * VEC_LANES)
             bvec_store(to + at * sizeof(int16_t),
                        (bvec)(wvec_load_bytes(bytes + at, true) + (int16_t)bias));
+    } else if (dtype == PLAIT_F32 && VEC_LANES == 4) {
+        /* Where a vector is one line, interleaving keeps the order. */
+        for (size_t at = 0; at < count; at += BLOCK_LANES)
+            UNROLLED_FOR (i, 2) {
+                const size_t first = at + (size_t)i * 2 * VEC_LANES;
+                const wvec i16 = wvec_load_bytes(bytes + first, true) + (int16_t)bias;
+                bvec halves[2];
+                bvec_zip(2, (bvec)i16, (bvec)(i16 >> 15), halves);
+                UNROLLED_FOR (j, 2)
+                    vec_store((float *)to + first + j * VEC_LANES, vec_from_int((ivec)halves[j]));
+            }
     } else if (dtype == PLAIT_F32) {
         for (size_t at = 0; at < count; at += BLOCK_LANES)
             UNROLLED_FOR (i, BLOCK_VECTORS) {
