@@ -10,8 +10,8 @@ CORE_LIBS := -linih -lcjson -lprotobuf-nanopb -ldl -lm -pthread
 
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 $(BUILD)/obj/base/%.o $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_COMPACT)
-$(call objects,$(call sources,core/check core/config core/import core/ops) \
-	$(wildcard core/api/report_*.c)): PART_FLAGS += $(C_SMALL)
+$(call objects,$(call sources,core/backend core/check core/config core/import core/ops) \
+	$(wildcard core/api/report_*.c core/ir/verify*.c) core/ir/builder.c): PART_FLAGS += $(C_SMALL)
 
 # The stamp has the setting in its name, so a change of ONNX compiles the list of formats again.
 $(BUILD)/obj/core/import/formats.o: PART_FLAGS += $(if $(filter 0,$(ONNX)),-DPLAIT_WITHOUT_ONNX)

@@ -14,4 +14,5 @@ $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 
 PLUGINS := reference
 $(call plugin,reference): $(call objects,$(call sources,plugins/reference))
+$(call objects,$(call sources,plugins/reference/array plugins/reference/math)): PART_FLAGS += $(C_SMALL)
 all: $(PLUGIN_DIR)/reference.so

@@ -83,8 +83,9 @@ $(BUILD)/obj/plugins/x86/amx/%.o: PART_FLAGS += -Iplugins/x86 $(FLAGS_avx512vnni
 $(BUILD)/obj/plugins/portable/isa.o: PART_FLAGS += $(FLAGS_baseline)
 
 # These only lower operators.
-$(call objects,$(call sources,plugins/simd/fusion) $(addprefix plugins/simd/ops/,conv/table.c \
-	eltwise/collect.c eltwise/emit.c eltwise/nodes.c)): PART_FLAGS += $(C_SMALL)
+$(call objects,$(call sources,plugins/simd/builder plugins/simd/fusion) \
+	$(addprefix plugins/simd/ops/,conv/table.c conv/transposed.c eltwise/collect.c eltwise/emit.c \
+	eltwise/nodes.c rnn/layer.c) $(addprefix plugins/simd/schedule/,compile.c lower.c memory.c)): PART_FLAGS += $(C_SMALL)
 
 # Plain loops, which -O2 would not vectorise.
 $(call objects,$(addprefix plugins/simd/ops/,eltwise/wide.c matmul/batch_matmul.c \
