@@ -113,7 +113,7 @@ START_TEST(folding_stops_at_max_memory)
         sum = APPLY(g, PLAIT_OP_ADD, NULL, F32, sum, one);
     plait_graph_output(g, sum);
     allow_more_memory(48 << 20);
-    plait_session *session = session_from(g, ON_CPU "threads=1 max_memory=1M");
+    plait_session *session = session_from(g, ON_CPU "threads=1 cpu.fusion=local max_memory=1M");
     ck_assert_float_eq(((const float *)RUN(session, zeros))[LENGTH - 1], SUMS);
     plait_session_free(session);
 }

@@ -289,7 +289,7 @@ static const struct plan_case {
 } plans[] = {
     { "an image past 2 GiB needs only rings", 2160, 4096, 3, 2, 0.1 },
     { "so does a long line", 1, 400000, 1, 8, 0.1 },
-    { "rings that would be whole tensors are not used", 2, 20000, 2, 20, 4.5 },
+    { "rings that would be whole tensors are not used", 2, 200000, 2, 20, 4.5 },
 };
 
 START_TEST(large_layers_need_little_memory)
