@@ -69,7 +69,7 @@ static plait_status load(backend *self, plait_error *err)
 static plait_status open_device(backend *self, plait_error *err)
 {
     self->host.precision = self->set->config->precision;
-    self->host.fp16 = self->host.precision == PLAIT_PRECISION_FP16;
+    self->host.fp16 = self->host.precision != PLAIT_PRECISION_FP32;
     self->host.threads = backends_threads(self->set);
     self->host.opencl_context = self->set->config->opencl_context;
     self->info = (plait_device_info){ .size = sizeof self->info };

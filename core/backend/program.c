@@ -195,7 +195,7 @@ plait_status program_compile(program *self, backend *on, const program_source *s
         .weights = { on, &self->arena },
         .partition = { .size = sizeof self->partition,
                        .weights = &self->weights,
-                       .fp16 = source->precision == PLAIT_PRECISION_FP16,
+                       .fp16 = source->precision != PLAIT_PRECISION_FP32,
                        .precision = source->precision },
         .info = { .size = sizeof self->info },
     };

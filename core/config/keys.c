@@ -208,7 +208,7 @@ const config_key config_keys[] = {
     { KEY(strict, "no", parse_bool) },
     { KEY(threads, "auto", parse_number), .most = TEAM_MAX_THREADS, WORDS("auto") },
     { KEY(affinity, "", parse_cpus) },
-    { KEY(precision, "fp32", parse_word), WORDS("fp32", "fp16") },
+    { KEY(precision, "fp32", parse_word), WORDS("fp32", "fp16", "fast") },
     { KEY(executor, "linear", parse_word), WORDS("linear", "parallel") },
     { KEY(plugin_path, "", parse_paths) },
     { KEY(cache_dir, "auto", parse_cache_dir) },

@@ -153,7 +153,7 @@ static const struct code { const char *name; int value, frozen; } codes[] = {
 
     IS(RNG_DEFAULT, 0), IS(RNG_PHILOX, 1), IS(RNG_THREEFRY, 2),
 
-    IS(PRECISION_FP32, 0), IS(PRECISION_FP16, 1),
+    IS(PRECISION_FP32, 0), IS(PRECISION_FP16, 1), IS(PRECISION_FAST, 2),
 
     IS(KIND_UNDECLARED, 0), IS(KIND_REFERENCE, 1), IS(KIND_CPU, 2), IS(KIND_ACCELERATOR, 3),
     IS(NOTE_DECLARATION, 1),

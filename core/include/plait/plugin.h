@@ -30,7 +30,11 @@ typedef struct plait_device_buffer plait_device_buffer;
 
 /* The least precise arithmetic that the user accepts for float32 tensors. A plugin may always be
  * more precise, so it takes a code that it does not know for PLAIT_PRECISION_FP32. */
-typedef enum plait_precision { PLAIT_PRECISION_FP32, PLAIT_PRECISION_FP16 } plait_precision;
+typedef enum plait_precision {
+    PLAIT_PRECISION_FP32,
+    PLAIT_PRECISION_FP16,
+    PLAIT_PRECISION_FAST /* Any arithmetic on 16 bits: half precision, bfloat16 or integers. */
+} plait_precision;
 
 /* A program's hold on shared objects. */
 typedef struct plait_weights plait_weights;
@@ -51,7 +55,7 @@ typedef struct plait_host plait_host;
 struct plait_host {
     size_t size;
     bool named;      /* The user asked for this backend, rather than plait choosing it. */
-    bool fp16;       /* `precision` is PLAIT_PRECISION_FP16. */
+    bool fp16;       /* `precision` allows half precision. */
     int32_t threads; /* The most that a run's team will have. */
 
     /* A key of the plugin's own section, or its default. NULL for a key not declared. */
@@ -107,7 +111,7 @@ typedef struct plait_partition {
     int32_t tensor_count, input_count, variable_count, output_count;
     const plait_tensor *const *tensors;
     plait_weights *weights;
-    bool fp16; /* `precision` is PLAIT_PRECISION_FP16. */
+    bool fp16; /* `precision` allows half precision. */
     PLAIT_APPENDED plait_precision precision;
 } plait_partition;
 
