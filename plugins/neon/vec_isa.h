@@ -112,6 +112,12 @@ INLINE ivec ivec_dot_i16(ivec a, ivec b)
     return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 }
 
+INLINE void wvec_multiply_wide(wvec a, wvec b, ivec halves[2])
+{
+    halves[0] = vmull_s16(vget_low_s16(a), vget_low_s16(b));
+    halves[1] = vmull_high_s16(a, b);
+}
+
 INLINE unsigned vec_nonzero_bits(vec value)
 {
     return vaddvq_u32(vbicq_u32((uint32x4_t){ 1, 2, 4, 8 }, vceqzq_f32(value)));

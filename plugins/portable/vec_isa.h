@@ -181,6 +181,14 @@ INLINE ivec ivec_dot_i16(ivec a, ivec b)
 }
 #endif
 
+INLINE void wvec_multiply_wide(wvec a, wvec b, ivec halves[2])
+{
+    halves[0] = ivec_dot_i16((ivec)SHUFFLE_2(a, a, ZIP_LINES_LOWER),
+                             (ivec)SHUFFLE_2(b, (wvec){ 0 }, ZIP_LINES_LOWER));
+    halves[1] = ivec_dot_i16((ivec)SHUFFLE_2(a, a, ZIP_LINES_UPPER),
+                             (ivec)SHUFFLE_2(b, (wvec){ 0 }, ZIP_LINES_UPPER));
+}
+
 INLINE unsigned vec_nonzero_bits(vec value)
 {
     static const int32_t places[] = { 1, 2, 4, 8, 16, 32, 64, 128 };

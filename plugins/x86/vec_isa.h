@@ -142,6 +142,14 @@ INLINE ivec ivec_dot_i16(ivec a, ivec b)
     return (ivec)MM(madd_epi16)((native_ivec)a, (native_ivec)b);
 }
 
+INLINE void wvec_multiply_wide(wvec a, wvec b, ivec halves[2])
+{
+    const native_ivec low = MM(mullo_epi16)((native_ivec)a, (native_ivec)b),
+                      high = MM(mulhi_epi16)((native_ivec)a, (native_ivec)b);
+    halves[0] = (ivec)MM(unpacklo_epi16)(low, high);
+    halves[1] = (ivec)MM(unpackhi_epi16)(low, high);
+}
+
 INLINE unsigned vec_nonzero_bits(vec value)
 {
 #ifdef __AVX512F__

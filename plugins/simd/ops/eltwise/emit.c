@@ -21,17 +21,56 @@ static plait_status make_table(cpu_builder *builder, eltwise_statement *it)
     return PLAIT_OK;
 }
 
+/* Whether an instruction is quickest with bytes for all of its operands and its result. */
+static bool works_on_bytes(const eltwise_value *value)
+{
+    if (value->kind != VALUE_INSTR || !cpu_is_byte(value->dtype))
+        return false;
+    return value->instr.code == ELTWISE_LOOK_UP ||
+           (eltwise_suits_bytes(&value->instr) && cpu_is_byte(value->in[0]->dtype) &&
+            cpu_is_byte(value->in[1]->dtype));
+}
+
+/* A value stays in bytes if all of its readers are quickest on those. */
+static cpu_form form_in_flight(const eltwise *self, const eltwise_statement *it)
+{
+    const eltwise_value *value = it->value;
+    bool bytes = cpu_is_byte(value->dtype) && it->instr.code <= ELTWISE_LAST_ANY_FORM;
+    while (++it < self->instructions + self->count)
+        for (int i = 0; i < ELTWISE_OPERANDS; i++)
+            if (it->value->in[i] == value)
+                bytes &= works_on_bytes(it->value) &&
+                         (it->instr.code == ELTWISE_LOOK_UP || cpu_is_byte(it->instr.form.dtype));
+    return bytes ? (cpu_form){ value->dtype, value->zero } : value->instr.form;
+}
+
+static void read_as(eltwise_instr *instr, int operand, cpu_form form)
+{
+    instr->in[operand] = form.dtype;
+    instr->shift[operand] -= (float)form.zero;
+}
+
+static void choose_forms(const eltwise *self, cpu_form result)
+{
+    eltwise_statement *end = self->instructions + self->count;
+    end[-1].instr.form = result;
+    for (eltwise_statement *it = end - 1; it-- > self->instructions;) {
+        it->instr.form = form_in_flight(self, it);
+        for (eltwise_statement *reader = it + 1; reader < end; reader++)
+            for (int i = 0; i < ELTWISE_OPERANDS; i++)
+                if (reader->value->in[i] == it->value && cpu_is_byte(it->instr.form.dtype))
+                    read_as(&reader->instr, i, it->instr.form);
+    }
+}
+
 static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 {
     const eltwise *self = kernel->state;
-    self->instructions[self->count - 1].instr.form = kernel->out->buffer->form;
+    choose_forms(self, kernel->out->buffer->form);
     for (eltwise_statement *it = self->instructions; it < self->instructions + self->count; it++) {
         for (int i = 0; i < ELTWISE_OPERANDS; i++)
-            if (it->in[i].kind == VALUE_INPUT) {
-                const cpu_form form = kernel->in[it->in[i].place].buffer->form;
-                it->instr.in[i] = form.dtype;
-                it->instr.shift[i] -= (float)form.zero;
-            }
+            if (it->in[i].kind == VALUE_INPUT)
+                read_as(&it->instr, i, kernel->in[it->in[i].place].buffer->form);
         if (it->instr.code == ELTWISE_LOOK_UP)
             PLAIT_TRY(make_table(builder, it));
     }
@@ -64,9 +103,9 @@ static void add_reader(eltwise_value *value, size_t *counts)
 }
 
 /* A chunk that is a multiple of a broadcast's period can use one copy of it throughout. Bytes
- * that a large result goes through again and again are read as floats, except by a sum. */
+ * that a large result goes through again and again are read as floats, unless `on_bytes`. */
 static void add_input(cpu_builder *builder, cpu_kernel *kernel, eltwise_value *value, size_t place,
-                      bool for_sum)
+                      bool on_bytes)
 {
     eltwise *self = kernel->state;
     const view *v = &value->source->over;
@@ -86,7 +125,7 @@ static void add_input(cpu_builder *builder, cpu_kernel *kernel, eltwise_value *v
     self->inputs[place] = *v;
     value->place = place;
     const plait_tensor *x = value->source->tensor;
-    const bool as_floats = periodic && !for_sum && cpu_is_byte(x->dtype) && cpu_has_one_scale(x) &&
+    const bool as_floats = periodic && !on_bytes && cpu_is_byte(x->dtype) && cpu_has_one_scale(x) &&
                            !x->variable &&
                            view_count(v) >= MAX(8 * CHUNK, 16 * plait_element_count(x));
     kernel->in[place] =
@@ -170,9 +209,12 @@ plait_status expression_emit(expression *e, const plait_node *node, eltwise_valu
     kernel->rows = cpu_natural_rows(y);
     kernel->splits_itself = true;
     *kernel->out = cpu_write(y, true, kernel->rows);
+    /* Without 8-bit dot products, the next layer will want the result wider than bytes. */
+    const bool on_bytes =
+        result->instr.code == ELTWISE_SUM || (works_on_bytes(result) && builder->isa->gemm_i8);
     for (eltwise_value *value = e->first; value; value = value->next) {
         if (value->readers && value->kind == VALUE_INPUT)
-            add_input(builder, kernel, value, inputs++, result->instr.code == ELTWISE_SUM);
+            add_input(builder, kernel, value, inputs++, on_bytes);
         if (value->readers && value->kind == VALUE_INSTR)
             PLAIT_TRY(add_instruction(builder, kernel, value));
     }

@@ -2,61 +2,99 @@
 #include "simd/ukernels/block.h"
 #include "simd/ukernels/eltwise/parts.h"
 
-/* Each byte goes to a lane of its own without leaving its line, so that packing puts it back. A
- * signed one becomes the lane's top byte, which the factors make up for. */
-typedef struct byte_sum {
-    bvec order[BLOCK_VECTORS], lowest, highest, flip;
-    wvec zero;
+/* Two operands of bytes and a result of bytes. Each byte goes to a lane of its own without leaving
+ * its line, so that packing puts it back. */
+typedef struct byte_pair {
+    bvec flips[2];             /* These make each operand what the two below expect. */
+    bvec order[BLOCK_VECTORS]; /* For a sum. A signed byte goes to the top of its lane. */
+    wvec shifts[2];            /* For a product, of unsigned bytes. */
     vec k[3];
-} byte_sum;
+    wvec zero; /* An int8 is made as a uint8, and then has its top bit turned over. */
+    bvec lowest, highest, flip;
+} byte_pair;
 
-INLINE byte_sum byte_sum_of(const eltwise_instr *instr)
+INLINE bvec top_bit_if(bool set)
+{
+    return (bvec){ 0 } + (uint8_t)(set ? 0x80 : 0);
+}
+
+INLINE byte_pair byte_pair_of(eltwise_code code, const eltwise_instr *instr)
 {
     static const uint32_t firsts[] = { 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3 };
-    const bool is_signed = instr->in[0] == PLAIT_I8;
+    const bool is_signed = code == ELTWISE_SUM && eltwise_lowest_byte(instr, 0) < 0;
     const float unit = is_signed ? 0x1p-24F : 1;
-    const uint8_t flip = instr->form.dtype == PLAIT_I8 ? 0x80 : 0;
-    const int16_t zero = (int16_t)(instr->form.zero + flip);
-    byte_sum s = { .lowest = (bvec){ 0 } + (uint8_t)((int32_t)instr->min + zero),
-                   .highest = (bvec){ 0 } + (uint8_t)((int32_t)instr->max + zero),
-                   .flip = (bvec){ 0 } + flip,
-                   .zero = (wvec){ 0 } + zero,
-                   .k = { vec_splat(instr->k[0] * unit), vec_splat(instr->k[1] * unit),
-                          vec_splat(instr->k[2]) } };
+    const int16_t zero = (int16_t)(instr->form.zero + (instr->form.dtype == PLAIT_I8 ? 0x80 : 0));
+    byte_pair p = { .k = { vec_splat(instr->k[0] * unit), vec_splat(instr->k[1] * unit),
+                           vec_splat(instr->k[2]) },
+                    .zero = (wvec){ 0 } + zero,
+                    .lowest = (bvec){ 0 } + (uint8_t)((int32_t)instr->min + zero),
+                    .highest = (bvec){ 0 } + (uint8_t)((int32_t)instr->max + zero),
+                    .flip = top_bit_if(instr->form.dtype == PLAIT_I8) };
+    UNROLLED_FOR (i, 2) {
+        p.flips[i] = top_bit_if((instr->in[i] == PLAIT_I8) != is_signed);
+        p.shifts[i] = (wvec){ 0 } + (int16_t)eltwise_lowest_byte(instr, i);
+    }
     UNROLLED_FOR (i, BLOCK_VECTORS) {
         const uvec byte = (uvec)ivec_load(firsts) + 4 * (uint32_t)i;
-        s.order[i] = (bvec)(is_signed ? byte << 24 | 0x00808080U : byte | 0x80808000U);
+        p.order[i] = (bvec)(is_signed ? byte << 24 | 0x00808080U : byte | 0x80808000U);
     }
-    return s;
+    return p;
 }
 
-INLINE bvec add_bytes(const byte_sum *s, const bvec in[2])
+INLINE void add_bytes(const byte_pair *p, const bvec in[2], vec sums[BLOCK_VECTORS])
 {
-    vec sums[BLOCK_VECTORS];
     UNROLLED_FOR (i, BLOCK_VECTORS) {
-        const vec a = vec_from_int((ivec)bvec_shuffle(in[0], s->order[i]));
-        const vec b = vec_from_int((ivec)bvec_shuffle(in[1], s->order[i]));
-        sums[i] = vec_fma(a, s->k[0], vec_fma(b, s->k[1], s->k[2]));
+        const vec a = vec_from_int((ivec)bvec_shuffle(in[0], p->order[i]));
+        const vec b = vec_from_int((ivec)bvec_shuffle(in[1], p->order[i]));
+        sums[i] = vec_fma(a, p->k[0], vec_fma(b, p->k[1], p->k[2]));
     }
-    const bvec bytes = bvec_pack_lines(sums, s->zero);
-    return bvec_min(bvec_max(bytes, s->lowest), s->highest) ^ s->flip;
 }
 
-void ISA_NAME(eltwise_byte_sum)(const eltwise_instr *instr, const eltwise_call *given)
+INLINE void multiply_bytes(const byte_pair *p, const bvec in[2], vec products[BLOCK_VECTORS])
+{
+    bvec wide[2][2];
+    ivec whole[BLOCK_VECTORS];
+    UNROLLED_FOR (i, 2)
+        bvec_zip(1, in[i], (bvec){ 0 }, wide[i]);
+    UNROLLED_FOR (i, 2)
+        wvec_multiply_wide((wvec)wide[0][i] + p->shifts[0], (wvec)wide[1][i] + p->shifts[1],
+                           whole + 2 * i);
+    UNROLLED_FOR (i, BLOCK_VECTORS)
+        products[i] = vec_from_int(whole[i]) * p->k[0];
+}
+
+INLINE void run_pair(eltwise_code code, const eltwise_instr *instr, const eltwise_call *given)
 {
     const eltwise_call call = *given;
-    const byte_sum s = byte_sum_of(instr);
+    const byte_pair p = byte_pair_of(code, instr);
     enum { BLOCKS = TOGETHER / 2 };
     FOR_PIECES (at, BLOCKS * BLOCK_LANES, call.count) {
-        const char *a = call.from[0] + (at & call.moves[0]),
-                   *b = call.from[1] + (at & call.moves[1]);
-        bvec sums[BLOCKS];
+        bvec results[BLOCKS];
+        UNROLLED_FOR (i, BLOCKS) {
+            bvec in[2];
+            vec values[BLOCK_VECTORS];
+            UNROLLED_FOR (j, 2)
+                in[j] = bvec_load(call.from[j] + (at & call.moves[j]) + i * VEC_BYTES) ^ p.flips[j];
+            if (code == ELTWISE_SUM)
+                add_bytes(&p, in, values);
+            else
+                multiply_bytes(&p, in, values);
+            const bvec bytes = bvec_pack_lines(values, p.zero);
+            results[i] = bvec_min(bvec_max(bytes, p.lowest), p.highest) ^ p.flip;
+        }
         UNROLLED_FOR (i, BLOCKS)
-            sums[i] = add_bytes(
-                &s, (bvec[]){ bvec_load(a + i * VEC_BYTES), bvec_load(b + i * VEC_BYTES) });
-        UNROLLED_FOR (i, BLOCKS)
-            bvec_store(call.to + at + i * VEC_BYTES, sums[i]);
+            bvec_store(call.to + at + i * VEC_BYTES, results[i]);
     }
+}
+
+void ISA_NAME(eltwise_byte_sum)(const eltwise_instr *instr, const eltwise_call *call)
+{
+    run_pair(ELTWISE_SUM, instr, call);
+}
+
+void ISA_NAME(eltwise_byte_product)(const eltwise_instr *instr, const eltwise_call *call)
+{
+    run_pair(ELTWISE_PRODUCT, instr, call);
 }
 
 INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)

@@ -95,15 +95,20 @@ typedef struct eltwise_instr {
     bool extras; /* It may use what this CPU has beyond the instruction set. */
 } eltwise_instr;
 
-/* A sum of unshifted bytes of one type, into bytes. Within the bounds on its factors, scaling them
- * by 2^-24 is exact, and no sum nears 2^15. */
-static inline bool eltwise_is_byte_sum(const eltwise_instr *instr)
+/* What the lowest byte of an operand stands for. */
+static inline float eltwise_lowest_byte(const eltwise_instr *instr, int operand)
 {
-    bool suits = instr->code == ELTWISE_SUM && cpu_is_byte(instr->form.dtype) &&
-                 cpu_is_byte(instr->in[0]) && instr->in[1] == instr->in[0];
-    for (int i = 0; suits && i < 2; i++)
-        suits = instr->shift[i] == 0 && fabsf(instr->k[i]) > 0x1p-40F && fabsf(instr->k[i]) < 32;
-    return suits;
+    return (instr->in[operand] == PLAIT_I8 ? INT8_MIN : 0) + instr->shift[operand];
+}
+
+/* Whether the factors of a sum or a product of 8-bit values suit the micro-kernels for bytes: no
+ * result nears 2^15, and scaling those of a sum by 2^-24 is exact. */
+static inline bool eltwise_suits_bytes(const eltwise_instr *instr)
+{
+    const float a = fabsf(instr->k[0]), b = fabsf(instr->k[1]);
+    if (instr->code == ELTWISE_SUM)
+        return MIN(a, b) > 0x1p-40F && MAX(a, b) < 32;
+    return instr->code == ELTWISE_PRODUCT && a < 0.49F;
 }
 
 /* `to` overlaps no operand. */

@@ -138,7 +138,7 @@ INLINE eltwise_instr scaling(const eltwise_instr *instr, plait_dtype from, float
 /* Whether it only moves the zero point of bytes, as from uint8 to int8 of one scale. */
 INLINE bool moves_zero(const eltwise_instr *instr)
 {
-    const float least = (instr->in[0] == PLAIT_I8 ? INT8_MIN : 0) + instr->shift[0];
+    const float least = eltwise_lowest_byte(instr, 0);
     return cpu_is_byte(instr->in[0]) && cpu_is_byte(instr->form.dtype) && instr->k[0] == 1 &&
            least >= instr->min && least + UINT8_MAX <= instr->max;
 }
@@ -166,15 +166,31 @@ static void scale(const eltwise_instr *instr, const eltwise_call *call)
         run(ELTWISE_SCALE, *instr, call);
 }
 
+INLINE bool is_on_bytes(const eltwise_instr *instr)
+{
+    return cpu_is_byte(instr->form.dtype) && cpu_is_byte(instr->in[0]) &&
+           cpu_is_byte(instr->in[1]) && eltwise_suits_bytes(instr);
+}
+
+/* The micro-kernel for bytes adds two int8 or two uint8, however they are stored. */
 static void sum(const eltwise_instr *instr, const eltwise_call *call)
 {
-    if (eltwise_is_byte_sum(instr))
+    const float lowest = eltwise_lowest_byte(instr, 0);
+    if (is_on_bytes(instr) && lowest == eltwise_lowest_byte(instr, 1) &&
+        (lowest == 0 || lowest == INT8_MIN))
         ISA_NAME(eltwise_byte_sum)(instr, call);
     else
         run(ELTWISE_SUM, *instr, call);
 }
 
-UKERNEL(product, ELTWISE_PRODUCT)
+static void product(const eltwise_instr *instr, const eltwise_call *call)
+{
+    if (is_on_bytes(instr))
+        ISA_NAME(eltwise_byte_product)(instr, call);
+    else
+        run(ELTWISE_PRODUCT, *instr, call);
+}
+
 UKERNEL(rectify, ELTWISE_RECTIFY)
 UKERNEL(extreme, ELTWISE_EXTREME)
 
