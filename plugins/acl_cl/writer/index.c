@@ -99,6 +99,22 @@ const char *kw_text(kw_writer *kw, kw_index index)
     return kw_format(kw, "%s %c %lld", text, index.offset < 0 ? '-' : '+', llabs(index.offset));
 }
 
+const char *kw_text_by_mad24(kw_writer *kw, kw_index index)
+{
+    enum { FACTOR_LIMIT = 1 << 23 };
+    kw_index products = { 0 }, rest = kw_fixed(index.offset);
+    for (int i = 0; i < index.count; i++) {
+        const kw_term *term = &index.terms[i];
+        const bool fits = llabs(term->stride) < FACTOR_LIMIT && term->extent <= FACTOR_LIMIT;
+        kw_index *part = fits && term->stride != 1 ? &products : &rest;
+        part->terms[part->count++] = *term;
+    }
+    const char *text = kw_text(kw, rest);
+    for (const kw_term *term = products.terms; term < products.terms + products.count; term++)
+        text = kw_format(kw, "mad24(%s, %" PRId64 ", %s)", term->name, term->stride, text);
+    return text;
+}
+
 /* Every stride and the offset must be multiples of `size`. */
 static kw_index divide_exactly(kw_index index, int64_t size)
 {

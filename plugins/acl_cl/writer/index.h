@@ -50,6 +50,8 @@ int64_t kw_least(kw_index index);
 int64_t kw_greatest(kw_index index);
 bool kw_is_multiple(kw_index index, int64_t of);
 const char *kw_text(kw_writer *kw, kw_index index);
+/* The same sum, with mad24 for each product whose factors fit it. */
+const char *kw_text_by_mad24(kw_writer *kw, kw_index index);
 
 /* The nearest index in [0, extent). */
 kw_index kw_clamp_index(kw_writer *kw, kw_index index, size_t extent);

@@ -154,11 +154,22 @@ static bool can_be_image(const kw_writer *kw, const buffer_view *from)
            others < limits->arguments / ARGUMENTS_PER_IMAGE;
 }
 
+/* Where mad24 is quick, a 32-bit multiplication takes up to five instructions. The constants come
+ * last, so that the reads of an unrolled loop share the rest. */
+static const char *pixel_at(kw_writer *kw, kw_index at)
+{
+    kw_index pixel = kw_quotient(kw, at, KW_QUAD);
+    if (!kw->context->features.quick_mad24)
+        return kw_text(kw, pixel);
+    const kw_index constants = kw_take_constants(&pixel);
+    return kw_format(kw, "%s + (%s)", kw_text_by_mad24(kw, pixel), kw_text(kw, constants));
+}
+
 static kw_value load_pixel(kw_writer *kw, buffer_view from, kw_index at, kw_type type)
 {
     from.argument.image = (kw_image){ from.dtype, from.count / KW_QUAD };
     const char *reader = type == KW_HALF ? "read_imageh" : storages[from.dtype].image_reader;
-    const char *pixel = kw_text(kw, kw_quotient(kw, at, KW_QUAD));
+    const char *pixel = pixel_at(kw, at);
     return kw_let(kw, type, KW_QUAD, "as_%s(%s(%s, %s))", kw_type_name(type, KW_QUAD), reader,
                   pointer_to(kw, from.argument), pixel);
 }

@@ -81,6 +81,27 @@ START_TEST(an_edge_is_tested_only_where_it_can_be_crossed)
 }
 END_TEST
 
+static const struct mad24_case {
+    const char *why;
+    kw_index index;
+    const char *text;
+} mad24s[] = {
+    { "a stride of 1 needs no product",
+      { 7, 2, { { "a", -12, 5 }, { "b", 1, 3 } } },
+      "mad24(a, -12, b + 7)" },
+    { "the largest variable", { 0, 1, { { "a", 255, 1 << 23 } } }, "mad24(a, 255, 0)" },
+    { "a variable of 24 bits and a sign", { 0, 1, { { "a", 2, (1 << 23) + 1 } } }, "a * 2" },
+    { "a stride of 24 bits and a sign", { 0, 1, { { "a", 1 << 23, 2 } } }, "a * 8388608" },
+};
+
+START_TEST(mad24_takes_only_factors_that_fit)
+{
+    begin();
+    ck_assert_str_eq(kw_text_by_mad24(&kw, mad24s[_i].index), mad24s[_i].text);
+    assert_code_is("}\n");
+}
+END_TEST
+
 static const struct literal_case {
     const char *why;
     float value;
@@ -116,6 +137,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("acl_cl writer");
     ADD_TABLE_TEST(suite, splitting_divides_only_where_it_must, splits);
     ADD_TEST(suite, an_edge_is_tested_only_where_it_can_be_crossed);
+    ADD_TABLE_TEST(suite, mad24_takes_only_factors_that_fit, mad24s);
     ADD_TABLE_TEST(suite, floats_are_spelled_exactly, literals);
     ADD_TEST(suite, too_many_buffers_are_refused);
     return suite;
