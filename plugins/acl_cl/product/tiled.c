@@ -93,7 +93,8 @@ static kw_value left_and_its_sum(kw_writer *kw, const void *context, kw_index ro
     const summed_operand *s = context;
     const kw_value words = s->left.quad(kw, s->left.context, row, column);
     const kw_value sum = kw_item(kw, s->row_sums, row, kw_fixed(0));
-    const kw_value ones = kw_integer(kw, KW_INT, 0x01010101);
+    /* A variable, since Mesa aborts on as_char4 of a constant. */
+    const kw_value ones = kw_mutable(kw, kw_integer(kw, KW_INT, 0x01010101), 1);
     for (int lane = 0; lane < KW_QUAD; lane++)
         kw_assign(kw, sum, kw_dot_words(kw, kw_lane(kw, words, lane), ones, sum));
     return words;
