@@ -110,14 +110,28 @@ INLINE bool tile_store_integers(tile *t, const cpu_epilogue *epilogue, char *to,
     return true;
 }
 
-/* Makes a list of a scaled tile, for an epilogue that saturates. */
-INLINE void saturate_to_bytes(const tile *t, int32_t zero, vec *list)
+/* Makes a list of a scaled tile, for an epilogue that spans int8. */
+INLINE void saturate_to_bytes(const tile *t, int32_t zero, bool may_be_odd, vec *list)
 {
     const int last = (t->rows * t->vectors - 1) / 2;
     int16x8_t pairs[TILE_MAX_VECTORS / 2];
-    round_to_i16(t, zero, pairs);
+    round_to_i16(t, may_be_odd ? 0 : zero, pairs);
+    if (may_be_odd)
+        UNROLLED_FOR (i, last + 1)
+            pairs[i] += (int16_t)zero;
     UNROLLED_FOR (i, last / 2 + 1)
         list[i] = (vec)vqmovn_high_s16(vqmovn_s16(pairs[2 * i]), pairs[MIN(2 * i + 1, last)]);
+}
+
+INLINE void tile_store_saturated(tile *t, const cpu_epilogue *epilogue, bool zero_may_be_odd,
+                                 char *to, size_t stride)
+{
+    vec list[TILE_MAX_VECTORS / 4];
+    FOR_TILE (t, i, j)
+        t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
+    tile_scale(t, epilogue->scale);
+    saturate_to_bytes(t, epilogue->form.zero, zero_may_be_odd, list);
+    store_list(t, list, 1, to, stride);
 }
 
 /* The whole epilogue of integer sums in its commonest form, with no branch to divide it. */
@@ -126,12 +140,7 @@ INLINE bool tile_saturate(tile *t, const cpu_epilogue *epilogue, char *to, size_
 {
     if (t->rows * t->vectors < 4 || !epilogue->saturates || !has_adjacent_columns(t))
         return false;
-    vec list[TILE_MAX_VECTORS / 4];
-    FOR_TILE (t, i, j)
-        t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]);
-    tile_scale(t, epilogue->scale);
-    saturate_to_bytes(t, epilogue->form.zero, list);
-    store_list(t, list, 1, to, stride);
+    tile_store_saturated(t, epilogue, false, to, stride);
     return true;
 }
 

@@ -9,6 +9,7 @@
 #if defined(NEON_CORTEX_A53) || defined(NEON_CORTEX_A55)
 #define GEMM_PIPELINE "gemm/in_order.h"
 #endif
+#define GEMM_SINGLE_ROW "gemm/single_row.h"
 
 /* X(kind, rows, vectors). A tile needs rows * vectors sums, a vector of each row and three of B. */
 // clang-format off

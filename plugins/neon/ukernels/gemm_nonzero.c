@@ -320,7 +320,7 @@ INLINE void run_panel(int vectors, const gemm_plan *plan, const gemm_job *job,
             FOR_TILE (&t, j, k)
                 t.sum[j][k] = vec_from_int((ivec)t.sum[j][k]) *
                               vec_load(epilogue.scale + column + j * COLUMNS + 4 * k);
-            saturate_to_bytes(&t, epilogue.form.zero, bytes);
+            saturate_to_bytes(&t, epilogue.form.zero, false, bytes);
             UNROLLED_FOR (j, vectors)
                 vec_store((char *)job->c + row * job->c_stride + column + j * COLUMNS, bytes[j]);
             continue;

@@ -272,9 +272,9 @@ void matmul_arrays(const matmul *self, const char *packed, cpu_epilogue *epilogu
     epilogue->scale = o->math == MATMUL_DYNAMIC || o->c ? array_at(self, packed, SCALE) : NULL;
     epilogue->fits_i16 =
         o->math == MATMUL_QUANTISED && o->c && !*(const bool *)array_at(self, packed, ARRAY_COUNT);
-    epilogue->saturates = epilogue->fits_i16 && epilogue->form.dtype == PLAIT_I8 &&
-                          epilogue->max - epilogue->min == UINT8_MAX &&
-                          epilogue->form.zero % 2 == 0;
+    epilogue->spans_i8 = epilogue->fits_i16 && epilogue->form.dtype == PLAIT_I8 &&
+                         epilogue->max - epilogue->min == UINT8_MAX;
+    epilogue->saturates = epilogue->spans_i8 && epilogue->form.zero % 2 == 0;
     epilogue->column_term = sums_are_scaled(self) ? NULL : array_at(self, packed, COLUMN_TERM);
 }
 

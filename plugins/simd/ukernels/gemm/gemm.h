@@ -25,7 +25,8 @@ typedef struct cpu_epilogue {
     bool clamps;
     bool shrinks;       /* Every scale is below 1, so a scaled sum fits 32 bits. */
     bool fits_i16;      /* Every scaled sum does, with a byte's zero point added. */
-    bool saturates;     /* That, the bounds are an int8's, and the zero point is even. */
+    bool spans_i8;      /* That, and the bounds are an int8's. */
+    bool saturates;     /* That, and the zero point is even. */
     float min, max;     /* For a quantised result, less its zero point. */
     const float *slope; /* For a float result: what negative values are multiplied by; or NULL. */
     cpu_form form;

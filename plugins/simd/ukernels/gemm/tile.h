@@ -194,6 +194,12 @@ INLINE void end_tile(gemm_kind kind, tile *t, const gemm_job *job, size_t row)
 #define gemm_run_pipeline(kind, t, plan, job, panel, row, tiles, ahead) false
 #endif
 
+#ifdef GEMM_SINGLE_ROW
+#include GEMM_SINGLE_ROW
+#else
+#define gemm_run_single_row(kind, t, plan, job, panel, column, row, tiles) false
+#endif
+
 INLINE void set_columns(tile *t, const gemm_plan *plan, size_t column)
 {
     UNROLLED_FOR (j, t->vectors)
@@ -205,6 +211,8 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
                   const void *panel, size_t column, size_t row, size_t tiles)
 {
     DECLARE_TILE(t, rows, vectors);
+    if (gemm_run_single_row(kind, &t, plan, job, panel, column, row, tiles))
+        return;
     set_columns(&t, plan, column);
     lookahead ahead = lookahead_of(plan, panel, vectors * gemm_unit_bytes(kind), tiles);
     if (gemm_run_pipeline(kind, &t, plan, job, panel, row, tiles, ahead))
