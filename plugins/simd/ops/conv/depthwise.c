@@ -2,7 +2,7 @@
 #include "simd/ops/conv/staging.h"
 #include "simd/ops/conv/weights.h"
 
-enum { COLUMN_CHUNK_ROWS = 64 };
+enum { COLUMN_CHUNK_ROWS = 64, BLOCK_GRAIN = 32 };
 
 typedef enum method {
     SLIDING, /* Three or five taps across: the micro-kernel shares inputs and meets the edges
@@ -23,6 +23,7 @@ typedef struct depthwise {
     cpu_epilogue epilogue;
     staging staging;
     size_t chunk_rows;
+    size_t block_columns; /* For SLIDING: how many go down a chunk together. */
 } depthwise;
 
 static bool in_i16(const depthwise *self)
@@ -125,20 +126,54 @@ static bool can_slide(const window_axis *a)
     return true;
 }
 
-static void run_sliding(const depthwise *self, const depthwise_job *whole)
+static bool stages(const depthwise *self)
+{
+    return self->method == SPREAD || self->method == COLUMN ||
+           self->conv.operands.math == MATMUL_DYNAMIC;
+}
+
+static void run_phases(const depthwise *self, const depthwise_job *whole)
 {
     const window_axis *across = &self->conv.across;
     for (int32_t i = 0; i < across->dilation; i++) {
         const phase part = phase_of(across, i);
         depthwise_job job = *whole;
-        job.start = part.first * (ptrdiff_t)job.in_stride;
+        job.start += part.first * (ptrdiff_t)job.in_stride;
         job.missing_before = part.missing_before;
         job.missing_after = part.missing_after;
+        if (stages(self)) /* A staged row has its padding. */
+            job.start += across->before * (ptrdiff_t)job.in_stride;
         job.pixels = (size_t)part.pixels;
         job.out += (size_t)i * job.out_stride;
         job.in_stride *= (size_t)across->dilation;
         job.out_stride *= (size_t)across->dilation;
         depthwise_run(self->tiles, &job);
+    }
+}
+
+static void skip_columns(cpu_epilogue *epilogue, size_t count)
+{
+    epilogue->bias = (const float *)epilogue->bias + count;
+    const float **optional[] = { &epilogue->scale, &epilogue->real_bias, &epilogue->slope };
+    for (size_t i = 0; i < COUNT_OF(optional); i++)
+        if (*optional[i])
+            *optional[i] += count;
+}
+
+/* The last block of channels takes what would be too few for another. */
+static void run_sliding(const depthwise *self, const depthwise_job *whole)
+{
+    const size_t block = self->block_columns;
+    depthwise_job job = *whole;
+    cpu_epilogue epilogue = *whole->epilogue;
+    job.epilogue = &epilogue;
+    for (size_t left = self->columns; left; left -= job.channels) {
+        job.channels = left < block + BLOCK_GRAIN ? left : block;
+        run_phases(self, &job);
+        job.start += (ptrdiff_t)(job.channels * sizeof(float));
+        job.weights += job.channels * self->taps * sizeof(float);
+        job.out += plait_dtype_bytes(epilogue.form.dtype, job.channels);
+        skip_columns(&epilogue, job.channels);
     }
 }
 
@@ -194,11 +229,6 @@ static void list_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
         list[i] = y < 0 || y >= down->in ? NULL
                   : staged               ? staged + i * self->staging.row_bytes
                            : cpu_row(task, kernel->in, image * (size_t)down->in + (size_t)y);
-}
-
-static bool stages(const depthwise *self)
-{
-    return self->method == SPREAD || self->method == COLUMN;
 }
 
 static void run_column(const depthwise *self, const depthwise_job *whole)
@@ -273,6 +303,15 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
     }
 }
 
+/* A block's weights and input rows are to stay in the nearest cache for the next row of results. */
+static size_t choose_block_columns(const cpu_builder *builder, const depthwise *self)
+{
+    const conv *c = &self->conv;
+    const size_t floats = self->taps + (c->filter_height + 1) * (size_t)c->across.in;
+    const size_t grains = builder->device->l1_bytes / 2 / (floats * sizeof(float) * BLOCK_GRAIN);
+    return grains && self->chunk_rows > 1 ? grains * BLOCK_GRAIN : self->columns;
+}
+
 /* Where a row takes several passes, a chunk of rows is to stay in cache between them. */
 static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 {
@@ -284,6 +323,7 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
         MIN(MAX(rows, self->method == COLUMN ? COLUMN_CHUNK_ROWS : 4), kernel->band_rows);
     if (self->method == COLUMN)
         staging_skip_gaps(&self->staging, self->chunk_rows);
+    self->block_columns = choose_block_columns(builder, self);
     kernel->scratch_bytes = row_list_bytes(self);
     if (stages(self))
         kernel->scratch_bytes += staging_bytes(&self->staging, &self->conv, self->chunk_rows);
@@ -349,8 +389,7 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
         self.tiles = &ukernels->pixel;
     } else if (conv_is_column(c)) {
         self.method = COLUMN;
-    } else if (self.spread == 1 && c->operands.math != MATMUL_DYNAMIC && !i16 &&
-               can_slide(&c->across)) {
+    } else if (self.spread == 1 && !i16 && can_slide(&c->across)) {
         self.method = SLIDING;
         self.tiles = &ukernels->sliding[c->across.taps == 5][c->across.stride - 1];
     } else if (self.spread > 1 || c->operands.math == MATMUL_DYNAMIC || mostly_edges) {

@@ -35,10 +35,13 @@ INLINE void add_any_taps(shape s, tile *t, ivec *whole, const depthwise_job *job
     }
 }
 
+#ifdef VEC_SLIDING_TAPS
+#include VEC_SLIDING_TAPS
+#else
 INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, const char *weights,
                              ptrdiff_t missing_before, ptrdiff_t missing_after)
 {
-    vec w[5];
+    vec w[DEPTHWISE_MOST_SLIDING_TAPS];
     UNROLLED_FOR (tap, s.width)
         w[tap] = vec_load(weights + (size_t)tap * VEC_BYTES);
     const int last_start = (t->rows - 1) * s.stride, last = last_start + s.width - 1;
@@ -56,6 +59,7 @@ INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, co
         }
     }
 }
+#endif
 
 INLINE void epilogue_tile(shape s, tile *t, const cpu_epilogue *epilogue, char *out, size_t stride)
 {

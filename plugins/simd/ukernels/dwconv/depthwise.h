@@ -4,7 +4,7 @@
 
 #include "simd/ukernels/gemm/gemm.h"
 
-enum { DEPTHWISE_MAX_TILE = 8, DEPTHWISE_PIXEL_VECTORS = 4 };
+enum { DEPTHWISE_MAX_TILE = 8, DEPTHWISE_MOST_SLIDING_TAPS = 5, DEPTHWISE_PIXEL_VECTORS = 4 };
 
 /* A block of output pixels. Tap (ty, tx) of pixel (y, x) reads the input row
  * in_rows[y * row_step + ty * tap_row_step], or nothing if that is NULL. */
