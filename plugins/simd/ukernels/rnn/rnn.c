@@ -1,32 +1,21 @@
 #include "simd/ukernels/rnn/rnn.h"
 
 #include "simd/ukernels/eltwise/eltwise.h"
+#include "simd/ukernels/rnn/doubles.h"
 #include "simd/ukernels/transcendental.h"
 
-/* As many of the narrower types as a vector has doubles. Whole numbers are held as doubles. */
-enum { DOUBLES = VEC_LANES / 2 };
 enum { LINE_VECTORS = CPU_SLACK_BYTES / VEC_BYTES }; /* Together, they hide latency. */
-typedef int32_t few_ints __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
-typedef float few_floats __attribute__((vector_size(VEC_BYTES / 2), aligned(4), may_alias));
 
-#define WIDENED(type, from) __builtin_convertvector(*(const type *)(from), dvec)
-
-INLINE dvec bounded(dvec x, double low, double high)
-{
-    x = (dvec)lvec_select(x > low, (lvec)x, (lvec)((dvec){ 0 } + low));
-    return (dvec)lvec_select(x < high, (lvec)x, (lvec)((dvec){ 0 } + high));
-}
-
-/* For a value in the range of an int32. Ties round away from zero. */
+/* For a value in the range of an int32. Whole numbers are held as doubles. Ties round away from zero. */
 INLINE dvec nearest(dvec x)
 {
     const dvec half = (dvec)(((lvec)x & INT64_MIN) | (lvec)((dvec){ 0 } + 0.5));
-    return __builtin_convertvector(__builtin_convertvector(x + half, few_ints), dvec);
+    return dvec_truncate(x + half);
 }
 
 INLINE dvec saturated(dvec x)
 {
-    return bounded(x, INT16_MIN, INT16_MAX);
+    return dvec_clamp(x, INT16_MIN, INT16_MAX);
 }
 
 /* The vector function decides, unless it lands so near a tie that its own error could matter. */
@@ -60,11 +49,11 @@ static void find_gate(const integer_cell *cell, int gate, const int32_t *const s
         UNROLLED_FOR (v, LINE_VECTORS) {
             const size_t at = first + i + (size_t)v * DOUBLES;
             const dvec input =
-                WIDENED(few_ints, sums[0] + at) * (dvec)vec_load(cell->input_scales + at) +
+                dvec_load_ints(sums[0] + at) * (dvec)vec_load(cell->input_scales + at) +
                 (dvec)vec_load(cell->biases + at);
             const dvec fed =
-                WIDENED(few_ints, sums[1] + at) * (dvec)vec_load(cell->hidden_scales + at);
-            sum[v] = saturated(nearest(saturated(input)) + nearest(bounded(fed, -1e9, 1e9)));
+                dvec_load_ints(sums[1] + at) * (dvec)vec_load(cell->hidden_scales + at);
+            sum[v] = saturated(nearest(saturated(input)) + nearest(dvec_clamp(fed, -1e9, 1e9)));
         }
         UNROLLED_FOR (v, LINE_VECTORS)
             *(few_floats *)(arguments + i + v * DOUBLES) =
@@ -82,24 +71,24 @@ static void step_block(const integer_cell *cell, const int32_t *const sums[2], c
     for (int g = cell->coupled; g < GATE_COUNT; g++)
         find_gate(cell, g, sums, cells, gate[g]);
     for (size_t i = 0; i < count; i += DOUBLES) {
-        const dvec forget = WIDENED(few_ints, gate[GATE_FORGET] + i),
+        const dvec forget = dvec_load_ints(gate[GATE_FORGET] + i),
                    admit =
-                       cell->coupled ? INT16_MAX - forget : WIDENED(few_ints, gate[GATE_INPUT] + i);
-        const dvec kept = forget * fraction * WIDENED(few_floats, state + i) * per_step;
+                       cell->coupled ? INT16_MAX - forget : dvec_load_ints(gate[GATE_INPUT] + i);
+        const dvec kept = forget * fraction * dvec_load_floats(state + i) * per_step;
         const dvec fresh =
-            admit * WIDENED(few_ints, gate[GATE_CELL] + i) * fraction * fraction * per_step;
+            admit * dvec_load_ints(gate[GATE_CELL] + i) * fraction * fraction * per_step;
         const dvec next =
             saturated(nearest(saturated(kept)) + nearest(saturated(fresh))) * cell->cell_step;
-        const dvec steps = nearest(bounded(next, -cell->cell_limit, cell->cell_limit) * per_step);
+        const dvec steps = nearest(dvec_clamp(next, -cell->cell_limit, cell->cell_limit) * per_step);
         *(few_floats *)(state + i) = __builtin_convertvector(steps * cell->cell_step, few_floats);
     }
     squash(true, state, count, squashed);
     const double to_steps = fraction * fraction / cell->hidden_step;
     for (size_t i = 0; i < count; i += DOUBLES) {
         const dvec steps =
-            WIDENED(few_ints, gate[GATE_OUTPUT] + i) * WIDENED(few_ints, squashed + i) * to_steps;
+            dvec_load_ints(gate[GATE_OUTPUT] + i) * dvec_load_ints(squashed + i) * to_steps;
         *(few_floats *)(hidden + i) = __builtin_convertvector(
-            nearest(bounded(steps, -1e9, 1e9)) * cell->hidden_step, few_floats);
+            nearest(dvec_clamp(steps, -1e9, 1e9)) * cell->hidden_step, few_floats);
     }
 }
 
