@@ -22,10 +22,10 @@ typedef struct eltwise_statement {
 
 /* An input as it is for the present chunk. */
 typedef struct fetched {
-    const char *origin, *data;
+    const char *origin, *data, *next;
     size_t moves;
     /* Chunks that end by `steady_end`, and have up to `most` elements, each lie `advance` bytes
-     * after the one before. */
+     * after the one before, at `next`. */
     size_t steady_end, most, advance;
 } fetched;
 

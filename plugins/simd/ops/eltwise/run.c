@@ -21,7 +21,7 @@ static void fetch(const cpu_kernel *kernel, const cpu_task *task, int32_t input,
     const size_t run_end = positions.first - index[last] + v->dim[last];
     const bool one_run = positions.end <= run_end;
     *in = (fetched){ in->origin, in->origin + element * (ptrdiff_t)bytes,
-                     one_run && v->stride[last] == 0 ? 0 : SIZE_MAX, .most = SIZE_MAX };
+                     .moves = one_run && v->stride[last] == 0 ? 0 : SIZE_MAX, .most = SIZE_MAX };
     if (one_run && v->stride[last] == 1 && count >= ELTWISE_BLOCK) {
         in->steady_end = run_end;
         in->advance = self->chunk * bytes;
@@ -46,6 +46,23 @@ static void fetch(const cpu_kernel *kernel, const cpu_task *task, int32_t input,
         in->steady_end = run_end + (v->dim[last - 1] - index[last - 1] - 1) * v->dim[last];
         in->most = count;
     }
+}
+
+/* An input that lies in one run needs no fetching: each chunk comes after the one before. */
+static void begin_input(const cpu_kernel *kernel, const cpu_task *task, int32_t input,
+                        cpu_range positions)
+{
+    const eltwise *self = kernel->state;
+    const view *v = &self->inputs[input];
+    fetched *in = (fetched *)task->scratch + input;
+    in->origin = cpu_origin(task, &kernel->in[input]);
+    in->steady_end = 0;
+    if (v->rank > 1 || v->stride[0] != 1 || positions.end - positions.first < ELTWISE_BLOCK)
+        return;
+    const size_t bytes = cpu_element_bytes(&kernel->in[input]);
+    in->next = in->origin + ((size_t)v->offset + positions.first) * bytes;
+    in->moves = in->steady_end = in->most = SIZE_MAX;
+    in->advance = self->chunk * bytes;
 }
 
 static void run_instruction(const eltwise *self, const cpu_task *task, const eltwise_statement *it,
@@ -77,9 +94,10 @@ static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, char *to, 
     for (int32_t i = 0; i < kernel->in_count; i++) {
         fetched *in = (fetched *)task->scratch + i;
         if (positions.end <= in->steady_end && count <= in->most)
-            in->data += in->advance;
+            in->data = in->next;
         else
             fetch(kernel, task, i, positions);
+        in->next = in->data + in->advance;
     }
     const eltwise_statement *last = &self->instructions[self->count - 1];
     for (const eltwise_statement *it = self->instructions; it <= last; it++)
@@ -97,7 +115,7 @@ void eltwise_run(const cpu_kernel *kernel, const cpu_task *task)
     const eltwise *self = kernel->state;
     char *origin = (char *)cpu_origin(task, kernel->out);
     for (int32_t i = 0; i < kernel->in_count; i++)
-        ((fetched *)task->scratch)[i] = (fetched){ .origin = cpu_origin(task, &kernel->in[i]) };
+        begin_input(kernel, task, i, range);
     size_t at = range.first;
     while (at < range.end) {
         const bool is_last = self->whole || range.end - at < self->chunk + ELTWISE_BLOCK;

@@ -63,7 +63,9 @@ INLINE void multiply_bytes(const byte_pair *p, const bvec in[2], vec products[BL
         products[i] = vec_from_int(whole[i]) * p->k[0];
 }
 
-INLINE void run_pair(eltwise_code code, const eltwise_instr *instr, const eltwise_call *given)
+/* A `plain` sum reads int8, and fills the range of its result. */
+INLINE void run_pair(eltwise_code code, bool plain, const eltwise_instr *instr,
+                     const eltwise_call *given)
 {
     const eltwise_call call = *given;
     const byte_pair p = byte_pair_of(code, instr);
@@ -74,13 +76,14 @@ INLINE void run_pair(eltwise_code code, const eltwise_instr *instr, const eltwis
             bvec in[2];
             vec values[BLOCK_VECTORS];
             UNROLLED_FOR (j, 2)
-                in[j] = bvec_load(call.from[j] + (at & call.moves[j]) + i * VEC_BYTES) ^ p.flips[j];
+                in[j] = bvec_load(call.from[j] + (at & call.moves[j]) + i * VEC_BYTES) ^
+                        (plain ? (bvec){ 0 } : p.flips[j]);
             if (code == ELTWISE_SUM)
                 add_bytes(&p, in, values);
             else
                 multiply_bytes(&p, in, values);
             const bvec bytes = bvec_pack_lines(values, p.zero);
-            results[i] = bvec_min(bvec_max(bytes, p.lowest), p.highest) ^ p.flip;
+            results[i] = (plain ? bytes : bvec_min(bvec_max(bytes, p.lowest), p.highest)) ^ p.flip;
         }
         UNROLLED_FOR (i, BLOCKS)
             bvec_store(call.to + at + i * VEC_BYTES, results[i]);
@@ -89,12 +92,16 @@ INLINE void run_pair(eltwise_code code, const eltwise_instr *instr, const eltwis
 
 void ISA_NAME(eltwise_byte_sum)(const eltwise_instr *instr, const eltwise_call *call)
 {
-    run_pair(ELTWISE_SUM, instr, call);
+    if (instr->in[0] == PLAIT_I8 && instr->in[1] == PLAIT_I8 && eltwise_lowest_byte(instr, 0) < 0 &&
+        instr->max - instr->min == UINT8_MAX)
+        run_pair(ELTWISE_SUM, true, instr, call);
+    else
+        run_pair(ELTWISE_SUM, false, instr, call);
 }
 
 void ISA_NAME(eltwise_byte_product)(const eltwise_instr *instr, const eltwise_call *call)
 {
-    run_pair(ELTWISE_PRODUCT, instr, call);
+    run_pair(ELTWISE_PRODUCT, false, instr, call);
 }
 
 INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)

@@ -6,7 +6,8 @@
 
 enum { LINE_VECTORS = CPU_SLACK_BYTES / VEC_BYTES }; /* Together, they hide latency. */
 
-/* For a value in the range of an int32. Whole numbers are held as doubles. Ties round away from zero. */
+/* For a value in the range of an int32. Whole numbers are held as doubles. Ties round away from
+ * zero. */
 INLINE dvec nearest(dvec x)
 {
     const dvec half = (dvec)(((lvec)x & INT64_MIN) | (lvec)((dvec){ 0 } + 0.5));
@@ -79,7 +80,8 @@ static void step_block(const integer_cell *cell, const int32_t *const sums[2], c
             admit * dvec_load_ints(gate[GATE_CELL] + i) * fraction * fraction * per_step;
         const dvec next =
             saturated(nearest(saturated(kept)) + nearest(saturated(fresh))) * cell->cell_step;
-        const dvec steps = nearest(dvec_clamp(next, -cell->cell_limit, cell->cell_limit) * per_step);
+        const dvec steps =
+            nearest(dvec_clamp(next, -cell->cell_limit, cell->cell_limit) * per_step);
         *(few_floats *)(state + i) = __builtin_convertvector(steps * cell->cell_step, few_floats);
     }
     squash(true, state, count, squashed);
