@@ -2,7 +2,7 @@
 #ifndef SIMD_UKERNELS_RNN_DOUBLES_H
 #define SIMD_UKERNELS_RNN_DOUBLES_H
 
-#include "simd/vector.h"
+#include "simd/ukernels/block.h"
 
 /* As many of the narrower types as a vector has doubles. */
 enum { DOUBLES = VEC_LANES / 2 };
