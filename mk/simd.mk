@@ -22,7 +22,7 @@ FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 FLAGS_avx512vnni := $(FLAGS_avx512) -mavx512vnni
 FLAGS_armv8 := -march=armv8-a
 FLAGS_dotprod := -march=armv8.2-a+dotprod
-FLAGS_i8mm := -march=armv8.2-a+i8mm -DNEON_MATRICES
+FLAGS_i8mm := -march=armv8.2-a+dotprod+i8mm -DNEON_MATRICES
 FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
 FLAGS_pairs := $(FLAGS_armv8) -DNEON_PAIRS
 FLAGS_paired := $(FLAGS_i8mm) -DNEON_PAIRED_ROWS

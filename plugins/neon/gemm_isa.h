@@ -6,6 +6,8 @@
 #ifndef NEON_GEMM_ISA_H
 #define NEON_GEMM_ISA_H
 
+#include "gemm/ordered.h"
+
 #if defined(NEON_CORTEX_A53) || defined(NEON_CORTEX_A55)
 #define GEMM_PIPELINE "gemm/in_order.h"
 #endif
@@ -24,34 +26,6 @@
 #define GEMM_I8_A_DTYPE PLAIT_I8
 
 enum { GEMM_STRIDE_UNITS = 4, LOADS_AHEAD = 2 };
-
-/* Runs `statement` with the constant UNIT equal to `unit`, as an instruction's lane must be. */
-// clang-format off
-#define WITH_UNIT(unit, statement)                                 \
-    do {                                                           \
-        if ((unit) == 0)      { enum { UNIT = 0 }; statement; }    \
-        else if ((unit) == 1) { enum { UNIT = 1 }; statement; }    \
-        else if ((unit) == 2) { enum { UNIT = 2 }; statement; }    \
-        else                  { enum { UNIT = 3 }; statement; }    \
-    } while (0)
-// clang-format on
-
-typedef float32x2_t loose_half_vec __attribute__((aligned(1), may_alias));
-
-/* Loads 4, 8 or 16 bytes, and clears the rest of the vector. Only a whole vector is C, since gcc
- * would clear the rest with further instructions. */
-INLINE vec load_in_order(const char *from, size_t bytes)
-{
-    typedef float four __attribute__((aligned(1), may_alias));
-    vec value;
-    if (bytes == 4)
-        __asm__ volatile("ldr %s0, %1" : "=w"(value) : "m"(*(const four *)from));
-    else if (bytes == 8)
-        __asm__ volatile("ldr %d0, %1" : "=w"(value) : "m"(*(const loose_half_vec *)from));
-    else
-        value = *(const volatile loose_vec *)from;
-    return value;
-}
 
 #if defined(NEON_MATRICES)
 #include "gemm/matrices.h"

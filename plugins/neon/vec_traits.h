@@ -16,6 +16,7 @@
 #define VEC_ABS vabsq_f32    /* Clearing the sign would first take a copy. */
 #define VEC_NARROWS_TOGETHER /* See convert_isa.h. */
 #define VEC_DOUBLES "doubles_isa.h"
+#define VEC_NIBBLE_BLOCKS "gemm/nibbles.h"
 #define VEC_SLIDING_TAPS "depthwise/sliding.h"
 
 #endif

@@ -21,13 +21,6 @@
 #define ROWS_ARE_PAIRED false
 #endif
 
-/* The first or the second halves of two vectors. */
-INLINE vec halves_of(int which, vec upper, vec lower)
-{
-    const uint64x2_t x = (uint64x2_t)upper, y = (uint64x2_t)lower;
-    return (vec)(which ? vzip2q_u64(x, y) : vzip1q_u64(x, y));
-}
-
 /* The exchange is its own inverse. */
 INLINE void gemm_close(tile *t)
 {

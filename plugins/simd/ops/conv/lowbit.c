@@ -20,6 +20,7 @@ typedef struct layer {
     method method;
     lowbit_product *product;
     lowbit_streams *streams;
+    lowbit_arranger *rearrange; /* Or NULL. */
     bool dynamic;
     size_t depth, chunk_rows; /* `depth` is padded to whole blocks. */
     gemm_plan plan;
@@ -82,6 +83,8 @@ static void load_rows(const layer *self, const float *from, const lowbit_rows *x
     }
     if (self->method != EXPANDED)
         self->ukernels->arrange(&self->panels.layout, x);
+    if (self->rearrange)
+        self->rearrange(&self->panels.layout, x);
 }
 
 static void multiply(const layer *self, const char *panel, const workspace *w)
@@ -194,6 +197,7 @@ static void describe(const cpu_builder *builder, layer *self, size_t rows)
     self->product = self->method != ON_I8 ? self->ukernels->multiply_f32
                     : dot                 ? dot->multiply_i8
                                           : self->ukernels->multiply_i8;
+    self->rearrange = dot && self->method == ON_I8 ? dot->rearrange : NULL;
     self->streams = dot ? dot->streams_i8 : self->ukernels->streams_i8;
     self->plan = gemm_plan_float(builder->device, rows, self->panels.width, self->depth);
     self->plan.panel_vectors = LOWBIT_VECTORS;

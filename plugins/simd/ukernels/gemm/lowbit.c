@@ -144,22 +144,58 @@ static void expand(const lowbit_layout *layout, const char *panel, float *to)
     }
 }
 
-static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
-                     const lowbit_result *result)
+enum { EPILOGUE_ROWS = 4 };
+
+/* Each vector of a tile that has any of the `columns`. */
+#define FOR_VECTORS(i, j, rows, columns)  \
+    UNROLLED_FOR (i, rows)                \
+        UNROLLED_FOR (j, LOWBIT_VECTORS)  \
+            if ((size_t)j * VEC_LANES < (columns))
+
+/* A tile of `rows` by one panel, of which `columns` exist. */
+INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynamic_quant *quants,
+                        const float *sums, lowbit_result result)
 {
-    const vec low = vec_splat(result->clamp.min), high = vec_splat(result->clamp.max);
-    for (size_t column = 0; column < result->columns; column += VEC_LANES) {
-        const size_t count = MIN(result->columns - column, VEC_LANES);
-        const vec factor = vec_load(tail + LOWBIT_FACTOR * WIDTH + column);
-        const vec total = vec_load(tail + LOWBIT_TOTAL * WIDTH + column);
-        const vec bias = vec_load(tail + LOWBIT_BIAS * WIDTH + column);
-        for (size_t row = 0, at = column; row < x->count; row++, at += result->stride) {
-            const dynamic_quant quant = x->quant ? x->quant[row] : (dynamic_quant){ .scale = 1 };
-            const vec sum = vec_load(sums + row * WIDTH + column) - total * (float)quant.zero_point;
-            vec y = vec_muladd(sum, factor * quant.scale, bias);
-            y += result->residual ? vec_load_part(result->residual + at, count) : (vec){ 0 };
-            vec_store_part(result->y + at, vec_clamp(y, low, high), count);
+    vec y[EPILOGUE_ROWS][LOWBIT_VECTORS];
+    UNROLLED_FOR (j, LOWBIT_VECTORS) {
+        const float *column = tail + j * VEC_LANES;
+        const vec factor = vec_load(column + LOWBIT_FACTOR * WIDTH);
+        const vec total = vec_load(column + LOWBIT_TOTAL * WIDTH);
+        const vec bias = vec_load(column + LOWBIT_BIAS * WIDTH);
+        UNROLLED_FOR (i, rows) {
+            const dynamic_quant quant = quants ? quants[i] : (dynamic_quant){ .scale = 1 };
+            const vec sum =
+                vec_load(sums + i * WIDTH + j * VEC_LANES) - total * (float)quant.zero_point;
+            y[i][j] = vec_muladd(sum, factor * quant.scale, bias);
         }
+    }
+    if (result.residual)
+        FOR_VECTORS (i, j, rows, columns)
+            y[i][j] += vec_load_part(result.residual + i * result.stride + j * VEC_LANES,
+                                     MIN(columns - j * VEC_LANES, VEC_LANES));
+    if (result.clamp.min > -INFINITY || result.clamp.max < INFINITY)
+        FOR_VECTORS (i, j, rows, columns)
+            y[i][j] = vec_clamp(y[i][j], vec_splat(result.clamp.min), vec_splat(result.clamp.max));
+    FOR_VECTORS (i, j, rows, columns)
+        vec_store_part(result.y + i * result.stride + j * VEC_LANES, y[i][j],
+                       MIN(columns - j * VEC_LANES, VEC_LANES));
+}
+
+static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
+                     const lowbit_result *given)
+{
+    lowbit_result result = *given;
+    const dynamic_quant *quants = x->quant;
+    for (size_t left = x->count, rows; left; left -= rows) {
+        rows = left >= EPILOGUE_ROWS && result.columns == WIDTH ? EPILOGUE_ROWS : 1;
+        if (rows == 1)
+            finish_rows(1, result.columns, tail, quants, sums, result);
+        else
+            finish_rows(EPILOGUE_ROWS, WIDTH, tail, quants, sums, result);
+        sums += rows * WIDTH;
+        quants = quants ? quants + rows : NULL;
+        result.y += rows * result.stride;
+        result.residual = result.residual ? result.residual + rows * result.stride : NULL;
     }
 }
 

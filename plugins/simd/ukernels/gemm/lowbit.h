@@ -71,9 +71,11 @@ typedef void lowbit_product(const lowbit_layout *layout, const char *panel, cons
 typedef void lowbit_streams(const lowbit_layout *layout, const char *panel, size_t apart,
                             const lowbit_rows *x, float *sums);
 
+typedef void lowbit_arranger(const lowbit_layout *layout, const lowbit_rows *x);
+
 typedef struct lowbit_ukernels {
     /* Readies int8 or float rows for a product, and fills their terms. */
-    void (*arrange)(const lowbit_layout *layout, const lowbit_rows *x);
+    lowbit_arranger *arrange;
     lowbit_product *multiply_i8, *multiply_f32;
     lowbit_streams *streams_i8;
     /* Writes a panel as the float panel of gemm.h. */
@@ -85,6 +87,7 @@ typedef struct lowbit_ukernels {
 typedef struct lowbit_dot_ukernels {
     lowbit_product *multiply_i8;
     lowbit_streams *streams_i8;
+    lowbit_arranger *rearrange; /* Follows `arrange`; or NULL. */
 } lowbit_dot_ukernels;
 
 #endif

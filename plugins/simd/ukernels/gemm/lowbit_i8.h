@@ -27,7 +27,10 @@ INLINE vec weight_zeros(const lowbit_layout *layout, const char *group, int vect
     return vec_load(group + (lowbit_scale_vectors(layout) + (size_t)vector) * VEC_BYTES);
 }
 
-/* A single row's two halves of each byte have their own sums, to hide the latency. */
+/* A single row's two halves of each byte may have their own sums, to hide the latency. */
+#ifdef VEC_NIBBLE_BLOCKS
+#include VEC_NIBBLE_BLOCKS
+#else
 INLINE void add_block(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
 {
     const int sets = rows == 1 ? 2 : rows;
@@ -49,6 +52,12 @@ INLINE void add_block(int rows, const char *words, const char *x, size_t stride,
         UNROLLED_FOR (j, LOWBIT_VECTORS)
             dots[i][j] += ivec_join_pairs(pairs[i][j]);
 }
+#endif
+
+/* Some instructions take rows two by two, and keep their sums in a form of their own. */
+#ifndef LOWBIT_PAIRS_ROWS
+#define exchange_sums(rows, dots) ((void)0)
+#endif
 
 INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group,
                         const int32_t *terms, byte_tile dots)
@@ -83,6 +92,14 @@ INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, 
     }
 }
 
+/* A column's only scale waits for the epilogue. */
+INLINE void store_dots(int rows, byte_tile dots, float *sums)
+{
+    UNROLLED_FOR (i, rows)
+        UNROLLED_FOR (j, LOWBIT_VECTORS)
+            vec_store(sums + i * WIDTH + j * VEC_LANES, vec_from_int(dots[i][j]));
+}
+
 INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel,
                                const lowbit_rows *x, size_t row, float *sums)
 {
@@ -90,13 +107,16 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
     const char *values = (const char *)x->values + row * stride;
     const int32_t *terms = (const int32_t *)x->terms + row * layout.groups;
     sums += row * WIDTH;
-    UNROLLED_FOR (i, rows * LOWBIT_VECTORS)
-        vec_store(sums + i * VEC_LANES, (vec){ 0 });
+    const bool is_unscaled = rows > 1 && layout.groups == 1 && !x->group_scales;
+    if (!is_unscaled)
+        UNROLLED_FOR (i, rows * LOWBIT_VECTORS)
+            vec_store(sums + i * VEC_LANES, (vec){ 0 });
     for (size_t index = 0; index < layout.groups; index++) {
         const char *group = panel;
         byte_tile dots;
         begin_group(rows, &layout, group, terms + index, dots);
         panel += lowbit_head_vectors(&layout) * VEC_BYTES;
+        exchange_sums(rows, dots);
         for (size_t block = 0; block < layout.group_blocks; block++) {
             UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
                 __builtin_prefetch(panel + LOWBIT_PREFETCH + line * 64);
@@ -104,16 +124,36 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
             panel += 4 * ROW_BYTES;
             values += LOWBIT_BLOCK;
         }
-        end_group(rows, &layout, group, dots, x, row * layout.groups + index, sums);
+        exchange_sums(rows, dots);
+        if (is_unscaled)
+            store_dots(rows, dots, sums);
+        else
+            end_group(rows, &layout, group, dots, x, row * layout.groups + index, sums);
     }
 }
 
 /* A last tile that is mostly rows computes leftovers for the rest. */
+INLINE bool begins_tile(const lowbit_rows *x, size_t row)
+{
+    return row + TILE_ROWS / 2 < x->count;
+}
+
+#ifdef LOWBIT_PAIRS_ROWS
+static void pair_tiles(const lowbit_layout *layout, const lowbit_rows *x)
+{
+    const size_t stride = lowbit_blocks(layout) * LOWBIT_BLOCK;
+    for (size_t row = 0; begins_tile(x, row / TILE_ROWS * TILE_ROWS); row += 2)
+        pair_rows((char *)x->values + row * stride, (char *)x->values + (row + 1) * stride, stride);
+}
+#else
+#define pair_tiles NULL
+#endif
+
 static void multiply_i8(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
                         float *sums)
 {
     size_t row = 0;
-    for (; row + TILE_ROWS / 2 < x->count; row += TILE_ROWS)
+    for (; begins_tile(x, row); row += TILE_ROWS)
         multiply_byte_tile(TILE_ROWS, *layout, panel, x, row, sums);
     for (; row < x->count; row++)
         multiply_byte_tile(1, *layout, panel, x, row, sums);
