@@ -90,22 +90,6 @@ INLINE ivec ivec_load_i16(const void *from)
     return vmovl_s16(vld1_s16(from));
 }
 
-INLINE ivec ivec_add_nibble_products(ivec sums, ivec nibbles, ivec bytes)
-{
-    const int8x16_t a = (int8x16_t)nibbles, b = (int8x16_t)bytes;
-#ifdef __ARM_FEATURE_DOTPROD
-    return vdotq_s32(sums, a, b);
-#else
-    const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b));
-    return (ivec)vaddq_s16((int16x8_t)sums, vpaddq_s16(low, vmull_high_s8(a, b)));
-#endif
-}
-
-INLINE ivec ivec_join_pairs(ivec pairs)
-{
-    return vpaddlq_s16((int16x8_t)pairs);
-}
-
 INLINE ivec ivec_dot_i16(ivec a, ivec b)
 {
     const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;

@@ -15,6 +15,8 @@
 #define VEC_KEEP_IN_REGISTER(value) ((void)0)
 #define VEC_ABS vabsq_f32    /* Clearing the sign would first take a copy. */
 #define VEC_NARROWS_TOGETHER /* See convert_isa.h. */
+
+/* Headers that take the place of some shared code. */
 #define VEC_DOUBLES "doubles_isa.h"
 #define VEC_NIBBLE_BLOCKS "gemm/nibbles.h"
 #define VEC_SLIDING_TAPS "depthwise/sliding.h"

@@ -59,12 +59,14 @@ INLINE vec vec_floor(vec value);
 INLINE ivec vec_to_int(vec value);  /* Rounds values that are under 2^22. */
 INLINE vec vec_in_order(vec value); /* `value`, which may be computed here and not at its use. */
 INLINE ivec ivec_dot_i16(ivec a, ivec b); /* For each lane, the dot product of its signed halves. */
-INLINE ivec ivec_join_pairs(ivec pairs);  /* For each lane, the sum of its signed halves. */
 /* The whole products of the lower and of the upper half of each line. */
 INLINE void wvec_multiply_wide(wvec a, wvec b, ivec halves[2]);
+#ifndef VEC_NIBBLE_BLOCKS
+INLINE ivec ivec_join_pairs(ivec pairs); /* For each lane, the sum of its signed halves. */
 /* Each lane gains the products of its four nibbles, one to a byte, with four signed bytes. Unless
  * VEC_DOTS_BYTES, each 16-bit half gains two of them, and eight such steps cannot overflow. */
 INLINE ivec ivec_add_nibble_products(ivec sums, ivec nibbles, ivec bytes);
+#endif
 
 /* Extremes. NaN in `b` gives NaN, and NaN in `a` gives NaN or `b`. For `number`, NaN in `a` gives
  * `b`, which is a number. For `strict`, NaN in any operand gives NaN. */

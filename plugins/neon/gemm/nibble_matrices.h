@@ -5,6 +5,8 @@
 
 #define LOWBIT_PAIRS_ROWS
 
+enum { BLOCK_PARTS = LOWBIT_BLOCK / VEC_BYTES };
+
 /* The first row takes the even units of both, and the second the odd ones. */
 INLINE void pair_rows(char *first, char *second, size_t bytes)
 {
@@ -26,34 +28,49 @@ INLINE void exchange_sums(int rows, byte_tile dots)
         }
 }
 
-INLINE void add_block(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
+/* Two columns of a vector, over two of their words. */
+INLINE void load_columns(const char *words, int part, int vector, bvec halves[2])
+{
+    bvec_zip(sizeof(int32_t), load_words(words, 2 * part, vector),
+             load_words(words, 2 * part + 1, vector), halves);
+}
+
+INLINE void unpack_block(const char *words, char *to)
+{
+    UNROLLED_FOR (part, BLOCK_PARTS)
+        UNROLLED_FOR (j, LOWBIT_VECTORS) {
+            bvec columns[2];
+            load_columns(words, part, j, columns);
+            UNROLLED_FOR (half, 2)
+                store_unpacked(to, 2 * part + half, j, columns[half]);
+        }
+}
+
+INLINE void add_block(int rows, bool unpacked, const char *words, const char *x, size_t stride,
+                      byte_tile dots)
 {
     if (rows == 1) {
-        add_dots(rows, words, x, stride, dots);
+        add_dots(rows, false, words, x, stride, dots);
         return;
     }
-    UNROLLED_FOR (part, LOWBIT_BLOCK / VEC_BYTES) {
-        bvec columns[LOWBIT_VECTORS][2];
+    UNROLLED_FOR (part, BLOCK_PARTS) {
+        vec paired[TILE_ROWS];
+        UNROLLED_FOR (i, rows)
+            paired[i] = load_in_order(x + i * stride + part * VEC_BYTES, VEC_BYTES);
         UNROLLED_FOR (j, LOWBIT_VECTORS) {
-            const ivec first = (ivec)load_words(words, 2 * part, j),
-                       second = (ivec)load_words(words, 2 * part + 1, j);
-            columns[j][0] = (bvec)vzip1q_s32(first, second);
-            columns[j][1] = (bvec)vzip2q_s32(first, second);
-        }
-        UNROLLED_FOR (odd, 2) {
-            vec paired[TILE_ROWS / 2];
-            UNROLLED_FOR (pair, rows / 2)
-                paired[pair] =
-                    load_in_order(x + (2 * pair + odd) * stride + part * VEC_BYTES, VEC_BYTES);
-            UNROLLED_FOR (j, LOWBIT_VECTORS)
-                UNROLLED_FOR (half, 2) {
-                    const bvec both = columns[j][half];
-                    const bvec fields = odd ? high_fields(both) : low_fields(both);
+            bvec columns[2];
+            if (!unpacked)
+                load_columns(words, part, j, columns);
+            UNROLLED_FOR (half, 2) {
+                const field_pair weights =
+                    unpacked ? load_unpacked(words, 2 * part + half, j) : split_word(columns[half]);
+                UNROLLED_FOR (odd, 2)
                     UNROLLED_FOR (pair, rows / 2)
                         __asm__ volatile("smmla %0.4s, %1.16b, %2.16b"
                                          : "+w"(dots[2 * pair + half][j])
-                                         : "w"(paired[pair]), "w"(fields));
-                }
+                                         : "w"(paired[2 * pair + odd]),
+                                           "w"(fields_for(weights, odd)));
+            }
         }
     }
 }

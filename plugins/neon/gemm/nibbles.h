@@ -7,60 +7,87 @@
 
 enum { BLOCK_UNITS = LOWBIT_BLOCK / 4, BLOCK_WORDS = BLOCK_UNITS / 2 };
 
+INLINE int32_t sum_of_block(const char *block)
+{
+    const int8x16x2_t bytes = vld1q_s8_x2((const int8_t *)block);
+    return vaddvq_s16(vpadalq_s8(vpaddlq_s8(bytes.val[0]), bytes.val[1]));
+}
+
 INLINE bvec load_words(const char *words, int index, int vector)
 {
     return (bvec)load_in_order(words + index * ROW_BYTES + vector * VEC_BYTES, VEC_BYTES);
 }
 
-INLINE bvec low_fields(bvec both)
+/* What a vector of words holds: an even unit and the one after. */
+typedef struct field_pair {
+    bvec low, high;
+} field_pair;
+
+INLINE field_pair split_word(bvec word)
 {
-    return both & 0x0f;
+    return (field_pair){ word & 0x0f, word >> 4 };
 }
 
-INLINE bvec high_fields(bvec both)
+INLINE bvec fields_for(field_pair both, int unit)
 {
-    return both >> 4;
-}
-
-/* The fields of an even unit and of the one after, for each vector of columns. */
-INLINE void split_words(const bvec both[LOWBIT_VECTORS], bvec fields[2][LOWBIT_VECTORS])
-{
-    UNROLLED_FOR (j, LOWBIT_VECTORS) {
-        fields[0][j] = low_fields(both[j]);
-        fields[1][j] = high_fields(both[j]);
-    }
+    return unit % 2 ? both.high : both.low;
 }
 
 #ifdef __ARM_FEATURE_DOTPROD
+#define LOWBIT_UNPACKS
+
+/* In a block that unpack_block wrote. */
+INLINE field_pair load_unpacked(const char *block, int index, int vector)
+{
+    const char *from = block + 2 * (index * ROW_BYTES + vector * VEC_BYTES);
+    return (field_pair){ (bvec)load_in_order(from, VEC_BYTES),
+                         (bvec)load_in_order(from + VEC_BYTES, VEC_BYTES) };
+}
+
+INLINE void store_unpacked(char *block, int index, int vector, bvec word)
+{
+    char *to = block + 2 * (index * ROW_BYTES + vector * VEC_BYTES);
+    bvec_store(to, split_word(word).low);
+    bvec_store(to + VEC_BYTES, split_word(word).high);
+}
+
+/* Words that are still to be split go in `low`. */
+INLINE void load_weights(bool unpacked, const char *words, int index, field_pair *to)
+{
+    UNROLLED_FOR (j, LOWBIT_VECTORS)
+        to[j] =
+            unpacked ? load_unpacked(words, index, j) : (field_pair){ load_words(words, index, j) };
+}
+
 /* A row comes two units at a time, since a Cortex-A55 loads those beside an SDOT. Two rows take
  * turns, and their next values are loaded while the two after them are multiplied. */
-INLINE void add_dots(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
+INLINE void add_dots(int rows, bool unpacked, const char *words, const char *x, size_t stride,
+                     byte_tile dots)
 {
     const int together = MIN(rows, 2), count = BLOCK_WORDS * rows;
     vec values[BLOCK_WORDS * TILE_ROWS];
-    bvec both[LOWBIT_VECTORS], fields[2][LOWBIT_VECTORS];
-    UNROLLED_FOR (j, LOWBIT_VECTORS)
-        both[j] = load_words(words, 0, j);
+    field_pair next_weights[LOWBIT_VECTORS], weights[LOWBIT_VECTORS];
+    load_weights(unpacked, words, 0, next_weights);
     UNROLLED_FOR (i, together)
         values[i] = load_in_order(x + i * stride, 8);
     UNROLLED_FOR (turn, count / together) {
         const int first = turn * together, word = first / rows;
         if (first % rows == 0)
-            split_words(both, fields);
+            UNROLLED_FOR (j, LOWBIT_VECTORS)
+                weights[j] = unpacked ? next_weights[j] : split_word(next_weights[j].low);
         UNROLLED_FOR (unit, 2)
             UNROLLED_FOR (i, together) {
                 const int row = (first + i) % rows, next = first + together + i;
                 UNROLLED_FOR (j, LOWBIT_VECTORS)
                     WITH_UNIT(unit, __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
                                                      : "+w"(dots[rows == 1 ? unit : row][j])
-                                                     : "w"(fields[unit][j]), "w"(values[first + i]),
-                                                       "i"(UNIT)));
+                                                     : "w"(fields_for(weights[j], unit)),
+                                                       "w"(values[first + i]), "i"(UNIT)));
                 if (unit == 0 && next < count)
                     values[next] = load_in_order(x + next % rows * stride + next / rows * 8, 8);
             }
         if (first % rows == 0 && word + 1 < BLOCK_WORDS)
-            UNROLLED_FOR (j, LOWBIT_VECTORS)
-                both[j] = load_words(words, word + 1, j);
+            load_weights(unpacked, words, word + 1, next_weights);
     }
 }
 
@@ -68,18 +95,25 @@ INLINE void add_dots(int rows, const char *words, const char *x, size_t stride, 
 #include "gemm/nibble_matrices.h"
 #else
 #define add_block add_dots
+
+INLINE void unpack_block(const char *words, char *to)
+{
+    UNROLLED_FOR (index, BLOCK_WORDS)
+        UNROLLED_FOR (j, LOWBIT_VECTORS)
+            store_unpacked(to, index, j, load_words(words, index, j));
+}
 #endif
 #else
-INLINE void add_products(bool is_first, wvec halves[2], bvec fields, vec four)
+INLINE void add_products(bool is_first, wvec halves[2], bvec weights, vec four)
 {
     if (is_first)
         __asm__ volatile("smull %0.8h, %2.8b, %3.8b\n\tsmull2 %1.8h, %2.16b, %3.16b"
                          : "=&w"(halves[0]), "=&w"(halves[1])
-                         : "w"(fields), "w"(four));
+                         : "w"(weights), "w"(four));
     else
         __asm__ volatile("smlal %0.8h, %2.8b, %3.8b\n\tsmlal2 %1.8h, %2.16b, %3.16b"
                          : "+&w"(halves[0]), "+&w"(halves[1])
-                         : "w"(fields), "w"(four));
+                         : "w"(weights), "w"(four));
 }
 
 INLINE vec load_four(const char *from)
@@ -89,22 +123,24 @@ INLINE vec load_four(const char *from)
     return four;
 }
 
-INLINE void add_block(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
+INLINE void add_block(int rows, bool unpacked, const char *words, const char *x, size_t stride,
+                      byte_tile dots)
 {
+    (void)unpacked;
     wvec halves[TILE_ROWS][LOWBIT_VECTORS][2];
-    bvec fields[2][LOWBIT_VECTORS];
+    field_pair weights[LOWBIT_VECTORS];
     vec next = load_four(x);
     UNROLLED_FOR (unit, BLOCK_UNITS) {
         if (unit % 2 == 0)
-            split_words((bvec[]){ load_words(words, unit / 2, 0), load_words(words, unit / 2, 1) },
-                        fields);
+            UNROLLED_FOR (j, LOWBIT_VECTORS)
+                weights[j] = split_word(load_words(words, unit / 2, j));
         UNROLLED_FOR (i, rows) {
             const vec four = next;
             const int after = unit * rows + i + 1;
             if (after < BLOCK_UNITS * rows)
                 next = load_four(x + after % rows * stride + after / rows * 4);
             UNROLLED_FOR (j, LOWBIT_VECTORS)
-                add_products(unit == 0, halves[i][j], fields[unit % 2][j], four);
+                add_products(unit == 0, halves[i][j], fields_for(weights[j], unit), four);
         }
     }
     UNROLLED_FOR (i, rows)

@@ -16,7 +16,8 @@ typedef struct depthwise {
     conv conv;
     method method;
     const depthwise_tiles *tiles;
-    plait_dtype dtype; /* What the micro-kernel reads. */
+    void (*by_lines)(const depthwise_job *job); /* In their place; or NULL. */
+    plait_dtype dtype;                          /* What the micro-kernel reads. */
     size_t lanes, spread, columns, taps;
     size_t array_bytes; /* The weights are followed by bias, scale and the bias's large part. */
     bool large_bias;
@@ -147,7 +148,10 @@ static void run_phases(const depthwise *self, const depthwise_job *whole)
         job.out += (size_t)i * job.out_stride;
         job.in_stride *= (size_t)across->dilation;
         job.out_stride *= (size_t)across->dilation;
-        depthwise_run(self->tiles, &job);
+        if (self->by_lines && job.pixels >= DEPTHWISE_LINE_PIXELS)
+            self->by_lines(&job);
+        else
+            depthwise_run(self->tiles, &job);
     }
 }
 
@@ -367,6 +371,17 @@ static bool has_large_bias(const depthwise *self)
     return !bias->constant;
 }
 
+/* Whether the columns of three taps fall in so few of the nearest cache's sets that a tile's lines
+ * would be gone before their next vector of channels. */
+static bool columns_crowd_cache(const cpu_builder *builder, const conv *c)
+{
+    enum { FEW_LINES = 16 };
+    const size_t apart = c->filters * sizeof(float) * (size_t)c->across.dilation;
+    return c->across.taps == 3 && c->across.stride == 1 &&
+           c->filters % DEPTHWISE_LINE_CHANNELS == 0 &&
+           apart % MAX(builder->device->l1_bytes / FEW_LINES, 1) == 0;
+}
+
 static depthwise describe(const cpu_builder *builder, const conv *c)
 {
     const cpu_isa *isa = isa_of(builder, c);
@@ -392,6 +407,7 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
     } else if (self.spread == 1 && !i16 && can_slide(&c->across)) {
         self.method = SLIDING;
         self.tiles = &ukernels->sliding[c->across.taps == 5][c->across.stride - 1];
+        self.by_lines = columns_crowd_cache(builder, c) ? ukernels->by_lines : NULL;
     } else if (self.spread > 1 || c->operands.math == MATMUL_DYNAMIC || mostly_edges) {
         self.method = SPREAD;
     }

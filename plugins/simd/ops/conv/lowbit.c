@@ -28,7 +28,7 @@ typedef struct layer {
 
 typedef struct workspace {
     lowbit_rows x;
-    float *sums, *expanded;
+    float *sums;
 } workspace;
 
 static size_t staged_row_bytes(const layer *self)
@@ -41,7 +41,8 @@ static workspace carve(const layer *self, scratch *block)
     const size_t rows = self->chunk_rows, width = self->panels.width;
     workspace w = { .x.values = SCRATCH_TAKE(block, char, rows *staged_row_bytes(self)) };
     w.sums = SCRATCH_TAKE(block, float, rows *width);
-    w.expanded = SCRATCH_TAKE(block, float, self->method == EXPANDED ? self->depth * width : 0);
+    w.x.room =
+        SCRATCH_TAKE(block, char, self->method == ON_F32 ? 0 : width * staged_row_bytes(self));
     w.x.terms = SCRATCH_TAKE(block, float, rows * self->depth / LOWBIT_BLOCK);
     w.x.quant = self->method == ON_I8 ? SCRATCH_TAKE(block, dynamic_quant, rows) : NULL;
     if (dynamic_range_is_by_block(self->conv.w))
@@ -93,11 +94,11 @@ static void multiply(const layer *self, const char *panel, const workspace *w)
         self->product(&self->panels.layout, panel, &w->x, w->sums);
         return;
     }
-    self->ukernels->expand(&self->panels.layout, panel, w->expanded);
+    self->ukernels->expand(&self->panels.layout, panel, w->x.room);
     gemm_run(&self->plan, &(gemm_job){ .m = w->x.count,
                                        .a = w->x.values,
                                        .a_stride = staged_row_bytes(self),
-                                       .packed = w->expanded,
+                                       .packed = w->x.room,
                                        .c = w->sums,
                                        .c_stride = self->panels.width * sizeof(float),
                                        .epilogue = &(cpu_epilogue){ 0 } });

@@ -9,7 +9,10 @@
 typedef struct shape {
     int width, stride;
     bool i16;
+    bool by_lines; /* A tile is a cache line of channels wide. */
 } shape;
+
+enum { LINE_VECTORS = DEPTHWISE_LINE_CHANNELS / VEC_LANES };
 
 /* Column `column` of a tile. Three columns share a pointer, which x86 addresses for free. */
 INLINE const char *column_at(const char **in, size_t stride, int column)
@@ -35,12 +38,15 @@ INLINE void add_any_taps(shape s, tile *t, ivec *whole, const depthwise_job *job
     }
 }
 
+/* A set with its own way to slide also has tiles by lines. */
 #ifdef VEC_SLIDING_TAPS
 #include VEC_SLIDING_TAPS
 #else
 INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, const char *weights,
-                             ptrdiff_t missing_before, ptrdiff_t missing_after)
+                             size_t weight_stride, ptrdiff_t missing_before,
+                             ptrdiff_t missing_after)
 {
+    (void)weight_stride;
     vec w[DEPTHWISE_MOST_SLIDING_TAPS];
     UNROLLED_FOR (tap, s.width)
         w[tap] = vec_load(weights + (size_t)tap * VEC_BYTES);
@@ -68,8 +74,8 @@ INLINE void epilogue_tile(shape s, tile *t, const cpu_epilogue *epilogue, char *
         return;
     }
     if (!s.i16 && epilogue->real_bias)
-        UNROLLED_FOR (i, t->rows)
-            t->sum[i][0] += vec_load(epilogue->real_bias + t->column[0]);
+        FOR_TILE (t, i, j)
+            t->sum[i][j] += vec_load(epilogue->real_bias + t->column[j]);
     tile_epilogue_quantised(t, epilogue, out, stride);
 }
 
@@ -82,21 +88,27 @@ INLINE void run_tile(shape s, int pixels, const depthwise_job *job, const char *
     const ptrdiff_t before = job->missing_before - (ptrdiff_t)x * s.stride;
     const ptrdiff_t after = job->missing_after - (ptrdiff_t)(job->pixels - pixels - x) * s.stride;
     const char *weights = job->weights;
-    DECLARE_TILE(t, pixels, 1);
-    for (size_t next = 0; next < job->channels; next += VEC_LANES, weights += job->weight_stride) {
-        t.column[0] = MIN(next, last);
+    const int vectors = s.by_lines ? LINE_VECTORS : 1;
+    DECLARE_TILE(t, pixels, vectors);
+    for (size_t next = 0; next < job->channels;
+         next += vectors * VEC_LANES, weights += vectors * job->weight_stride) {
+        UNROLLED_FOR (j, vectors)
+            t.column[j] = s.by_lines ? next + j * VEC_LANES : MIN(next, last);
         const ptrdiff_t at = start + (ptrdiff_t)t.column[0] * (s.i16 ? 2 : 4);
-        const vec bias = vec_load((const float *)job->epilogue->bias + t.column[0]);
         ivec whole[TILE_MAX_ROWS]; /* The sums of int16. */
-        UNROLLED_FOR (i, pixels)
-            whole[i] = (ivec)(t.sum[i][0] = bias);
+        UNROLLED_FOR (j, vectors) {
+            const vec bias = vec_load((const float *)job->epilogue->bias + t.column[j]);
+            UNROLLED_FOR (i, pixels)
+                whole[i] = (ivec)(t.sum[i][j] = bias);
+        }
         const char *const *row = in_rows, *row_weights = weights;
         for (size_t left = job->tap_rows; left; left--, row += job->tap_row_step) {
             if (__builtin_expect(*row != NULL, true)) {
-                if (s.width)
-                    add_sliding_taps(s, &t, *row + at, stride, row_weights, before, after);
-                else
+                if (!s.width)
                     add_any_taps(s, &t, whole, job, *row + at, row_weights);
+                else
+                    add_sliding_taps(s, &t, *row + at, stride, row_weights, job->weight_stride,
+                                     before, after);
             }
             row_weights += s.width ? (size_t)s.width * VEC_BYTES : job->weight_row_stride;
         }
@@ -168,6 +180,11 @@ EACH_TILE(DEFINE_TILE, depthwise_5, 5, 1, false)
 FEW_TILES(DEFINE_TILE, depthwise_5_by_2, 5, 2, false)
 EACH_TILE(DEFINE_TILE, depthwise_any, 0, 1, false)
 FEW_TILES(DEFINE_TILE, depthwise_i16, 0, 1, true)
+#ifdef VEC_SLIDING_TAPS
+DEFINE_TILE(3, depthwise_lines, 3, 1, false, true)
+#else
+#define depthwise_lines_3 NULL
+#endif
 
 const depthwise_ukernels ISA_NAME(depthwise) = {
     { { { EACH_TILE(LIST_TILE, depthwise_3) }, { EACH_TILE(LIST_TILE, depthwise_3_by_2) } },
@@ -175,6 +192,6 @@ const depthwise_ukernels ISA_NAME(depthwise) = {
     { EACH_TILE(LIST_TILE, depthwise_any) },
     { LIST_FEW(depthwise_i16) },
     { depthwise_pixel },
-    
+    depthwise_lines_3,
 };
 // clang-format on

@@ -5,6 +5,7 @@
 #include "simd/ukernels/gemm/gemm.h"
 
 enum { DEPTHWISE_MAX_TILE = 8, DEPTHWISE_MOST_SLIDING_TAPS = 5, DEPTHWISE_PIXEL_VECTORS = 4 };
+enum { DEPTHWISE_LINE_CHANNELS = 16, DEPTHWISE_LINE_PIXELS = 3 };
 
 /* A block of output pixels. Tap (ty, tx) of pixel (y, x) reads the input row
  * in_rows[y * row_step + ty * tap_row_step], or nothing if that is NULL. */
@@ -45,6 +46,9 @@ typedef struct depthwise_ukernels {
     depthwise_tiles any, i16;      /* `i16` reads int16, and has int32 weights and bias. */
     /* For an output of one pixel and at least DEPTHWISE_PIXEL_VECTORS. It reads bytes. */
     depthwise_tiles pixel;
+    /* Or NULL. It slides three taps at a stride of 1, over at least DEPTHWISE_LINE_PIXELS, and
+     * takes whole cache lines: for columns so far apart that they evict one another. */
+    void (*by_lines)(const depthwise_job *job);
 } depthwise_ukernels;
 
 #endif

@@ -6,6 +6,7 @@ INLINE uint32_t depth_of(uint32_t bits, uint32_t position)
     return bits == 4 ? position % 2 * 4 + position / 2 : position;
 }
 
+#ifndef VEC_NIBBLE_BLOCKS
 /* Eight bytes at a time, raised to be unsigned. */
 static int32_t sum_of_block(const char *block)
 {
@@ -19,6 +20,7 @@ static int32_t sum_of_block(const char *block)
     }
     return (int32_t)(sums * ones >> 48) - 128 * LOWBIT_BLOCK;
 }
+#endif
 
 /* Zeros that vary are multiplied in later. */
 static void arrange_bytes(const lowbit_layout *layout, const lowbit_rows *x)
@@ -147,9 +149,9 @@ static void expand(const lowbit_layout *layout, const char *panel, float *to)
 enum { EPILOGUE_ROWS = 4 };
 
 /* Each vector of a tile that has any of the `columns`. */
-#define FOR_VECTORS(i, j, rows, columns)  \
-    UNROLLED_FOR (i, rows)                \
-        UNROLLED_FOR (j, LOWBIT_VECTORS)  \
+#define FOR_VECTORS(i, j, rows, columns) \
+    UNROLLED_FOR (i, rows)               \
+        UNROLLED_FOR (j, LOWBIT_VECTORS) \
             if ((size_t)j * VEC_LANES < (columns))
 
 /* A tile of `rows` by one panel, of which `columns` exist. */

@@ -53,6 +53,7 @@ typedef struct lowbit_rows {
     void *terms; /* For floats, each block's sum. For bytes, what each group's sums start from. */
     dynamic_quant *quant; /* For each row that is bytes; NULL if they are floats. */
     float *group_scales;  /* If not NULL, each group of each row of bytes has a scale of its own. */
+    void *room;           /* For a panel with a byte for each field, or for floats a float. */
 } lowbit_rows;
 
 typedef struct lowbit_result {

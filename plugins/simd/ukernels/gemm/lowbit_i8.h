@@ -31,8 +31,10 @@ INLINE vec weight_zeros(const lowbit_layout *layout, const char *group, int vect
 #ifdef VEC_NIBBLE_BLOCKS
 #include VEC_NIBBLE_BLOCKS
 #else
-INLINE void add_block(int rows, const char *words, const char *x, size_t stride, byte_tile dots)
+INLINE void add_block(int rows, bool unpacked, const char *words, const char *x, size_t stride,
+                      byte_tile dots)
 {
+    (void)unpacked;
     const int sets = rows == 1 ? 2 : rows;
     byte_tile pairs = { 0 };
     UNROLLED_FOR (unit, LOWBIT_BLOCK / 4) {
@@ -92,6 +94,12 @@ INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, 
     }
 }
 
+INLINE void fetch_ahead(const char *block)
+{
+    UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
+        __builtin_prefetch(block + LOWBIT_PREFETCH + line * 64);
+}
+
 /* A column's only scale waits for the epilogue. */
 INLINE void store_dots(int rows, byte_tile dots, float *sums)
 {
@@ -100,12 +108,14 @@ INLINE void store_dots(int rows, byte_tile dots, float *sums)
             vec_store(sums + i * WIDTH + j * VEC_LANES, vec_from_int(dots[i][j]));
 }
 
-INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel,
+/* If `unpacked`, the fields come from `x->room`. */
+INLINE void multiply_byte_tile(int rows, bool unpacked, lowbit_layout layout, const char *panel,
                                const lowbit_rows *x, size_t row, float *sums)
 {
     const size_t stride = lowbit_blocks(&layout) * LOWBIT_BLOCK;
     const char *values = (const char *)x->values + row * stride;
     const int32_t *terms = (const int32_t *)x->terms + row * layout.groups;
+    const char *room = x->room;
     sums += row * WIDTH;
     const bool is_unscaled = rows > 1 && layout.groups == 1 && !x->group_scales;
     if (!is_unscaled)
@@ -118,10 +128,12 @@ INLINE void multiply_byte_tile(int rows, lowbit_layout layout, const char *panel
         panel += lowbit_head_vectors(&layout) * VEC_BYTES;
         exchange_sums(rows, dots);
         for (size_t block = 0; block < layout.group_blocks; block++) {
-            UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
-                __builtin_prefetch(panel + LOWBIT_PREFETCH + line * 64);
-            add_block(rows, panel, values, stride, dots);
+            if (!unpacked)
+                fetch_ahead(panel);
+            add_block(rows, unpacked, unpacked ? room : panel, values, stride, dots);
             panel += 4 * ROW_BYTES;
+            if (unpacked)
+                room += LOWBIT_BLOCK * WIDTH;
             values += LOWBIT_BLOCK;
         }
         exchange_sums(rows, dots);
@@ -149,14 +161,42 @@ static void pair_tiles(const lowbit_layout *layout, const lowbit_rows *x)
 #define pair_tiles NULL
 #endif
 
+/* Where splitting words takes the multipliers' pipes, several tiles share that work. */
+#ifdef LOWBIT_UNPACKS
+INLINE size_t multiply_unpacked(const lowbit_layout *layout, const char *panel,
+                                const lowbit_rows *x, float *sums)
+{
+    enum { LEAST_TILES = 3 };
+    if (!begins_tile(x, (LEAST_TILES - 1) * TILE_ROWS))
+        return 0;
+    const char *words = panel;
+    char *to = x->room;
+    for (size_t group = 0; group < layout->groups; group++) {
+        words += lowbit_head_vectors(layout) * VEC_BYTES;
+        for (size_t block = 0; block < layout->group_blocks; block++) {
+            fetch_ahead(words);
+            unpack_block(words, to);
+            words += 4 * ROW_BYTES;
+            to += LOWBIT_BLOCK * WIDTH;
+        }
+    }
+    size_t row = 0;
+    for (; begins_tile(x, row); row += TILE_ROWS)
+        multiply_byte_tile(TILE_ROWS, true, *layout, panel, x, row, sums);
+    return row;
+}
+#else
+#define multiply_unpacked(layout, panel, x, sums) 0
+#endif
+
 static void multiply_i8(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
                         float *sums)
 {
-    size_t row = 0;
+    size_t row = multiply_unpacked(layout, panel, x, sums);
     for (; begins_tile(x, row); row += TILE_ROWS)
-        multiply_byte_tile(TILE_ROWS, *layout, panel, x, row, sums);
+        multiply_byte_tile(TILE_ROWS, false, *layout, panel, x, row, sums);
     for (; row < x->count; row++)
-        multiply_byte_tile(1, *layout, panel, x, row, sums);
+        multiply_byte_tile(1, false, *layout, panel, x, row, sums);
 }
 
 /* The streams take turns after each block. */
@@ -179,7 +219,7 @@ INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apa
                 const char *words = group + head_bytes + block * 4 * ROW_BYTES;
                 UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
                     __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
-                add_block(1, words, values + block * LOWBIT_BLOCK, 0, *own);
+                add_block(1, false, words, values + block * LOWBIT_BLOCK, 0, *own);
                 if (block == layout.group_blocks - 1)
                     end_group(1, &layout, group, *own, x, index, sums + stream * WIDTH);
             }
