@@ -82,7 +82,7 @@ static double disturb(kit_tensor *result, double error)
 
 static void set_tolerance(kit_graph *graph, const kit_node *node, kit_tensor *result)
 {
-    const double own = kit_own_error(node, result, graph->which.fp16);
+    const double own = kit_own_error(node, result, graph->which.precision);
     const bool inherits = result->disturbed != NULL;
     if (!inherits && own == 0)
         return;

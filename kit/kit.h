@@ -41,6 +41,13 @@ const kit_generator *kit_generator_at(size_t index);
 const char *kit_generator_name(const kit_generator *generator);
 bool kit_generates(const kit_generator *generator, kit_type type);
 
+/* The values of the setting `precision`. */
+typedef enum kit_precision {
+    KIT_PRECISION_FP32,
+    KIT_PRECISION_FP16,
+    KIT_PRECISION_FAST
+} kit_precision;
+
 /* The same case gives the same graph on every machine. Each fourth seed, from 3, gives one large
  * enough to be split among threads and into bands. Each fourth from 1, and each sixteenth from 15,
  * puts NaN and infinities in the float32 inputs. */
@@ -48,7 +55,7 @@ typedef struct kit_case {
     const kit_generator *generator;
     kit_type type;
     uint32_t seed;
-    bool fp16; /* The graph is the same, but it may stray as far as `precision = fp16` allows. */
+    kit_precision precision; /* The graph is the same, but it may stray as far as this allows. */
 } kit_case;
 
 /* Such as "CONV_2D/int8/17". */
@@ -75,8 +82,8 @@ typedef struct kit_target {
     const char *const *settings; /* Each is "section.key=value". Ends with NULL, or is NULL. */
 } kit_target;
 
-/* Whether those settings ask for half precision, and so for cases with `fp16`. */
-bool kit_is_fp16(const char *const *settings);
+/* The precision that those settings ask for, which their cases must have too. */
+kit_precision kit_precision_of(const char *const *settings);
 
 /* Runs the whole graph on one backend, with no fallback. Unless it passes, `err` says why. A
  * backend that reaches outside a buffer, or writes to an input, takes a segmentation fault. */

@@ -149,14 +149,15 @@ const kit_rule kit_rules[] = {
 };
 const size_t kit_rule_count = COUNT_OF(kit_rules);
 
-plait_status kit_find_sample(const kit_device *device, bool fp16, kit_graph **sample,
+plait_status kit_find_sample(const kit_device *device, kit_precision precision, kit_graph **sample,
                              plait_error *err)
 {
     enum { SEEDS = 8 };
     const size_t each_seed = kit_generator_count() * KIT_TYPE_COUNT;
     for (size_t i = 0; i < SEEDS * each_seed; i++) {
         const kit_case which = { kit_generator_at(i % each_seed / KIT_TYPE_COUNT),
-                                 (kit_type)(i % KIT_TYPE_COUNT), (uint32_t)(i / each_seed), fp16 };
+                                 (kit_type)(i % KIT_TYPE_COUNT), (uint32_t)(i / each_seed),
+                                 precision };
         if (which.generator->name || !kit_generates(which.generator, which.type))
             continue;
         PLAIT_TRY(kit_generate(which, sample, err));

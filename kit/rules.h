@@ -20,7 +20,7 @@ extern const kit_rule kit_rules[];
 extern const size_t kit_rule_count;
 
 /* Finds a graph to serve as the sample, for the caller to free. */
-plait_status kit_find_sample(const kit_device *device, bool fp16, kit_graph **sample,
+plait_status kit_find_sample(const kit_device *device, kit_precision precision, kit_graph **sample,
                              plait_error *err);
 
 #endif

@@ -32,13 +32,20 @@ plait_status kit_select(const char *only, uint32_t seeds, kit_case **cases, size
     return PLAIT_OK;
 }
 
-bool kit_is_fp16(const char *const *settings)
+static kit_precision precision_named(const char *name)
 {
-    bool fp16 = false;
+    if (strcasecmp(name, "fast") == 0)
+        return KIT_PRECISION_FAST;
+    return strcasecmp(name, "fp16") == 0 ? KIT_PRECISION_FP16 : KIT_PRECISION_FP32;
+}
+
+kit_precision kit_precision_of(const char *const *settings)
+{
+    kit_precision precision = KIT_PRECISION_FP32;
     for (; settings && *settings; settings++) {
         const char *key = *settings + (fnmatch("runtime.*", *settings, 0) ? 0 : strlen("runtime."));
         if (fnmatch("precision=*", key, 0) == 0)
-            fp16 = strcmp(key, "precision=fp16") == 0;
+            precision = precision_named(key + strlen("precision="));
     }
-    return fp16;
+    return precision;
 }

@@ -28,7 +28,8 @@ static plait_status open_subject(trial *self, plait_error *err)
     if (self->sample)
         return PLAIT_OK;
     PLAIT_TRY(kit_device_open(&self->arena, self->path, self->target.settings, &self->device, err));
-    return kit_find_sample(self->device, kit_is_fp16(self->target.settings), &self->sample, err);
+    return kit_find_sample(self->device, kit_precision_of(self->target.settings), &self->sample,
+                           err);
 }
 
 static void try_opening(void *context, size_t index, kit_outcome *outcome)
@@ -57,7 +58,7 @@ static kit_verdict check_rule(const trial *self, const kit_rule *rule, plait_err
 static kit_verdict check_case(const trial *self, kit_case which, plait_error *err)
 {
     kit_graph *graph;
-    which.fp16 = kit_is_fp16(self->target.settings);
+    which.precision = kit_precision_of(self->target.settings);
     if (kit_generate(which, &graph, err) != PLAIT_OK)
         return KIT_FAILED;
     const kit_verdict verdict = kit_compare(graph, &self->target, err);

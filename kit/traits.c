@@ -225,6 +225,12 @@ static double float_error(const kit_node *node, const kit_tensor *result)
     return FLT_EPSILON * (16 + 6 * sqrt(term_count(node, result))) * size;
 }
 
+static bool is_float_product(const kit_node *node)
+{
+    const sum_kind sum = traits[node->op].sum;
+    return (sum == WEIGHTS || sum == INNER || node->op == PLAIT_OP_SDPA) && !has_scaled_input(node);
+}
+
 /* Any result may be stored as a half. A product's factors may be halves too, and so may its sums of
  * up to 64 terms, which makes another random walk, with two roundings for each term. At its longest
  * that is the 1% which `plait check` allows. */
@@ -232,18 +238,38 @@ static double half_error(const kit_node *node, const kit_tensor *result)
 {
     enum { HALF_TERMS = 64 };
     const double rounding = 0x1p-11, largest = largest_ordinary(result);
-    const sum_kind sum = traits[node->op].sum;
-    const bool multiplies = sum == WEIGHTS || sum == INNER || node->op == PLAIT_OP_SDPA;
-    if (!multiplies || has_scaled_input(node))
+    if (!is_float_product(node))
         return rounding * largest;
     return rounding * (4 + 2 * sqrt(fmin(term_count(node, result), HALF_TERMS))) * fmax(1, largest);
 }
 
-double kit_own_error(const kit_node *node, const kit_tensor *result, bool fp16)
+/* Any result may be stored as a bfloat16, and a product's factors may be rounded to one, but it
+ * sums in float32. A rounding's deviation is 0.43 of its limit, so a term's is 0.6. The terms'
+ * errors walk at random as the terms themselves do, so the sum's share is the same however many
+ * there are. Six deviations are under four roundings. With the store, that is the 2% which `plait
+ * check` allows. */
+static double bfloat16_error(const kit_node *node, const kit_tensor *result)
+{
+    enum { FOR_FACTORS = 4, FOR_STORE = 1 };
+    const double rounding = 0x1p-8, largest = largest_ordinary(result);
+    if (!is_float_product(node))
+        return rounding * FOR_STORE * largest;
+    return rounding * (FOR_FACTORS + FOR_STORE) * fmax(1, largest);
+}
+
+/* Under `fast` a backend may also use half precision, whose bound is always the lower. */
+static double added_error(const kit_node *node, const kit_tensor *result, kit_precision precision)
+{
+    if (precision == KIT_PRECISION_FAST)
+        return bfloat16_error(node, result);
+    return precision == KIT_PRECISION_FP16 ? half_error(node, result) : 0;
+}
+
+double kit_own_error(const kit_node *node, const kit_tensor *result, kit_precision precision)
 {
     const bool exact = op_is_exact(node->op, &result->info);
     if (kit_is_float(result->info.dtype))
-        return (exact ? 0 : float_error(node, result)) + (fp16 ? half_error(node, result) : 0);
+        return (exact ? 0 : float_error(node, result)) + added_error(node, result, precision);
     if (!result->info.quant.count)
         return 0;
     return exact && !may_tip_over(node, result) ? 0 : 1;

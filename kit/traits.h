@@ -11,6 +11,6 @@ kit_special_kind kit_special_kind_of(const kit_graph *graph, plait_op op);
 
 /* How far from the reference a right backend may put `result`, in stored units, over and above
  * what it inherits from errors in the node's inputs. */
-double kit_own_error(const kit_node *node, const kit_tensor *result, bool fp16);
+double kit_own_error(const kit_node *node, const kit_tensor *result, kit_precision precision);
 
 #endif

@@ -26,5 +26,5 @@ check-operators: $(BUILD)/operators.md
 
 $(BUILD)/tests/kit/plugins/faulty.so: $(call objects,tests/kit/faulty.c)
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ -o $@
+	$(LINK) -shared $^ -lm -o $@
 $(BUILD)/tests/kit/faults_test: | $(BUILD)/tests/kit/plugins/faulty.so

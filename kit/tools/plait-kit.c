@@ -16,7 +16,7 @@ static const char usage[] =
 static kit_verdict run_case(kit_case which, const kit_target *target, bool alone,
                             bool first_failure)
 {
-    which.fp16 = kit_is_fp16(target->settings);
+    which.precision = kit_precision_of(target->settings);
     const kit_name name = kit_case_name(which);
     if (getenv("KIT_VERBOSE"))
         printf("%s\n", name.text);

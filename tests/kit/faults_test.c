@@ -82,6 +82,25 @@ START_TEST(only_the_plugins_own_work_passes)
 END_TEST
 
 static const struct {
+    const char *why, *fault, *precision;
+    bool passes;
+} roundings[] = {
+    { "bfloat16 is allowed", "faulty.fault=keeps-8-bits", "precision=fast", true },
+    { "but not as half precision", "faulty.fault=keeps-8-bits", "precision=fp16", false },
+    { "and nothing much coarser is", "faulty.fault=keeps-5-bits", "precision=fast", false },
+};
+
+START_TEST(each_precision_has_its_own_bound)
+{
+    const char *settings[] = { roundings[_i].fault, roundings[_i].precision, NULL };
+    const kit_options options = { FAULTY, settings, "SQUARE/float32", SEEDS };
+    kit_totals totals;
+    ASSERT_OK(kit_test_plugin(&options, &totals, &err));
+    ck_assert_msg((totals.passed == SEEDS) == roundings[_i].passes, "%s", roundings[_i].why);
+}
+END_TEST
+
+static const struct {
     const char *plugin, *fault, *only;
     plait_status status;
     const char *words;
@@ -107,6 +126,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("kit faults");
     ADD_TABLE_TEST(suite, a_mistake_is_caught_and_named, mistakes);
     ADD_TABLE_TEST(suite, only_the_plugins_own_work_passes, verdicts);
+    ADD_TABLE_TEST(suite, each_precision_has_its_own_bound, roundings);
     ADD_TABLE_TEST(suite, what_cannot_be_tested_is_an_error, refusals);
     return suite;
 }

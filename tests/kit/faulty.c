@@ -1,4 +1,5 @@
 /* A backend for float32 SQUARE that makes the one mistake named by its key `fault`. */
+#include <math.h>
 #include <plait/plugin.h>
 #include <stdlib.h>
 
@@ -61,10 +62,24 @@ static void release(plait_program *program)
     free(program);
 }
 
+/* To the nearest number with so many significant bits. */
+static void round_results(float *y, size_t count, int bits)
+{
+    for (size_t i = 0; i < count; i++) {
+        int exponent;
+        const float fraction = frexpf(y[i], &exponent);
+        y[i] = ldexpf(rintf(ldexpf(fraction, bits)), exponent - bits);
+    }
+}
+
 static void misbehave(const plait_device *device, volatile float *x, float *y, size_t count)
 {
     if (has(device, "imprecise"))
         y[count / 2] += 5e-5F;
+    if (has(device, "keeps-8-bits"))
+        round_results(y, count, 8);
+    if (has(device, "keeps-5-bits"))
+        round_results(y, count, 5);
     if (has(device, "reads-past-end"))
         (void)x[count];
     if (has(device, "writes-before-start"))

@@ -94,14 +94,14 @@ static void compare(const kit_graph *graph, const configuration *with)
         ck_abort_msg("%s\n  To see the graph: make kit && %s", err.message, rerun);
 }
 
-static void check_case(kit_case which, bool fp16)
+static void check_case(kit_case which, kit_precision precision)
 {
     plait_error err;
     kit_graph *graph = NULL;
-    which.fp16 = fp16;
+    which.precision = precision;
     for (const configuration *each = configurations; each < configurations + configuration_count;
          each++) {
-        if (!each->available || kit_is_fp16(each->settings) != fp16)
+        if (!each->available || kit_precision_of(each->settings) != precision)
             continue;
         if (!graph && kit_generate(which, &graph, &err) != PLAIT_OK)
             ck_abort_msg("%s: %s", kit_case_name(which).text, err.message);
@@ -123,9 +123,11 @@ START_TEST(matches_the_reference)
     for (size_t i = count * (size_t)_i / ROWS; i < count * ((size_t)_i + 1) / ROWS; i++) {
         if (i % thinning)
             continue;
-        check_case(cases[i], false);
-        if (cases[i].type == KIT_F32 || cases[i].type == KIT_F16)
-            check_case(cases[i], true);
+        check_case(cases[i], KIT_PRECISION_FP32);
+        if (cases[i].type != KIT_F32 && cases[i].type != KIT_F16)
+            continue;
+        check_case(cases[i], KIT_PRECISION_FP16);
+        check_case(cases[i], KIT_PRECISION_FAST);
     }
     free(cases);
 }

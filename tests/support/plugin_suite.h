@@ -11,8 +11,8 @@
 typedef struct plugin_tests {
     const char *name;
     /* Each graph runs once for each of these, such as "threads=3 x86.isa=avx2", but for those with
-     * which the plugin is unavailable on this machine. One with "precision=fp16" takes only
-     * the float graphs. Ends with NULL. */
+     * which the plugin is unavailable on this machine. One with "precision=fp16" or
+     * "precision=fast" takes only the float graphs. Ends with NULL. */
     const char *const *configurations;
     uint32_t seeds; /* For each generator and type. */
     /* For a plugin that is slow to compile: if not 0, only one graph in this many is run. */
