@@ -57,7 +57,7 @@ static const option_row rows[] = {
     { "hop", "SECONDS", read_seconds, FIELD(hop),
       .help = "From the start of one window of a recording to the next. Default: a whole window" },
     { "against", "OTHER", read_item, FIELD(against),
-      .help = "Compare with another model, a setting such as precision=fp16, or an INI file. "
+      .help = "Compare with another model, a setting such as precision=fast, or an INI file. "
               "Repeat it to change several things" },
     { "runs", "N", read_count, FIELD(runs), .help = "How many runs to time. Default: a second's" },
     { "profile", NULL, read_flag, FIELD(profile), .help = "Time each step" },

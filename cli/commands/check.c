@@ -15,6 +15,20 @@ static bool is_fault(const cJSON *step)
     return has_verdict(step, "wrong") || has_verdict(step, "fp16");
 }
 
+static bool is_fast(const cJSON *step)
+{
+    return strcmp(json_get_string(step, "precision"), "fast") == 0;
+}
+
+/* A model has only one besides fp32. */
+static const char *lower_precision(const cJSON *report)
+{
+    JSON_FOR (step, json_get(report, "steps"))
+        if (is_fast(step))
+            return "precision = fast";
+    return "fp16";
+}
+
 static size_t count_verdict(const cJSON *report, const char *verdict)
 {
     size_t count = 0;
@@ -57,7 +71,8 @@ static void print_first_fault(arena *pool, const cJSON *step, FILE *stream)
                    counted(pool, json_get_size(step, "elements"), "element"));
     }
     if (has_verdict(step, "fp16"))
-        print_line(stream, "  Half precision spoils it: in fp32 it is right.");
+        print_line(stream, "  %s spoils it: in fp32 it is right.",
+                   is_fast(step) ? "Arithmetic on 16 bits" : "Half precision");
     if (*json_get_string(step, "note"))
         print_message(stream, "  ", json_get_string(step, "note"));
     fputc('\n', stream);
@@ -140,7 +155,8 @@ static void show(const job *work, const cJSON *report, FILE *stream)
     const size_t skipped = count_verdict(report, "skipped");
     print_line(stream, "%s right, %zu wrong%s%s", counted(work->pool, right, "step"),
                count_verdict(report, "wrong"),
-               spoilt ? FORMAT(work->pool, ", %zu spoilt by fp16", spoilt) : "",
+               spoilt ? FORMAT(work->pool, ", %zu spoilt by %s", spoilt, lower_precision(report))
+                      : "",
                skipped ? FORMAT(work->pool, ", %zu on the reference or not checked", skipped) : "");
 }
 

@@ -130,7 +130,9 @@ static void print_partitions(const plan_view *view)
         table_heading(&rows,
                       FORMAT(pool, "Partition %zu on %s%s: nodes %s in %s%s%s", index,
                              json_get_string(partition, "backend"),
-                             json_get_flag(partition, "fp16") ? " (fp16)" : "",
+                             json_get_flag(partition, "fp16")
+                                 ? FORMAT(pool, " (%s)", json_get_string(partition, "precision"))
+                                 : "",
                              abridged(pool, nodes_text(pool, partition, partition), NODES_WIDTH),
                              counted(pool, json_get_size(partition, "kernels"), "kernel"),
                              clause(pool, macs_text(pool, partition)),

@@ -51,7 +51,7 @@ static plait_status check_partition(check_report *self, truth *known, member_ind
         json_string(report, "backend", part->backend->name);
         json_number(report, "subgraph", known->stage->draft.routine->graph);
         report_members(report, index, part, step);
-        json_bool(report, "fp16", part->precision == PLAIT_PRECISION_FP16);
+        report_precision(report, part);
         json_string(report, "verdict", verdicts[result.verdict]);
         json_string(report, "note", result.note[0] ? result.note : NULL);
         describe_difference(report, &result.worst);

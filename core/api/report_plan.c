@@ -129,7 +129,7 @@ static void describe_partition(stage_report *self, int32_t index)
     json_string(report, "backend", part->backend->name);
     json_string(report, "kind", backend_kind_name(part->backend));
     json_string(report, "device", part->backend->info.description);
-    json_bool(report, "fp16", part->precision == PLAIT_PRECISION_FP16);
+    report_precision(report, part);
     json_number(report, "subgraph", self->stage->draft.routine->graph);
     json_number(report, "stage", self->shown->number);
     report_members(report, &self->members, part, NULL);

@@ -68,6 +68,12 @@ static void report_positions(json report, member_index *index, const partition *
     json_integers(report, "nodes", index->scratch, kept);
 }
 
+void report_precision(json report, const partition *part)
+{
+    json_string(report, "precision", config_precision_name(part->precision));
+    json_bool(report, "fp16", part->precision != PLAIT_PRECISION_FP32);
+}
+
 void report_members(json report, member_index *index, const partition *part, const plait_step *step)
 {
     report_positions(report, index, part, step);

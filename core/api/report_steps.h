@@ -20,5 +20,7 @@ void report_members(json report, member_index *index, const partition *part,
 
 /* The node that runs in a drafted node's place, which may be itself, or NULL. */
 const draft_node *report_running_node(const draft_node *node);
+/* `precision` and `fp16`. */
+void report_precision(json report, const partition *part);
 
 #endif

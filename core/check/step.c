@@ -270,7 +270,7 @@ static plait_status try_step(trial *self, plait_precision precision, step_result
     return PLAIT_OK;
 }
 
-/* Half precision is to blame if the same nodes are right without it. */
+/* Arithmetic on 16 bits is to blame if the same nodes are right without it. */
 static plait_status judge(trial *self, const plait_step *step, step_result *result,
                           plait_error *err)
 {

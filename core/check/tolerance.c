@@ -4,6 +4,8 @@
 #include "semantics/op_traits.h"
 
 static const double fp16_tolerance = 1e-2;
+/* Five roundings to bfloat16, of 2^-8 each: four for a product's factors, and one to store it. */
+static const double fast_tolerance = 2e-2;
 /* Where a step quantises its own floats dynamically, any value near a tie may go either way. */
 static const double dynamic_range_tolerance = 2e-2;
 
@@ -33,7 +35,7 @@ static bool is_exact(const program_source *step)
 {
     for (int32_t n = 0; n < step->node_count; n++) {
         const plait_node *node = step->nodes[n];
-        if (step->precision == PLAIT_PRECISION_FP16 && reads_floats(node))
+        if (step->precision != PLAIT_PRECISION_FP32 && reads_floats(node))
             return false;
         for (int32_t i = 0; i < node->out_count; i++)
             if (!op_is_exact(node->op, node->out[i]))
@@ -49,5 +51,7 @@ double tolerance_of_step(const program_source *step, const plait_tensor *result)
     for (int32_t n = 1; n < step->node_count; n++)
         if (is_dynamic_range(step->nodes[n]))
             return dynamic_range_tolerance;
+    if (step->precision == PLAIT_PRECISION_FAST)
+        return fast_tolerance;
     return step->precision == PLAIT_PRECISION_FP16 ? fp16_tolerance : fp32_tolerance;
 }

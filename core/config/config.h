@@ -118,4 +118,7 @@ __attribute__((format(printf, 3, 4))) void config_log(const config *self, plait_
  * wiring and the tensors' types and shapes, but not the weights. */
 uint64_t config_model_hash(const ir_module *module);
 
+/* As the setting spells it. */
+const char *config_precision_name(plait_precision precision);
+
 #endif

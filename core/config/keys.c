@@ -256,3 +256,8 @@ plait_status config_apply_key(config *self, const config_entry *entry, plait_err
         text_consider(&nearest, key->name);
     return config_unknown(self, entry, "key", nearest, err);
 }
+
+const char *config_precision_name(plait_precision precision)
+{
+    return config_find_key(text_of("precision"))->words[precision];
+}

@@ -37,6 +37,9 @@ static const command_case cases[] = {
     { "and its line works", HALF RULES HALF "--config fix.ini", 0, "2 steps right, 0 wrong", NULL },
     { "rounding to half is no fault", CHECK "waves --set precision=fp16", 0, "0 wrong",
       falls_back },
+    { "nor is it under fast", CHECK "waves --set precision=fast", 0, "0 wrong", falls_back },
+    { "which is named when it spoils a step", HALF "--set precision=fast", 1,
+      "\n1 = fp32\n\n1 step right, 0 wrong, 1 spoilt by precision = fast", NULL },
     { "every step on request", CHECK "waves -v 2>/dev/null", 0, "skipped", NULL },
 };
 
@@ -57,10 +60,31 @@ START_TEST(json_has_the_verdict_and_the_rule)
 }
 END_TEST
 
+static const struct {
+    const char *precision;
+    bool fp16;
+    double share;
+} precisions[] = { { "fp32", false, 1e-4 }, { "fp16", true, 1e-2 }, { "fast", true, 2e-2 } };
+
+START_TEST(each_precision_has_its_name_and_its_tolerance)
+{
+    const double largest = 3;
+    write_models();
+    const cJSON *step = member(json_of(formatted(CHECK "waves -i x.npy --json --set precision=%s",
+                                                 precisions[_i].precision)),
+                               "steps/0");
+    ck_assert_str_eq(member(step, "precision")->valuestring, precisions[_i].precision);
+    ck_assert_int_eq(cJSON_IsTrue(member(step, "fp16")), precisions[_i].fp16);
+    ck_assert_double_eq_tol(member(step, "tolerance")->valuedouble, precisions[_i].share * largest,
+                            1e-9);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("check");
     ADD_TABLE_TEST(suite, commands_end_as_stated, cases);
     ADD_TEST(suite, json_has_the_verdict_and_the_rule);
+    ADD_TABLE_TEST(suite, each_precision_has_its_name_and_its_tolerance, precisions);
     return suite;
 }

@@ -18,6 +18,8 @@ static void write_model(size_t count, size_t floor_every)
 
 static const command_case cases[] = {
     { "the split", PLAN, 0, "Partition 1 on reference: nodes 2 in 1 kernel", SLOW },
+    { "half precision", PLAN "--set precision=fp16", 0, "Partition 0 on toy (fp16): ", SLOW },
+    { "is told from fast", PLAN "--set precision=fast", 0, "Partition 0 on toy (fast): ", SLOW },
     { "a validator's reason", PLAN, 0, "the toy lacks this formula", SLOW },
     { "a rule", PLAN "--set nodes.0=reference", 0, "nodes.0 = reference", SLOW },
     { "a transfer", PLAN, 0, "from partition 0: 't2', 16 B", SLOW },

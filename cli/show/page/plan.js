@@ -214,7 +214,8 @@ function partitionDetails(partition, index) {
 
 function showPartition(partition, index) {
   const facts = [
-    partition.subgraph ? `subgraph ${partition.subgraph}` : "", partition.fp16 ? "fp16" : "",
+    partition.subgraph ? `subgraph ${partition.subgraph}` : "",
+    partition.fp16 ? partition.precision : "",
     counted(partition.nodes.length, "operator"), counted(partition.kernels, "kernel"),
     partition.calls > 1 ? counted(Math.round(partition.calls), "call") : "", time(partition.seconds),
   ];

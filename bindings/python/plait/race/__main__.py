@@ -78,7 +78,7 @@ def parse_arguments() -> argparse.Namespace:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="a setting for plait, such as precision=fp16; may be repeated",
+        help="a setting for plait, such as precision=fast; may be repeated",
     )
     add("--rounds", type=count, default=ROUNDS, metavar="N", help="turns for each engine")
     return parser.parse_intermixed_args()
