@@ -68,6 +68,20 @@ const char *read_fraction(const char *text, void *field)
     return end != text && !*end && fraction >= 0 && fraction <= 1 ? NULL : "a number from 0 to 1";
 }
 
+const char *read_tolerance(const char *text, void *field)
+{
+    /* A larger number is more likely a percentage that lacks its sign. */
+    const double bare_limit = 0.1;
+    char *end;
+    const double number = strtod(text, &end);
+    const bool percent = strcmp(end + strspn(end, " "), "%") == 0;
+    const double share = percent ? number / 100 : number;
+    *(double *)field = share;
+    if (share > 0 && (percent ? share < 1 : !*end && share < bare_limit))
+        return NULL;
+    return "a percentage above 0 and below 100, such as 0.5%, or a fraction below 0.1";
+}
+
 const char *read_kind(const char *text, void *field)
 {
     text = strcasecmp(text, "yolo11") == 0 ? "yolov8" : text;

@@ -76,6 +76,9 @@ static const option_row rows[] = {
     { "operators", NULL, read_flag, FIELD(operators),
       .help = "Give a Markdown table of operators by backend and type" },
     { "budget", "SECONDS", read_seconds, FIELD(budget), .help = "Time to spend. Default: 30" },
+    { "tolerance", "PERCENT", read_tolerance, FIELD(tolerance),
+      .help = "Use 16 bits in as many layers as keep each output this close to fp32's on every "
+              "input, as in 0.5%" },
     { "config", "FILE", read_text, FIELD(config), .common = true,
       .help = "Read this INI file, not the one in PLAIT_CONFIG" },
     { "backends", "A,B", read_text, FIELD(backends), .common = true,

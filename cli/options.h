@@ -19,7 +19,7 @@ typedef struct options {
     plait_channel_values mean, std;
     plait_kind kind;
     size_t runs, seeds, rate;
-    double budget, hop, min_score, max_overlap;
+    double budget, tolerance, hop, min_score, max_overlap;
     bool help, json, strict, verbose, resize, profile, dot, html, operators;
 } options;
 

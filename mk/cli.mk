@@ -19,9 +19,9 @@ $(BUILD)/obj/tests/cli/%.o: INCLUDES += -Icli $(MEDIA_INCLUDES)
 $(CLI_TESTS): $(BUILD)/obj/tests/cli/harness.o | $(BUILD)/tests/cli/toy.so
 $(CLI_IMAGE_TESTS): $(BUILD)/obj/tests/cli/pictures.o
 $(CLI_IMAGE_TESTS): TEST_LIBS += -lpng -ljpeg -lzip -lsndfile
-$(BUILD)/tests/cli/split_test: $(filter $(BUILD)/obj/media/%,$(MEDIA_OWN_OBJECTS)) \
+$(BUILD)/tests/cli/split_test $(BUILD)/tests/cli/mix_test: $(filter $(BUILD)/obj/media/%,$(MEDIA_OWN_OBJECTS)) \
 	$(call objects,$(call sources,cli/data cli/input cli/show cli/tune) \
-	$(addprefix cli/,job.c media_open.c timing.c))
+	$(addprefix cli/,job.c media_open.c result/answer.c timing.c))
 
 $(BUILD)/tests/cli/toy.so: $(BUILD)/obj/tests/cli/toy_plugin.o
 	@mkdir -p $(@D)

@@ -58,14 +58,7 @@ static plait_status check_apart(const file_list *files, const char *folder, plai
 static plait_status run_many(job *work, file_list *files, plait_error *err)
 {
     size_t failures;
-    if (!files->count)
-        return plait_fail(err, PLAIT_BAD_INPUT, "there are no files to run in '%s'",
-                          work->inputs[files->input].path);
-    PLAIT_TRY(inputs_require_all(work, err));
-    for (size_t i = 0; i < plait_session_input_count(work->session); i++)
-        if (work->inputs[i].recording)
-            return plait_fail(err, PLAIT_BAD_INPUT,
-                              "a recording cannot go with each of many files");
+    PLAIT_TRY(inputs_require_many(work, files, err));
     PLAIT_TRY(check_apart(files, work->given->output, err));
     PLAIT_TRY(check_apart(files, work->given->draw, err));
     const double start = now_ms();

@@ -11,6 +11,19 @@ bool is_float(plait_dtype dtype)
     return dtype_is_float(dtype) || dtype_is_complex(dtype);
 }
 
+plait_status array_keep(arena *pool, array *values, plait_error *err)
+{
+    const size_t count = plait_element_count(&values->tensor);
+    void *copy = arena_copy(pool, values->data, plait_tensor_bytes(&values->tensor), 1);
+    if (!(values->data = copy))
+        return out_of_memory(err);
+    plait_string *strings = copy;
+    for (size_t i = 0; values->tensor.dtype == PLAIT_STRING && i < count; i++)
+        if (!(strings[i].text = arena_copy(pool, strings[i].text, strings[i].length, 1)))
+            return out_of_memory(err);
+    return PLAIT_OK;
+}
+
 long double array_stored(const array *values, size_t index)
 {
     const plait_dtype dtype = values->tensor.dtype;

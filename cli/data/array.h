@@ -12,6 +12,9 @@ typedef struct array {
 
 bool is_float(plait_dtype dtype);
 
+/* Points `values` at a copy of its elements in `pool`. */
+plait_status array_keep(arena *pool, array *values, plait_error *err);
+
 /* Element `index` as stored; of a complex number, the real part. A long double holds any int64. */
 long double array_stored(const array *values, size_t index);
 /* 0 unless the array is complex. */

@@ -116,6 +116,19 @@ plait_status inputs_require_all(const job *work, plait_error *err)
     return PLAIT_OK;
 }
 
+plait_status inputs_require_many(const job *work, const file_list *files, plait_error *err)
+{
+    if (!files->count)
+        return plait_fail(err, PLAIT_BAD_INPUT, "there are no files to run in '%s'",
+                          work->inputs[files->input].path);
+    PLAIT_TRY(inputs_require_all(work, err));
+    for (size_t i = 0; i < plait_session_input_count(work->session); i++)
+        if (work->inputs[i].recording)
+            return plait_fail(err, PLAIT_BAD_INPUT,
+                              "a recording cannot go with each of many files");
+    return PLAIT_OK;
+}
+
 /* Wide integers that are not quantised tend to be indices or masks, for which 0 and 1 are safe. */
 static double random_value(const plait_tensor *tensor, unsigned short state[3])
 {

@@ -13,6 +13,8 @@ plait_status inputs_load(job *work, plait_error *err);
 plait_status inputs_load_or_list(job *work, file_list *many, plait_error *err);
 /* Fails if an input has no file. */
 plait_status inputs_require_all(const job *work, plait_error *err);
+/* Fails unless there are `files`, and the other inputs can go with each of them. */
+plait_status inputs_require_many(const job *work, const file_list *files, plait_error *err);
 /* Fills the session's own input buffers, which a GPU transfers fastest. An input that has no file
  * gets the same random values every time. */
 plait_status inputs_feed(const job *work, plait_error *err);

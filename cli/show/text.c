@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { LINE_WIDTH = 100 };
@@ -128,6 +129,11 @@ const char *amount_text(arena *pool, double amount)
 const char *milliseconds_text(arena *pool, double milliseconds)
 {
     return scaled(pool, milliseconds * 1e3, 1000, (const char *[]){ " us", " ms", " s", NULL });
+}
+
+const char *share_text(arena *pool, double share)
+{
+    return isinf(share) ? "infinite" : FORMAT(pool, "%.4g%%", 100 * share);
 }
 
 FILE *buffer_begin(text_buffer *buffer)

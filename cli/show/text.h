@@ -27,10 +27,11 @@ void print_wrapped(FILE *stream, const char *lead, const char *words);
 
 /* "1 input", "2 inputs". */
 const char *counted(arena *pool, size_t count, const char *noun);
-/* "1.50 MiB", "301 M", "2.31 ms". */
+/* "1.50 MiB", "301 M", "2.31 ms", "0.5%". */
 const char *bytes_text(arena *pool, double bytes);
 const char *amount_text(arena *pool, double amount);
 const char *milliseconds_text(arena *pool, double milliseconds);
+const char *share_text(arena *pool, double share);
 
 /* Text that grows through its stream. It must not move between begin and end. */
 typedef struct text_buffer {

@@ -1,10 +1,33 @@
 #include "show/wording.h"
 #include "tune/tune.h"
 
+#include <math.h>
+
 static const char *file_name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+static const char *error_clause(arena *pool, const trial *attempt)
+{
+    if (!attempt->in_fp32 || isnan(attempt->error))
+        return "";
+    return FORMAT(pool, ", error %s", share_text(pool, attempt->error));
+}
+
+static void print_accuracy(const tuner *search, const trial *best, FILE *stream)
+{
+    arena *pool = search->work->pool;
+    print_line(stream, "; Measured error: %s, where %s is allowed, on %s.",
+               share_text(pool, best->error), share_text(pool, search->tolerance),
+               counted(pool, search->samples.count, "sample"));
+    if (search->why_fp32)
+        print_line(stream, "; All stays in fp32: %s.", search->why_fp32);
+    else
+        print_line(stream, "; That is the norm of the change from precision = fp32 over the norm "
+                           "there, at the worst output.");
+    print_line(stream, ";");
 }
 
 static void print_trials(const tuner *search, const trial *best, FILE *stream)
@@ -13,8 +36,9 @@ static void print_trials(const tuner *search, const trial *best, FILE *stream)
     print_line(stream, "; Median time of a run:");
     for (const trial *attempt = search->first; attempt; attempt = attempt->next)
         if (!attempt->failure)
-            print_line(stream, ";   %9s  %s%s", milliseconds_text(pool, attempt->median_ms),
-                       trial_label(pool, attempt), attempt == best ? "  <- chosen" : "");
+            print_line(stream, ";   %9s  %s%s%s", milliseconds_text(pool, attempt->median_ms),
+                       trial_label(pool, attempt), error_clause(pool, attempt),
+                       attempt == best ? "  <- chosen" : "");
 }
 
 static void print_devices(const tuner *search, const trial *best, FILE *stream)
@@ -28,7 +52,8 @@ static void print_devices(const tuner *search, const trial *best, FILE *stream)
     }
 }
 
-/* What --set gave shaped the measurements, so it belongs in the file unless a trial overrode it. */
+/* What --set gave shaped the measurements, so it belongs in the file unless a trial overrode it.
+ * A rule that only keeps nodes in fp32 overrides nothing. */
 static void add_assignments(const job *work, cJSON *settings)
 {
     const string_list *given = &work->given->assignments;
@@ -37,8 +62,13 @@ static void add_assignments(const job *work, cJSON *settings)
         const size_t length = strcspn(text, "=");
         const char *key = FORMAT(work->pool, "%s%.*s", memchr(text, '.', length) ? "" : "runtime.",
                                  (int)length, text);
-        if (!cJSON_GetObjectItem(settings, key))
-            cJSON_AddStringToObject(settings, key, text + length + 1);
+        const char *value = text + length + 1;
+        cJSON *own = cJSON_GetObjectItem(settings, key);
+        if (!own)
+            cJSON_AddStringToObject(settings, key, value);
+        else if (strncmp(own->string, "nodes.", strlen("nodes.")) == 0 &&
+                 strcmp(own->valuestring, "fp32") == 0 && strcmp(value, "fp32") != 0)
+            cJSON_SetValuestring(own, FORMAT(work->pool, "%s, fp32", value));
     }
 }
 
@@ -59,6 +89,7 @@ static const char *comment_on(const char *section, const char *key)
     static const char *const comments[][3] = {
         { "runtime", "backends", "by priority; cpu is this CPU's best plugin" },
         { "runtime", "executor", "linear runs one partition at a time" },
+        { "runtime", "precision", "fast allows 16 bits wherever no rule says fp32" },
         { "nodes", "model", "the rules below, by position in the file, are for this model alone" },
     };
     for (size_t i = 0; i < sizeof comments / sizeof *comments; i++)
@@ -94,6 +125,8 @@ void tune_print_ini(const tuner *search, const trial *best, FILE *stream)
                    file_name_of(work->given->config));
     print_devices(search, best, stream);
     print_line(stream, ";");
+    if (search->tolerance > 0)
+        print_accuracy(search, best, stream);
     print_trials(search, best, stream);
     cJSON *settings = trial_settings(search, best);
     add_assignments(work, settings);

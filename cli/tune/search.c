@@ -9,7 +9,7 @@
 /* The reference has a chance only where overhead is everything. A kernel search does not make up
  * for being this many times slower. */
 enum { REFERENCE_MAX_MACS = 100000, HOPELESS_FACTOR = 10, SPLIT_TRIALS = 2 };
-static const double KERNEL_SEARCH_SHARE = 0.6, NOISE = 1.03;
+static const double KERNEL_SEARCH_SHARE = 0.6;
 
 typedef struct contender {
     const char *name; /* As the INI file will have it. */
@@ -95,20 +95,6 @@ static const char *with_fallbacks(arena *pool, field all, const char *first)
     return list;
 }
 
-/* The fastest of those that are not among `passed_over`, or NULL. */
-static trial *fastest(const tuner *search, trial *const *passed_over, size_t count)
-{
-    trial *best = NULL;
-    for (trial *attempt = search->first; attempt; attempt = attempt->next) {
-        bool eligible = !attempt->failure;
-        for (size_t i = 0; i < count; i++)
-            eligible &= attempt != passed_over[i];
-        if (eligible && (!best || attempt->median_ms < best->median_ms))
-            best = attempt;
-    }
-    return best;
-}
-
 static bool searches_kernels(const contender *entrant)
 {
     JSON_FOR (key, json_get(entrant->report, "keys"))
@@ -121,7 +107,7 @@ static void search_kernels(tuner *search, contender *entrant)
 {
     trial *untuned = entrant->alone;
     if (!untuned || !searches_kernels(entrant) ||
-        untuned->median_ms > HOPELESS_FACTOR * fastest(search, NULL, 0)->median_ms)
+        untuned->median_ms > HOPELESS_FACTOR * trials_fastest(search, NULL, NULL, 0)->median_ms)
         return;
     size_t partitions = 0;
     JSON_FOR (partition, json_get(untuned->plan, "partitions"))
@@ -201,8 +187,8 @@ static bool is_as_good(const trial *a, const trial *winner)
 {
     const bool has_more_threads =
         a->backend == winner->backend && a->away == winner->away && a->threads > winner->threads;
-    return a->median_ms <= winner->median_ms * NOISE ||
-           (has_more_threads && a->least_ms * NOISE < winner->least_ms);
+    return a->median_ms <= winner->median_ms * TUNE_NOISE ||
+           (has_more_threads && a->least_ms * TUNE_NOISE < winner->least_ms);
 }
 
 static bool is_close(const trial *attempt, const trial *leader)
@@ -211,19 +197,20 @@ static bool is_close(const trial *attempt, const trial *leader)
 }
 
 /* `usual`, the CPU on all its threads, is raced even after one unlucky trial. */
-static plait_status choose(tuner *search, trial *usual, const trial **best, plait_error *err)
+static plait_status choose(tuner *search, trial *usual, trial **best, plait_error *err)
 {
-    trial *finalists[MAX_FINALISTS] = { fastest(search, NULL, 0) };
+    trial *finalists[MAX_FINALISTS] = { trials_fastest(search, NULL, NULL, 0) };
     size_t count = 1;
     if (!finalists[0])
         return plait_fail(err, PLAIT_UNSUPPORTED, "no placement ran: %s", search->first->failure);
     if (usual != finalists[0] && is_close(usual, finalists[0]))
         finalists[count++] = usual;
-    while (count < MAX_FINALISTS &&
-           is_close(finalists[count] = fastest(search, finalists, count), finalists[0]))
+    while (
+        count < MAX_FINALISTS &&
+        is_close(finalists[count] = trials_fastest(search, NULL, finalists, count), finalists[0]))
         count++;
     PLAIT_TRY(trials_race(search, finalists, count, err));
-    const trial *winner = finalists[0];
+    trial *winner = finalists[0];
     for (size_t i = 1; i < count; i++)
         if (finalists[i]->median_ms < winner->median_ms)
             winner = finalists[i];
@@ -234,7 +221,7 @@ static plait_status choose(tuner *search, trial *usual, const trial **best, plai
     return PLAIT_OK;
 }
 
-plait_status tune_search(tuner *search, const trial **best, plait_error *err)
+plait_status tune_search(tuner *search, trial **best, plait_error *err)
 {
     const size_t threads = MAX(json_get_size(search->model_plan, "threads"), 1);
     field all;
@@ -251,7 +238,7 @@ plait_status tune_search(tuner *search, const trial **best, plait_error *err)
     for (size_t i = 0; i < all.count; i++)
         search_kernels(search, &all.at[i]);
     try_splits(search, all);
-    const trial *leader = fastest(search, NULL, 0);
+    const trial *leader = trials_fastest(search, NULL, NULL, 0);
     try_fewer_threads(search, leader);
     if (leader != all.at[0].alone)
         try_fewer_threads(search, all.at[0].alone);

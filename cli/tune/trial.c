@@ -1,6 +1,7 @@
 #include "input/inputs.h"
 #include "show/progress.h"
 #include "timing.h"
+#include "tune/layers.h"
 #include "tune/tune.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ bool trial_uses_threads(const trial *attempt)
     return !attempt->plan;
 }
 
-const char *trial_label(arena *pool, const trial *attempt)
+static const char *placement_label(arena *pool, const trial *attempt)
 {
     if (!trial_uses_threads(attempt))
         return attempt->backend;
@@ -27,15 +28,24 @@ const char *trial_label(arena *pool, const trial *attempt)
                   counted(pool, attempt->threads, "thread"));
 }
 
+const char *trial_label(arena *pool, const trial *attempt)
+{
+    const char *placement = placement_label(pool, attempt);
+    if (!attempt->in_fp32)
+        return placement;
+    if (attempt->fast_layers == attempt->layer_count)
+        return FORMAT(pool, "%s, 16 bits throughout", placement);
+    return FORMAT(pool, "%s, 16 bits in %zu of %s", placement, attempt->fast_layers,
+                  counted(pool, attempt->layer_count, "layer"));
+}
+
 static void add_rule(const tuner *search, const trial *attempt, size_t first, size_t last,
                      cJSON *settings)
 {
     arena *pool = search->work->pool;
     const size_t subgraph =
         json_get_size(json_first(json_get(search->model_plan, "partitions")), "subgraph");
-    const char *key = FORMAT(pool, "nodes.%s%zu%s", subgraph ? FORMAT(pool, "%zu/", subgraph) : "",
-                             first, last > first ? FORMAT(pool, "-%zu", last) : "");
-    cJSON_AddStringToObject(settings, key, attempt->away);
+    cJSON_AddStringToObject(settings, node_rule_key(pool, subgraph, first, last), attempt->away);
 }
 
 /* A rule for each stretch of nodes. Folded ones run nowhere, so they do not end a stretch. */
@@ -43,7 +53,6 @@ static void add_node_rules(const tuner *search, const trial *attempt, cJSON *set
 {
     const cJSON **nodes = json_items(search->work->pool, json_get(search->model_plan, "nodes"));
     const size_t count = json_get_count(search->model_plan, "nodes");
-    cJSON_AddStringToObject(settings, "nodes.model", json_get_string(search->model_plan, "hash"));
     size_t first = count, last = count;
     for (size_t i = 0; i <= count; i++) {
         if (i < count && !*json_get_string(nodes[i], "backend"))
@@ -65,19 +74,36 @@ static void add_kernels(const tuner *search, const char *backend, cJSON *setting
         cJSON_AddStringToObject(settings, FORMAT(search->work->pool, "%s.tuning", backend), found);
 }
 
+static void add_fp32_rules(arena *pool, const trial *attempt, cJSON *settings)
+{
+    JSON_FOR (key, attempt->fp32_rules) {
+        cJSON *placing = json_get(settings, key->valuestring);
+        if (placing)
+            cJSON_SetValuestring(placing, FORMAT(pool, "%s, fp32", placing->valuestring));
+        else
+            cJSON_AddStringToObject(settings, key->valuestring, "fp32");
+    }
+}
+
 cJSON *trial_settings(const tuner *search, const trial *attempt)
 {
     arena *pool = search->work->pool;
     cJSON *settings = json_own(pool, cJSON_CreateObject());
     cJSON_AddStringToObject(settings, "runtime.backends", attempt->backends);
     cJSON_AddStringToObject(settings, "runtime.threads", FORMAT(pool, "%zu", attempt->threads));
+    if (search->tolerance > 0)
+        cJSON_AddStringToObject(settings, "runtime.precision", attempt->in_fp32 ? "fast" : "fp32");
     add_kernels(search, attempt->backend, settings);
-    if (!attempt->away)
-        return settings;
-    add_kernels(search, attempt->away, settings);
-    cJSON_AddStringToObject(settings, "runtime.executor",
-                            attempt->parallel ? "parallel" : "linear");
-    add_node_rules(search, attempt, settings);
+    if (attempt->away || json_first(attempt->fp32_rules))
+        cJSON_AddStringToObject(settings, "nodes.model",
+                                json_get_string(search->model_plan, "hash"));
+    if (attempt->away) {
+        add_kernels(search, attempt->away, settings);
+        cJSON_AddStringToObject(settings, "runtime.executor",
+                                attempt->parallel ? "parallel" : "linear");
+        add_node_rules(search, attempt, settings);
+    }
+    add_fp32_rules(pool, attempt, settings);
     return settings;
 }
 
@@ -86,7 +112,7 @@ double tuner_remaining_ms(const tuner *search)
     return search->started_ms + (1 - RACE_SHARE) * search->budget_ms - now_ms();
 }
 
-static void draw_progress(const tuner *search, const char *activity)
+void tuner_draw_progress(const tuner *search, const char *activity)
 {
     const double by_time = (now_ms() - search->started_ms) / search->budget_ms;
     const double by_trials = (double)search->trials_done / (double)search->trials_expected;
@@ -98,11 +124,11 @@ static void follow_progress(void *search, const char *backend, const char *activ
 {
     char text[128];
     (void)snprintf(text, sizeof text, "%s: %s: %.0f%%", backend, activity, 100 * fraction);
-    draw_progress(search, text);
+    tuner_draw_progress(search, text);
 }
 
-static plait_status start(tuner *search, const cJSON *settings, arena *pool, job *started,
-                          plait_error *err)
+static plait_status open_with(tuner *search, const cJSON *settings, arena *pool, job *started,
+                              plait_error *err)
 {
     *started = (job){ .pool = pool, .given = search->work->given, .inputs = search->work->inputs };
     PLAIT_TRY(job_configure(started, err));
@@ -112,7 +138,19 @@ static plait_status start(tuner *search, const cJSON *settings, arena *pool, job
     JSON_FOR (setting, settings)
         PLAIT_TRY(
             plait_settings_set(started->settings, setting->string, setting->valuestring, err));
-    PLAIT_TRY(job_start_session(started, err));
+    return job_start_session(started, err);
+}
+
+plait_status trial_start(tuner *search, const trial *attempt, arena *pool, job *started,
+                         plait_error *err)
+{
+    return open_with(search, trial_settings(search, attempt), pool, started, err);
+}
+
+static plait_status start(tuner *search, const cJSON *settings, arena *pool, job *started,
+                          plait_error *err)
+{
+    PLAIT_TRY(open_with(search, settings, pool, started, err));
     return inputs_run(started, err);
 }
 
@@ -147,11 +185,15 @@ static bool has_result(const tuner *search)
 
 trial *trial_run(tuner *search, trial proposal)
 {
+    if (tuner_remaining_ms(search) > 0 || !has_result(search))
+        return trial_run_regardless(search, proposal);
+    search->cut_short = true;
+    return NULL;
+}
+
+trial *trial_run_regardless(tuner *search, trial proposal)
+{
     arena *kept = search->work->pool, scratch = { 0 };
-    if (tuner_remaining_ms(search) <= 0 && has_result(search)) {
-        search->cut_short = true;
-        return NULL;
-    }
     trial *attempt = must(arena_copy(kept, &proposal, 1, sizeof proposal));
     attempt->next = NULL;
     attempt->plan = NULL;
@@ -160,7 +202,7 @@ trial *trial_run(tuner *search, trial proposal)
     search->last = attempt;
 
     plait_error err;
-    draw_progress(search, trial_label(kept, attempt));
+    tuner_draw_progress(search, trial_label(kept, attempt));
     if (measure(search, &scratch, attempt, &err) != PLAIT_OK)
         attempt->failure = FORMAT(kept, "%s", err.message);
     arena_release(&scratch);
@@ -170,6 +212,20 @@ trial *trial_run(tuner *search, trial proposal)
                   attempt->failure ? attempt->failure
                                    : milliseconds_text(kept, attempt->median_ms));
     return attempt->failure ? NULL : attempt;
+}
+
+trial *trials_fastest(const tuner *search, bool (*is_wanted)(const tuner *, const trial *),
+                      trial *const *passed_over, size_t count)
+{
+    trial *best = NULL;
+    for (trial *attempt = search->first; attempt; attempt = attempt->next) {
+        bool eligible = !attempt->failure && (!is_wanted || is_wanted(search, attempt));
+        for (size_t i = 0; i < count; i++)
+            eligible &= attempt != passed_over[i];
+        if (eligible && (!best || attempt->median_ms < best->median_ms))
+            best = attempt;
+    }
+    return best;
 }
 
 static plait_status keep_kernels(tuner *search, job *searched, const char *backend,
@@ -196,7 +252,7 @@ bool trial_tune_kernels(tuner *search, const trial *attempt, size_t seconds_per_
     job started;
     plait_error err;
     print_line(stderr, "plait: searching for faster kernels on %s", attempt->backend);
-    draw_progress(search, attempt->backend);
+    tuner_draw_progress(search, attempt->backend);
     plait_status status = start(search, settings, &scratch, &started, &err);
     if (status == PLAIT_OK)
         status = keep_kernels(search, &started, attempt->backend, &err);
@@ -233,7 +289,7 @@ static plait_status race(tuner *search, arena *pool, trial *const *finalists, si
         fmax(search->started_ms + search->budget_ms, now_ms() + RACE_SHARE * search->budget_ms);
     size_t rounds = 0;
     for (; rounds < MOST_ROUNDS && now_ms() < end; rounds++) {
-        draw_progress(search, "racing the fastest");
+        tuner_draw_progress(search, "racing the fastest");
         for (size_t i = 0; i < count; i++) {
             timing times;
             PLAIT_TRY(take_turn(search, started[i], &times, err));

@@ -2,6 +2,7 @@
 #include "cli/harness.h"
 
 #include <math.h>
+#include <plait/op_codes.h>
 #include <sndfile.h>
 
 enum { RATE = 16000, WINDOW = 1600, TONE = 440, MAX_SAMPLES = 1 << 21, EDGE = 100 };
@@ -115,6 +116,21 @@ START_TEST(channels_and_quantisation_follow_the_input)
 }
 END_TEST
 
+/* Only the last of its three windows is loud enough for exp(exp(exp(x))) to overflow a half. */
+START_TEST(tuning_measures_every_window)
+{
+    static const float sound[3 * WINDOW] = { [3 * WINDOW - 1] = .95F };
+    SNDFILE *file = sf_open(scratch_path("a"), SFM_WRITE, &(SF_INFO){ 0, RATE, 1, WAV_16 });
+    sf_writef_float(file, sound, sizeof sound / sizeof *sound);
+    sf_close(file);
+    write_wide_chain("m", WINDOW, FLAT_LIST(int, PLAIT_OP_EXP, PLAIT_OP_EXP, PLAIT_OP_EXP));
+    ASSERT_CONTAINS(
+        output_of("plait tune m -i a --rate 16000 --tolerance 5% -o t.ini --budget 2 "
+                  "--set plugin_path=$TEST_PLUGINS --backends toy --threads 1 && cat t.ini"),
+        "16 bits throughout, error infinite");
+}
+END_TEST
+
 static const command_case cases[] = {
     { "an open length is the recording's", "plait run open -i a.wav --rate 16000", 0,
       "float32 [1, 4000]", NULL },
@@ -149,5 +165,6 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(suite, windows_have_their_times, timings);
     ADD_TEST(suite, channels_and_quantisation_follow_the_input);
     ADD_TABLE_TEST(suite, commands_end_as_stated, cases);
+    ADD_TEST(suite, tuning_measures_every_window);
     return suite;
 }

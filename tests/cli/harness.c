@@ -123,10 +123,15 @@ void write_described(const char *name, flat_ref graph, flat_file metadata)
 
 void write_chain(const char *name, const int *codes, size_t count)
 {
+    write_wide_chain(name, 4, codes, count);
+}
+
+void write_wide_chain(const char *name, int32_t width, const int *codes, size_t count)
+{
     static flat_ref tensors[MAX_CHAIN + 1], nodes[MAX_CHAIN], code_tables[MAX_CHAIN];
     ck_assert_uint_le(count, MAX_CHAIN);
     for (int32_t i = 0; i <= (int32_t)count; i++)
-        tensors[i] = TFLITE_TENSOR(formatted("t%d", i), TFLITE_F32, INTS(4));
+        tensors[i] = TFLITE_TENSOR(formatted("t%d", i), TFLITE_F32, INTS(width));
     for (int32_t i = 0; i < (int32_t)count; i++) {
         code_tables[i] = tflite_code(codes[i]);
         nodes[i] = TFLITE_OPERATOR((uint32_t)i, INTS(i), INTS(i + 1));

@@ -40,6 +40,7 @@ void write_identity(const char *name, tflite_tensor tensor);
 void write_described(const char *name, flat_ref graph, flat_file metadata);
 /* Float32 [4], through each of these builtin operators in turn. */
 void write_chain(const char *name, const int *codes, size_t count);
+void write_wide_chain(const char *name, int32_t width, const int *codes, size_t count);
 
 /* With `dictionary` as its header. */
 void write_npy_with(const char *name, int version, const char *dictionary, const void *data,

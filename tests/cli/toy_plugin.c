@@ -1,18 +1,22 @@
 /* A backend for the CLI's tests, with a few float32 formulas and a step for each node. With
- * toy.fault = tanh, that one formula is a thousandth too large. */
+ * toy.fault = tanh, that one formula is a thousandth too large. With toy.slow = fp32 or fp16,
+ * each step in that precision sleeps, so that `plait tune` has a plain winner. */
 #include "base/number.h"
 
 #include <math.h>
 #include <plait/plugin.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { SLOW_STEP_MICROSECONDS = 10 };
 
 struct plait_device {
-    bool faulty, searches;
+    bool faulty, searches, slow_in_fp32, slow_in_fp16;
 };
 
 struct plait_program {
     const plait_partition *partition;
-    bool faulty;
+    bool faulty, slow;
     size_t slot_bytes; /* The scratch has a slot for each tensor. */
     int32_t *positions;
     plait_step steps[];
@@ -24,26 +28,29 @@ static float negate(float x)
 }
 
 static float (*const formulas[PLAIT_OP_COUNT])(float) = {
-    [PLAIT_OP_NEG] = negate, [PLAIT_OP_ABS] = fabsf, [PLAIT_OP_TANH] = tanhf, [PLAIT_OP_EXP] = expf
+    [PLAIT_OP_NEG] = negate, [PLAIT_OP_ABS] = fabsf, [PLAIT_OP_TANH] = tanhf,
+    [PLAIT_OP_EXP] = expf,   [PLAIT_OP_LOG] = logf,
 };
 
 static plait_status open_device(const plait_host *host, plait_device **device,
                                 plait_device_info *info, plait_error *err)
 {
-    static plait_device devices[2][2] = { { { false, false }, { false, true } },
-                                          { { true, false }, { true, true } } };
-    const char *fault = host->setting(host, "fault");
+    const char *fault = host->setting(host, "fault"), *slow = host->setting(host, "slow");
     if (strcmp(fault, "open") == 0)
         return plait_fail(err, PLAIT_UNAVAILABLE, "it was told not to open");
-    *device =
-        &devices[strcmp(fault, "tanh") == 0][strcmp(host->setting(host, "tune_seconds"), "0") != 0];
+    if (!(*device = malloc(sizeof **device)))
+        return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
+    **device = (plait_device){ .faulty = strcmp(fault, "tanh") == 0,
+                               .searches = strcmp(host->setting(host, "tune_seconds"), "0") != 0,
+                               .slow_in_fp32 = strcmp(slow, "fp32") == 0,
+                               .slow_in_fp16 = strcmp(slow, "fp16") == 0 };
     info->description = "a toy";
     return PLAIT_OK;
 }
 
 static void close_device(plait_device *device)
 {
-    (void)device;
+    free(device);
 }
 
 static const char *validate(const plait_device *device, const plait_node *node)
@@ -62,7 +69,9 @@ static plait_status compile(plait_device *device, const plait_partition *partiti
         malloc(sizeof *program + count * (sizeof(plait_step) + sizeof(int32_t)));
     if (!program)
         return plait_fail(err, PLAIT_NO_MEMORY, "out of memory");
-    *program = (plait_program){ partition, device->faulty, 0, (int32_t *)(program->steps + count) };
+    const bool slow = partition->fp16 ? device->slow_in_fp16 : device->slow_in_fp32;
+    *program =
+        (plait_program){ partition, device->faulty, slow, 0, (int32_t *)(program->steps + count) };
     for (int32_t i = 0; i < partition->node_count; i++) {
         program->positions[i] = i;
         program->steps[i] = (plait_step){ sizeof(plait_step), "formula", 1, &program->positions[i],
@@ -107,6 +116,8 @@ static plait_status submit(const plait_program *program, plait_instance *instanc
             const float exact = gain * formulas[node->op](x[i]);
             y[i] = program->partition->fp16 ? float_from_half(half_from_float(exact)) : exact;
         }
+        if (program->slow)
+            usleep(SLOW_STEP_MICROSECONDS);
         if (run->step_seconds)
             run->step_seconds[step] = 1e-9 * (double)plait_element_count(node->out[0]);
     }
@@ -125,6 +136,7 @@ const plait_plugin plait_plugin_v1 = {
     .release = release,
     .submit = submit,
     .keys = (const plait_key[]){ { "fault", "none", "none, tanh or open" },
+                                 { "slow", "none", "none, fp32 or fp16" },
                                  { "tune_seconds", "0", "It finds words at once" },
                                  { "tuning", "", "Those words" },
                                  { NULL, NULL, NULL } },

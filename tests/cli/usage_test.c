@@ -46,7 +46,8 @@ static const command_case cases[] = {
       NULL },
 
     { "info shows tensors", "plait info add.tflite", 0, "input   x  float32 [2]", NULL },
-    { "backends lists operators", "plait backends " TOY, 0, "4 operators: ABS EXP NEG TANH", NULL },
+    { "backends lists operators", "plait backends " TOY, 0, "5 operators: ABS EXP LOG NEG TANH",
+      NULL },
     { "backends says why not", "plait backends " TOY "--set toy.fault=open", 0, "told not to open",
       NULL },
     { "the table by type", "plait backends --operators " TOY, 0, "| Operator | reference |", NULL },
