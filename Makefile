@@ -57,6 +57,8 @@ C_COMPACT := $(if $(SANITIZE),,-fno-asynchronous-unwind-tables -fno-unwind-table
 	-falign-functions=1 $(if $(CLANG),,-falign-jumps=1 -falign-labels=1))
 # gcc otherwise clears a struct of a few hundred bytes with `rep stos`, which is slow to start.
 C_COMPACT += $(if $(CLANG),,$(if $(filter x86_64,$(ARCH)),-mstringop-strategy=libcall))
+# For a part that links base/error.c.
+C_SHARED_ERRORS := -DPLAIT_ERROR_INLINE=inline
 # For code that takes little of any command's time.
 C_SMALL = $(if $(filter -O2,$(CFLAGS)),-Os)
 INCLUDES := -I. -Icore/include

@@ -10,8 +10,11 @@ CORE_LIBS := -linih -lcjson -lprotobuf-nanopb -ldl -lm -pthread
 
 $(BUILD)/obj/core/%.o: INCLUDES += -Icore
 $(BUILD)/obj/base/%.o $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_COMPACT)
+$(BUILD)/obj/core/%.o: PART_FLAGS += $(C_SHARED_ERRORS)
 $(call objects,$(call sources,core/backend core/check core/config core/import core/ops) \
-	$(wildcard core/api/report_*.c core/ir/verify*.c) core/ir/builder.c): PART_FLAGS += $(C_SMALL)
+	$(wildcard core/api/report_*.c core/ir/verify*.c) core/ir/builder.c core/ir/op_name.c \
+	$(addprefix core/passes/,custom.c dilation.c half_floats.c list_update.c offset_weights.c \
+	polynomial.c rope.c states.c) $(addprefix core/plan/,fallback.c missing.c offload.c)): PART_FLAGS += $(C_SMALL)
 
 # The stamp has the setting in its name, so a change of ONNX compiles the list of formats again.
 $(BUILD)/obj/core/import/formats.o: PART_FLAGS += $(if $(filter 0,$(ONNX)),-DPLAIT_WITHOUT_ONNX)

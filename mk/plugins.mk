@@ -2,11 +2,11 @@
 # to its shared object.
 PLUGIN_DIR := $(BUILD)/lib/plait
 plugin = $(PLUGIN_DIR)/$(1).so $(BUILD)/static/plugin_$(1).o $(BUILD)/tests/wrapped/$(1).so
-COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) base/arena.c base/lifetime.c) \
-	$(SYSTEM_OBJECTS)
+COMMON_OBJECTS := $(call objects,$(call sources,plugins/common) base/arena.c base/error.c \
+	base/lifetime.c) $(SYSTEM_OBJECTS)
 
 $(BUILD)/obj/plugins/%.o: INCLUDES += -Iplugins
-$(BUILD)/obj/plugins/%.o: PART_FLAGS += $(C_COMPACT) $(if $(SANITIZE),,-DNDEBUG)
+$(BUILD)/obj/plugins/%.o: PART_FLAGS += $(C_COMPACT) $(C_SHARED_ERRORS) $(if $(SANITIZE),,-DNDEBUG)
 
 $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
@@ -14,5 +14,6 @@ $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 
 PLUGINS := reference
 $(call plugin,reference): $(call objects,$(call sources,plugins/reference))
-$(call objects,$(call sources,plugins/reference/array plugins/reference/math)): PART_FLAGS += $(C_SMALL)
+$(call objects,$(call sources,plugins/reference/array plugins/reference/math) \
+	plugins/common/blame.c): PART_FLAGS += $(C_SMALL)
 all: $(PLUGIN_DIR)/reference.so

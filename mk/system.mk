@@ -10,7 +10,8 @@ LINK_ONLY_USED := -Wl,-dead_strip
 soname = -Wl,-install_name,@rpath/$(1)
 rpath = -Wl,-rpath,@loader_path/$(1)
 else
-LINK_ONLY_USED := -Wl,--gc-sections,--as-needed
+# Constants share the code's segment, as they do by default on Arm, so neither is padded to a page.
+LINK_ONLY_USED := -Wl,--gc-sections,--as-needed,-z,noseparate-code
 HIDE_ARCHIVES := -Wl,--exclude-libs,ALL
 NO_UNDEFINED := -Wl,-z,defs
 soname = -Wl,-soname,$(1)

@@ -1,12 +1,10 @@
 #include "common/blame.h"
 
-#include <string.h>
+#include "semantics/op_name.h"
 
 const char *blame_op_name(plait_op op)
 {
-#define NAME(enumerator, code) [code] = #enumerator,
-    static const char *const names[PLAIT_OP_COUNT] = { PLAIT_OPS(NAME) };
-    return names[op] + strlen("PLAIT_OP_");
+    return op_name_of(op);
 }
 
 plait_status blame_node(const plait_node *node, plait_error *err)

@@ -8,8 +8,13 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Each file gets its own copies, unless the build says `inline` and supplies one for all. */
+#ifndef PLAIT_ERROR_INLINE
+#define PLAIT_ERROR_INLINE static inline
+#endif
+
 /* Returns `status`. A message that does not fit is cut short. */
-__attribute__((format(printf, 3, 4), cold)) static inline plait_status
+__attribute__((format(printf, 3, 4), cold)) PLAIT_ERROR_INLINE plait_status
 plait_fail(plait_error *err, plait_status status, const char *format, ...)
 {
     if (!err)
@@ -23,7 +28,7 @@ plait_fail(plait_error *err, plait_status status, const char *format, ...)
 }
 
 /* Puts "context: " before the message in `err`, which must not be NULL, and returns its status. */
-__attribute__((format(printf, 2, 3), cold)) static inline plait_status
+__attribute__((format(printf, 2, 3), cold)) PLAIT_ERROR_INLINE plait_status
 plait_context(plait_error *err, const char *format, ...)
 {
     char context[512];
