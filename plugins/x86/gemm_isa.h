@@ -29,8 +29,10 @@
 
 #ifdef __AVX512F__
 #define DOT_BYTES "vpdpbusd"
+#define DOT_I16 "vpdpwssd"
 #else
 #define DOT_BYTES "%{vex%} vpdpbusd"
+#define DOT_I16 "%{vex%} vpdpwssd"
 #endif
 
 enum { GEMM_STRIDE_UNITS = 2 };
@@ -77,6 +79,9 @@ INLINE void multiply_row(gemm_kind kind, tile *t, int i, vec a, const vec *b)
     } else if (kind == GEMM_I8) {
         UNROLLED_FOR (j, vectors)
             __asm__ volatile(DOT_BYTES " %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));
+    } else if (kind == GEMM_SCALED && VEC_DOTS_BYTES) {
+        UNROLLED_FOR (j, vectors)
+            __asm__ volatile(DOT_I16 " %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));
     } else {
         vec product[GEMM_MAX_VECTORS];
         UNROLLED_FOR (j, vectors)
@@ -94,7 +99,7 @@ INLINE void gemm_unit(gemm_kind kind, tile *t, const char *const *a, size_t at, 
     UNROLLED_FOR (j, t->vectors) {
         const void *from = b + j * gemm_unit_bytes(kind);
         weights[j] = kind == GEMM_I16_I8 ? (vec)MM(cvtepi8_epi16)(LOAD_HALF(from)) : vec_load(from);
-        if (fills_registers(t) && (kind == GEMM_I16 || kind == GEMM_I16_I8))
+        if (fills_registers(t) && kind != GEMM_F32 && kind != GEMM_I8)
             weights[j] = pinned(t->rows * t->vectors + j, weights[j]);
     }
     UNROLLED_FOR (i, t->rows) {

@@ -15,22 +15,27 @@ extern const gemm_sparse_ukernels gemm_sparse_avx2, gemm_sparse_avx512;
 extern const depthwise_dot_ukernels depthwise_dots_avxvnni, depthwise_dots_avx512vnni;
 extern const struct conv_method depthwise_by_dots;
 extern const struct lowbit_dot_ukernels lowbit_dot_avxvnni, lowbit_dot_avx512vnni;
+extern const gemm_ukernels gemm_scaled_avx2, gemm_scaled_avxvnni, gemm_scaled_avx512vnni;
+extern const struct gemm_scaling gemm_scaling_avx2, gemm_scaling_avx512;
 
+/* With AVX-512 but no VNNI, int16 products are no faster than floats. */
 enum { AVX2, AVXVNNI, AVX512, AVX512VNNI, AMX };
 static const cpu_isa sets[] = {
-    { "avx2", 8, NULL, CPU_UKERNELS(avx2), NULL, NULL, narrow_f32_avx2,
-      .sparse = &gemm_sparse_avx2 },
+    { "avx2", 8, NULL, CPU_UKERNELS(avx2), NULL, NULL, narrow_f32_avx2, .sparse = &gemm_sparse_avx2,
+      .gemm_scaled = &gemm_scaled_avx2, &gemm_scaling_avx2 },
     { "avxvnni", 8, NULL, CPU_UKERNELS(avx2), &gemm_i8_avxvnni, NULL, narrow_f32_avx2,
       narrow_i8_avxvnni, &depthwise_dots_avxvnni, &lowbit_dot_avxvnni, &depthwise_by_dots,
-      &gemm_sparse_avx2 },
+      &gemm_sparse_avx2, .gemm_scaled = &gemm_scaled_avxvnni, &gemm_scaling_avx2 },
     { "avx512", 16, &sets[0], CPU_UKERNELS(avx512), NULL, NULL, narrow_f32_avx512,
       .sparse = &gemm_sparse_avx512 },
     { "avx512vnni", 16, &sets[0], CPU_UKERNELS(avx512), &gemm_i8_avx512vnni, NULL,
       narrow_f32_avx512, narrow_i8_avx512vnni, &depthwise_dots_avx512vnni, &lowbit_dot_avx512vnni,
-      &depthwise_by_dots, &gemm_sparse_avx512 },
+      &depthwise_by_dots, &gemm_sparse_avx512, .gemm_scaled = &gemm_scaled_avx512vnni,
+      &gemm_scaling_avx512 },
     { "amx", 16, &sets[0], CPU_UKERNELS(avx512), &gemm_i8_avx512vnni, NULL, narrow_f32_avx512,
       narrow_i8_avx512vnni, &depthwise_dots_avx512vnni, &lowbit_dot_avx512vnni, &depthwise_by_dots,
-      &gemm_sparse_avx512, .on_matrix_unit = amx_plan },
+      &gemm_sparse_avx512, .on_matrix_unit = amx_plan, &gemm_scaled_avx512vnni,
+      &gemm_scaling_avx512 },
 };
 
 /* Asked of the CPU itself, since not every compiler's builtin knows this feature. */

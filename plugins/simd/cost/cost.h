@@ -39,6 +39,12 @@
     X(pruned_vector,        0.55,     0.5,      1.5)      /* Of rows, times one weight. */ \
     X(pruned_column,        12,       10,       10) \
     X(pruned_move,          2,        1,        2.5)      /* Transposing one vector. */ \
+    X(sparse_share,         0.75,     1,        1)        /* Of the time, once zeros are skipped. */ \
+    X(scaled_start,         150,      0,        0)        /* Floats as int16: for each call. */ \
+    X(scaled_row,           10,       0,        0)        /* Of A. */ \
+    X(scaled_segment,       4,        0,        0)        /* Likewise. */ \
+    X(scaled_vector,        3,        0,        0)        /* Likewise. */ \
+    X(scaled_epilogue,      1.5,      0,        0)        /* For each vector of C, over a tile's. */ \
     X(amx_step,             2.2,      0,        0)        /* 16 units of one row and one vector. */ \
     X(amx_epilogue,         4.5,      0,        0) \
     X(amx_start,            4000,     0,        0) \

@@ -86,9 +86,10 @@ static gemm_plan choose_for_floats(const cpu_builder *builder, const matmul_oper
         gemm_expect_zeros(builder->device, &plan);
     plan = or_narrow(plan, builder, builder->isa->narrow_f32, o, r);
     const cpu_isa *isa = cpu_isa_for(builder->isa, MIN(r->n, r->depth));
-    if (!r->kept.total || MIN(r->n, r->depth) < isa->lanes)
-        return plan;
-    return cheaper(plan, gemm_plan_pruned(builder->device, isa, r->n, r->depth, r->kept), r->m);
+    if (r->kept.total && MIN(r->n, r->depth) >= isa->lanes)
+        plan = cheaper(plan, gemm_plan_pruned(builder->device, isa, r->n, r->depth, r->kept), r->m);
+    return r->scaled ? gemm_or_scaled(builder->device, cpu_isa_for(builder->isa, r->n), plan, r->m)
+                     : plan;
 }
 
 /* The same, unless half-width vectors would lose the dot product. */

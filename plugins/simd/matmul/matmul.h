@@ -42,6 +42,7 @@ typedef struct matmul_request {
     bool sparse_a;  /* A is likely to hold many zeros, and the epilogue has no slope. */
     bool f16;       /* Half precision is allowed. */
     gemm_kept kept; /* Of a float32 B with one segment, if it has been counted. */
+    bool scaled;    /* Floats may be scaled to int16, with one scale for each row of A. */
 } matmul_request;
 
 typedef struct matmul {

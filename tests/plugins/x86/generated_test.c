@@ -13,6 +13,9 @@ Suite *test_suite(void)
         "x86.isa=avx512vnni threads=3 " AUDITED,
         "x86.isa=amx threads=3 " AUDITED,
         "threads=2",
+        "x86.isa=avx2 threads=1 precision=fast",
+        "x86.isa=avxvnni threads=1 precision=fast",
+        "threads=3 precision=fast " AUDITED,
         NULL,
     };
     return plugin_suite(

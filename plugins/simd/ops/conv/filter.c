@@ -15,6 +15,21 @@ static size_t layout_rows(const conv *c, size_t spread)
     return large && conv_rows(c) == 1 ? MANY_ROWS : spread_pixels(c, spread);
 }
 
+/* Whether a row of A holds inputs that some column's filter does not cover. */
+static bool has_strangers(const filter *f, const conv *c)
+{
+    const bool short_phases =
+        c->phases_down && (c->filter_height % c->phases_down || c->filter_width % c->phases_across);
+    return f->spread > 1 || f->packs < c->groups || short_phases;
+}
+
+/* A huge input coarsens its whole row's scale, so it must be one that every column covers. */
+static bool may_scale(const cpu_builder *builder, const filter *f, const conv *c)
+{
+    return plait_partition_precision(builder->partition) == PLAIT_PRECISION_FAST &&
+           conv_has_constant_weights(c) && !has_strangers(f, c);
+}
+
 static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, size_t spread)
 {
     filter f = { .packs = packs,
@@ -40,7 +55,8 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
                                            .dense_c = packs == 1 && spread == 1 && pixels > 1,
                                            .sparse_a = c->after_relu && !c->slope,
                                            .f16 = builder->partition->fp16,
-                                           .kept = c->kept });
+                                           .kept = c->kept,
+                                           .scaled = may_scale(builder, &f, c) });
     return f;
 }
 
@@ -60,11 +76,8 @@ double filter_cycles(const filter *f, const conv *c)
 bool filter_has_padding(const filter *f, const conv *c)
 {
     const gemm_plan *plan = &f->matmul.plan;
-    const bool short_phases =
-        c->phases_down && (c->filter_height % c->phases_down || c->filter_width % c->phases_across);
     return c->operands.math == MATMUL_F32 &&
-           (f->spread > 1 || f->packs < c->groups || short_phases ||
-            (plan->narrow && plan->units % plan->narrow->units));
+           (has_strangers(f, c) || (plan->narrow && plan->units % plan->narrow->units));
 }
 
 filter filter_of(const cpu_builder *builder, const conv *c)

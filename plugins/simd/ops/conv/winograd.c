@@ -12,8 +12,9 @@ typedef struct winograd {
     size_t matrix_bytes, array_bytes; /* The matrices are followed by bias and scale. */
     size_t in_bytes;                  /* One pixel of the input. */
     cpu_epilogue epilogue;
-    /* In scratch: the inputs and the sums, by position; a pixel of zeros; a ragged tile; redo.h. */
-    size_t in_stride, sum_stride, sums_at, zeros_at, ragged_at, redo_at;
+    /* In scratch: the inputs and the sums, by position; a pixel of zeros; a ragged tile; the
+     * products' work; redo.h. */
+    size_t in_stride, sum_stride, sums_at, zeros_at, ragged_at, work_at, redo_at;
 } winograd;
 
 static void fill(const weight_source *source, const void *context, char *memory, void *scratch)
@@ -48,7 +49,8 @@ static void fill(const weight_source *source, const void *context, char *memory,
 static weight_layout layout_of(const winograd *self)
 {
     const size_t position_stride = self->plan.ukernels->lanes * self->plan.units * 4 + 64;
-    return (weight_layout){ { (uintptr_t)self->ukernels, self->plan.panel_vectors },
+    return (weight_layout){ { (uintptr_t)self->ukernels, self->plan.panel_vectors,
+                              (uintptr_t)self->plan.ukernels },
                             self->positions * self->matrix_bytes + 2 * self->array_bytes,
                             36 * self->conv.in_channels + self->positions * position_stride,
                             fill,
@@ -146,6 +148,17 @@ static const float *restore_filter(const cpu_kernel *kernel, const cpu_task *tas
     return room;
 }
 
+/* Weights that were scaled to int16 are too coarse to restore, so the model's are kept. */
+static redo_job redo_job_for(const cpu_kernel *kernel, const cpu_task *task, cpu_range channels,
+                             const float *bias)
+{
+    const winograd *self = kernel->state;
+    redo_job job = { kernel, task, self->redo_at, channels, restore_filter, bias };
+    if (self->plan.scaling)
+        job.filter = redo_job_of(kernel, task, self->redo_at).filter;
+    return job;
+}
+
 /* The tiles are whole rows of tiles, and perhaps parts of one before and after those. */
 static void check_tiles(const redo_job *job, cpu_range rows, cpu_range tiles)
 {
@@ -175,9 +188,11 @@ static void run_block(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
         transform_input(kernel, task, place_of(self, rows, block.rows.first + i), i, lines);
 
     const cpu_epilogue raw = { 0 };
-    gemm_job job = {
-        .m = count, .a_stride = self->in_bytes, .c_stride = self->conv.filters * 4, .epilogue = &raw
-    };
+    gemm_job job = { .m = count,
+                     .a_stride = self->in_bytes,
+                     .c_stride = self->conv.filters * 4,
+                     .epilogue = &raw,
+                     .work = (char *)task->scratch + self->work_at };
     for (size_t p = 0; p < self->positions; p++, weights += self->matrix_bytes) {
         job.a = (char *)task->scratch + p * self->in_stride;
         job.packed = weights;
@@ -193,10 +208,10 @@ static void run_block(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
     for (size_t i = 0; i < count; i++)
         transform_output(kernel, task, place_of(self, rows, block.rows.first + i), i, channels,
                          &epilogue);
-    if (self->conv.operands.math == MATMUL_F32)
-        check_tiles(
-            &(redo_job){ kernel, task, self->redo_at, channels, restore_filter, epilogue.bias },
-            rows, block.rows);
+    if (self->conv.operands.math == MATMUL_F32) {
+        const redo_job redo = redo_job_for(kernel, task, channels, epilogue.bias);
+        check_tiles(&redo, rows, block.rows);
+    }
 }
 
 static void run(const cpu_kernel *kernel, const cpu_task *task)
@@ -240,6 +255,9 @@ static winograd describe(const cpu_builder *builder, const conv *c,
                       .in_bytes = plait_dtype_bytes(gemm->a_dtype, c->in_channels) };
     self.plan =
         gemm_plan_of(builder->device, isa, gemm, image_tiles(&self), c->filters, 1, c->in_channels);
+    if (c->operands.math == MATMUL_F32 &&
+        plait_partition_precision(builder->partition) == PLAIT_PRECISION_FAST)
+        self.plan = gemm_or_scaled(builder->device, isa, self.plan, image_tiles(&self));
     self.matrix_bytes = gemm_packed_bytes(&self.plan);
     self.plan.prefetches = self.positions * self.matrix_bytes > builder->device->l2_bytes / 2;
     self.plan.heavy = self.positions * self.matrix_bytes > 2 * builder->device->l2_bytes;
@@ -318,7 +336,12 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
     self->sums_at = self->positions * self->in_stride;
     self->zeros_at = self->sums_at + self->positions * self->sum_stride;
     self->ragged_at = self->zeros_at + round_up(self->in_bytes, 64);
-    self->redo_at = self->ragged_at + size * size * pixel_bytes;
+    self->work_at = self->redo_at = self->ragged_at + size * size * pixel_bytes;
+    if (self->plan.scaling) {
+        self->work_at = round_up(self->work_at, 64);
+        self->redo_at = self->work_at + self->plan.loops->work_bytes(&self->plan);
+        PLAIT_TRY(redo_keep_weights(builder, kernel));
+    }
     kernel->scratch_bytes = self->redo_at + redo_scratch_bytes(&self->conv);
     const weight_layout layout = layout_of(self);
     return weights_prepare(builder, &self->conv, &layout, &kernel->in[CONV_PACKED]);
@@ -330,8 +353,8 @@ plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
     static const cpu_kernel_type type = { "winograd", sizeof(winograd), prepare, run };
     const winograd described = describe(builder, c, ukernels);
     cpu_kernel *kernel;
-    PLAIT_TRY(conv_kernel_new(builder, &type, c, CONV_PACKED + 1, described.plan.ukernels->a_dtype,
-                              &kernel));
+    const int32_t ports = described.plan.scaling ? CONV_PORT_COUNT : CONV_PACKED + 1;
+    PLAIT_TRY(conv_kernel_new(builder, &type, c, ports, described.plan.ukernels->a_dtype, &kernel));
     *(winograd *)kernel->state = described;
     kernel->cycles = cycles_of(builder, &described);
     kernel->weight_bytes = layout_of(&described).bytes;

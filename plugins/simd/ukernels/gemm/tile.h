@@ -5,7 +5,14 @@
 
 #include "simd/ukernels/gemm/epilogue.h"
 
-typedef enum gemm_kind { GEMM_F32, GEMM_I16, GEMM_I16_I8, GEMM_I8, GEMM_F16 } gemm_kind;
+typedef enum gemm_kind {
+    GEMM_F32,
+    GEMM_I16,
+    GEMM_I16_I8,
+    GEMM_I8,
+    GEMM_F16,
+    GEMM_SCALED
+} gemm_kind;
 
 /* One unit of one vector of B. */
 INLINE size_t gemm_unit_bytes(gemm_kind kind)
@@ -150,6 +157,21 @@ INLINE void epilogue_dynamic(tile *t, const gemm_job *job, size_t row, char *to)
     tile_store(t, to, job->c_stride);
 }
 
+/* The sums of a float product whose operands were scaled to int16 become floats again. */
+INLINE void unscale(tile *t, const gemm_job *job, size_t row)
+{
+    const float *row_scale = job->row_scale + row, *bias = job->epilogue->real_bias;
+    UNROLLED_FOR (i, t->rows)
+        UNROLLED_FOR (j, t->vectors)
+            t->sum[i][j] = vec_from_int((ivec)t->sum[i][j]) * row_scale[i];
+    UNROLLED_FOR (j, t->vectors) {
+        const vec scale = vec_load(job->epilogue->scale + t->column[j]);
+        const vec addend = bias ? vec_load(bias + t->column[j]) : (vec){ 0 };
+        UNROLLED_FOR (i, t->rows)
+            t->sum[i][j] = vec_muladd(t->sum[i][j], scale, addend);
+    }
+}
+
 INLINE void epilogue_whole(tile *t, const cpu_epilogue *epilogue, char *to, size_t stride)
 {
     if (epilogue->scale) {
@@ -172,6 +194,10 @@ INLINE void begin_tile(tile *t, const gemm_job *job, const vec *panel)
 INLINE void end_tile(gemm_kind kind, tile *t, const gemm_job *job, size_t row)
 {
     const size_t at = row * job->c_stride;
+    if (kind == GEMM_SCALED) {
+        unscale(t, job, row);
+        kind = GEMM_F32;
+    }
     if (kind == GEMM_I8 && job->row_term)
         add_row_terms(t, job, row);
 #ifdef TILE_SATURATES

@@ -1,0 +1,1 @@
+#include "x86/ukernels/gemm_scaled.h"
