@@ -59,8 +59,10 @@ C_COMPACT := $(if $(SANITIZE),,-fno-asynchronous-unwind-tables -fno-unwind-table
 C_COMPACT += $(if $(CLANG),,$(if $(filter x86_64,$(ARCH)),-mstringop-strategy=libcall))
 # For a part that links base/error.c.
 C_SHARED_ERRORS := -DPLAIT_ERROR_INLINE=inline
-# For code that takes little of any command's time.
-C_SMALL = $(if $(filter -O2,$(CFLAGS)),-Os)
+# For code that takes little of any command's time. gcc has -Oz from version 12 on, where it only
+# picks shorter instructions than -Os. clang's also gives up inlining.
+C_SIZE := $(or $(if $(CLANG),,$(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz)),-Os)
+C_SMALL = $(if $(filter -O2,$(CFLAGS)),$(C_SIZE))
 INCLUDES := -I. -Icore/include
 
 # A part adds its own INCLUDES and PART_FLAGS to its objects, as target-specific variables.
