@@ -56,6 +56,17 @@ static void blockwise_dense(kit_graph *graph)
     finish_layer(graph, x, scaled_weights(graph, dtype, shape, block, true));
 }
 
+/* Enough rows for several tiles, as in a prompt or an encoder. */
+static void prompt_int4_dense(kit_graph *graph)
+{
+    const int32_t block = BLOCK * KIT_PICK(graph, 0, 0, 1, 2);
+    const int32_t depth = block ? block * kit_between(graph, 1, 3) : 2 * kit_between(graph, 8, 70);
+    graph->special_values = false;
+    kit_tensor *x = kit_input(graph, KIT_SHAPE(kit_between(graph, 17, 45), depth));
+    const kit_shape shape = KIT_SHAPE(kit_between(graph, 5, 70), depth);
+    finish_layer(graph, x, scaled_weights(graph, PLAIT_I4, shape, block, true));
+}
+
 /* One row, as in decoding. */
 static void token_int4_dense(kit_graph *graph)
 {
@@ -114,6 +125,6 @@ static void ggml_embedding(kit_graph *graph)
 static const kit_generator generators[] = {
     KIT_CHAIN(blockwise_dense, IN_F32, 0),   KIT_CHAIN(token_int4_dense, IN_F32, 0),
     KIT_CHAIN(weight_only_dense, IN_F32, 0), KIT_CHAIN(ggml_dense, IN_F32, 0),
-    KIT_CHAIN(ggml_embedding, IN_F32, 0),
+    KIT_CHAIN(ggml_embedding, IN_F32, 0),    KIT_CHAIN(prompt_int4_dense, IN_F32, 0),
 };
 const kit_family kit_compressed = { generators, COUNT_OF(generators) };

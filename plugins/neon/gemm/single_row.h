@@ -5,7 +5,8 @@
 
 /* Copies, out of reach of the stores. The pointers move on with each tile. */
 typedef struct single_row {
-    const char *a, *a_end, *b;
+    const char *a, *b;
+    size_t a_bytes;
     char *to;
     cpu_epilogue epilogue;
     int32_t row_term;
@@ -14,14 +15,14 @@ typedef struct single_row {
 
 INLINE void sum_single_row(gemm_kind kind, tile *t, single_row *r)
 {
-    const char *a = r->a;
+    size_t at = 0;
     r->b += GEMM_HEADER_UNITS * t->vectors * VEC_BYTES;
     gemm_open(t);
     do {
-        gemm_stride(kind, t, &a, 0, r->b);
-        ADVANCE(a, 4 * GEMM_STRIDE_UNITS);
+        gemm_stride(kind, t, &r->a, at, r->b);
+        ADVANCE(at, 4 * GEMM_STRIDE_UNITS);
         ADVANCE(r->b, GEMM_STRIDE_UNITS * t->vectors * gemm_unit_bytes(kind));
-    } while (a != r->a_end);
+    } while (at != r->a_bytes);
     gemm_close(t);
 }
 
@@ -74,7 +75,7 @@ INLINE bool gemm_run_single_row(gemm_kind kind, tile *t, const gemm_plan *plan, 
 
     const gemm_job rest = gemm_job_from(job, row);
     const char *a = gemm_row_of(job, row) + (job->segment_offsets ? *job->segment_offsets : 0);
-    single_row r = { a, a + 4 * plan->units, panel, rest.c, *given };
+    single_row r = { a, panel, 4 * plan->units, rest.c, *given };
     r.epilogue.scale += column;
     UNROLLED_FOR (j, t->vectors)
         t->column[j] = (size_t)j * VEC_LANES;
