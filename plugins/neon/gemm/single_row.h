@@ -69,7 +69,7 @@ INLINE bool gemm_run_single_row(gemm_kind kind, tile *t, const gemm_plan *plan, 
         return false;
     const cpu_epilogue *given = job->epilogue;
     const bool to_bytes = given->spans_i8 && given->bias && !job->row_term;
-    const bool to_reals = given->real_bias && given->column_term && job->row_term;
+    const bool to_reals = given->real_bias && !given->bias && given->column_term && job->row_term;
     if (!to_bytes && !to_reals)
         return false;
 
