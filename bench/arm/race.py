@@ -15,9 +15,16 @@ from bench.arm.boards import BOARDS, run_on
 from bench.arm.profiles import Cost, Profile, read_trace
 
 HERE = Path(__file__).parent
-# Those of `make zoo` that have a count of multiply-adds, and under 30 million.
-SMALL_ZOO = "generator ghostnet keyword_spotter mobilenet_v3 recommender shufflenet tagger"
-# No kernel or cost may be chosen by looking at the held-out models.
+
+
+def in_each_form(networks: str) -> str:
+    """For those of `make zoo`."""
+    forms = ("float", "dynamic", "int8")
+    return " ".join(f"{name}/{form}.tflite" for name in networks.split() for form in forms)
+
+
+# No kernel or cost may be chosen by looking at the held-out models. One that prompts a change
+# moves to the others.
 SETS = {
     "tuning": "mobilenet_v1_025_f32 tiny_resnet_f32 face_detection_short_f16 "
     "selfie_segmentation_f16 dtln_stage1_f32 tiny_vww_i8 tiny_resnet_i8 yamnet_i8 mobilenet_v2_i8 "
@@ -26,11 +33,12 @@ SETS = {
     "mobilenet_v2_u8 dtln_stage2_dr yolox_nano_dr ds_cnn_kws_i16 dtln_lstm_i8 "
     "face_detection_sparse_f16 lyra_encoder_mixed mnist_lstm_f32 pose_landmark_lite_f16 "
     "recommend_rnn_f32 tiny_ad_f32 wake_word_stream_i8 bigru_f32 lstm_f32 tcn_f32 "
-    "wake_word_mycroft_i8 yunet_f32 mobilenet_v3_small_f32",
-    "held-out": " ".join(
-        f"{name}/{form}.tflite"
-        for name in SMALL_ZOO.split()
-        for form in ("float", "dynamic", "int8")
+    "wake_word_mycroft_i8 yunet_f32 mobilenet_v3_small_f32 bert_int4 bodypix_f32 "
+    + in_each_form("mobilenet_v3 tagger"),
+    "held-out": "basic_pitch_f32 conformer_f32 hair_segmentation_f32 hand_landmark_full_f16 "
+    "keypoint_classifier posenet_i8 ssd_fpnlite_i8 text_sentiment_f32 "
+    + in_each_form(
+        "generator ghostnet keyword_spotter point_cloud recommender shufflenet text_transformer"
     ),
 }
 

@@ -166,8 +166,8 @@ INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynam
         const vec bias = vec_load(column + LOWBIT_BIAS * WIDTH);
         UNROLLED_FOR (i, rows) {
             const dynamic_quant quant = quants ? quants[i] : (dynamic_quant){ .scale = 1 };
-            const vec sum =
-                vec_load(sums + i * WIDTH + j * VEC_LANES) - total * (float)quant.zero_point;
+            const vec sum = vec_muladd(-total, vec_splat((float)quant.zero_point),
+                                       vec_load(sums + i * WIDTH + j * VEC_LANES));
             y[i][j] = vec_muladd(sum, factor * quant.scale, bias);
         }
     }
