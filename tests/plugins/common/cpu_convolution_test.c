@@ -149,7 +149,7 @@ static const network networks[] = {
       { { DEPTHWISE, 3, 3, 1, 2 } },
       .bias = (1 << 24) + 1 },
     { "one row of whole strides and panels",
-      "matmul",
+      "",
       PLAIT_I8,
       { 1, 1, 1, 48 },
       { { 64, 1, 1 }, { 32, 1, 1 }, { 48, 1, 1 } } },
