@@ -10,6 +10,7 @@ import sys
 import tempfile
 import tracemalloc
 import unittest
+import weakref
 from pathlib import Path
 from unittest import mock
 
@@ -87,6 +88,25 @@ class Arrays(unittest.TestCase):
             assert_array_equal(results[0].ravel(), wanted)
             self.assertEqual(results is earlier, first in (7, 3))
             earlier = results
+
+    def test_results_of_unknown_shape_take_turns_in_memory_that_nothing_refers_to(self):
+        model = plait.Model(models.where())
+
+        def numbers(first, count):
+            wanted = np.arange(first, first + count)
+            result = model(np.isin(np.arange(6000), wanted))
+            assert_array_equal(result.ravel(), wanted)
+            return result
+
+        numbers(0, 4000)
+        held, blocks = numbers(1, 4001)[5:9], []
+        for step in range(2, 8):
+            latest = numbers(step, 4000 + step)
+            blocks.append(weakref.ref(latest.base))
+        self.assertEqual(len({id(block()) for block in blocks if block() is not None}), 2)
+        self.assertTrue(all(block() is not None for block in blocks))
+        assert_array_equal(held.ravel(), [6, 7, 8, 9])
+        self.assertIsNone(numbers(3, 10).base)
 
     def test_strings(self):
         model = plait.Model(models.string_gather())

@@ -23,6 +23,7 @@ static bool import_dtypes(void)
 static bool import_all(void)
 {
     return (python.empty = imported("numpy", "empty")) &&
+           (python.ndarray = imported("numpy", "ndarray")) &&
            (python.error_for = imported("plait.errors", "error_for")) &&
            (python.log = imported("plait.errors", "log")) &&
            /* The module `signal` wraps these in Python code, which would run the handlers. */

@@ -15,7 +15,7 @@
 
 /* What the extension needs of Python, looked up once. */
 typedef struct imports {
-    PyObject *empty, *dtype_attribute, *error_for, *log, *getsignal, *default_int_handler;
+    PyObject *empty, *ndarray, *dtype_attribute, *error_for, *log, *getsignal, *default_int_handler;
     PyObject *messages; /* A list of pairs of level and text, which have yet to be logged. */
     PyObject *dtypes[PLAIT_DTYPE_COUNT]; /* None where numpy has no such type. */
 } imports;
@@ -44,6 +44,13 @@ PyObject *tensor_value(const plait_tensor *tensor, const char *name);
 /* `close` must release the capsule's context, which is `owner`. On failure it is not called. */
 PyObject *capsule_value(void *pointer, const char *kind, PyObject *owner,
                         PyCapsule_Destructor close);
+
+/* blocks.c. `all` is a list, at first empty, in which a signature keeps its outputs' blocks. */
+
+/* Holds a block that nothing else refers to, for a result like the last. False if it raised. */
+bool hold_block(PyObject *all, size_t output, size_t last_bytes, Py_buffer *view);
+/* Whether the result lies in the block, if one is held, and fills enough of it. */
+bool block_can_be_result(const Py_buffer *block, const void *result, size_t bytes);
 
 /* log.c. Python code must not run while a session is in the middle of a call, since a signal's
  * handler could then run and use that session. So the library's messages wait until it returns. */

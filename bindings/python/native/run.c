@@ -7,7 +7,7 @@
 
 /* A smaller output is copied, which costs less than binding it and keeps a GPU's result pinned. */
 enum { MIN_BOUND_BYTES = 16 << 10 };
-enum { FEW_ARRAYS = 8 };
+enum { FEW_ARRAYS = 12 };
 
 typedef enum outcome { DONE, RAISED, NEEDS_CONVERSION } outcome;
 
@@ -15,8 +15,9 @@ typedef enum outcome { DONE, RAISED, NEEDS_CONVERSION } outcome;
 typedef struct call {
     plait_session *session;
     size_t input_count, output_count;
-    Py_buffer *inputs, *outputs; /* `obj` is NULL where none is held. */
-    PyObject *spares;            /* A tuple of arrays that may take the outputs. */
+    Py_buffer *inputs, *outputs, *blocks; /* `obj` is NULL where none is held. */
+    PyObject *kept_blocks;                /* A list for blocks.c, or None. */
+    PyObject *spares;                     /* A tuple of arrays that may take the outputs. */
     Py_buffer few[FEW_ARRAYS];
     plait_error err;
 } call;
@@ -107,22 +108,28 @@ static outcome bind_inputs(call *self, PyObject *arrays, bool any_shape)
     return outcome_of(self, status);
 }
 
+static size_t array_count(const call *self)
+{
+    return self->input_count + 2 * self->output_count;
+}
+
 /* Call `end` whatever this returns. */
 static outcome begin(call *self, PyObject *const *arguments, Py_ssize_t count)
 {
     self->inputs = NULL;
-    if (count != 4 || !PyTuple_CheckExact(arguments[1]) || !PyTuple_CheckExact(arguments[2])) {
+    if (count != 5 || !PyTuple_CheckExact(arguments[1]) || !PyTuple_CheckExact(arguments[2])) {
         PyErr_SetString(PyExc_TypeError, "the arrays must come in a tuple");
         return RAISED;
     }
     self->spares = arguments[2];
+    self->kept_blocks = arguments[4];
     if (!to_session(arguments[0], &self->session))
         return RAISED;
     self->input_count = plait_session_input_count(self->session);
     self->output_count = plait_session_output_count(self->session);
     if ((size_t)PyTuple_Size(arguments[1]) != self->input_count)
         return NEEDS_CONVERSION;
-    const size_t arrays = self->input_count + self->output_count;
+    const size_t arrays = array_count(self);
     self->inputs = arrays <= FEW_ARRAYS ? memset(self->few, 0, arrays * sizeof(Py_buffer))
                                         : PyMem_Calloc(arrays, sizeof(Py_buffer));
     if (!self->inputs) {
@@ -130,13 +137,14 @@ static outcome begin(call *self, PyObject *const *arguments, Py_ssize_t count)
         return RAISED;
     }
     self->outputs = self->inputs + self->input_count;
+    self->blocks = self->outputs + self->output_count;
     const int any_shape = PyObject_IsTrue(arguments[3]);
     return any_shape < 0 ? RAISED : bind_inputs(self, arguments[1], any_shape);
 }
 
 static void end(call *self)
 {
-    for (size_t i = 0; self->inputs && i < self->input_count + self->output_count; i++)
+    for (size_t i = 0; self->inputs && i < array_count(self); i++)
         PyBuffer_Release(&self->inputs[i]);
     if (self->inputs != self->few)
         PyMem_Free(self->inputs);
@@ -155,8 +163,8 @@ static bool take_spare(call *self, size_t index, const plait_tensor *tensor)
     return false;
 }
 
-/* Finds or makes an array for an output at its present shape. */
-static outcome allocate_output(call *self, size_t index)
+/* Finds or makes an array for an output at its present shape. `result` is NULL before the run. */
+static outcome allocate_output(call *self, size_t index, const void *result)
 {
     const plait_tensor *tensor = plait_session_output(self->session, index);
     PyObject *dtype = python.dtypes[tensor->dtype];
@@ -167,7 +175,11 @@ static outcome allocate_output(call *self, size_t index)
     if (take_spare(self, index, tensor))
         return DONE;
     PyObject *shape = shape_value(tensor);
-    PyObject *array = shape ? PyObject_CallFunctionObjArgs(python.empty, shape, dtype, NULL) : NULL;
+    const Py_buffer *block = &self->blocks[index];
+    PyObject *memory =
+        block_can_be_result(block, result, plait_tensor_bytes(tensor)) ? block->obj : Py_None;
+    PyObject *array =
+        shape ? PyObject_CallFunctionObjArgs(python.ndarray, shape, dtype, memory, NULL) : NULL;
     const bool held =
         array && !PyObject_GetBuffer(array, &self->outputs[index], PyBUF_ND | PyBUF_WRITABLE);
     Py_XDECREF(shape);
@@ -175,20 +187,37 @@ static outcome allocate_output(call *self, size_t index)
     return held ? DONE : RAISED;
 }
 
-/* An output whose shape depends on data is taken to keep the one that it last had. */
+static outcome bind_output(call *self, size_t index)
+{
+    const size_t bytes = plait_tensor_bytes(plait_session_output(self->session, index));
+    if (bytes >= MIN_BOUND_BYTES && allocate_output(self, index, NULL) != DONE)
+        return RAISED;
+    (void)plait_session_bind_output(self->session, index, self->outputs[index].buf, bytes, NULL);
+    return DONE;
+}
+
+/* An output whose shape depends on data is taken to stay near the one that it last had. */
+static outcome offer_output(call *self, size_t index)
+{
+    const plait_tensor *tensor = plait_session_output(self->session, index);
+    const size_t bytes = plait_tensor_bytes(tensor);
+    Py_buffer *view = &self->outputs[index];
+    if (bytes >= MIN_BOUND_BYTES && !take_spare(self, index, tensor) &&
+        PyList_Check(self->kept_blocks)) {
+        view = &self->blocks[index];
+        if (!hold_block(self->kept_blocks, index, bytes, view))
+            return RAISED;
+    }
+    (void)plait_session_offer_output(self->session, index, view->buf,
+                                     view->obj ? (size_t)view->len : bytes, NULL);
+    return DONE;
+}
+
 static outcome bind_outputs(call *self, bool shapes_known)
 {
-    for (size_t i = 0; i < self->output_count; i++) {
-        const Py_buffer *view = &self->outputs[i];
-        const plait_tensor *tensor = plait_session_output(self->session, i);
-        const size_t bytes = plait_tensor_bytes(tensor);
-        if (bytes >= MIN_BOUND_BYTES && !shapes_known)
-            (void)take_spare(self, i, tensor);
-        else if (bytes >= MIN_BOUND_BYTES && allocate_output(self, i) != DONE)
+    for (size_t i = 0; i < self->output_count; i++)
+        if ((shapes_known ? bind_output : offer_output)(self, i) != DONE)
             return RAISED;
-        (void)(shapes_known ? plait_session_bind_output
-                            : plait_session_offer_output)(self->session, i, view->buf, bytes, NULL);
-    }
     return DONE;
 }
 
@@ -207,7 +236,7 @@ static PyObject *collect_outputs(call *self)
         const void *result = plait_session_output_data(self->session, i);
         if (!view->obj || !has_shape(view, plait_session_output(self->session, i))) {
             PyBuffer_Release(view); /* If that was a spare, its tuple still holds it. */
-            if (allocate_output(self, i) != DONE)
+            if (allocate_output(self, i, result) != DONE)
                 return NULL;
         }
         if (view->len && view->buf != result)

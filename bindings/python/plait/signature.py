@@ -65,6 +65,7 @@ class Signature:
 
     def _learn_outputs(self) -> None:
         self._declared_outputs = self.outputs
+        self._blocks: list[list[Array]] = []  # See native/blocks.c.
         self._decodes = any(
             tensor.type_name == "string" or (self._session.float_io and tensor.quantized)
             for tensor in self._declared_outputs
@@ -103,10 +104,10 @@ class Signature:
         With `resize`, each input takes its array's shape, whatever that is.
         """
         with self._lock:
-            outputs = _native.run(self._entry, inputs, reuse, resize)
+            outputs = _native.run(self._entry, inputs, reuse, resize, self._blocks)
             if outputs is None:
                 inputs = self._encode(inputs)
-                outputs = _native.run(self._entry, inputs, reuse, resize)
+                outputs = _native.run(self._entry, inputs, reuse, resize, self._blocks)
                 assert outputs is not None
             return self._decode(outputs) if self._decodes else outputs
 
@@ -181,7 +182,7 @@ class Signature:
         """Runs once, and compares each step with the reference backend."""
         encoded = self._encode(self._in_order(inputs, named))
         with self._lock:
-            report = _native.report_check(self._entry, encoded, (), False)
+            report = _native.report_check(self._entry, encoded, (), False, None)
         assert report is not None
         return dict(json.loads(report))
 

@@ -26,6 +26,6 @@ def fed_input(model: Signature) -> Array:
 
 def run_fed(model: Signature) -> tuple[Array, ...]:
     """The outputs as they are stored. The library reads them where they lie, so keep them."""
-    outputs = _native.run(model._entry, (fed_input(model),), (), False)
+    outputs = _native.run(model._entry, (fed_input(model),), (), False, model._blocks)
     assert outputs is not None
     return outputs
