@@ -9,6 +9,13 @@
  * host reads. */
 enum { LEAST_MIRRORED_BYTES = 128 };
 enum { GROWTH_SHARE = 8 };
+/* Pages that are never touched take no memory, whereas moving to a new buffer faults them all in
+ * again. So one of many pages has room to double, unless a sanitizer should see overruns. */
+#ifdef PLAIT_SANITIZE
+enum { LEAST_ROOMY_BYTES = 1, MOST_SPARE_BYTES = 0 };
+#else
+enum { LEAST_ROOMY_BYTES = 256 << 10, MOST_SPARE_BYTES = 32 << 20 };
+#endif
 
 void buffer_free(buffer *self, budget *within)
 {
@@ -39,17 +46,23 @@ plait_status buffer_reserve(buffer *self, size_t bytes, const backend *allocator
         return plait_fail(err, PLAIT_OVER_LIMIT,
                           "%zu more bytes would take the session past max_memory, %llu", bytes,
                           (unsigned long long)within->limit);
+    if (self->data && self->room >= bytes && !allocator) {
+        within->used += bytes - self->bytes;
+        self->bytes = bytes;
+        return PLAIT_OK;
+    }
     /* One that has grown, such as a cache of keys, is likely to grow again in the next run. */
     const size_t headroom = self->data ? bytes / GROWTH_SHARE : 0;
     if (headroom <= (within->limit - (within->used - self->bytes) - bytes) / GROWTH_SHARE)
         bytes += headroom;
     const size_t padded = round_up(MAX(bytes, 1), PLAIT_SCRATCH_ALIGNMENT);
     void *pinned = allocator ? allocate_from(allocator, padded) : NULL;
-    void *data = pinned ? pinned : system_allocate_aligned(PLAIT_SCRATCH_ALIGNMENT, padded);
+    const size_t spare = pinned || bytes < LEAST_ROOMY_BYTES ? 0 : MIN(padded, MOST_SPARE_BYTES);
+    void *data = pinned ? pinned : system_allocate_aligned(PLAIT_SCRATCH_ALIGNMENT, padded + spare);
     if (!data)
         return out_of_memory(err);
     buffer_free(self, within);
-    *self = (buffer){ data, bytes, pinned ? allocator : NULL };
+    *self = (buffer){ data, bytes, bytes + spare, pinned ? allocator : NULL };
     within->used += bytes;
     return PLAIT_OK;
 }

@@ -13,6 +13,7 @@ typedef struct budget {
 typedef struct buffer {
     void *data;
     size_t bytes;
+    size_t room;              /* What `bytes` can grow to in place. No run has touched the rest. */
     const backend *allocator; /* NULL for the heap. */
 } buffer;
 
