@@ -10,6 +10,22 @@ static sizes order_of(const plait_node *transpose)
     return order;
 }
 
+static bool is_in_order(const sizes *order)
+{
+    for (int32_t i = 0; i < order->count; i++)
+        if (order->at[i] != i)
+            return false;
+    return true;
+}
+
+static bool has_shape(value x, const sizes *shape)
+{
+    bool same = x->rank == shape->count;
+    for (int32_t i = 0; same && i < x->rank; i++)
+        same = x->dim[i] == shape->at[i];
+    return same;
+}
+
 static sizes inverse_of(sizes order)
 {
     sizes inverse = { order.count };
@@ -20,14 +36,16 @@ static sizes inverse_of(sizes order)
 
 value transposed(builder *b, value x, sizes order)
 {
+    const plait_node *earlier = computed_by(b, x, PLAIT_OP_TRANSPOSE);
+    if (!earlier && order.count == x->rank && is_in_order(&order))
+        return x;
     NEED(b, order.count == x->rank && checked_axes(b, order, x->rank) == (1U << x->rank) - 1,
          "the order of axes does not suit the shape %s", dims_to_text(x->rank, x->dim).text);
-    const plait_node *earlier = computed_by(b, x, PLAIT_OP_TRANSPOSE);
     const sizes first = earlier ? order_of(earlier) : all_axes(x->rank);
     for (int32_t i = 0; i < order.count; i++)
         order.at[i] = first.at[checked_axis(b, order.at[i], x->rank)];
     x = earlier ? earlier->in[0] : x;
-    if (same_sizes(order, all_axes(x->rank)))
+    if (is_in_order(&order))
         return x;
     const bool lasting = begin_lasting(b);
     x = NODE(b, TRANSPOSE, NULL, x, int32s(b, order));
@@ -62,12 +80,12 @@ value moved(builder *b, value x, int32_t from, int32_t to)
 static value plainly_reshaped(builder *b, value x, sizes shape)
 {
     const plait_node *earlier = b->writer->writer_of(x);
-    while (!same_sizes(shape_of(x), shape) && earlier &&
+    while (!has_shape(x, &shape) && earlier &&
            (earlier->op == PLAIT_OP_RESHAPE || earlier->op == PLAIT_OP_SQUEEZE)) {
         x = earlier->in[0];
         earlier = b->writer->writer_of(x);
     }
-    if (same_sizes(shape_of(x), shape))
+    if (has_shape(x, &shape))
         return x;
     if (!x->constant || x->constant->dtype != x->dtype || x->quant.count)
         return NODE(b, RESHAPE, NULL, x, int32s(b, shape));
@@ -138,13 +156,14 @@ static value reshaped_as_stored(builder *b, value x, sizes shape, sizes order)
 
 value reshaped(builder *b, value x, sizes shape)
 {
+    if (has_shape(x, &shape))
+        return x;
     const plait_tensor wanted = described(b, x->dtype, shape);
     NEED(b, plait_element_count(&wanted) == plait_element_count(x), "%s cannot be reshaped to %s",
          dims_to_text(x->rank, x->dim).text, dims_to_text(wanted.rank, wanted.dim).text);
     const plait_node *earlier = computed_by(b, x, PLAIT_OP_TRANSPOSE);
-    return earlier && !tensor_same_shape(x, &wanted)
-               ? reshaped_as_stored(b, x, shape, order_of(earlier))
-               : plainly_reshaped(b, x, shape);
+    return earlier ? reshaped_as_stored(b, x, shape, order_of(earlier))
+                   : plainly_reshaped(b, x, shape);
 }
 
 value flattened(builder *b, value x)
@@ -162,6 +181,8 @@ static value lastingly_reshaped(builder *b, value x, sizes shape)
 
 value unsqueezed(builder *b, value x, int32_t before, int32_t after)
 {
+    if (!before && !after)
+        return x;
     return lastingly_reshaped(
         b, x, joined(b, joined(b, repeated(before, 1), shape_of(x)), repeated(after, 1)));
 }
@@ -216,6 +237,8 @@ value as_stored(builder *b, const layout *form, value x)
     NEED(b, x->rank <= form->order.count, "the shape %s has too many axes",
          dims_to_text(x->rank, x->dim).text);
     x = unsqueezed(b, x, form->order.count - x->rank, 0);
+    if (!form->one_row)
+        return transposed(b, x, inverse_of(form->order));
     const sizes shape = stored_sizes(form, shape_of(x), 1);
     x = transposed(b, x, inverse_of(form->order));
     const bool lasting = begin_lasting_for(b, x);

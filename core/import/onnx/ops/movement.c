@@ -42,8 +42,10 @@ value strided(builder *b, value x, sizes first, sizes count, sizes step)
 
 value sliced(builder *b, value x, int32_t axis, int64_t first, int64_t count)
 {
-    sizes firsts = repeated(x->rank, 0), counts = shape_of(x);
     axis = checked_axis(b, axis, x->rank);
+    if (!first && count == x->dim[axis])
+        return x;
+    sizes firsts = repeated(x->rank, 0), counts = shape_of(x);
     firsts.at[axis] = first;
     counts.at[axis] = count;
     return strided(b, x, firsts, counts, repeated(x->rank, 1));
@@ -126,8 +128,10 @@ value padded(builder *b, value x, sizes before, sizes after, value filler)
 
 value padded_axis(builder *b, value x, int32_t axis, int64_t before, int64_t after, value filler)
 {
-    sizes befores = repeated(x->rank, 0), afters = befores;
     axis = checked_axis(b, axis, x->rank);
+    if (!before && !after)
+        return x;
+    sizes befores = repeated(x->rank, 0), afters = befores;
     befores.at[axis] = before;
     afters.at[axis] = after;
     return padded(b, x, befores, afters, filler);
