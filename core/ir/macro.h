@@ -8,6 +8,15 @@
 #include <plait/error.h>
 #include <plait/node.h>
 
+enum { RECIPE_SOURCES = 3, RECIPE_DETAILS = 3 };
+
+/* All that some tensor of a macro's depends on. */
+typedef struct macro_recipe {
+    const void *maker; /* Any address that tells this way of making it from the others. */
+    const plait_tensor *sources[RECIPE_SOURCES]; /* Constants, or NULL. */
+    int64_t details[RECIPE_DETAILS];
+} macro_recipe;
+
 /* What a macro writes with. A tensor that it is given or makes lasts as long as the draft. Nodes
  * whose results nothing reads are dropped afterwards, so they cost little. */
 typedef struct macro_writer macro_writer;
@@ -30,6 +39,12 @@ struct macro_writer {
     const plait_node *(*writer_of)(const plait_tensor *tensor);
     /* Whether it is a constant that is the same for any shapes, and lives as long as the model. */
     bool (*is_lasting)(const plait_tensor *tensor);
+    /* Work that need not be done again. `recall` gives what was last remembered for the recipe, in
+     * this draft or, if that is lasting, in any; or else NULL. The sources must be lasting for it
+     * to be remembered. */
+    const plait_tensor *(*recall)(macro_writer *self, const macro_recipe *recipe);
+    plait_status (*remember)(macro_writer *self, const macro_recipe *recipe,
+                             const plait_tensor *made);
 };
 
 typedef struct ir_macro ir_macro;

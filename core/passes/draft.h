@@ -9,7 +9,7 @@
 #include "ir/tensor.h"
 #include "passes/routine.h"
 
-enum { RANK_UNSET = -1 };
+enum { RANK_UNSET = -1, RECENT_COUNT = 61 };
 
 /* A tensor or a variable as it is in a session. */
 typedef struct live_tensor {
@@ -100,6 +100,9 @@ typedef struct draft {
     int32_t value_count;     /* Each value's tensor.index is below it. */
     size_t folded_bytes;     /* Of results that last only as long as the draft. */
     uint64_t expanded_count; /* Of the nodes that macros wrote. */
+    /* Hash tables of what macros last wrote, which later nodes share if theirs are equal. */
+    const plait_attrs *recent_attrs[RECENT_COUNT];
+    draft_value *recent_lists[RECENT_COUNT];
 } draft;
 
 static inline draft_value *value_of(const plait_tensor *tensor)

@@ -43,10 +43,10 @@ static plait_status spend(const expander *self, const arena *pool, size_t bytes)
     return PLAIT_OK;
 }
 
-static plait_status add_constant(macro_writer *writer, const plait_tensor *like, const void *data,
+static plait_status new_constant(const expander *self, const plait_tensor *like, const void *data,
                                  const plait_tensor **made)
 {
-    const expander *self = (expander *)writer;
+    const macro_writer *writer = &self->writer;
     draft_value *value = add_value(self, like);
     if (!value)
         return out_of_memory(writer->err);
@@ -61,6 +61,29 @@ static plait_status add_constant(macro_writer *writer, const plait_tensor *like,
     if (!draft_make_constant(self->draft, value, copy, pool))
         return out_of_memory(writer->err);
     return lasting_remember(self->draft->lowered, key, value, writer->err);
+}
+
+/* Most constants are shapes and orders of axes, and a draft has few distinct ones. */
+static plait_status add_constant(macro_writer *writer, const plait_tensor *like, const void *data,
+                                 const plait_tensor **made)
+{
+    enum { HASH_FACTOR = 31 };
+    const expander *self = (expander *)writer;
+    const int32_t *list = data, count = like->dim[0];
+    if (like->dtype != PLAIT_I32 || like->rank != 1 || count > PLAIT_MAX_RANK || like->quant.count)
+        return new_constant(self, like, data, made);
+    uint32_t hash = writer->lasting;
+    for (int32_t i = 0; i < count; i++)
+        hash = hash * HASH_FACTOR + (uint32_t)list[i];
+    draft_value **recent = &self->draft->recent_lists[hash % RECENT_COUNT];
+    if (*recent && (*recent)->fixed == writer->lasting &&
+        same_dims(count, list, (*recent)->tensor.dim[0], (*recent)->tensor.constant->data)) {
+        *made = &(*recent)->tensor;
+        return PLAIT_OK;
+    }
+    PLAIT_TRY(new_constant(self, like, data, made));
+    *recent = value_of(*made);
+    return PLAIT_OK;
 }
 
 static plait_status restate(macro_writer *writer, const plait_tensor *source,
@@ -89,16 +112,23 @@ static plait_status restate(macro_writer *writer, const plait_tensor *source,
     return lasting_remember(self->draft->lowered, key, value, writer->err);
 }
 
+static const plait_attrs *kept_attrs(draft *into, plait_op op, const plait_attrs *attrs)
+{
+    plait_attrs sized = *attrs;
+    sized.size = sizeof sized;
+    const plait_attrs **recent = &into->recent_attrs[op % RECENT_COUNT];
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): unequal padding only costs a copy.
+    if (!*recent || memcmp(*recent, &sized, sizeof sized) != 0)
+        *recent = arena_copy(into->arena, &sized, 1, sizeof sized);
+    return *recent;
+}
+
 static draft_node *new_node(const expander *self, plait_op op, const plait_attrs *attrs,
                             int32_t in_count, int32_t out_count)
 {
     draft *into = self->draft;
-    plait_attrs *kept = attrs ? arena_copy(into->arena, attrs, 1, sizeof *attrs) : NULL;
-    if (kept)
-        kept->size = sizeof *kept;
-    else if (attrs)
-        return NULL;
-    draft_node *node = draft_new_node(into, op, kept ? kept : &no_attrs, in_count, out_count);
+    attrs = attrs ? kept_attrs(into, op, attrs) : &no_attrs;
+    draft_node *node = attrs ? draft_new_node(into, op, attrs, in_count, out_count) : NULL;
     if (node) {
         node->source = self->source;
         node->node.index = self->source->position;
@@ -168,11 +198,24 @@ static bool is_lasting(const plait_tensor *tensor)
     return value_of(tensor)->fixed;
 }
 
+static const plait_tensor *recall(macro_writer *writer, const macro_recipe *recipe)
+{
+    return lasting_recall_recipe(((expander *)writer)->draft, recipe);
+}
+
+static plait_status remember(macro_writer *writer, const macro_recipe *recipe,
+                             const plait_tensor *made)
+{
+    return lasting_remember_recipe(((expander *)writer)->draft, recipe, value_of(made),
+                                   writer->err);
+}
+
 static expander expander_for(draft *into, backend_set *backends, const routine_node *source,
                              plait_error *err)
 {
     const routine_tensor *tensors = into->routine->tensors;
-    return (expander){ { err, false, add_node, add_constant, restate, writer_of, is_lasting },
+    return (expander){ { err, false, add_node, add_constant, restate, writer_of, is_lasting, recall,
+                         remember },
                        into,
                        backends,
                        source,

@@ -3,12 +3,21 @@
 #include "base/tree.h"
 #include "ops/op.h"
 
+/* What a recipe last gave. */
+typedef struct product {
+    bool is_lasting;
+    plait_tensor tensor;
+    draft_link link;
+    int64_t details[RECIPE_DETAILS];
+} product;
+
 typedef struct record {
     size_t length;
     const char *bytes;
     const void *elements;
     size_t element_bytes;
     const plait_constant *constant;
+    product *latest; /* For a recipe, in place of the constant. */
 } record;
 
 static void append(lasting_key *key, const void *data, size_t bytes)
@@ -27,6 +36,17 @@ static void append_description(lasting_key *key, const plait_tensor *tensor)
     append(key, facts, sizeof facts);
     append(key, tensor->dim, (size_t)tensor->rank * sizeof *tensor->dim);
     append(key, scales, sizeof scales);
+}
+
+/* False unless each tensor is lasting or absent. */
+static bool append_ids(lasting_key *key, const plait_tensor *const *tensors, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        if (tensors[i] && !value_of(tensors[i])->fixed)
+            return false;
+        append(key, &(uint64_t){ tensors[i] ? tensors[i]->constant->id : 0 }, sizeof(uint64_t));
+    }
+    return true;
 }
 
 static const lasting_key *if_whole(const lasting_key *key)
@@ -52,11 +72,8 @@ const lasting_key *lasting_result(lasting_key *room, const plait_node *node)
     room->elements = NULL;
     append(room, &node->op, sizeof node->op);
     append(room, &node->in_count, sizeof node->in_count);
-    for (int32_t i = 0; i < node->in_count; i++) {
-        if (node->in[i] && !value_of(node->in[i])->fixed)
-            return NULL;
-        append(room, &(uint64_t){ node->in[i] ? node->in[i]->constant->id : 0 }, sizeof(uint64_t));
-    }
+    if (!append_ids(room, node->in, node->in_count))
+        return NULL;
     append_description(room, node->out[0]);
     if (node->attrs)
         append(room, node->attrs, sizeof *node->attrs);
@@ -75,18 +92,23 @@ static int by_key(const void *left, const void *right)
 static record record_for(const lasting_key *key, const draft_value *value)
 {
     return (record){ key->length, key->bytes, key->elements,
-                     key->elements ? plait_tensor_bytes(&value->tensor) : 0,
-                     value->tensor.constant };
+                     key->elements ? plait_tensor_bytes(&value->tensor) : 0 };
+}
+
+static record *find(const lowering *lowered, const lasting_key *key, const draft_value *value)
+{
+    if (!key)
+        return NULL;
+    const record wanted = record_for(key, value);
+    record *const *found = tfind(&wanted, &lowered->lasting, by_key);
+    return found ? *found : NULL;
 }
 
 bool lasting_recall(const lowering *lowered, const lasting_key *key, draft_value *value)
 {
-    if (!key)
-        return false;
-    const record wanted = record_for(key, value);
-    record *const *found = tfind(&wanted, &lowered->lasting, by_key);
+    const record *found = find(lowered, key, value);
     if (found) {
-        value->tensor.constant = (*found)->constant;
+        value->tensor.constant = found->constant;
         value->fixed = true;
     }
     return found != NULL;
@@ -97,23 +119,74 @@ static void forget(void *owner)
     tree_forget(((lowering *)owner)->lasting);
 }
 
+static plait_status insert(lowering *lowered, record fresh, plait_error *err)
+{
+    fresh.bytes = arena_copy(&lowered->arena, fresh.bytes, fresh.length, 1);
+    const record *added = arena_copy(&lowered->arena, &fresh, 1, sizeof fresh);
+    const bool is_first = !lowered->lasting;
+    if (!fresh.bytes || !added || !tsearch(added, &lowered->lasting, by_key))
+        return out_of_memory(err);
+    if (is_first && arena_adopt(&lowered->arena, lowered, forget, err)) {
+        lowered->lasting = NULL;
+        return err->status;
+    }
+    return PLAIT_OK;
+}
+
 plait_status lasting_remember(lowering *lowered, const lasting_key *key, draft_value *value,
                               plait_error *err)
 {
     if (!key)
         return PLAIT_OK;
-    record *added;
-    ARENA_NEW(&lowered->arena, added, 1, err);
-    *added = record_for(key, value);
-    added->bytes = arena_copy(&lowered->arena, key->bytes, key->length, 1);
-    added->elements = added->constant->data;
-    const bool is_first = !lowered->lasting;
-    if (!added->bytes || !tsearch(added, &lowered->lasting, by_key))
-        return out_of_memory(err);
+    record fresh = record_for(key, value);
+    fresh.constant = value->tensor.constant;
+    fresh.elements = fresh.constant->data;
+    PLAIT_TRY(insert(lowered, fresh, err));
     value->fixed = true;
-    if (is_first && arena_adopt(&lowered->arena, lowered, forget, err)) {
-        lowered->lasting = NULL;
-        return err->status;
+    return PLAIT_OK;
+}
+
+/* The details are no part of the key, or each new shape could add a record. */
+static const lasting_key *recipe_key(lasting_key *room, const macro_recipe *recipe)
+{
+    const plait_op none = PLAIT_OP_COUNT + 1;
+    room->length = 0;
+    room->elements = NULL;
+    append(room, &none, sizeof none);
+    append(room, &recipe->maker, sizeof recipe->maker);
+    return append_ids(room, recipe->sources, RECIPE_SOURCES) ? room : NULL;
+}
+
+const plait_tensor *lasting_recall_recipe(draft *within, const macro_recipe *recipe)
+{
+    lasting_key room;
+    const record *found = find(within->lowered, recipe_key(&room, recipe), NULL);
+    if (!found || memcmp(found->latest->details, recipe->details, sizeof recipe->details) != 0)
+        return NULL;
+    const product *latest = found->latest;
+    if (!latest->is_lasting)
+        return latest->link.serial == within->serial ? &latest->link.value->tensor : NULL;
+    draft_value *value = draft_add_value(within, &latest->tensor);
+    if (!value)
+        return NULL;
+    value->fixed = true;
+    return &value->tensor;
+}
+
+plait_status lasting_remember_recipe(draft *within, const macro_recipe *recipe, draft_value *made,
+                                     plait_error *err)
+{
+    lasting_key room;
+    const lasting_key *key = recipe_key(&room, recipe);
+    if (!key)
+        return PLAIT_OK;
+    const record *found = find(within->lowered, key, NULL);
+    record own = found ? *found : record_for(key, NULL);
+    if (!found) {
+        ARENA_NEW(&within->lowered->arena, own.latest, 1, err);
+        PLAIT_TRY(insert(within->lowered, own, err));
     }
+    *own.latest = (product){ made->fixed, made->tensor, { within->serial, made } };
+    memcpy(own.latest->details, recipe->details, sizeof recipe->details);
     return PLAIT_OK;
 }

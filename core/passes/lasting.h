@@ -2,6 +2,7 @@
 #ifndef PASSES_LASTING_H
 #define PASSES_LASTING_H
 
+#include "ir/macro.h"
 #include "passes/draft.h"
 
 enum { MAX_KEY_BYTES = 1024 };
@@ -21,5 +22,10 @@ const lasting_key *lasting_result(lasting_key *room, const plait_node *node);
 bool lasting_recall(const lowering *lowered, const lasting_key *key, draft_value *value);
 plait_status lasting_remember(lowering *lowered, const lasting_key *key, draft_value *value,
                               plait_error *err);
+
+/* As macro_writer's `recall` and `remember`. */
+const plait_tensor *lasting_recall_recipe(draft *within, const macro_recipe *recipe);
+plait_status lasting_remember_recipe(draft *within, const macro_recipe *recipe, draft_value *made,
+                                     plait_error *err);
 
 #endif

@@ -142,6 +142,26 @@ class Transformers(unittest.TestCase):
                 )
                 g.check(*results[: 1 if batch > 1 else 3])
 
+    def test_layers_share_rotary_tables_as_a_cache_grows(self):
+        g = Graph()
+        x, last, total = g.input(g.noise(1, 1, 64)), g.input(np.int32([0])), g.input(np.int32(1))
+        past = g.input(g.noise(1, 1, 0, 16))
+        tables = [g.name_of(g.noise(12, 8)) for _ in range(2)]
+        sizes = {"K": 64, "N": 96, "bits": 4, "block_size": 32, **MICROSOFT}
+        heads = {"num_heads": 4, "kv_num_heads": 1, "do_rotary": 1, "results": 3, **MICROSOFT}
+        y = x
+        for interleaved in 0, 0, 1, 0:
+            w, scales = integers(g, np.uint8, 96, 2, 16), g.noise(96, 2, scale=0.03)
+            operands = g.MatMulNBits(y, w, scales, **sizes), None, None, past, past, last, total
+            y = g.GroupQueryAttention(*operands, *tables, rotary_interleaved=interleaved, **heads)[
+                0
+            ]
+        model = g.check(y)
+        for length in 1, 5, 2, 5:
+            g.feed[past] = g.noise(1, 1, length, 16)
+            g.feed[last], g.feed[total] = np.int32([length]), np.array(length + 1, np.int32)
+            np.testing.assert_allclose(model(*g.feed.values()), g.peer(y)[0], atol=1e-4)
+
     def test_fused_encoder(self):
         g = Graph()
         ids, mask = g.input(np.int32([[3, 1, 0, 2]] * 2)), g.input(np.int32([[1, 1, 1, 0]] * 2))

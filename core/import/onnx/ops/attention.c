@@ -67,7 +67,7 @@ value attended(builder *b, attention *self)
     return reshaped(b, y, SIZES(q->dim[0], q->dim[1], queries, y->dim[3]));
 }
 
-static value for_both_of_each_pair(builder *b, value table, bool interleaved)
+value for_both_of_each_pair(builder *b, value table, bool interleaved)
 {
     NEED(b, table->rank == 3, "its tables do not suit its positions");
     value half = unsqueezed(b, table, 0, interleaved);

@@ -28,6 +28,8 @@ typedef struct rotation {
     bool interleaved;
 } rotation;
 
+/* One of a rotation's two tables, from rows that have an entry for each pair. */
+value for_both_of_each_pair(builder *b, value table, bool interleaved);
 /* From tables of [batch or 1, positions, n]. It turns the first 2n values of each head. */
 rotation rotation_by(builder *b, value cosines, value sines, bool interleaved);
 value rotated(builder *b, value x, const rotation *by);

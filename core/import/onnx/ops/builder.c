@@ -56,6 +56,17 @@ void end_lasting(builder *b, bool before)
     b->writer->lasting = before;
 }
 
+value recalled(builder *b, const macro_recipe *recipe)
+{
+    return b->writer->recall(b->writer, recipe);
+}
+
+value remembered(builder *b, const macro_recipe *recipe, value made)
+{
+    check(b, b->writer->remember(b->writer, recipe, made));
+    return made;
+}
+
 void add_results(builder *b, plait_op op, const plait_attrs *attrs, values in, value *out,
                  int32_t out_count)
 {

@@ -57,6 +57,9 @@ bool begin_lasting(builder *b);
 /* Likewise, but only if x is lasting. Shapes that follow from its own are then so too. */
 bool begin_lasting_for(builder *b, value x);
 void end_lasting(builder *b, bool before);
+/* As macro_writer's `recall` and `remember`. The second returns `made`. */
+value recalled(builder *b, const macro_recipe *recipe);
+value remembered(builder *b, const macro_recipe *recipe, value made);
 
 /* `out` gives the results' types and scales, and is replaced by them. */
 void add_results(builder *b, plait_op op, const plait_attrs *attrs, values in, value *out,

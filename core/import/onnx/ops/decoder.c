@@ -179,6 +179,21 @@ static value table_rows(builder *b, int32_t table_input, const int64_t *offsets,
     return concatenated(b, (values){ q->dim[0], rows }, 0);
 }
 
+/* Every layer of a decoder wants the same rows of the same table. */
+static value turning_table(builder *b, int32_t table_input, const int64_t *offsets, value q,
+                           bool interleaved)
+{
+    const macro_recipe recipe = { b->node->op,
+                                  { input(b, table_input) },
+                                  { offsets[0], q->dim[2], interleaved } };
+    const bool is_shared = q->dim[0] == 1 && !optional(b, POSITIONS);
+    value table = is_shared ? recalled(b, &recipe) : NULL;
+    if (table)
+        return table;
+    table = for_both_of_each_pair(b, table_rows(b, table_input, offsets, q), interleaved);
+    return is_shared ? remembered(b, &recipe, table) : table;
+}
+
 static void expand_group_query(builder *b)
 {
     attention self = grouped_operands(b);
@@ -193,8 +208,8 @@ static void expand_group_query(builder *b)
     NEED(b, self.k->dim[0] == batch && self.v->dim[0] == batch, "its inputs differ in their batch");
     const int64_t *offsets = query_offsets(b, batch, queries, total);
     if (integer_attribute(b, "do_rotary", 0)) {
-        const rotation by = rotation_by(b, table_rows(b, COSINES, offsets, self.q),
-                                        table_rows(b, SINES, offsets, self.q), interleaved);
+        const rotation by = { turning_table(b, COSINES, offsets, self.q, interleaved),
+                              turning_table(b, SINES, offsets, self.q, interleaved), interleaved };
         self.q = rotated(b, self.q, &by);
         self.k = rotated(b, self.k, &by);
     }

@@ -204,6 +204,10 @@ static value block_weights(builder *b, value packed, int64_t rows, int32_t scale
     implemented(b, (bits == 4 || bits == 8) && b->writer->is_lasting(packed),
                 "other than constant weights of 4 or 8 bits");
     scaling how = scaling_at(b, scale_input, 0);
+    const macro_recipe recipe = { b->node, { packed, how.scale, how.zero_point } };
+    value known = recalled(b, &recipe);
+    if (known)
+        return known;
     const int64_t count = (int64_t)plait_element_count(how.scale);
     NEED(b, rows > 0 && block > 0 && count % rows == 0, "its scales do not suit its weights");
     const bool lasting = begin_lasting(b);
@@ -220,7 +224,7 @@ static value block_weights(builder *b, value packed, int64_t rows, int32_t scale
     matrix.quant = lasting_scales(b, how, (size_t)count, in_bytes ? 1 << (bits - 1) : 0);
     value w = restated(b, packed, &matrix);
     end_lasting(b, lasting);
-    return w;
+    return remembered(b, &recipe, w);
 }
 
 static void expand_low_bit_matmul(builder *b)

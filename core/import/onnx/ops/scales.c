@@ -161,9 +161,14 @@ static value dequantised_weights(builder *b, value w, scaling how)
 
 value dequantised(builder *b, value x, scaling how)
 {
-    if (is_byte(x->dtype) && !how.block && b->writer->is_lasting(x) && is_lasting(b, how) &&
-        are_positive(b, how.scale))
-        return dequantised_weights(b, x, how);
+    if (is_byte(x->dtype) && !how.block && b->writer->is_lasting(x) && is_lasting(b, how)) {
+        const macro_recipe recipe = { b->node, { x, how.scale, how.zero_point }, { how.axis } };
+        value known = recalled(b, &recipe);
+        if (known)
+            return known;
+        if (are_positive(b, how.scale))
+            return remembered(b, &recipe, dequantised_weights(b, x, how));
+    }
     const onnx_grid grid = grid_of(b, how, x->dtype);
     if (grid.scale > 0) {
         const plait_tensor like = on_grid(b, grid, x->dtype);
