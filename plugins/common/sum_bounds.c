@@ -94,6 +94,9 @@ int64_t sums_bias(const sum_layer *layer, size_t filter, int64_t bias)
 bool sums_fit(const sum_layer *layer, int spare)
 {
     const plait_constant *biases = layer->bias ? layer->bias->constant : NULL;
+    const bool all_alike = !biases && layer->x->dtype == PLAIT_F32;
+    if (all_alike && rough_reach(layer, 0) * spare <= room_beside(0))
+        return true;
     for (size_t filter = 0; filter < layer->filters; filter++) {
         int64_t bias = biases ? index_at(layer->bias, biases->data, filter) : 0;
         if (biases && spare == 1)

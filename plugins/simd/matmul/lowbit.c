@@ -2,6 +2,8 @@
 
 #include "common/weight_fields.h"
 
+#include <stdlib.h>
+
 bool lowbit_can_pack(const plait_tensor *w)
 {
     enum { LARGEST_PRODUCT = 32 * 128 };
@@ -13,19 +15,45 @@ bool lowbit_can_pack(const plait_tensor *w)
     return group <= INT32_MAX / LARGEST_PRODUCT && group % LOWBIT_BLOCK == 0 && depth % group == 0;
 }
 
-lowbit_panels lowbit_panels_of(const cpu_builder *builder, const plait_tensor *w)
+typedef struct weights_key {
+    char tag[8];
+    uint64_t weights, bias, depth;
+} weights_key;
+
+static plait_status find_layout(void *weights, void **object, plait_error *err)
 {
+    const plait_tensor *w = weights;
     const size_t depth = (size_t)w->dim[1],
                  group = fields_group_depth(w) ? fields_group_depth(w) : depth;
-    lowbit_panels p = { { fields_bits(w), (uint32_t)(depth / group),
-                          (uint32_t)divide_up(group, LOWBIT_BLOCK), fields_have_zeros(w),
-                          group < depth && fields_scales_fit_bfloat16(w) },
-                        .width = LOWBIT_VECTORS * builder->isa->lanes };
+    lowbit_layout *layout = *object = malloc(sizeof *layout);
+    if (!layout)
+        return out_of_memory(err);
+    *layout = (lowbit_layout){ fields_bits(w), (uint32_t)(depth / group),
+                               (uint32_t)divide_up(group, LOWBIT_BLOCK), fields_have_zeros(w),
+                               group < depth && fields_scales_fit_bfloat16(w) };
+    return PLAIT_OK;
+}
+
+/* Finding the layout reads every scale, so the programs of a model share it. */
+plait_status lowbit_describe(cpu_builder *builder, const plait_tensor *w, lowbit_panels *panels)
+{
+    const weights_key key = { "layout", w->constant->id, 0, (uint64_t)w->dim[1] };
+    const plait_recipe recipe = { .size = sizeof recipe,
+                                  .key = &key,
+                                  .key_bytes = sizeof key,
+                                  .context = (void *)w,
+                                  .make = find_layout,
+                                  .release = free };
+    void *layout;
+    PLAIT_TRY(
+        builder->device->host->share(builder->partition->weights, &recipe, &layout, builder->err));
+    lowbit_panels p = { *(lowbit_layout *)layout, .width = LOWBIT_VECTORS * builder->isa->lanes };
     p.count = divide_up((size_t)w->dim[0], p.width);
     p.tail_offset =
         p.layout.groups * lowbit_group_vectors(&p.layout) * builder->isa->lanes * sizeof(float);
     p.bytes = p.tail_offset + LOWBIT_TAIL_COUNT * p.width * sizeof(float);
-    return p;
+    *panels = p;
+    return PLAIT_OK;
 }
 
 /* Moves a word's first four nibbles to the low halves of its bytes, and the rest to the high. */
@@ -110,10 +138,8 @@ static plait_status fill(cpu_builder *builder, const void *context, void *memory
 plait_status lowbit_pack(cpu_builder *builder, const plait_tensor *w, const plait_tensor *bias,
                          lowbit_panels *panels)
 {
-    const struct {
-        char tag[8];
-        uint64_t weights, bias, depth;
-    } key = { "lowbit", w->constant->id, bias ? bias->constant->id : 0, (uint64_t)w->dim[1] };
+    const weights_key key = { "lowbit", w->constant->id, bias ? bias->constant->id : 0,
+                              (uint64_t)w->dim[1] };
     const cpu_packing packing = { &key, sizeof key, panels->count * panels->bytes, fill,
                                   &(order){ w, bias, panels } };
     return cpu_pack(builder, &packing, (const void **)&panels->data);

@@ -15,7 +15,7 @@ typedef struct lowbit_panels {
  * scale for each column or for each of its blocks, which are a multiple of LOWBIT_BLOCK. */
 bool lowbit_can_pack(const plait_tensor *w);
 /* With no data. */
-lowbit_panels lowbit_panels_of(const cpu_builder *builder, const plait_tensor *w);
+plait_status lowbit_describe(cpu_builder *builder, const plait_tensor *w, lowbit_panels *panels);
 plait_status lowbit_pack(cpu_builder *builder, const plait_tensor *w, const plait_tensor *bias,
                          lowbit_panels *panels);
 

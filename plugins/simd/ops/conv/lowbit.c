@@ -187,7 +187,6 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 
 static void describe(const cpu_builder *builder, layer *self, size_t rows)
 {
-    self->panels = lowbit_panels_of(builder, self->conv.w);
     self->ukernels = builder->isa->ukernels->lowbit;
     self->dynamic = self->conv.operands.math == MATMUL_DYNAMIC;
     self->depth = lowbit_blocks(&self->panels.layout) * LOWBIT_BLOCK;
@@ -215,6 +214,7 @@ plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c)
     PLAIT_TRY(cpu_kernel_new(builder, &type, c->node, CONV_RESIDUAL + 1, 1, &kernel));
     layer *self = kernel->state;
     self->conv = *c;
+    PLAIT_TRY(lowbit_describe(builder, c->w, &self->panels));
     describe(builder, self, rows);
     kernel->in[CONV_X] = cpu_read(c->x, PLAIT_F32, rows);
     if (c->residual)
