@@ -21,12 +21,17 @@ static plait_status prepare_kernel(cpu_builder *builder, const cpu_step *step, c
 
 static const char *step_name(arena *pool, const cpu_step *step)
 {
-    char name[CPU_MAX_STEP_KERNELS * 32];
-    size_t length = 0;
+    size_t bytes = 0;
     for (int32_t s = 0; s < step->count; s++)
-        length += (size_t)snprintf(name + length, sizeof name - length, "%s%.30s", s ? "+" : "",
-                                   step->kernels[s]->type->name);
-    return arena_copy(pool, name, length + 1, 1);
+        bytes += strlen(step->kernels[s]->type->name) + 1;
+    char *const name = arena_alloc(pool, bytes, 1);
+    char *end = name;
+    for (int32_t s = 0; name && s < step->count; s++) {
+        if (s)
+            *end++ = '+';
+        end = stpcpy(end, step->kernels[s]->type->name);
+    }
+    return name;
 }
 
 /* Sorts the nodes by kernel, by counting, and gives each step its run of them. */

@@ -51,8 +51,8 @@ static void demand_inputs(candidate *c, const cpu_kernel *kernel, int32_t slot)
         }
         const cpu_range read = cpu_rows_read(kernel, in, kernel->rows / 2 + kernel->rows / 64);
         const double ratio = (double)in->rows / (double)kernel->rows;
-        const double beyond = fmax((double)(read.end - read.first) - ratio, 0);
-        c->halo[from] = fmax(c->halo[from], c->halo[slot] * ratio + beyond);
+        const double beyond = MAX((double)(read.end - read.first) - ratio, 0);
+        c->halo[from] = MAX(c->halo[from], c->halo[slot] * ratio + beyond);
         c->shifted[from] |= c->shifted[slot] || in->window;
     }
 }
@@ -78,10 +78,10 @@ static bool grow(candidate *c)
         c->outer_bytes += bytes;
         c->exports_shifted |= c->shifted[slot];
     }
-    c->largest_bytes = fmax(c->largest_bytes, bytes);
+    c->largest_bytes = MAX(c->largest_bytes, bytes);
     c->cycles += kernel->cycles;
     c->weight_bytes += (double)kernel->weight_bytes;
-    c->most_bands = fmin(c->most_bands, rows / (double)MAX(kernel->row_grain, 1));
+    c->most_bands = MIN(c->most_bands, rows / (double)MAX(kernel->row_grain, 1));
     demand_inputs(c, kernel, slot);
     return true;
 }
@@ -146,8 +146,9 @@ static choice price(const candidate *c, size_t workers)
     const double fixed = c->weight_bytes + c->halo_bytes;
     const double flowing = (c->inner_bytes + c->outer_bytes) * share;
     const double polls = c->cycles * share / POLL_CYCLES;
-    const double wanted = count > 1 ? fmax(flowing / fmax(budget - fixed, budget / 3), polls) : 1;
-    const double bands = fmax(fmin(ceil(wanted), floor(c->most_bands * share)), 1);
+    const double to_fit = flowing / MAX(budget - fixed, budget / 3);
+    const double wanted = count > 1 ? ceil(MAX(to_fit, polls)) : 1;
+    const double most = floor(c->most_bands * share), bands = MAX(MIN(wanted, most), 1);
 
     if (count > 1 && (polls > 2 * bands || wastes_memory(c, workers, bands)))
         return (choice){ .cost = INFINITY };
@@ -177,7 +178,7 @@ static size_t workers_for(const candidate *c)
 {
     const size_t pieces = splits_itself(c) ? SIZE_MAX : member(c, 0)->rows;
     const size_t worthwhile =
-        (size_t)fmin(c->cycles / c->builder->costs->least_share, (double)c->threads);
+        (size_t)MIN(c->cycles / c->builder->costs->least_share, (double)c->threads);
     return c->exports_shifted ? 1 : MAX(MIN(worthwhile, pieces), 1);
 }
 

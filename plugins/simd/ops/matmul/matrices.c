@@ -17,6 +17,13 @@ static bool split_view(const view *v, matrices *all)
 {
     matrix *m = &all->each;
     const size_t size = m->rows * m->columns;
+    if (v->rank == 1 && v->stride[0] == 1) { /* Most operands are dense. */
+        const size_t count = v->dim[0] / size;
+        all->starts = (view){ 1, { count }, { count > 1 ? (ptrdiff_t)size : 1 }, v->offset };
+        m->row_stride = m->rows > 1 ? (ptrdiff_t)m->columns : 1;
+        m->column_stride = 1;
+        return true;
+    }
     const view axes = { 3,
                         { view_count(v) / size, m->rows, m->columns },
                         { (ptrdiff_t)size, (ptrdiff_t)m->columns, 1 },
@@ -43,12 +50,17 @@ static bool is_writable(const view *v, const void *context)
     return split_view(v, &all) && all.each.column_stride == 1;
 }
 
-matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape)
+/* With no strides yet. */
+static matrix matrix_for(const plait_tensor *tensor, const plait_tensor *shape)
 {
     const axis_split sizes = axis_split_of(shape, -2);
+    return (matrix){ NULL, cpu_form_of(tensor, tensor->dtype), sizes.length, sizes.inner };
+}
+
+matrices matrices_of(const plait_tensor *tensor, const plait_tensor *shape)
+{
     const view stretched = view_stretched(tensor, shape);
-    matrices all = { .each = { NULL, cpu_form_of(tensor, tensor->dtype), sizes.length,
-                               sizes.inner } };
+    matrices all = { .each = matrix_for(tensor, shape) };
     (void)split_view(&stretched, &all);
     return all;
 }
@@ -76,7 +88,7 @@ void matrices_read(cpu_builder *builder, const plait_tensor *tensor, const plait
 {
     const view stretched = view_stretched(tensor, shape);
     cpu_source source = { tensor, view_merged(&stretched) };
-    *all = matrices_of(tensor, shape);
+    all->each = matrix_for(tensor, shape);
     do
         cpu_trace(builder, &source, is_readable, all);
     while (factor && take_factor(builder, &source, factor));
@@ -87,7 +99,7 @@ void matrices_read(cpu_builder *builder, const plait_tensor *tensor, const plait
 void matrices_write(cpu_builder *builder, const plait_tensor *tensor, matrices *all, cpu_port *port)
 {
     cpu_source target = cpu_source_whole(tensor);
-    *all = matrices_of(tensor, tensor);
+    all->each = matrix_for(tensor, tensor);
     cpu_trace_forward(builder, &target, is_writable, all);
     (void)split_view(&target.over, all);
     *port = cpu_write(target.tensor, false, 0);
