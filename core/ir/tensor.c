@@ -50,8 +50,10 @@ static bool zero_point_fits(plait_dtype dtype, int32_t zero_point)
 plait_status tensor_check_scales(const plait_tensor *tensor, plait_error *err)
 {
     const plait_quant *quant = &tensor->quant;
+    /* As bits, since a branch on the signs of blocks would be mispredicted millions of times. */
+    const uint32_t sign = bits_of_float(-0.0F), compared = quant->block ? ~sign : UINT32_MAX;
     for (size_t i = 0; i < quant->count; i++) {
-        if (!isfinite(quant->scale[i]) || (signbit(quant->scale[i]) && !quant->block))
+        if ((bits_of_float(quant->scale[i]) & compared) >= bits_of_float(INFINITY))
             return plait_fail(err, PLAIT_BAD_MODEL, "scale %zu is negative or not finite", i);
         if (!zero_point_fits(tensor->dtype, quant->zero_point[i]))
             return plait_fail(err, PLAIT_BAD_MODEL, "its zero point %d does not fit %s",
