@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "semantics/dtype.h"
 
-enum { GGML_SCALE_BYTES = 2, GGML_BLOCK = 32 };
+enum { GGML_SCALE_BYTES = 2, GGML_BLOCK = 32, WORD_BITS = 32 };
 
 /* A field is a stored value plus `raise`, which makes it unsigned. */
 static const struct field_type {
@@ -79,18 +79,46 @@ static uint32_t field_at(const plait_constant *stored, size_t i)
     }
 }
 
+/* Whether the fields from `first` on are the stored bytes from some byte on, but for `raises`. */
+static bool lie_in_order(const plait_constant *stored, size_t first)
+{
+    return !dtype_is_ggml(stored->dtype) && stored->dtype != PLAIT_I2 &&
+           first * field_types[stored->dtype].bits % 8 == 0;
+}
+
+/* The raise of each field of a word. */
+static uint32_t raises(struct field_type type)
+{
+    return type.raise * (type.bits == 4 ? 0x11111111U : 0x01010101U);
+}
+
 uint32_t fields_word(const plait_constant *stored, size_t first, size_t count)
 {
     const struct field_type type = field_types[stored->dtype];
-    const bool as_stored = !dtype_is_ggml(stored->dtype) && stored->dtype != PLAIT_I2;
     uint32_t word = 0;
-    if (as_stored && count * type.bits == 32 && first * type.bits % 8 == 0) {
+    if (count * type.bits == WORD_BITS && lie_in_order(stored, first)) {
         memcpy(&word, (const char *)stored->data + first * type.bits / 8, sizeof word);
-        return word ^ type.raise * (type.bits == 4 ? 0x11111111U : 0x01010101U);
+        return word ^ raises(type);
     }
     for (size_t i = 0; i < count; i++)
         word |= field_at(stored, first + i) << i * type.bits;
     return word;
+}
+
+void fields_words(const plait_constant *stored, size_t first, size_t count,
+                  uint32_t words[FIELD_WORDS])
+{
+    const struct field_type type = field_types[stored->dtype];
+    if (count * type.bits == FIELD_WORDS * WORD_BITS && lie_in_order(stored, first)) {
+        memcpy(words, (const char *)stored->data + first * type.bits / 8,
+               FIELD_WORDS * sizeof *words);
+        for (size_t i = 0; i < FIELD_WORDS; i++)
+            words[i] ^= raises(type);
+        return;
+    }
+    const size_t per_word = WORD_BITS / type.bits;
+    for (size_t i = 0, at = 0; i < FIELD_WORDS; i++, at += per_word)
+        words[i] = at < count ? fields_word(stored, first + at, MIN(per_word, count - at)) : 0;
 }
 
 field_scale fields_scale(const plait_tensor *w, size_t index)

@@ -16,6 +16,11 @@ bool fields_scales_fit_bfloat16(const plait_tensor *w);
 /* Up to 32 bits of fields, from weight `first` on, the first in the lowest. */
 uint32_t fields_word(const plait_constant *stored, size_t first, size_t count);
 
+enum { FIELD_WORDS = 4 };
+/* Likewise for several words at once. Those past the last field are 0. */
+void fields_words(const plait_constant *stored, size_t first, size_t count,
+                  uint32_t words[FIELD_WORDS]);
+
 typedef struct field_scale {
     float scale, zero;
 } field_scale;

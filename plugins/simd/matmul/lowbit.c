@@ -65,9 +65,16 @@ static uint32_t interleave_nibbles(uint32_t word)
     return word ^ change ^ change << 4;
 }
 
-static uint32_t sum_of_nibbles(uint32_t word)
+/* Interleaves each word, and returns the sum of their fields. Compilers vectorise the loop. */
+static uint32_t arrange_nibbles(uint32_t words[FIELD_WORDS])
 {
-    return ((word & 0x0f0f0f0f) + (word >> 4 & 0x0f0f0f0f)) * 0x01010101 >> 24;
+    uint32_t bytes = 0;
+    for (size_t i = 0; i < FIELD_WORDS; i++) {
+        bytes += (words[i] & 0x0f0f0f0f) + (words[i] >> 4 & 0x0f0f0f0f);
+        words[i] = interleave_nibbles(words[i]);
+    }
+    const uint32_t halves = (bytes & 0x00ff00ff) + (bytes >> 8 & 0x00ff00ff);
+    return (halves & UINT16_MAX) + (halves >> 16);
 }
 
 typedef struct order {
@@ -75,16 +82,22 @@ typedef struct order {
     const lowbit_panels *panels;
 } order;
 
-/* `to` is the column's place in the group's first row. */
-static void pack_scale(const lowbit_panels *panels, size_t column, float scale, float *to)
+/* Writes `count` fields from `first` on, a word in each row, and returns their sum if they are
+ * nibbles. */
+static int64_t pack_fields(const plait_constant *stored, size_t bits, size_t first, size_t count,
+                           float *row, size_t width)
 {
-    if (!panels->layout.short_scales) {
-        *to = scale;
-        return;
+    const size_t at_once = FIELD_WORDS * (bits == 4 ? 8 : 4);
+    int64_t sum = 0;
+    for (size_t at = 0; at < count; at += at_once, row += FIELD_WORDS * width) {
+        uint32_t words[FIELD_WORDS];
+        fields_words(stored, first + at, MIN(at_once, count - at), words);
+        sum += bits == 4 ? arrange_nibbles(words) : 0;
+#pragma GCC unroll FIELD_WORDS
+        for (size_t i = 0; i < FIELD_WORDS; i++)
+            memcpy(row + i * width, &words[i], sizeof *words);
     }
-    const size_t lanes = panels->width / LOWBIT_VECTORS, vector = column % panels->width / lanes;
-    const uint16_t high_bits = (uint16_t)(bits_of_float(scale) >> 16);
-    memcpy((char *)(to - vector * lanes) + vector * sizeof high_bits, &high_bits, sizeof high_bits);
+    return sum;
 }
 
 /* A column's one scale waits until the end, so that sums of integers stay exact. Only 4-bit fields
@@ -92,29 +105,27 @@ static void pack_scale(const lowbit_panels *panels, size_t column, float scale, 
 static void pack_column(const order *self, size_t column, float *to)
 {
     const plait_tensor *w = self->w;
-    const lowbit_layout *layout = &self->panels->layout;
-    const size_t width = self->panels->width, fields = 32 / layout->bits;
-    const size_t length = (size_t)w->dim[1] / layout->groups, lanes = width / LOWBIT_VECTORS;
+    const lowbit_layout layout = self->panels->layout;
+    const size_t width = self->panels->width, lanes = width / LOWBIT_VECTORS;
+    const size_t length = (size_t)w->dim[1] / layout.groups, vector = column % width / lanes;
     double total = 0;
-    for (size_t index = column * layout->groups; index < (column + 1) * layout->groups; index++) {
+    for (size_t index = column * layout.groups; index < (column + 1) * layout.groups; index++) {
         const field_scale m = fields_scale(w, index);
-        const float scale = layout->groups > 1 ? m.scale : 1;
-        pack_scale(self->panels, column, scale, to);
-        if (layout->has_zeros)
-            to[lowbit_scale_vectors(layout) * lanes] = m.zero;
-        float *row = to + lowbit_head_vectors(layout) * lanes;
-        uint64_t sum = 0;
-        for (size_t at = 0; at < length; at += fields, row += width) {
-            uint32_t word = fields_word(w->constant, index * length + at, MIN(fields, length - at));
-            word = layout->bits == 4 ? interleave_nibbles(word) : word;
-            memcpy(row, &word, sizeof word);
-            sum += sum_of_nibbles(word);
-        }
+        const float scale = layout.groups > 1 ? m.scale : 1;
+        const uint16_t high_bits = (uint16_t)(bits_of_float(scale) >> 16);
+        if (layout.short_scales)
+            memcpy((uint16_t *)(to - vector * lanes) + vector, &high_bits, sizeof high_bits);
+        else
+            *to = scale;
+        if (layout.has_zeros)
+            to[lowbit_scale_vectors(&layout) * lanes] = m.zero;
+        const int64_t sum = pack_fields(w->constant, layout.bits, index * length, length,
+                                        to + lowbit_head_vectors(&layout) * lanes, width);
         total += ((double)sum - (double)length * m.zero) * scale;
-        to += lowbit_group_vectors(layout) * lanes;
+        to += lowbit_group_vectors(&layout) * lanes;
     }
-    to[LOWBIT_FACTOR * width] = layout->groups > 1 ? 1 : fields_scale(w, column).scale;
-    to[LOWBIT_TOTAL * width] = layout->bits == 4 ? (float)total : 0;
+    to[LOWBIT_FACTOR * width] = layout.groups > 1 ? 1 : fields_scale(w, column).scale;
+    to[LOWBIT_TOTAL * width] = layout.bits == 4 ? (float)total : 0;
 }
 
 static plait_status fill(cpu_builder *builder, const void *context, void *memory)
