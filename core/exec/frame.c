@@ -1,11 +1,15 @@
 /* Running a routine: a stage, the node at its cut, the next stage, and so on. */
 #include "exec/runner.h"
 
+#include "base/number.h"
 #include "ir/macro.h"
 #include "ops/op.h"
 
 /* A cut or a loop body meets many more shapes than the inputs have. */
 enum { INNER_CACHE_FACTOR = 8 };
+/* A stage takes about 1 KB for each value. After a cut of the entry, large ones that are kept count
+ * as this many values for each of shape_cache, since a decoder needs a new one for every token. */
+enum { VALUES_PER_CACHED_SHAPE = 2048 };
 
 static void forget_beyond(runner **list, size_t kept)
 {
@@ -92,13 +96,24 @@ static runner **search(const machine *owner, const frame *self, runner **list)
     return link;
 }
 
+/* How many stages to keep for a cursor. The `latest` of them, if any, stands for their size. */
+static size_t stages_kept(const machine *owner, const frame *self, cursor at, const runner *latest)
+{
+    const size_t shapes = owner->planner->lowered.config->shape_cache;
+    if (!self->is_entry)
+        return shapes * INNER_CACHE_FACTOR;
+    if (!cursor_slot(at))
+        return shapes;
+    const int32_t values = latest ? MAX(latest->stage->draft.value_count, 1) : 1;
+    return shapes * (size_t)CLAMP(VALUES_PER_CACHED_SHAPE / values, 1, INNER_CACHE_FACTOR);
+}
+
 static plait_status find_runner(machine *owner, frame *self, cursor at, runner **found,
                                 plait_error *err)
 {
     runner **list = &self->runners[cursor_slot(at)], **link = search(owner, self, list);
     const bool is_new = !*link;
-    const size_t kept = owner->planner->lowered.config->shape_cache *
-                        (self->is_entry && !cursor_slot(at) ? 1 : INNER_CACHE_FACTOR);
+    const size_t kept = stages_kept(owner, self, at, *list);
     if (is_new) {
         const stage_request request = { self->routine, at, self->tensors.live, owner->states.live,
                                         kept };

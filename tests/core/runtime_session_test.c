@@ -169,6 +169,35 @@ START_TEST(shapes_and_weights_are_shared_and_bounded)
 }
 END_TEST
 
+static const struct cut_row {
+    const char *why;
+    int32_t nodes;
+    size_t compiled_again;
+} cuts[] = {
+    { "small stages after a cut outnumber shape_cache", 4, 0 },
+    { "large ones do not", 2000, 3 },
+};
+
+START_TEST(large_stages_after_a_cut_are_few)
+{
+    plait_graph *g = plait_graph_new();
+    const int32_t limit = plait_graph_input(g, TENSOR(PLAIT_F32));
+    int32_t y = OP(g, RANGE, number(g, 1), limit, number(g, 1));
+    for (int32_t i = 0; i < cuts[_i].nodes; i++)
+        y = OP(g, NEG, y);
+    plait_graph_output(g, y);
+    plait_session *session = mock_session(g, "backends=near shape_cache=2");
+    for (int round = 0; round < 2; round++) {
+        forget_events();
+        for (int end = 2; end <= 4; end++)
+            (void)RUN(session, (float[]){ (float)end });
+        EXPECT(session, 0, 1, 2, 3);
+    }
+    ck_assert_msg(event_count("near: compile") == cuts[_i].compiled_again, "%s", cuts[_i].why);
+    plait_session_free(session);
+}
+END_TEST
+
 START_TEST(shape_arithmetic_folds_but_large_results_do_not)
 {
     plait_graph *g = plait_graph_new();
@@ -279,6 +308,7 @@ Suite *test_suite(void)
     ADD_TEST(suite, an_offered_buffer_is_used_while_the_output_fits);
     ADD_TEST(suite, mistakes_say_what_is_wanted);
     ADD_TEST(suite, shapes_and_weights_are_shared_and_bounded);
+    ADD_TABLE_TEST(suite, large_stages_after_a_cut_are_few, cuts);
     ADD_TEST(suite, shape_arithmetic_folds_but_large_results_do_not);
     ADD_TEST(suite, empty_tensors_never_reach_a_plugin);
     ADD_TEST(suite, callers_rounding_mode_is_kept_and_ignored);
