@@ -10,17 +10,13 @@ static sizes spatial(value x)
 
 static value arranged_weights(builder *b, const layer *self, plait_op op)
 {
-    const bool lasting = begin_lasting_for(b, self->w);
-    value w = self->w;
-    if (w->rank == 3)
-        w = reshaped(b, w, SIZES(w->dim[0], w->dim[1], 1, w->dim[2]));
-    if (op == PLAIT_OP_CONV_3D)
-        w = transposed(b, w, SIZES(2, 3, 4, 1, 0));
-    else
-        w = transposed(b, w, op == PLAIT_OP_CONV_2D ? SIZES(0, 2, 3, 1) : SIZES(1, 2, 3, 0));
-    end_lasting(b, lasting);
+    const int32_t *dim = self->w->dim;
+    const sizes shape = self->w->rank == 3 ? SIZES(dim[0], dim[1], 1, dim[2]) : shape_of(self->w);
+    const sizes order = op == PLAIT_OP_CONV_3D   ? SIZES(2, 3, 4, 1, 0)
+                        : op == PLAIT_OP_CONV_2D ? SIZES(0, 2, 3, 1)
+                                                 : SIZES(1, 2, 3, 0);
     const bool outputs_first = op == PLAIT_OP_CONV_2D || op == PLAIT_OP_TRANSPOSE_CONV;
-    return layer_weights(b, self, w, outputs_first ? 0 : w->rank - 1);
+    return layer_weights(b, self, shape, order, outputs_first ? 0 : shape.count - 1);
 }
 
 static value convolved_over(builder *b, const window *over, layer_operands operands);

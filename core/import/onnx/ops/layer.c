@@ -74,20 +74,28 @@ layer layer_begin(builder *b, layer_operands operands)
     return self;
 }
 
-value layer_weights(builder *b, const layer *self, value arranged, int32_t channel_axis)
+static value with_scales(builder *b, const layer *self, value arranged, int32_t channel_axis)
 {
-    if (!self->scales.count)
-        return arranged;
     if (!b->writer->is_lasting(arranged))
         refuse(b, PLAIT_OVER_LIMIT, "its weights need more than max_memory");
     plait_tensor scaled = *arranged;
     scaled.quant = self->scales;
     scaled.quant.axis = channel_axis;
-    const bool lasting = begin_lasting(b);
     value w = restated(b, arranged, &scaled);
-    w = self->arithmetic == IN_FLOATS ? as_reals(b, w) : w;
+    return self->arithmetic == IN_FLOATS ? as_reals(b, w) : w;
+}
+
+value layer_weights(builder *b, const layer *self, sizes shape, sizes order, int32_t channel_axis)
+{
+    const macro_recipe recipe = { b->node, { self->w }, { self->arithmetic, order.at[0] } };
+    value w = recalled(b, &recipe);
+    if (w)
+        return w;
+    const bool lasting = begin_lasting_for(b, self->w);
+    w = transposed(b, reshaped(b, self->w, shape), order);
+    w = self->scales.count ? with_scales(b, self, w, channel_axis) : w;
     end_lasting(b, lasting);
-    return w;
+    return remembered(b, &recipe, w);
 }
 
 value layer_end(builder *b, const layer *self, value y)

@@ -56,8 +56,9 @@ typedef struct layer_operands {
 } layer_operands;
 
 layer layer_begin(builder *b, layer_operands operands);
-/* What the node reads, for `self->w` as it has been rearranged. */
-value layer_weights(builder *b, const layer *self, value arranged, int32_t channel_axis);
+/* What the node reads: `self->w`, reshaped and then transposed, with its scales along that axis of
+ * the result. Given the arithmetic and the order's first axis, a node must always ask the same. */
+value layer_weights(builder *b, const layer *self, sizes shape, sizes order, int32_t channel_axis);
 /* The result as the file sees it, from the node's. */
 value layer_end(builder *b, const layer *self, value y);
 

@@ -2,20 +2,19 @@
 #include "import/onnx/ops/layer.h"
 
 /* The file quantises all of x with one scale, as plait does an image. */
-static value dense_as_image(builder *b, const layer *self, value w)
+static value dense_as_image(builder *b, const layer *self, int32_t channel_axis)
 {
-    const int64_t depth = w->dim[1],
+    const int32_t *dim = self->w->dim;
+    const int64_t depth = dim[!channel_axis],
                   rows = (int64_t)elements_between(self->x, 0, self->x->rank - 1);
-    const bool lasting = begin_lasting(b);
-    value filters = reshaped(b, w, SIZES(w->dim[0], 1, 1, depth));
-    end_lasting(b, lasting);
+    value filters = layer_weights(b, self, SIZES(dim[0], dim[1], 1, 1),
+                                  SIZES(channel_axis, 2, 3, !channel_axis), 0);
     const plait_attrs attrs = {
         .stride_h = 1, .stride_w = 1, .dilation_h = 1, .dilation_w = 1, .asymmetric_inputs = true
     };
-    const value in[] = { reshaped(b, self->x, SIZES(1, 1, rows, depth)),
-                         layer_weights(b, self, filters, 0), self->bias };
+    const value in[] = { reshaped(b, self->x, SIZES(1, 1, rows, depth)), filters, self->bias };
     sizes shape = shape_of(self->x);
-    shape.at[shape.count - 1] = w->dim[0];
+    shape.at[shape.count - 1] = filters->dim[0];
     return reshaped(
         b, add_like_first(b, PLAIT_OP_CONV_2D, &attrs, (values){ self->bias ? 3 : 2, in }), shape);
 }
@@ -26,13 +25,13 @@ static value dense(builder *b, value x, value w, int32_t channel_axis, value bia
     const layer self =
         layer_begin(b, (layer_operands){ x, w, bias, channel_axis, 0, w->dim[channel_axis], x->rank,
                                          is_dynamic });
-    w = swapped(b, self.w, 0, channel_axis);
     if (self.arithmetic == IN_DYNAMIC_RANGE)
-        return layer_end(b, &self, dense_as_image(b, &self, w));
+        return layer_end(b, &self, dense_as_image(b, &self, channel_axis));
     /* A 1-D image keeps its row, so that what follows the layer can be fused with it. */
     layout form = layout_of(b, self.x);
     form = same_sizes(form.order, all_axes(x->rank)) ? form : (layout){ all_axes(x->rank) };
-    const value in[] = { as_stored(b, &form, self.x), layer_weights(b, &self, w, 0), self.bias };
+    w = layer_weights(b, &self, shape_of(w), SIZES(channel_axis, !channel_axis), 0);
+    const value in[] = { as_stored(b, &form, self.x), w, self.bias };
     value y = add_node(b, PLAIT_OP_FULLY_CONNECTED, ATTRS(.keep_dims = true), &self.result,
                        (values){ self.bias ? 3 : 2, in });
     return layer_end(b, &self, as_seen(b, &form, y));
