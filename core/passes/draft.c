@@ -139,6 +139,7 @@ static bool is_needed(const draft_node *node)
 
 plait_status draft_sweep(draft *self, plait_error *err)
 {
+    self->needs_sweep = false;
     for (draft_value *value = self->values; value; value = value->next) {
         value->readers = 0;
         value->first_reader = NULL;

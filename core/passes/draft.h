@@ -98,6 +98,8 @@ typedef struct draft {
     draft_node *first, *last;
     draft_value *values;
     int32_t value_count;     /* Each value's tensor.index is below it. */
+    int32_t export_count;    /* Of the values that are exported. */
+    bool needs_sweep;        /* A pass has changed what some node reads. */
     size_t folded_bytes;     /* Of results that last only as long as the draft. */
     uint64_t expanded_count; /* Of the nodes that macros wrote. */
     /* Hash tables of what macros last wrote, which later nodes share if theirs are equal. */

@@ -293,6 +293,7 @@ plait_status export_result(draft *self, backend_set *backends, const routine_nod
         value = value_of(copy);
     }
     value->origin = index;
+    self->export_count += !value->exported;
     value->exported = true;
     return PLAIT_OK;
 }

@@ -235,6 +235,7 @@ static void install(const proposal *self, draft_node *root, draft_value *result)
 {
     draft_value *replaced = draft_out(root, 0);
     draft_node *last = self->made_count ? self->made[self->made_count - 1] : NULL;
+    self->rewriter->draft->needs_sweep = true;
     root->fate = last ? FATE_REPLACED : FATE_CANCELLED;
     for (int32_t i = 0; i < self->member_count; i++)
         self->members[i]->replacement = self->whole ? self->whole : last;

@@ -19,6 +19,7 @@ static plait_status drop_empty_pieces(const rewriter *within, draft_node *node, 
             pieces[next++] = node->in[i];
     node->node.in = node->written_in = node->in = pieces;
     node->node.in_count = kept;
+    within->draft->needs_sweep = true;
     return PLAIT_OK;
 }
 
@@ -56,14 +57,10 @@ static pass *const layouts[PLAIT_OP_COUNT] = { [PLAIT_OP_TRANSPOSE] = simplify_t
 
 static plait_status walk(const rewriter *self, pass *const *passes, plait_error *err)
 {
-    bool applied = false;
-    for (draft_node *node = self->draft->first; node; node = node->next) {
-        if (node->fate != FATE_RUNS || node->made || !passes[node->node.op])
-            continue;
-        PLAIT_TRY(passes[node->node.op](self, node, err));
-        applied = true;
-    }
-    return applied ? draft_sweep(self->draft, err) : PLAIT_OK;
+    for (draft_node *node = self->draft->first; node; node = node->next)
+        if (node->fate == FATE_RUNS && !node->made && passes[node->node.op])
+            PLAIT_TRY(passes[node->node.op](self, node, err));
+    return self->draft->needs_sweep ? draft_sweep(self->draft, err) : PLAIT_OK;
 }
 
 plait_status rewrite_draft(const rewriter *self, plait_error *err)

@@ -73,11 +73,10 @@ static plait_status list_nodes(stage *self, plait_error *err)
 
 static plait_status list_exports(stage *self, plait_error *err)
 {
-    size_t count = 0;
-    for (const draft_value *value = self->draft.values; value; value = value->next)
-        count += value->exported;
-    ARENA_NEW(&self->arena, self->exports, count, err);
-    for (const draft_value *value = self->draft.values; value; value = value->next)
+    const draft *drafted = &self->draft;
+    ARENA_NEW(&self->arena, self->exports, (size_t)drafted->export_count, err);
+    for (const draft_value *value = drafted->values; self->export_count < drafted->export_count;
+         value = value->next)
         if (value->exported)
             self->exports[self->export_count++] = value;
     return PLAIT_OK;
