@@ -9,12 +9,15 @@
 
 /* Results larger than this and than twice their inputs are cheaper to compute than to keep. */
 enum { ALWAYS_FOLDED_BYTES = 64 << 10, MOST_GROWTH = 2 };
+/* Floats that a macro makes for one set of shapes seldom decide another shape. Past this size, the
+ * reference takes longer over them than a backend does in very many runs. */
+enum { MOST_PASSING_FLOAT_BYTES = 4 << 10 };
 
 typedef struct folder {
     draft *draft;
     draft_node *node;
-    bool at_any_size;
-    arena *pool; /* For the results. */
+    size_t most_bytes; /* Of the results that the reference may compute. */
+    arena *pool;       /* For the results. */
 } folder;
 
 static bool does_nothing(const plait_node *node)
@@ -104,6 +107,11 @@ static size_t operand_bytes(const plait_tensor *const *operands, int32_t count)
     return bytes;
 }
 
+static size_t usual_limit(const plait_node *node)
+{
+    return MAX(MOST_GROWTH * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES);
+}
+
 /* A string result would point into the instance that made it. */
 static bool is_worth_computing(const folder *self)
 {
@@ -112,9 +120,7 @@ static bool is_worth_computing(const folder *self)
         if (node->out[i]->dtype == PLAIT_STRING)
             return false;
     const size_t bytes = operand_bytes(node->out, node->out_count);
-    const size_t limit =
-        MAX(MOST_GROWTH * operand_bytes(node->in, node->in_count), ALWAYS_FOLDED_BYTES);
-    return (self->at_any_size || bytes <= limit) && draft_can_keep(self->draft, bytes);
+    return bytes <= self->most_bytes && draft_can_keep(self->draft, bytes);
 }
 
 static void free_team(void *team)
@@ -229,18 +235,6 @@ static plait_status fold(const folder *self, backend_set *backends, plait_error 
                : PLAIT_OK;
 }
 
-/* What is made once for the model is mostly weights, which plugins can pack only if they are
- * constants, and their zero points. So it is kept at any size, unless it is one pattern repeated.
- */
-plait_status fold_into(draft *self, backend_set *backends, draft_node *node, arena *pool,
-                       plait_error *err)
-{
-    const plait_op op = node->node.op;
-    const bool only_repeats = op == PLAIT_OP_BROADCAST_TO || op == PLAIT_OP_TILE ||
-                              (op == PLAIT_OP_FILL && node->node.out[0]->dtype != PLAIT_I32);
-    return fold(&(folder){ self, node, pool != self->arena && !only_repeats, pool }, backends, err);
-}
-
 static bool is_fixed(const draft_node *node)
 {
     if (does_nothing(&node->node) || asks_shape(node->node.op) || !has_constant_inputs(node))
@@ -251,10 +245,28 @@ static bool is_fixed(const draft_node *node)
     return true;
 }
 
+/* What is made once for the model is mostly weights, which plugins can pack only if they are
+ * constants, and their zero points. So it is kept at any size, unless it is one pattern repeated.
+ */
+plait_status fold_into(draft *self, backend_set *backends, draft_node *node, arena *pool,
+                       plait_error *err)
+{
+    const plait_op op = node->node.op;
+    const bool only_repeats = op == PLAIT_OP_BROADCAST_TO || op == PLAIT_OP_TILE ||
+                              (op == PLAIT_OP_FILL && node->node.out[0]->dtype != PLAIT_I32);
+    size_t limit = usual_limit(&node->node);
+    if (pool != self->arena && !only_repeats)
+        limit = SIZE_MAX;
+    else if (!is_fixed(node) && node->node.out[0]->dtype == PLAIT_F32)
+        limit = MOST_PASSING_FLOAT_BYTES;
+    return fold(&(folder){ self, node, limit, pool }, backends, err);
+}
+
 plait_status fold_node(draft *self, backend_set *backends, draft_node *node, plait_error *err)
 {
     const bool fixed = is_fixed(node);
-    const folder context = { self, node, false, fixed ? &self->lowered->arena : self->arena };
+    const folder context = { self, node, usual_limit(&node->node),
+                             fixed ? &self->lowered->arena : self->arena };
     if (fixed && recall(&context))
         return PLAIT_OK;
     PLAIT_TRY(fold(&context, backends, err));

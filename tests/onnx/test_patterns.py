@@ -242,6 +242,14 @@ class Others(unittest.TestCase):
         for length in 50, 1, 3, 100:
             np.testing.assert_array_equal(model(np.zeros((length, 64), np.float32)), table[:length])
 
+    def test_only_small_floats_that_follow_from_shapes_are_folded(self):
+        for length, runs in (8, False), (4000, True):
+            g = Graph()
+            x = g.input(g.noise(length))
+            ramp = g.Cast(g.Range(0, g.Squeeze(g.Shape(x)), 1), to=TensorProto.FLOAT)
+            roots = g.Sqrt(ramp)
+            self.assertEqual(roots in running(g.check(g.Add(x, roots))), runs)
+
     def test_an_inner_tensor_of_any_type_can_be_chosen(self):
         g = Graph()
         x = g.input(g.noise(4))
