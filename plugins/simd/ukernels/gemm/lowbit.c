@@ -152,7 +152,7 @@ enum { EPILOGUE_ROWS = 4 };
 #define FOR_VECTORS(i, j, rows, columns) \
     UNROLLED_FOR (i, rows)               \
         UNROLLED_FOR (j, LOWBIT_VECTORS) \
-            if ((size_t)j * VEC_LANES < (columns))
+            if ((size_t)(j)*VEC_LANES < (columns))
 
 /* A tile of `rows` by one panel, of which `columns` exist. */
 INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynamic_quant *quants,
