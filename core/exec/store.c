@@ -12,7 +12,7 @@ enum { GROWTH_SHARE = 8 };
 /* Pages that are never touched take no memory, whereas moving to a new buffer faults them all in
  * again. So one of many pages has room to double, unless a sanitizer should see overruns. */
 #ifdef PLAIT_SANITIZE
-enum { LEAST_ROOMY_BYTES = 1, MOST_SPARE_BYTES = 0 };
+enum { LEAST_ROOMY_BYTES = INT32_MAX, MOST_SPARE_BYTES = 1 };
 #else
 enum { LEAST_ROOMY_BYTES = 256 << 10, MOST_SPARE_BYTES = 32 << 20 };
 #endif

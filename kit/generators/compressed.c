@@ -56,14 +56,22 @@ static void blockwise_dense(kit_graph *graph)
     finish_layer(graph, x, scaled_weights(graph, dtype, shape, block, true));
 }
 
+/* A backend may widen a small matrix once, so some have over 2^16 weights. */
+static int32_t columns_for(kit_graph *graph, int32_t depth, int32_t few)
+{
+    return kit_one_in(graph, 3) ? few : few + (1 << 16) / depth;
+}
+
 /* Enough rows for several tiles, as in a prompt or an encoder. */
 static void prompt_int4_dense(kit_graph *graph)
 {
     const int32_t block = BLOCK * KIT_PICK(graph, 0, 0, 1, 2);
-    const int32_t depth = block ? block * kit_between(graph, 1, 3) : 2 * kit_between(graph, 8, 70);
+    const int32_t depth =
+        block ? block * kit_between(graph, 1, 3) : 2 * kit_between(graph, 90, 150);
     graph->special_values = false;
     kit_tensor *x = kit_input(graph, KIT_SHAPE(kit_between(graph, 17, 45), depth));
-    const kit_shape shape = KIT_SHAPE(kit_between(graph, 5, 70), depth);
+    const int32_t few = kit_between(graph, 5, 70);
+    const kit_shape shape = KIT_SHAPE(block ? few : columns_for(graph, depth, few), depth);
     finish_layer(graph, x, scaled_weights(graph, PLAIT_I4, shape, block, true));
 }
 
@@ -81,8 +89,9 @@ static void token_int4_dense(kit_graph *graph)
 static void weight_only_dense(kit_graph *graph)
 {
     const plait_dtype dtype = kit_one_in(graph, 2) ? PLAIT_I8 : PLAIT_I4;
-    kit_tensor *x = activations(graph, kit_length(graph, 90, 300));
-    const kit_shape shape = KIT_SHAPE(kit_length(graph, 70, 200), kit_last_dim(x));
+    const int32_t depth = 30 + kit_length(graph, 90, 300);
+    kit_tensor *x = activations(graph, depth);
+    const kit_shape shape = KIT_SHAPE(columns_for(graph, depth, kit_length(graph, 70, 200)), depth);
     kit_tensor *stored = scaled_weights(graph, dtype, shape, 0, kit_one_in(graph, 2));
     finish_layer(
         graph, x,

@@ -68,7 +68,7 @@ installs_and_moves() {
 libraries_export_only_public_names() {
     says 'soname: [libplait.so.0]' readelf -d "$tree/lib/libplait.so"
     { nm -Dj --defined-only "$tree"/lib/{libplait.so,plait/*.so} && nm -gj --defined-only "$tree/lib/libplait.a"; } >names
-    [[ -z $(sed -E '/^plait_|:$|^$/d' names | tee /dev/stderr) ]]
+    [[ -z $(sed -E '/^plait_|:$|^$/d' names | tee -a /dev/stderr) ]]
 }
 
 each_header_stands_alone_in_c_and_cxx() {
@@ -169,7 +169,7 @@ plugin_path_replaces_a_bundled_plugin() {
 
 manual_and_completion_know_the_options() {
     says '--budget SECONDS' man --warnings -l "$tree/share/man/man1/plait.1"
-    [[ -z $(man --warnings -l "$tree/share/man/man1/plait.1" 2>&1 >/dev/null | tee /dev/stderr) ]]
+    [[ -z $(man --warnings -l "$tree/share/man/man1/plait.1" 2>&1 >/dev/null | tee -a /dev/stderr) ]]
     # shellcheck source=/dev/null
     source "$tree/share/bash-completion/completions/plait"
     COMP_WORDS=(plait b) COMP_CWORD=1 && _plait plait b
@@ -222,7 +222,7 @@ archive_builds_without_opencl() {
 
 uninstall_leaves_no_file() {
     $MAKE -s -C "$checkout" uninstall PREFIX="$tree"
-    [[ -z $(find "$tree" ! -type d | tee /dev/stderr) ]]
+    [[ -z $(find "$tree" ! -type d | tee -a /dev/stderr) ]]
 }
 
 checks=(installs_and_moves libraries_export_only_public_names each_header_stands_alone_in_c_and_cxx

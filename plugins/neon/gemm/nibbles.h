@@ -13,6 +13,14 @@ INLINE int32_t sum_of_block(const char *block)
     return vaddvq_s16(vpadalq_s8(vpaddlq_s8(bytes.val[0]), bytes.val[1]));
 }
 
+/* Four bytes in each lane. */
+INLINE vec load_four(const char *from)
+{
+    vec four;
+    __asm__ volatile("ld1r {%0.4s}, %1" : "=w"(four) : "Q"(*(const char(*)[4])from));
+    return four;
+}
+
 INLINE bvec load_words(const char *words, int index, int vector)
 {
     return (bvec)load_in_order(words + index * ROW_BYTES + vector * VEC_BYTES, VEC_BYTES);
@@ -25,7 +33,12 @@ typedef struct field_pair {
 
 INLINE field_pair split_word(bvec word)
 {
-    return (field_pair){ word & 0x0f, word >> 4 };
+    field_pair both;
+    __asm__ volatile("and %0.16b, %1.16b, %2.16b"
+                     : "=w"(both.low)
+                     : "w"(word), "w"(vdupq_n_u8(0x0f)));
+    __asm__ volatile("ushr %0.16b, %1.16b, #4" : "=w"(both.high) : "w"(word));
+    return both;
 }
 
 INLINE bvec fields_for(field_pair both, int unit)
@@ -80,7 +93,7 @@ INLINE void add_dots(int rows, bool unpacked, const char *words, const char *x, 
                 const int row = (first + i) % rows, next = first + together + i;
                 UNROLLED_FOR (j, LOWBIT_VECTORS)
                     WITH_UNIT(unit, __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
-                                                     : "+w"(dots[rows == 1 ? unit : row][j])
+                                                     : "+w"(dots[row][j])
                                                      : "w"(fields_for(weights[j], unit)),
                                                        "w"(values[first + i]), "i"(UNIT)));
                 if (unit == 0 && next < count)
@@ -114,13 +127,6 @@ INLINE void add_products(bool is_first, wvec halves[2], bvec weights, vec four)
         __asm__ volatile("smlal %0.8h, %2.8b, %3.8b\n\tsmlal2 %1.8h, %2.16b, %3.16b"
                          : "+&w"(halves[0]), "+&w"(halves[1])
                          : "w"(weights), "w"(four));
-}
-
-INLINE vec load_four(const char *from)
-{
-    vec four;
-    __asm__ volatile("ld1r {%0.4s}, %1" : "=w"(four) : "Q"(*(const char(*)[4])from));
-    return four;
 }
 
 INLINE void add_block(int rows, bool unpacked, const char *words, const char *x, size_t stride,

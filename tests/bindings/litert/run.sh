@@ -24,7 +24,7 @@ symbols() {
 symbols_are_the_same() {
     local left_out='^TfLite(BackendBuffer|Synchronization|Telemetry|Sparsity)|Stability|Strategy|KnownStep'
     left_out+='|Subgraph|OpaqueContextGet(Inputs|Outputs|Variables|Name|NumNodes|NodeInitData)'
-    [[ -z $(comm -23 <(symbols "$theirs") <(symbols "$ours") | grep -Ev "$left_out" | tee /dev/stderr) ]]
+    [[ -z $(comm -23 <(symbols "$theirs") <(symbols "$ours") | grep -Ev "$left_out" | tee -a /dev/stderr) ]]
 }
 
 suites_pass_on_both() {

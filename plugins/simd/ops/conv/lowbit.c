@@ -5,6 +5,7 @@
 #include "simd/ops/conv/conv.h"
 
 enum { MOST_DIRECT_FLOAT_ROWS = 2, MOST_CHUNK_ROWS = 128 };
+enum { LEAST_CHUNK_ROWS = 32, LEAST_EXPANDED_ROWS = 64 }; /* That share the unpacking. */
 static_assert((int)GEMM_STREAMS <= (int)LOWBIT_MOST_TILE_ROWS, "a tile's sums hold the streams'");
 
 typedef enum method {
@@ -105,22 +106,20 @@ static void multiply(const layer *self, const char *panel, const workspace *w)
 }
 
 /* `all` is the result from its first column on. */
-static void finish_panel(const layer *self, const lowbit_rows *x, size_t index, const float *sums,
-                         lowbit_result all)
+static lowbit_result result_of_panel(const lowbit_panels *p, size_t index, lowbit_result all)
 {
-    const lowbit_panels *p = &self->panels;
     const size_t first = index * p->width;
     all.y += first;
     all.residual = all.residual ? all.residual + first : NULL;
     all.columns = MIN(p->width, all.columns - first);
-    self->ukernels->epilogue((const float *)(p->data + index * p->bytes + p->tail_offset), x, sums,
-                             &all);
+    return all;
 }
 
-/* The first of a thread's panels, which a single row reads as GEMM_STREAMS. */
+/* The first of a thread's whole panels, which a single row reads as GEMM_STREAMS. */
 static cpu_range streamed_panels(const layer *self, size_t rows, cpu_range mine)
 {
-    const size_t count = rows == 1 && self->method == ON_I8 ? mine.end - mine.first : 0;
+    const size_t end = CLAMP(self->conv.out_channels / self->panels.width, mine.first, mine.end);
+    const size_t count = rows == 1 && self->method == ON_I8 ? end - mine.first : 0;
     return (cpu_range){ mine.first, mine.first + count - count % GEMM_STREAMS };
 }
 
@@ -144,16 +143,18 @@ static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, const work
             __builtin_prefetch(p->data + gemm_stream_panel(streamed, i, 0) * p->bytes + at);
     load_rows(self, (const float *)cpu_row(task, &kernel->in[CONV_X], row), &w->x);
 
-    for (size_t round = 0; round < rounds; round++) {
-        self->streams(&p->layout, p->data + (mine.first + round) * p->bytes, rounds * p->bytes,
-                      &w->x, w->sums);
-        for (size_t i = 0; i < GEMM_STREAMS; i++)
-            finish_panel(self, &w->x, gemm_stream_panel(streamed, i, round), w->sums + i * p->width,
-                         all);
+    for (size_t index = mine.first; index < mine.first + rounds; index++) {
+        const char *panel = p->data + index * p->bytes;
+        const lowbit_result result = result_of_panel(p, index, all);
+        self->streams(&p->layout, panel, rounds * p->bytes, &w->x, w->sums);
+        self->ukernels->finish_streams(panel + p->tail_offset, rounds * p->bytes, rounds * p->width,
+                                       &w->x, w->sums, &result);
     }
     for (size_t index = streamed.end; index < mine.end; index++) {
-        multiply(self, p->data + index * p->bytes, w);
-        finish_panel(self, &w->x, index, w->sums, all);
+        const char *panel = p->data + index * p->bytes;
+        const lowbit_result result = result_of_panel(p, index, all);
+        multiply(self, panel, w);
+        self->ukernels->epilogue((const float *)(panel + p->tail_offset), &w->x, w->sums, &result);
     }
 }
 
@@ -177,7 +178,8 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 {
     layer *self = kernel->state;
     const size_t fit = builder->device->l2_bytes / 2 / staged_row_bytes(self);
-    const size_t chunks = divide_up(kernel->band_rows, CLAMP(fit, 32, MOST_CHUNK_ROWS));
+    const size_t chunks =
+        divide_up(kernel->band_rows, CLAMP(fit, kernel->row_grain, MOST_CHUNK_ROWS));
     self->chunk_rows = round_up(divide_up(kernel->band_rows, chunks), LOWBIT_MOST_TILE_ROWS);
     scratch block = { 0 };
     (void)carve(self, &block);
@@ -221,13 +223,22 @@ plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c)
         kernel->in[CONV_RESIDUAL] = cpu_read(c->residual, PLAIT_F32, rows);
     *kernel->out = cpu_write(c->y, false, rows);
     kernel->rows = rows;
-    kernel->row_grain = 32;
+    kernel->row_grain = self->method == EXPANDED ? LEAST_EXPANDED_ROWS : LEAST_CHUNK_ROWS;
     kernel->splits_itself = true;
     kernel->weight_bytes = self->panels.count * self->panels.bytes;
     kernel->cycles = builder->costs->memory_byte * (double)kernel->weight_bytes +
                      (double)self->panels.count * gemm_cycles(&self->plan, rows) *
                          (self->method == ON_I8 ? builder->costs->lowbit_i8_share : 1);
     return cpu_emit(builder, kernel);
+}
+
+/* Unpacking on each run pays only for weights that would crowd the caches. The usual products take
+ * the others as floats or bytes, unless they have blocks. */
+static bool is_cheap_to_widen(const plait_tensor *w)
+{
+    enum { MOST_WEIGHTS = 1 << 16 };
+    const bool has_usual_form = w->dtype == PLAIT_F32 || (w->dtype == PLAIT_I4 && !w->quant.block);
+    return has_usual_form && plait_element_count(w) <= MOST_WEIGHTS;
 }
 
 bool conv_suits_lowbit(const plait_node *node)
@@ -240,5 +251,5 @@ bool conv_suits_lowbit(const plait_node *node)
         (bias && (!bias->constant || bias->variable || bias->dtype != PLAIT_F32)))
         return false;
     const bool plain_bytes = w->dtype == PLAIT_U8 || (w->dtype == PLAIT_I8 && !w->quant.block);
-    return !plain_bytes && lowbit_can_pack(w);
+    return !plain_bytes && lowbit_can_pack(w) && !is_cheap_to_widen(w);
 }

@@ -128,22 +128,47 @@ static void multiply_f32(const lowbit_layout *layout, const char *panel, const l
             multiply_row(8, *layout, panel, x, row, sums);
 }
 
-static void expand(const lowbit_layout *layout, const char *panel, float *to)
+INLINE uvec byte_of_lanes(uvec words, int byte)
 {
-    const uint32_t bits = layout->bits, mask = (1U << bits) - 1, fields = 32 / bits;
+    static const uint32_t firsts[] = { 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12 };
+    return (uvec)bvec_shuffle((bvec)words, (bvec)((uvec)ivec_load(firsts) + (0x80808000U + byte)));
+}
+
+INLINE void expand_fields(int bits, bool scales, const lowbit_layout *layout, const char *panel,
+                          float *to)
+{
+    const int fields = 32 / bits;
     for (size_t index = 0; index < layout->groups; index++) {
         const group g = group_at(layout, panel);
         const char *end = panel + lowbit_group_vectors(layout) * VEC_BYTES;
         for (panel = g.words; panel < end; panel += ROW_BYTES, to += fields * WIDTH) {
             __builtin_prefetch(panel + LOWBIT_PREFETCH);
-            for (uint32_t f = 0; f < fields; f++)
-                UNROLLED_FOR (j, LOWBIT_VECTORS) {
-                    const uvec field = (uvec)ivec_load(panel + j * VEC_BYTES) >> f * bits & mask;
-                    vec_store(to + depth_of(bits, f) * WIDTH + j * VEC_LANES,
-                              (vec_from_int((ivec)field) - g.zero[j]) * g.scale[j]);
+            vec values[32 / 4][LOWBIT_VECTORS];
+            UNROLLED_FOR (j, LOWBIT_VECTORS) {
+                const uvec words = (uvec)ivec_load(panel + j * VEC_BYTES);
+                UNROLLED_FOR (f, fields) {
+                    const uvec field =
+                        bits == 8 ? byte_of_lanes(words, f) : words >> f * bits & 0x0f;
+                    values[f][j] = vec_from_int((ivec)field) - g.zero[j];
+                    if (scales)
+                        values[f][j] *= g.scale[j];
                 }
+            }
+            UNROLLED_FOR (f, fields)
+                UNROLLED_FOR (j, LOWBIT_VECTORS)
+                    vec_store(to + depth_of(bits, f) * WIDTH + j * VEC_LANES, values[f][j]);
         }
     }
+}
+
+static void expand(const lowbit_layout *layout, const char *panel, float *to)
+{
+    if (layout->bits == 4)
+        expand_fields(4, true, layout, panel, to);
+    else if (layout->groups > 1)
+        expand_fields(8, true, layout, panel, to);
+    else
+        expand_fields(8, false, layout, panel, to);
 }
 
 enum { EPILOGUE_ROWS = 4 };
@@ -153,6 +178,11 @@ enum { EPILOGUE_ROWS = 4 };
     UNROLLED_FOR (i, rows)               \
         UNROLLED_FOR (j, LOWBIT_VECTORS) \
             if ((size_t)(j)*VEC_LANES < (columns))
+
+INLINE bool clamps(float_range range)
+{
+    return range.min > -INFINITY || range.max < INFINITY;
+}
 
 /* A tile of `rows` by one panel, of which `columns` exist. */
 INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynamic_quant *quants,
@@ -175,7 +205,7 @@ INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynam
         FOR_VECTORS (i, j, rows, columns)
             y[i][j] += vec_load_part(result.residual + i * result.stride + j * VEC_LANES,
                                      MIN(columns - j * VEC_LANES, VEC_LANES));
-    if (result.clamp.min > -INFINITY || result.clamp.max < INFINITY)
+    if (clamps(result.clamp))
         FOR_VECTORS (i, j, rows, columns)
             y[i][j] = vec_clamp(y[i][j], vec_splat(result.clamp.min), vec_splat(result.clamp.max));
     FOR_VECTORS (i, j, rows, columns)
@@ -201,5 +231,25 @@ static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
     }
 }
 
-const lowbit_ukernels ISA_NAME(lowbit) = { arrange,    multiply_i8, multiply_f32,
-                                           streams_i8, expand,      epilogue };
+static void finish_streams(const char *tail, size_t apart, size_t columns_apart,
+                           const lowbit_rows *x, const float *sums, const lowbit_result *given)
+{
+    const dynamic_quant quant = *x->quant;
+    const bool is_plain = !given->residual && !clamps(given->clamp);
+    lowbit_result result = *given;
+    if (is_plain) {
+        UNROLLED_FOR (i, GEMM_STREAMS)
+            finish_rows(
+                1, WIDTH, (const float *)(tail + i * apart), &quant, sums + i * WIDTH,
+                (lowbit_result){ result.y + i * columns_apart, .clamp = { -INFINITY, INFINITY } });
+        return;
+    }
+    for (size_t i = 0; i < GEMM_STREAMS; i++, tail += apart, sums += WIDTH) {
+        finish_rows(1, WIDTH, (const float *)tail, &quant, sums, result);
+        result.y += columns_apart;
+        result.residual = result.residual ? result.residual + columns_apart : NULL;
+    }
+}
+
+const lowbit_ukernels ISA_NAME(lowbit) = { arrange, multiply_i8, multiply_f32,  streams_i8,
+                                           expand,  epilogue,    finish_streams };

@@ -83,6 +83,9 @@ typedef struct lowbit_ukernels {
     void (*expand)(const lowbit_layout *layout, const char *panel, float *to);
     void (*epilogue)(const float *tail, const lowbit_rows *x, const float *sums,
                      const lowbit_result *result);
+    /* The same for the whole panels of lowbit_streams. */
+    void (*finish_streams)(const char *tail, size_t apart, size_t columns_apart,
+                           const lowbit_rows *x, const float *sums, const lowbit_result *result);
 } lowbit_ukernels;
 
 typedef struct lowbit_dot_ukernels {

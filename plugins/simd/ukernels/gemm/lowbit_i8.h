@@ -81,16 +81,31 @@ INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group
 INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, byte_tile dots,
                       const lowbit_rows *x, size_t index, float *sums)
 {
-    UNROLLED_FOR (j, LOWBIT_VECTORS) {
-        const vec scale = weight_scales(layout, group, j);
-        UNROLLED_FOR (i, rows) {
-            float *total = sums + i * WIDTH + j * VEC_LANES;
-            const ivec dot = rows == 1 ? dots[0][j] + dots[1][j] : dots[i][j];
-            vec real = vec_from_int(dot);
-            if (x->group_scales)
-                real *= x->group_scales[index + (size_t)i * layout->groups];
-            vec_store(total, vec_muladd(real, scale, vec_load(total)));
-        }
+    const int together = MIN(rows, 4);
+    vec scales[LOWBIT_VECTORS];
+    UNROLLED_FOR (j, LOWBIT_VECTORS)
+        scales[j] = weight_scales(layout, group, j);
+    const float *row_scales = x->group_scales;
+    /* Each step is taken for several rows before the next, to hide its latency. */
+    UNROLLED_FOR (part, rows / together) {
+        const int first = part * together;
+        vec reals[TILE_ROWS][LOWBIT_VECTORS], totals[TILE_ROWS][LOWBIT_VECTORS];
+        UNROLLED_FOR (i, together)
+            UNROLLED_FOR (j, LOWBIT_VECTORS) {
+                totals[i][j] = vec_load(sums + (first + i) * WIDTH + j * VEC_LANES);
+                reals[i][j] =
+                    vec_from_int(rows == 1 ? dots[0][j] + dots[1][j] : dots[first + i][j]);
+            }
+        if (row_scales)
+            UNROLLED_FOR (i, together)
+                UNROLLED_FOR (j, LOWBIT_VECTORS)
+                    reals[i][j] *= row_scales[index + (size_t)(first + i) * layout->groups];
+        UNROLLED_FOR (i, together)
+            UNROLLED_FOR (j, LOWBIT_VECTORS)
+                totals[i][j] = vec_muladd(reals[i][j], scales[j], totals[i][j]);
+        UNROLLED_FOR (i, together)
+            UNROLLED_FOR (j, LOWBIT_VECTORS)
+                vec_store(sums + (first + i) * WIDTH + j * VEC_LANES, totals[i][j]);
     }
 }
 
@@ -116,8 +131,7 @@ INLINE void multiply_byte_tile(int rows, bool unpacked, lowbit_layout layout, co
     const char *values = (const char *)x->values + row * stride;
     const int32_t *terms = (const int32_t *)x->terms + row * layout.groups;
     const char *room = x->room;
-    sums += row * WIDTH;
-    const bool is_unscaled = rows > 1 && layout.groups == 1 && !x->group_scales;
+    const bool is_unscaled = rows == TILE_ROWS && layout.groups == 1 && !x->group_scales;
     if (!is_unscaled)
         UNROLLED_FOR (i, rows * LOWBIT_VECTORS)
             vec_store(sums + i * VEC_LANES, (vec){ 0 });
@@ -161,8 +175,31 @@ static void pair_tiles(const lowbit_layout *layout, const lowbit_rows *x)
 #define pair_tiles NULL
 #endif
 
+/* In the usual layout a group is one block, with no zeros of its own. */
+INLINE lowbit_layout usual_layout(const lowbit_layout *layout)
+{
+    return (lowbit_layout){ 4, layout->groups, 1, false, layout->short_scales };
+}
+
 /* Where splitting words takes the multipliers' pipes, several tiles share that work. */
 #ifdef LOWBIT_UNPACKS
+/* Half a tile leaves registers for the totals, which each group adds to. */
+__attribute__((noinline)) static void multiply_half_tile(const lowbit_layout *layout,
+                                                         const char *panel,
+                                                         const lowbit_rows *given, size_t row,
+                                                         float *sums)
+{
+    enum { ROWS = TILE_ROWS / 2 };
+    const lowbit_rows x = *given;
+    vec totals[ROWS * LOWBIT_VECTORS];
+    if (layout->group_blocks == 1 && !layout->has_zeros)
+        multiply_byte_tile(ROWS, true, usual_layout(layout), panel, &x, row, (float *)totals);
+    else
+        multiply_byte_tile(ROWS, true, *layout, panel, &x, row, (float *)totals);
+    UNROLLED_FOR (i, ROWS * LOWBIT_VECTORS)
+        vec_store(sums + i * VEC_LANES, totals[i]);
+}
+
 INLINE size_t multiply_unpacked(const lowbit_layout *layout, const char *panel,
                                 const lowbit_rows *x, float *sums)
 {
@@ -181,8 +218,14 @@ INLINE size_t multiply_unpacked(const lowbit_layout *layout, const char *panel,
         }
     }
     size_t row = 0;
-    for (; begins_tile(x, row); row += TILE_ROWS)
-        multiply_byte_tile(TILE_ROWS, true, *layout, panel, x, row, sums);
+    for (; begins_tile(x, row); row += TILE_ROWS) {
+        if (layout->groups == 1) {
+            multiply_byte_tile(TILE_ROWS, true, *layout, panel, x, row, sums + row * WIDTH);
+            continue;
+        }
+        for (size_t half = row; half < row + TILE_ROWS; half += TILE_ROWS / 2)
+            multiply_half_tile(layout, panel, x, half, sums + half * WIDTH);
+    }
     return row;
 }
 #else
@@ -194,10 +237,18 @@ static void multiply_i8(const lowbit_layout *layout, const char *panel, const lo
 {
     size_t row = multiply_unpacked(layout, panel, x, sums);
     for (; begins_tile(x, row); row += TILE_ROWS)
-        multiply_byte_tile(TILE_ROWS, false, *layout, panel, x, row, sums);
+        multiply_byte_tile(TILE_ROWS, false, *layout, panel, x, row, sums + row * WIDTH);
     for (; row < x->count; row++)
-        multiply_byte_tile(1, false, *layout, panel, x, row, sums);
+        multiply_byte_tile(1, false, *layout, panel, x, row, sums + row * WIDTH);
 }
+
+/* With enough registers, each stream has code of its own, and its sums stay in those. */
+#ifdef VEC_NIBBLE_BLOCKS
+#define FOR_STREAMS(stream) UNROLLED_FOR (stream, GEMM_STREAMS)
+#else
+#define FOR_STREAMS(stream) \
+    for (int stream = 0; stream < GEMM_STREAMS; stream++) // NOLINT(*-parentheses)
+#endif
 
 /* The streams take turns after each block. */
 INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apart,
@@ -207,11 +258,10 @@ INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apa
     const int32_t *term = x->terms;
     const size_t head_bytes = lowbit_head_vectors(&layout) * VEC_BYTES;
     byte_tile dots[GEMM_STREAMS];
-    UNROLLED_FOR (i, GEMM_STREAMS * LOWBIT_VECTORS)
-        vec_store(sums + i * VEC_LANES, (vec){ 0 });
+    vec totals[GEMM_STREAMS][LOWBIT_VECTORS] = { 0 };
     for (size_t index = 0; index < layout.groups; index++, term++) {
         for (size_t block = 0; block < layout.group_blocks; block++)
-            for (size_t stream = 0; stream < GEMM_STREAMS; stream++) {
+            FOR_STREAMS (stream) {
                 const char *group = panel + stream * apart;
                 byte_tile *own = &dots[layout.group_blocks > 1 ? stream : 0];
                 if (block == 0)
@@ -221,20 +271,20 @@ INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apa
                     __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
                 add_block(1, false, words, values + block * LOWBIT_BLOCK, 0, *own);
                 if (block == layout.group_blocks - 1)
-                    end_group(1, &layout, group, *own, x, index, sums + stream * WIDTH);
+                    end_group(1, &layout, group, *own, x, index, (float *)totals[stream]);
             }
         panel += lowbit_group_vectors(&layout) * VEC_BYTES;
         values += (size_t)layout.group_blocks * LOWBIT_BLOCK;
     }
+    UNROLLED_FOR (i, GEMM_STREAMS * LOWBIT_VECTORS)
+        vec_store(sums + i * VEC_LANES, totals[i / LOWBIT_VECTORS][i % LOWBIT_VECTORS]);
 }
 
-/* In the usual layout a group is one block, whose sums then stay in registers. */
 static void streams_i8(const lowbit_layout *layout, const char *panel, size_t apart,
                        const lowbit_rows *x, float *sums)
 {
     if (layout->group_blocks == 1 && !layout->has_zeros)
-        multiply_streams((lowbit_layout){ 4, layout->groups, 1, false, layout->short_scales },
-                         panel, apart, x, sums);
+        multiply_streams(usual_layout(layout), panel, apart, x, sums);
     else
         multiply_streams(*layout, panel, apart, x, sums);
 }
