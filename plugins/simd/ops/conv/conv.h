@@ -138,6 +138,7 @@ plait_status conv_lower_winograd_line(cpu_builder *builder, const conv *c);
 
 /* A fully connected layer on float32 with low-bit weights that stay as they are stored. */
 bool conv_suits_lowbit(const plait_node *node);
+bool conv_is_cheap_to_widen(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c);
 
 /* By the cheapest algorithm. */

@@ -233,12 +233,15 @@ plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c)
 }
 
 /* Unpacking on each run pays only for weights that would crowd the caches. The usual products take
- * the others as floats or bytes, unless they have blocks. */
-static bool is_cheap_to_widen(const plait_tensor *w)
+ * the others as floats or bytes, unless they have blocks. Without a dot product, many rows are
+ * quicker on 4-bit fields than on bytes. */
+bool conv_is_cheap_to_widen(const cpu_builder *builder, const conv *c)
 {
     enum { MOST_WEIGHTS = 1 << 16 };
-    const bool has_usual_form = w->dtype == PLAIT_F32 || (w->dtype == PLAIT_I4 && !w->quant.block);
-    return has_usual_form && plait_element_count(w) <= MOST_WEIGHTS;
+    const bool is_one_row = plait_element_count(c->y) == c->out_channels;
+    const bool suits_bytes =
+        c->w->dtype == PLAIT_I4 && !c->w->quant.block && (is_one_row || builder->isa->lowbit_dot);
+    return (c->w->dtype == PLAIT_F32 || suits_bytes) && plait_element_count(c->w) <= MOST_WEIGHTS;
 }
 
 bool conv_suits_lowbit(const plait_node *node)
@@ -251,5 +254,5 @@ bool conv_suits_lowbit(const plait_node *node)
         (bias && (!bias->constant || bias->variable || bias->dtype != PLAIT_F32)))
         return false;
     const bool plain_bytes = w->dtype == PLAIT_U8 || (w->dtype == PLAIT_I8 && !w->quant.block);
-    return !plain_bytes && lowbit_can_pack(w) && !is_cheap_to_widen(w);
+    return !plain_bytes && lowbit_can_pack(w);
 }

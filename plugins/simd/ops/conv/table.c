@@ -105,7 +105,7 @@ static choice choose_for_images(const cpu_builder *builder, const conv *c)
 static choice choose(const cpu_builder *builder, conv *c)
 {
     c->isa = builder->isa;
-    if (conv_suits_lowbit(c->node))
+    if (conv_suits_lowbit(c->node) && !conv_is_cheap_to_widen(builder, c))
         return (choice){ LOWBIT };
     c->operands.long_sums = c->operands.math == MATMUL_QUANTISED && !weights_sums_fit(c, 1);
     if (conv_as_matvec(c)) {

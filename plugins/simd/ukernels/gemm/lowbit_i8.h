@@ -11,6 +11,8 @@ enum { WIDTH = LOWBIT_VECTORS * VEC_LANES, ROW_BYTES = LOWBIT_VECTORS * VEC_BYTE
 /* Without a dot product, a block's sums are pairs of words, in registers of their own. */
 enum { TILE_ROWS = VEC_DOTS_BYTES && VEC_REGISTERS >= 32 ? LOWBIT_MOST_TILE_ROWS : 4 };
 
+enum { BLOCK_LINES = (5 * ROW_BYTES + 63) / 64 }; /* That cover a block and its scales. */
+
 typedef ivec byte_tile[TILE_ROWS][LOWBIT_VECTORS];
 
 INLINE vec weight_scales(const lowbit_layout *layout, const char *group, int vector)
@@ -81,7 +83,7 @@ INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group
 INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, byte_tile dots,
                       const lowbit_rows *x, size_t index, float *sums)
 {
-    const int together = MIN(rows, 4);
+    const int together = MIN(rows, VEC_REGISTERS >= 32 ? 4 : 1);
     vec scales[LOWBIT_VECTORS];
     UNROLLED_FOR (j, LOWBIT_VECTORS)
         scales[j] = weight_scales(layout, group, j);
@@ -111,7 +113,7 @@ INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, 
 
 INLINE void fetch_ahead(const char *block)
 {
-    UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
+    UNROLLED_FOR (line, BLOCK_LINES)
         __builtin_prefetch(block + LOWBIT_PREFETCH + line * 64);
 }
 
@@ -250,6 +252,13 @@ static void multiply_i8(const lowbit_layout *layout, const char *panel, const lo
     for (int stream = 0; stream < GEMM_STREAMS; stream++) // NOLINT(*-parentheses)
 #endif
 
+INLINE void add_streamed_block(const char *words, const char *values, byte_tile dots)
+{
+    UNROLLED_FOR (line, BLOCK_LINES)
+        __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
+    add_block(1, false, words, values, 0, dots);
+}
+
 /* The streams take turns after each block. */
 INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apart,
                              const lowbit_rows *x, float *sums)
@@ -260,19 +269,24 @@ INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apa
     byte_tile dots[GEMM_STREAMS];
     vec totals[GEMM_STREAMS][LOWBIT_VECTORS] = { 0 };
     for (size_t index = 0; index < layout.groups; index++, term++) {
-        for (size_t block = 0; block < layout.group_blocks; block++)
+        if (layout.group_blocks == 1) {
             FOR_STREAMS (stream) {
                 const char *group = panel + stream * apart;
-                byte_tile *own = &dots[layout.group_blocks > 1 ? stream : 0];
-                if (block == 0)
-                    begin_group(1, &layout, group, term, *own);
-                const char *words = group + head_bytes + block * 4 * ROW_BYTES;
-                UNROLLED_FOR (line, 5 * ROW_BYTES / 64)
-                    __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
-                add_block(1, false, words, values + block * LOWBIT_BLOCK, 0, *own);
-                if (block == layout.group_blocks - 1)
-                    end_group(1, &layout, group, *own, x, index, (float *)totals[stream]);
+                begin_group(1, &layout, group, term, dots[0]);
+                add_streamed_block(group + head_bytes, values, dots[0]);
+                end_group(1, &layout, group, dots[0], x, index, (float *)totals[stream]);
             }
+        } else {
+            FOR_STREAMS (stream)
+                begin_group(1, &layout, panel + stream * apart, term, dots[stream]);
+            for (size_t block = 0; block < layout.group_blocks; block++)
+                FOR_STREAMS (stream)
+                    add_streamed_block(panel + stream * apart + head_bytes + block * 4 * ROW_BYTES,
+                                       values + block * LOWBIT_BLOCK, dots[stream]);
+            FOR_STREAMS (stream)
+                end_group(1, &layout, panel + stream * apart, dots[stream], x, index,
+                          (float *)totals[stream]);
+        }
         panel += lowbit_group_vectors(&layout) * VEC_BYTES;
         values += (size_t)layout.group_blocks * LOWBIT_BLOCK;
     }
