@@ -83,7 +83,7 @@ INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group
 INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, byte_tile dots,
                       const lowbit_rows *x, size_t index, float *sums)
 {
-    const int together = MIN(rows, VEC_REGISTERS >= 32 ? 4 : 1);
+    const int together = MIN(rows, VEC_REGISTERS >= 32 ? 4 : 2);
     vec scales[LOWBIT_VECTORS];
     UNROLLED_FOR (j, LOWBIT_VECTORS)
         scales[j] = weight_scales(layout, group, j);
