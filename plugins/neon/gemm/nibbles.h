@@ -13,14 +13,6 @@ INLINE int32_t sum_of_block(const char *block)
     return vaddvq_s16(vpadalq_s8(vpaddlq_s8(bytes.val[0]), bytes.val[1]));
 }
 
-/* Four bytes in each lane. */
-INLINE vec load_four(const char *from)
-{
-    vec four;
-    __asm__ volatile("ld1r {%0.4s}, %1" : "=w"(four) : "Q"(*(const char(*)[4])from));
-    return four;
-}
-
 INLINE bvec load_words(const char *words, int index, int vector)
 {
     return (bvec)load_in_order(words + index * ROW_BYTES + vector * VEC_BYTES, VEC_BYTES);
@@ -60,8 +52,9 @@ INLINE field_pair load_unpacked(const char *block, int index, int vector)
 INLINE void store_unpacked(char *block, int index, int vector, bvec word)
 {
     char *to = block + 2 * (index * ROW_BYTES + vector * VEC_BYTES);
-    bvec_store(to, split_word(word).low);
-    bvec_store(to + VEC_BYTES, split_word(word).high);
+    const field_pair both = split_word(word);
+    bvec_store(to, both.low);
+    bvec_store(to + VEC_BYTES, both.high);
 }
 
 /* Words that are still to be split go in `low`. */
@@ -117,6 +110,14 @@ INLINE void unpack_block(const char *words, char *to)
 }
 #endif
 #else
+/* Four bytes in each lane. */
+INLINE vec load_four(const char *from)
+{
+    vec four;
+    __asm__ volatile("ld1r {%0.4s}, %1" : "=w"(four) : "Q"(*(const char(*)[4])from));
+    return four;
+}
+
 INLINE void add_products(bool is_first, wvec halves[2], bvec weights, vec four)
 {
     if (is_first)

@@ -111,10 +111,10 @@ INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, 
     }
 }
 
-INLINE void fetch_ahead(const char *block)
+INLINE void fetch_block(const char *block)
 {
     UNROLLED_FOR (line, BLOCK_LINES)
-        __builtin_prefetch(block + LOWBIT_PREFETCH + line * 64);
+        __builtin_prefetch(block + line * 64);
 }
 
 /* A column's only scale waits for the epilogue. */
@@ -145,7 +145,7 @@ INLINE void multiply_byte_tile(int rows, bool unpacked, lowbit_layout layout, co
         exchange_sums(rows, dots);
         for (size_t block = 0; block < layout.group_blocks; block++) {
             if (!unpacked)
-                fetch_ahead(panel);
+                fetch_block(panel + LOWBIT_PREFETCH);
             add_block(rows, unpacked, unpacked ? room : panel, values, stride, dots);
             panel += 4 * ROW_BYTES;
             if (unpacked)
@@ -213,7 +213,7 @@ INLINE size_t multiply_unpacked(const lowbit_layout *layout, const char *panel,
     for (size_t group = 0; group < layout->groups; group++) {
         words += lowbit_head_vectors(layout) * VEC_BYTES;
         for (size_t block = 0; block < layout->group_blocks; block++) {
-            fetch_ahead(words);
+            fetch_block(words + LOWBIT_PREFETCH);
             unpack_block(words, to);
             words += 4 * ROW_BYTES;
             to += LOWBIT_BLOCK * WIDTH;
@@ -254,8 +254,7 @@ static void multiply_i8(const lowbit_layout *layout, const char *panel, const lo
 
 INLINE void add_streamed_block(const char *words, const char *values, byte_tile dots)
 {
-    UNROLLED_FOR (line, BLOCK_LINES)
-        __builtin_prefetch(words + GEMM_STREAM_PREFETCH + line * 64);
+    fetch_block(words + GEMM_STREAM_PREFETCH);
     add_block(1, false, words, values, 0, dots);
 }
 
