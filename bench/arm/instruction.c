@@ -104,7 +104,11 @@ static void parse_address(instruction *in, const char *address)
     } else {
         in->offset = (int32_t)value;
     }
-    in->updates_base = address[length + 1] == '!' || address[length + 1] == ',';
+    const char *after = address + length + 1, *step = strchr(after, '#');
+    in->updates_base = *after == '!' || *after == ',';
+    in->advance = *after == '!' ? in->offset : step ? (int32_t)strtol(step + 1, NULL, 0) : 0;
+    if (all.count > inside.count)
+        in->advance_by = all.at[inside.count].number;
 }
 
 static void parse_memory(instruction *in, const char *name, const char *text, const char *address)
@@ -177,6 +181,22 @@ static instruction_kind arithmetic_kind(const char *name, const operands *all)
     return is_one_of(name, "?div") ? INTEGER_DIVIDE : INTEGER;
 }
 
+static void parse_sum(instruction *in, const char *name, const char *text, const operands *all)
+{
+    if (!is_one_of(name, "add?(s)|sub?(s)|mov") || strpbrk(text, "wv") || strstr(text, "sr #"))
+        return;
+    const char *number = strchr(text, '#'), *shifted = strstr(text, "lsl #");
+    const long shift = shifted ? strtol(shifted + strlen("lsl #"), NULL, 0) : 0;
+    in->sum_sign = name[0] == 's' ? -1 : 1;
+    in->base = all->count > 1 ? all->at[1].number : NO_REGISTER;
+    if (all->count > 2) {
+        in->index = all->at[2].number;
+        in->shift = (uint8_t)shift;
+    } else if (number) {
+        in->offset = (int32_t)(in->sum_sign * strtol(number + 1, NULL, 0) * (1L << shift));
+    }
+}
+
 static void parse_arithmetic(instruction *in, const char *name, const char *text)
 {
     const operands all = registers_in(text, strlen(text));
@@ -202,11 +222,16 @@ static void parse_arithmetic(instruction *in, const char *name, const char *text
         add_read(in, FLAGS);
     if (in->kind == VECTOR_TABLE)
         in->table_registers = (uint8_t)(all.count - 2);
+    if (in->kind == INTEGER)
+        parse_sum(in, name, text, &all);
 }
 
 instruction instruction_parse(const char *text)
 {
-    instruction in = { .accumulator = NO_REGISTER, .base = NO_REGISTER, .index = NO_REGISTER };
+    instruction in = { .accumulator = NO_REGISTER,
+                       .base = NO_REGISTER,
+                       .index = NO_REGISTER,
+                       .advance_by = NO_REGISTER };
     char name[16];
     text += strspn(text, " \t");
     const size_t length = strcspn(text, " \t");

@@ -50,9 +50,14 @@ typedef struct instruction {
     /* For memory. The address is base + (index << shift) + offset. */
     uint8_t bytes, base, index, shift;
     int32_t offset;
-    bool updates_base;
+    bool updates_base; /* By `advance` and the register `advance_by`. */
+    int32_t advance;
+    uint8_t advance_by;
     bool shuffles;          /* It moves lanes as well, as LD2 and LD1R do. */
     uint8_t prefetch_level; /* 0 for the first. */
+
+    /* A 64-bit ADD, SUB or MOV has the terms of an address, and this sign on its index. Else 0. */
+    int8_t sum_sign;
 } instruction;
 
 /* `text` is as LLVM prints it. Whatever is not known counts as simple arithmetic. */

@@ -4,6 +4,7 @@
  * counts, and after it. For each such triple this writes the file OUT.N, with a line for the
  * misses, each block, each of its instructions, and each mapping. Arguments: core=NAME,out=OUT. */
 #include "bench/arm/pipeline.h"
+#include "bench/arm/replay.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -40,7 +41,6 @@ enum { REGISTERS_OFFSET = 64 };
 
 typedef struct step {
     uint64_t end_address; /* Of the latest access. */
-    bool uses_new_base;   /* A prefetch whose address the block itself computes. */
     int64_t cycles;
     char text[72];
 } step;
@@ -97,28 +97,24 @@ static bool is_predicted(const block *from, const block *to)
     return is_right;
 }
 
-/* qemu reports no address for a prefetch, so it comes from the registers at one end of the block.
- */
-static uint64_t address_of(const instruction *in, const step *at)
-{
-    if (in->kind != PREFETCH)
-        return at->end_address - in->bytes;
-    const uint64_t *values = at->uses_new_base ? registers : registers_before;
-    const uint64_t index = in->index == NO_REGISTER ? 0 : values[in->index] << in->shift;
-    return values[in->base] + index + (uint64_t)in->offset;
-}
-
 static void model_block(block *done, const block *next)
 {
+    static replay replayed;
+    if (done->prefetches)
+        replayed = replay_begin(registers_before, registers);
     for (size_t i = 0; i < done->count; i++) {
         const instruction *in = &done->instructions[i];
         step *at = &done->steps[i];
+        const uint64_t address =
+            in->kind == PREFETCH ? replay_address(&replayed, in) : at->end_address - in->bytes;
+        if (done->prefetches) /* A guest's address is the same in qemu-user's own memory. */
+            replay_step(&replayed, in, (const void *)address); // NOLINT(*-no-int-to-ptr)
         if (phase == COUNTING) {
             const int64_t before = scoreboard.now;
-            pipeline_run(&scoreboard, in, address_of(in, at));
+            pipeline_run(&scoreboard, in, address);
             at->cycles += scoreboard.now - before;
         } else if (in->bytes) {
-            (void)caches_access(&memory, address_of(in, at), in->bytes, 0);
+            (void)caches_access(&memory, address, in->bytes, 0);
         }
     }
     const bool branches = done->instructions[done->count - 1].kind == BRANCH;
@@ -154,7 +150,6 @@ static void on_translation(uint64_t id, void *tb)
     *made = (block){ blocks, qemu_plugin_tb_vaddr(tb), .count = count,
                      .instructions = checked(calloc(count, sizeof(instruction)), "calloc") };
     blocks = made;
-    bool is_written[REGISTER_COUNT] = { false };
     for (size_t i = 0; i < count; i++) {
         void *insn = qemu_plugin_tb_get_insn(tb, i);
         step *at = &made->steps[i];
@@ -162,10 +157,6 @@ static void on_translation(uint64_t id, void *tb)
         (void)LLVMDisasmInstruction(disassembler, qemu_plugin_insn_data(insn), 4, 0, at->text,
                                     sizeof at->text);
         *in = instruction_parse(at->text);
-        at->uses_new_base = is_written[in->base] || is_written[in->index];
-        for (int j = 0; j < in->write_count; j++)
-            is_written[in->writes[j]] = true;
-        is_written[in->base] |= in->updates_base;
         made->prefetches |= in->kind == PREFETCH;
         if (in->bytes)
             qemu_plugin_register_vcpu_mem_cb(insn, on_access, 0, LOADS_AND_STORES, at);

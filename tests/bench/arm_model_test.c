@@ -1,5 +1,6 @@
 /* The models of `make bench-arm`, against cycle counts that Arm documents. */
 #include "bench/arm/pipeline.h"
+#include "bench/arm/replay.h"
 #include "support/suite.h"
 
 #include <stdio.h>
@@ -92,6 +93,37 @@ START_TEST(accesses_are_understood)
 }
 END_TEST
 
+/* Each xN starts at 1000 N and ends at 7; memory holds 50 and 60. */
+static const struct replay_case {
+    const char *why, *text[3];
+    uint64_t address;
+} replays[] = {
+    { "a sum", { "add x5, x1, x2, lsl #2", "prfm pldl1keep, [x5, #64]" }, 9064 },
+    { "differences", { "sub x5, x9, x2", "sub x5, x5, #1, lsl #12", "prfm pldl1keep, [x5]" }, 2904 },
+    { "copies", { "mov x5, x1", "mov x6, #24", "prfm pldl1keep, [x5, x6]" }, 1024 },
+    { "spilt terms", { "ldp x5, x6, [sp]", "prfm pldl1keep, [x5, x6, lsl #3]" }, 530 },
+    { "steps", { "ldr q0, [x3], #16", "ldr q0, [x3, #32]!", "prfm pldl1keep, [x3]" }, 3048 },
+    { "a step by a register", { "ld1 { v0.16b }, [x3], x2", "prfm pldl1keep, [x3]" }, 5000 },
+    { "a product is not replayed", { "mul x5, x1, x2", "prfm pldl1keep, [x5]" }, 7 },
+};
+
+START_TEST(prefetches_get_the_addresses_that_their_block_computes)
+{
+    const struct replay_case *row = &replays[_i];
+    const uint64_t memory[] = { 50, 60 };
+    uint64_t at_start[FIRST_VECTOR], at_end[FIRST_VECTOR];
+    for (uint64_t i = 0; i < FIRST_VECTOR; i++) {
+        at_start[i] = 1000 * i;
+        at_end[i] = 7;
+    }
+    replay r = replay_begin(at_start, at_end);
+    instruction in;
+    for (int i = 0; (in = instruction_parse(row->text[i])).kind != PREFETCH; i++)
+        replay_step(&r, &in, memory);
+    ck_assert_msg(replay_address(&r, &in) == row->address, "%s", row->why);
+}
+END_TEST
+
 /* The mean wait of loads `stride` lines apart and 100 cycles apart, on a Cortex-A53. */
 static int64_t mean_wait(uint64_t stride, uint64_t prefetch_distance)
 {
@@ -122,6 +154,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("arm_model");
     ADD_TABLE_TEST(suite, loops_take_their_documented_cycles, loops);
     ADD_TABLE_TEST(suite, accesses_are_understood, accesses);
+    ADD_TABLE_TEST(suite, prefetches_get_the_addresses_that_their_block_computes, replays);
     ADD_TEST(suite, misses_cost_unless_prefetched);
     return suite;
 }

@@ -1,0 +1,30 @@
+#include "bench/arm/replay.h"
+
+#include <string.h>
+
+replay replay_begin(const uint64_t *at_start, const uint64_t *at_end)
+{
+    replay r = { .at_end = at_end };
+    memcpy(r.values, at_start, FIRST_VECTOR * sizeof *at_start);
+    return r;
+}
+
+uint64_t replay_address(const replay *r, const instruction *in)
+{
+    const uint64_t index = r->values[in->index] << in->shift;
+    return r->values[in->base] + (in->sum_sign < 0 ? -index : index) + (uint64_t)in->offset;
+}
+
+void replay_step(replay *r, const instruction *in, const void *accessed)
+{
+    if (in->updates_base)
+        r->values[in->base] += (uint64_t)in->advance + r->values[in->advance_by];
+    const bool loads_whole = in->kind == LOAD && in->bytes == in->write_count * sizeof(uint64_t);
+    for (int i = 0; i < in->write_count && in->writes[i] < FIRST_VECTOR; i++) {
+        uint64_t *result = &r->values[in->writes[i]];
+        if (loads_whole)
+            memcpy(result, (const uint64_t *)accessed + i, sizeof *result);
+        else
+            *result = in->sum_sign ? replay_address(r, in) : r->at_end[in->writes[i]];
+    }
+}
