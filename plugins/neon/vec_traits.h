@@ -19,6 +19,7 @@
 /* Headers that take the place of some shared code. */
 #define VEC_DOUBLES "doubles_isa.h"
 #define VEC_NIBBLE_BLOCKS "gemm/nibbles.h"
+#define VEC_POLYNOMIAL "polynomial.h"
 #define VEC_SLIDING_TAPS "depthwise/sliding.h"
 
 #endif

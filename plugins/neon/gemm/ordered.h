@@ -2,16 +2,7 @@
 #ifndef NEON_GEMM_ORDERED_H
 #define NEON_GEMM_ORDERED_H
 
-/* Runs `statement` with the constant UNIT equal to `unit`, as an instruction's lane must be. */
-// clang-format off
-#define WITH_UNIT(unit, statement)                                 \
-    do {                                                           \
-        if ((unit) == 0)      { enum { UNIT = 0 }; statement; }    \
-        else if ((unit) == 1) { enum { UNIT = 1 }; statement; }    \
-        else if ((unit) == 2) { enum { UNIT = 2 }; statement; }    \
-        else                  { enum { UNIT = 3 }; statement; }    \
-    } while (0)
-// clang-format on
+#include "lane.h"
 
 typedef float32x2_t loose_half_vec __attribute__((aligned(1), may_alias));
 
@@ -28,6 +19,11 @@ INLINE vec load_in_order(const char *from, size_t bytes)
     else
         value = *(const volatile loose_vec *)from;
     return value;
+}
+
+INLINE void fetch_in_order(const char *address)
+{
+    __asm__ volatile("prfm pldl1keep, %0" : : "m"(*(const uint64_t *)address));
 }
 
 /* The first or the second halves of two vectors. */

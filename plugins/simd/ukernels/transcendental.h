@@ -24,6 +24,14 @@ INLINE vec horner(vec x, const float *coefficients, int count, int stride)
     return sum;
 }
 
+#ifdef VEC_POLYNOMIAL
+#include VEC_POLYNOMIAL
+
+INLINE vec polynomial(vec x, const float *coefficients, int count)
+{
+    return count < 5 ? horner(x, coefficients, count, 1) : sum_of_powers(x, coefficients, count);
+}
+#else
 /* A long one has its odd and even powers apart, which halves the chain of dependence. */
 INLINE vec polynomial(vec x, const float *coefficients, int count)
 {
@@ -32,6 +40,7 @@ INLINE vec polynomial(vec x, const float *coefficients, int count)
     const vec odd = horner(x * x, coefficients + count % 2, count / 2, 2);
     return vec_muladd(odd, x, horner(x * x, coefficients + 1 - count % 2, (count + 1) / 2, 2));
 }
+#endif
 
 #define POLYNOMIAL(x, ...) \
     polynomial(x, (const float[]){ __VA_ARGS__ }, (int)COUNT_OF(((const float[]){ __VA_ARGS__ })))

@@ -165,21 +165,23 @@ TRUTH(int_less_equal, ivec, a <= b)
 TRUTH(int_equal, ivec, a == b)
 TRUTH(int_not_equal, ivec, a != b)
 
-VECTOR(gelu_in_one_loop, vec, vec_gelu(a, gelu_exponent(a)))
-
-/* With few vectors in a pass, one loop's chain of dependence is too long to overlap enough. */
+/* In one loop, the chain of dependence is too long to overlap, and the constants too many. */
 static void gelu(const eltwise_instr *instr, const eltwise_call *given)
 {
-    enum { VECTORS = ELTWISE_BLOCK / VEC_LANES };
+    enum { VECTORS = ELTWISE_BLOCK / VEC_LANES, PASS = TOGETHER > 2 ? TOGETHER : 1 };
     const eltwise_call call = *given;
     (void)instr;
     FOR_PIECES (at, ELTWISE_BLOCK, call.count) {
-        vec exponents[VECTORS];
-        for (int i = 0; i < VECTORS; i++)
-            exponents[i] = gelu_exponent(operand(&call, 0, at, i));
-        for (int i = 0; i < VECTORS; i++)
-            vec_store((float *)call.to + at + i * VEC_LANES,
-                      vec_gelu(operand(&call, 0, at, i), exponents[i]));
+        vec exponents[VECTORS], results[PASS];
+        for (int first = 0; first < VECTORS; first += PASS)
+            UNROLLED_FOR (i, PASS)
+                exponents[first + i] = gelu_exponent(operand(&call, 0, at, first + i));
+        for (int first = 0; first < VECTORS; first += PASS) {
+            UNROLLED_FOR (i, PASS)
+                results[i] = vec_gelu(operand(&call, 0, at, first + i), exponents[first + i]);
+            UNROLLED_FOR (i, PASS)
+                vec_store((float *)call.to + at + (first + i) * VEC_LANES, results[i]);
+        }
     }
 }
 
@@ -228,7 +230,7 @@ eltwise_ukernel *const ISA_NAME(eltwise_lanes)[ELTWISE_CODE_COUNT] = {
     [ELTWISE_NEGATE] = negate,
     [ELTWISE_SIGN] = sign,
     [ELTWISE_SILU] = silu,
-    [ELTWISE_GELU] = TOGETHER > 2 ? gelu_in_one_loop : gelu,
+    [ELTWISE_GELU] = gelu,
     [ELTWISE_GELU_BY_TANH] = gelu_by_tanh,
     [ELTWISE_MAXIMUM] = maximum,
     [ELTWISE_MINIMUM] = minimum,
