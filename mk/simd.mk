@@ -13,7 +13,7 @@ VARIANTS_neon := pairs paired a53 a55
 PRODUCTS_pairs := dot/gemm_i8
 PRODUCTS_paired := dot/gemm_i8
 PRODUCTS_a53 := gemm_f32 gemm_i16
-PRODUCTS_a55 := gemm_f32 dot/gemm_i8
+PRODUCTS_a55 := gemm_f32 dot/gemm_i8 dot/lowbit_i8
 ISAS_portable := baseline $(if $(filter arm%,$(ARCH)),armv7)
 
 FLAGS_avx2 := -mavx2 -mfma -mbmi -mbmi2

@@ -9,7 +9,7 @@ extern const gemm_ukernels gemm_i8_pairs, gemm_i8_dotprod, gemm_i8_i8mm, gemm_f1
 extern const gemm_ukernels gemm_f32_a53, gemm_i16_a53, gemm_i16_i8_a53, gemm_f32_a55, gemm_i8_a55;
 extern const gemm_ukernels gemm_i8_nonzero_armv8, gemm_i8_nonzero_a53, gemm_i8_paired;
 extern const gemm_sparse_ukernels gemm_sparse_armv8;
-extern const struct lowbit_dot_ukernels lowbit_dot_dotprod, lowbit_dot_i8mm;
+extern const struct lowbit_dot_ukernels lowbit_dot_dotprod, lowbit_dot_a55, lowbit_dot_i8mm;
 extern const struct conv_method sweeps_armv8, sweeps_dotprod;
 
 static const char a53[] = "cortex-a53", a55[] = "cortex-a55";
@@ -32,7 +32,7 @@ static const cpu_isa sets[] = {
                   .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod, &gemm_sparse_armv8 },
     [DOTPROD_A55] = { "dotprod", 4, NULL, &gemm_f32_a55, &gemm_i16_a53, &gemm_i16_i8_a53,
                       &convert_armv8, &ukernels_armv8, &gemm_i8_a55, &gemm_f16_fp16,
-                      .lowbit_dot = &lowbit_dot_dotprod, &sweeps_dotprod, .core = a55,
+                      .lowbit_dot = &lowbit_dot_a55, &sweeps_dotprod, .core = a55,
                       &cpu_costs_in_order },
     [I8MM] = { "i8mm", 4, NULL, CPU_UKERNELS(armv8), &gemm_i8_i8mm, &gemm_f16_fp16,
                .lowbit_dot = &lowbit_dot_i8mm, &sweeps_dotprod, &gemm_sparse_armv8,

@@ -62,14 +62,15 @@ INLINE void add_block(int rows, bool unpacked, const char *words, const char *x,
             if (!unpacked)
                 load_columns(words, part, j, columns);
             UNROLLED_FOR (half, 2) {
-                const field_pair weights =
-                    unpacked ? load_unpacked(words, 2 * part + half, j) : split_word(columns[half]);
+                bvec fields[2];
+                UNROLLED_FOR (odd, 2)
+                    fields[odd] = unpacked ? load_words(words, 2 * (2 * part + half) + odd, j)
+                                           : fields_of(columns[half], odd);
                 UNROLLED_FOR (odd, 2)
                     UNROLLED_FOR (pair, rows / 2)
                         __asm__ volatile("smmla %0.4s, %1.16b, %2.16b"
                                          : "+w"(dots[2 * pair + half][j])
-                                         : "w"(paired[2 * pair + odd]),
-                                           "w"(fields_for(weights, odd)));
+                                         : "w"(paired[2 * pair + odd]), "w"(fields[odd]));
             }
         }
     }

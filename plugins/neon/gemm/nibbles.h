@@ -18,97 +18,21 @@ INLINE bvec load_words(const char *words, int index, int vector)
     return (bvec)load_in_order(words + index * ROW_BYTES + vector * VEC_BYTES, VEC_BYTES);
 }
 
-/* What a vector of words holds: an even unit and the one after. */
-typedef struct field_pair {
-    bvec low, high;
-} field_pair;
-
-INLINE field_pair split_word(bvec word)
+/* A vector of words holds an even unit and the one after. */
+INLINE bvec fields_of(bvec word, int unit)
 {
-    field_pair both;
-    __asm__ volatile("and %0.16b, %1.16b, %2.16b"
-                     : "=w"(both.low)
-                     : "w"(word), "w"(vdupq_n_u8(0x0f)));
-    __asm__ volatile("ushr %0.16b, %1.16b, #4" : "=w"(both.high) : "w"(word));
-    return both;
-}
-
-INLINE bvec fields_for(field_pair both, int unit)
-{
-    return unit % 2 ? both.high : both.low;
+    bvec fields;
+    if (unit % 2)
+        __asm__ volatile("ushr %0.16b, %1.16b, #4" : "=w"(fields) : "w"(word));
+    else
+        __asm__ volatile("and %0.16b, %1.16b, %2.16b"
+                         : "=w"(fields)
+                         : "w"(word), "w"(vdupq_n_u8(0x0f)));
+    return fields;
 }
 
 #ifdef __ARM_FEATURE_DOTPROD
-#define LOWBIT_UNPACKS
-
-/* In a block that unpack_block wrote. */
-INLINE field_pair load_unpacked(const char *block, int index, int vector)
-{
-    const char *from = block + 2 * (index * ROW_BYTES + vector * VEC_BYTES);
-    return (field_pair){ (bvec)load_in_order(from, VEC_BYTES),
-                         (bvec)load_in_order(from + VEC_BYTES, VEC_BYTES) };
-}
-
-INLINE void store_unpacked(char *block, int index, int vector, bvec word)
-{
-    char *to = block + 2 * (index * ROW_BYTES + vector * VEC_BYTES);
-    const field_pair both = split_word(word);
-    bvec_store(to, both.low);
-    bvec_store(to + VEC_BYTES, both.high);
-}
-
-/* Words that are still to be split go in `low`. */
-INLINE void load_weights(bool unpacked, const char *words, int index, field_pair *to)
-{
-    UNROLLED_FOR (j, LOWBIT_VECTORS)
-        to[j] =
-            unpacked ? load_unpacked(words, index, j) : (field_pair){ load_words(words, index, j) };
-}
-
-/* A row comes two units at a time, since a Cortex-A55 loads those beside an SDOT. Two rows take
- * turns, and their next values are loaded while the two after them are multiplied. */
-INLINE void add_dots(int rows, bool unpacked, const char *words, const char *x, size_t stride,
-                     byte_tile dots)
-{
-    const int together = MIN(rows, 2), count = BLOCK_WORDS * rows;
-    vec values[BLOCK_WORDS * TILE_ROWS];
-    field_pair next_weights[LOWBIT_VECTORS], weights[LOWBIT_VECTORS];
-    load_weights(unpacked, words, 0, next_weights);
-    UNROLLED_FOR (i, together)
-        values[i] = load_in_order(x + i * stride, 8);
-    UNROLLED_FOR (turn, count / together) {
-        const int first = turn * together, word = first / rows;
-        if (first % rows == 0)
-            UNROLLED_FOR (j, LOWBIT_VECTORS)
-                weights[j] = unpacked ? next_weights[j] : split_word(next_weights[j].low);
-        UNROLLED_FOR (unit, 2)
-            UNROLLED_FOR (i, together) {
-                const int row = (first + i) % rows, next = first + together + i;
-                UNROLLED_FOR (j, LOWBIT_VECTORS)
-                    WITH_UNIT(unit, __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
-                                                     : "+w"(dots[row][j])
-                                                     : "w"(fields_for(weights[j], unit)),
-                                                       "w"(values[first + i]), "i"(UNIT)));
-                if (unit == 0 && next < count)
-                    values[next] = load_in_order(x + next % rows * stride + next / rows * 8, 8);
-            }
-        if (first % rows == 0 && word + 1 < BLOCK_WORDS)
-            load_weights(unpacked, words, word + 1, next_weights);
-    }
-}
-
-#ifdef NEON_MATRICES
-#include "gemm/nibble_matrices.h"
-#else
-#define add_block add_dots
-
-INLINE void unpack_block(const char *words, char *to)
-{
-    UNROLLED_FOR (index, BLOCK_WORDS)
-        UNROLLED_FOR (j, LOWBIT_VECTORS)
-            store_unpacked(to, index, j, load_words(words, index, j));
-}
-#endif
+#include "gemm/nibble_dots.h"
 #else
 /* Four bytes in each lane. */
 INLINE vec load_four(const char *from)
@@ -135,19 +59,22 @@ INLINE void add_block(int rows, bool unpacked, const char *words, const char *x,
 {
     (void)unpacked;
     wvec halves[TILE_ROWS][LOWBIT_VECTORS][2];
-    field_pair weights[LOWBIT_VECTORS];
+    bvec weights[LOWBIT_VECTORS][2];
     vec next = load_four(x);
     UNROLLED_FOR (unit, BLOCK_UNITS) {
         if (unit % 2 == 0)
-            UNROLLED_FOR (j, LOWBIT_VECTORS)
-                weights[j] = split_word(load_words(words, unit / 2, j));
+            UNROLLED_FOR (j, LOWBIT_VECTORS) {
+                const bvec word = load_words(words, unit / 2, j);
+                UNROLLED_FOR (odd, 2)
+                    weights[j][odd] = fields_of(word, odd);
+            }
         UNROLLED_FOR (i, rows) {
             const vec four = next;
             const int after = unit * rows + i + 1;
             if (after < BLOCK_UNITS * rows)
                 next = load_four(x + after % rows * stride + after / rows * 4);
             UNROLLED_FOR (j, LOWBIT_VECTORS)
-                add_products(unit == 0, halves[i][j], fields_for(weights[j], unit), four);
+                add_products(unit == 0, halves[i][j], weights[j][unit % 2], four);
         }
     }
     UNROLLED_FOR (i, rows)

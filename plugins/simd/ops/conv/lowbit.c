@@ -5,8 +5,7 @@
 #include "simd/ops/conv/conv.h"
 
 enum { MOST_DIRECT_FLOAT_ROWS = 2, MOST_CHUNK_ROWS = 128 };
-enum { LEAST_CHUNK_ROWS = 32, LEAST_EXPANDED_ROWS = 64 }; /* That share the unpacking. */
-static_assert((int)GEMM_STREAMS <= (int)LOWBIT_MOST_TILE_ROWS, "a tile's sums hold the streams'");
+enum { LEAST_CHUNK_ROWS = 32, LEAST_EXPANDED_ROWS = 128 }; /* That share the unpacking. */
 
 typedef enum method {
     ON_I8,    /* Quantised rows meet 4-bit fields. */
@@ -143,12 +142,10 @@ static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, const work
             __builtin_prefetch(p->data + gemm_stream_panel(streamed, i, 0) * p->bytes + at);
     load_rows(self, (const float *)cpu_row(task, &kernel->in[CONV_X], row), &w->x);
 
-    for (size_t index = mine.first; index < mine.first + rounds; index++) {
-        const char *panel = p->data + index * p->bytes;
-        const lowbit_result result = result_of_panel(p, index, all);
-        self->streams(&p->layout, panel, rounds * p->bytes, &w->x, w->sums);
-        self->ukernels->finish_streams(panel + p->tail_offset, rounds * p->bytes, rounds * p->width,
-                                       &w->x, w->sums, &result);
+    if (rounds) {
+        const lowbit_result result = result_of_panel(p, mine.first, all);
+        self->streams(&p->layout, p->data + mine.first * p->bytes, p->bytes, rounds, &w->x,
+                      &result);
     }
     for (size_t index = streamed.end; index < mine.end; index++) {
         const char *panel = p->data + index * p->bytes;

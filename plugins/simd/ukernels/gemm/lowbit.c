@@ -1,4 +1,4 @@
-#include "simd/ukernels/gemm/lowbit_i8.h"
+#include "simd/ukernels/gemm/lowbit_streams.h"
 
 /* Where the field at that position, from the lowest bits up, lies in depth. */
 INLINE uint32_t depth_of(uint32_t bits, uint32_t position)
@@ -22,15 +22,26 @@ static int32_t sum_of_block(const char *block)
 }
 #endif
 
-/* Zeros that vary are multiplied in later. */
+/* Zeros that vary are multiplied in later. Several blocks hide each other's latency, and may run
+ * on into the room for a whole tile. */
 static void arrange_bytes(const lowbit_layout *layout, const lowbit_rows *x)
 {
-    const char *block = x->values;
-    for (size_t group = 0; group < x->count * layout->groups; group++) {
+    enum { AT_ONCE = 4 };
+    const size_t groups = x->count * layout->groups, group_blocks = layout->group_blocks;
+    const int32_t factor = layout->has_zeros ? -1 : -8;
+    const char *values = x->values;
+    int32_t *terms = x->terms, sums[AT_ONCE];
+    for (size_t block = 0; block < groups * group_blocks; block += AT_ONCE) {
+        UNROLLED_FOR (i, AT_ONCE)
+            sums[i] = sum_of_block(values + (block + i) * LOWBIT_BLOCK);
+        UNROLLED_FOR (i, AT_ONCE)
+            terms[block + i] = sums[i] * factor;
+    }
+    for (size_t group = 0; group_blocks > 1 && group < groups; group++) {
         int32_t sum = 0;
-        for (size_t i = 0; i < layout->group_blocks; i++, block += LOWBIT_BLOCK)
-            sum += sum_of_block(block);
-        ((int32_t *)x->terms)[group] = sum * (layout->has_zeros ? -1 : -8);
+        for (size_t i = 0; i < group_blocks; i++)
+            sum += terms[group * group_blocks + i];
+        terms[group] = sum;
     }
 }
 
@@ -173,44 +184,20 @@ static void expand(const lowbit_layout *layout, const char *panel, float *to)
 
 enum { EPILOGUE_ROWS = 4 };
 
-/* Each vector of a tile that has any of the `columns`. */
-#define FOR_VECTORS(i, j, rows, columns) \
-    UNROLLED_FOR (i, rows)               \
-        UNROLLED_FOR (j, LOWBIT_VECTORS) \
-            if ((size_t)(j)*VEC_LANES < (columns))
-
-INLINE bool clamps(float_range range)
-{
-    return range.min > -INFINITY || range.max < INFINITY;
-}
-
-/* A tile of `rows` by one panel, of which `columns` exist. */
 INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynamic_quant *quants,
                         const float *sums, lowbit_result result)
 {
     vec y[EPILOGUE_ROWS][LOWBIT_VECTORS];
     UNROLLED_FOR (j, LOWBIT_VECTORS) {
-        const float *column = tail + j * VEC_LANES;
-        const vec factor = vec_load(column + LOWBIT_FACTOR * WIDTH);
-        const vec total = vec_load(column + LOWBIT_TOTAL * WIDTH);
-        const vec bias = vec_load(column + LOWBIT_BIAS * WIDTH);
-        UNROLLED_FOR (i, rows) {
-            const dynamic_quant quant = quants ? quants[i] : (dynamic_quant){ .scale = 1 };
-            const vec sum = vec_muladd(-total, vec_splat((float)quant.zero_point),
-                                       vec_load(sums + i * WIDTH + j * VEC_LANES));
-            y[i][j] = vec_muladd(sum, factor * quant.scale, bias);
-        }
+        const column_terms terms = column_terms_at(tail, j);
+        UNROLLED_FOR (i, rows)
+            y[i][j] = scaled_sums(terms, quants ? quants[i] : (dynamic_quant){ .scale = 1 },
+                                  vec_load(sums + i * WIDTH + j * VEC_LANES));
     }
-    if (result.residual)
-        FOR_VECTORS (i, j, rows, columns)
-            y[i][j] += vec_load_part(result.residual + i * result.stride + j * VEC_LANES,
-                                     MIN(columns - j * VEC_LANES, VEC_LANES));
-    if (clamps(result.clamp))
-        FOR_VECTORS (i, j, rows, columns)
-            y[i][j] = vec_clamp(y[i][j], vec_splat(result.clamp.min), vec_splat(result.clamp.max));
-    FOR_VECTORS (i, j, rows, columns)
-        vec_store_part(result.y + i * result.stride + j * VEC_LANES, y[i][j],
-                       MIN(columns - j * VEC_LANES, VEC_LANES));
+    if (result.residual) /* For a later panel. */
+        UNROLLED_FOR (i, rows)
+            __builtin_prefetch((const char *)(result.residual + i * result.stride) + 64);
+    store_results(rows, columns, y, result);
 }
 
 static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
@@ -231,25 +218,5 @@ static void epilogue(const float *tail, const lowbit_rows *x, const float *sums,
     }
 }
 
-static void finish_streams(const char *tail, size_t apart, size_t columns_apart,
-                           const lowbit_rows *x, const float *sums, const lowbit_result *given)
-{
-    const dynamic_quant quant = *x->quant;
-    const bool is_plain = !given->residual && !clamps(given->clamp);
-    lowbit_result result = *given;
-    if (is_plain) {
-        UNROLLED_FOR (i, GEMM_STREAMS)
-            finish_rows(
-                1, WIDTH, (const float *)(tail + i * apart), &quant, sums + i * WIDTH,
-                (lowbit_result){ result.y + i * columns_apart, .clamp = { -INFINITY, INFINITY } });
-        return;
-    }
-    for (size_t i = 0; i < GEMM_STREAMS; i++, tail += apart, sums += WIDTH) {
-        finish_rows(1, WIDTH, (const float *)tail, &quant, sums, result);
-        result.y += columns_apart;
-        result.residual = result.residual ? result.residual + columns_apart : NULL;
-    }
-}
-
-const lowbit_ukernels ISA_NAME(lowbit) = { arrange, multiply_i8, multiply_f32,  streams_i8,
-                                           expand,  epilogue,    finish_streams };
+const lowbit_ukernels ISA_NAME(lowbit) = { arrange,    multiply_i8, multiply_f32,
+                                           streams_i8, expand,      epilogue };

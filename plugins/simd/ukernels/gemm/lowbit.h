@@ -67,10 +67,9 @@ typedef struct lowbit_result {
 typedef void lowbit_product(const lowbit_layout *layout, const char *panel, const lowbit_rows *x,
                             float *sums);
 
-/* For one row of bytes, a panel's width of sums for each of GEMM_STREAMS panels that lie `apart`.
- */
-typedef void lowbit_streams(const lowbit_layout *layout, const char *panel, size_t apart,
-                            const lowbit_rows *x, float *sums);
+/* Gives one row of bytes its results from GEMM_STREAMS runs of `rounds` whole panels each. */
+typedef void lowbit_streams(const lowbit_layout *layout, const char *panels, size_t panel_bytes,
+                            size_t rounds, const lowbit_rows *x, const lowbit_result *result);
 
 typedef void lowbit_arranger(const lowbit_layout *layout, const lowbit_rows *x);
 
@@ -83,15 +82,12 @@ typedef struct lowbit_ukernels {
     void (*expand)(const lowbit_layout *layout, const char *panel, float *to);
     void (*epilogue)(const float *tail, const lowbit_rows *x, const float *sums,
                      const lowbit_result *result);
-    /* The same for the whole panels of lowbit_streams. */
-    void (*finish_streams)(const char *tail, size_t apart, size_t columns_apart,
-                           const lowbit_rows *x, const float *sums, const lowbit_result *result);
 } lowbit_ukernels;
 
 typedef struct lowbit_dot_ukernels {
     lowbit_product *multiply_i8;
     lowbit_streams *streams_i8;
-    lowbit_arranger *rearrange; /* Follows `arrange`; or NULL. */
+    lowbit_arranger *rearrange; /* Follows `arrange`. */
 } lowbit_dot_ukernels;
 
 #endif

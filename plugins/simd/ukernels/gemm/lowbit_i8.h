@@ -29,6 +29,15 @@ INLINE vec weight_zeros(const lowbit_layout *layout, const char *group, int vect
     return vec_load(group + (lowbit_scale_vectors(layout) + (size_t)vector) * VEC_BYTES);
 }
 
+/* Keeps a pointer in a register, where the compiler would keep one for each offset from it. */
+INLINE const char *opaque(const char *pointer)
+{
+#ifdef VEC_NIBBLE_BLOCKS
+    __asm__("" : "+r"(pointer));
+#endif
+    return pointer;
+}
+
 /* A single row's two halves of each byte may have their own sums, to hide the latency. */
 #ifdef VEC_NIBBLE_BLOCKS
 #include VEC_NIBBLE_BLOCKS
@@ -63,6 +72,46 @@ INLINE void add_block(int rows, bool unpacked, const char *words, const char *x,
 #define exchange_sums(rows, dots) ((void)0)
 #endif
 
+/* In the usual layout a group is one block, with no zeros of its own. */
+INLINE bool is_usual(const lowbit_layout *layout)
+{
+    return layout->group_blocks == 1 && !layout->has_zeros;
+}
+
+INLINE lowbit_layout usual_layout(const lowbit_layout *layout)
+{
+    return (lowbit_layout){ 4, layout->groups, 1, false, layout->short_scales };
+}
+
+/* As ai-edge-quantizer writes blocks, and with one scale for each row. It has code of its own where
+ * a branch would stall the pipeline. */
+INLINE bool is_plainest(const lowbit_layout *layout, const lowbit_rows *x)
+{
+    return is_usual(layout) && layout->short_scales && !x->group_scales;
+}
+
+INLINE lowbit_layout plainest_layout(const lowbit_layout *layout)
+{
+    return (lowbit_layout){ 4, layout->groups, 1, false, true };
+}
+
+/* Where converting an integer is slower than a subtraction, one block's sums start from the bits of
+ * a float whose last place is 1, and so are floats already. */
+INLINE float sum_bias(const lowbit_layout *layout)
+{
+#ifdef LOWBIT_BIASES_SUMS
+    return is_usual(layout) ? 0x1.8p23F : 0;
+#else
+    (void)layout;
+    return 0;
+#endif
+}
+
+INLINE vec real_sums(const lowbit_layout *layout, ivec dots)
+{
+    return sum_bias(layout) ? (vec)dots - sum_bias(layout) : vec_from_int(dots);
+}
+
 INLINE void begin_group(int rows, const lowbit_layout *layout, const char *group,
                         const int32_t *terms, byte_tile dots)
 {
@@ -96,7 +145,7 @@ INLINE void end_group(int rows, const lowbit_layout *layout, const char *group, 
             UNROLLED_FOR (j, LOWBIT_VECTORS) {
                 totals[i][j] = vec_load(sums + (first + i) * WIDTH + j * VEC_LANES);
                 reals[i][j] =
-                    vec_from_int(rows == 1 ? dots[0][j] + dots[1][j] : dots[first + i][j]);
+                    real_sums(layout, rows == 1 ? dots[0][j] + dots[1][j] : dots[first + i][j]);
             }
         if (row_scales)
             UNROLLED_FOR (i, together)
@@ -118,11 +167,11 @@ INLINE void fetch_block(const char *block)
 }
 
 /* A column's only scale waits for the epilogue. */
-INLINE void store_dots(int rows, byte_tile dots, float *sums)
+INLINE void store_dots(int rows, const lowbit_layout *layout, byte_tile dots, float *sums)
 {
     UNROLLED_FOR (i, rows)
         UNROLLED_FOR (j, LOWBIT_VECTORS)
-            vec_store(sums + i * WIDTH + j * VEC_LANES, vec_from_int(dots[i][j]));
+            vec_store(sums + i * WIDTH + j * VEC_LANES, real_sums(layout, dots[i][j]));
 }
 
 /* If `unpacked`, the fields come from `x->room`. */
@@ -154,7 +203,7 @@ INLINE void multiply_byte_tile(int rows, bool unpacked, lowbit_layout layout, co
         }
         exchange_sums(rows, dots);
         if (is_unscaled)
-            store_dots(rows, dots, sums);
+            store_dots(rows, &layout, dots, sums);
         else
             end_group(rows, &layout, group, dots, x, row * layout.groups + index, sums);
     }
@@ -164,23 +213,6 @@ INLINE void multiply_byte_tile(int rows, bool unpacked, lowbit_layout layout, co
 INLINE bool begins_tile(const lowbit_rows *x, size_t row)
 {
     return row + TILE_ROWS / 2 < x->count;
-}
-
-#ifdef LOWBIT_PAIRS_ROWS
-static void pair_tiles(const lowbit_layout *layout, const lowbit_rows *x)
-{
-    const size_t stride = lowbit_blocks(layout) * LOWBIT_BLOCK;
-    for (size_t row = 0; begins_tile(x, row / TILE_ROWS * TILE_ROWS); row += 2)
-        pair_rows((char *)x->values + row * stride, (char *)x->values + (row + 1) * stride, stride);
-}
-#else
-#define pair_tiles NULL
-#endif
-
-/* In the usual layout a group is one block, with no zeros of its own. */
-INLINE lowbit_layout usual_layout(const lowbit_layout *layout)
-{
-    return (lowbit_layout){ 4, layout->groups, 1, false, layout->short_scales };
 }
 
 /* Where splitting words takes the multipliers' pipes, several tiles share that work. */
@@ -194,7 +226,9 @@ __attribute__((noinline)) static void multiply_half_tile(const lowbit_layout *la
     enum { ROWS = TILE_ROWS / 2 };
     const lowbit_rows x = *given;
     vec totals[ROWS * LOWBIT_VECTORS];
-    if (layout->group_blocks == 1 && !layout->has_zeros)
+    if (is_plainest(layout, &x))
+        multiply_byte_tile(ROWS, true, plainest_layout(layout), panel, &x, row, (float *)totals);
+    else if (is_usual(layout))
         multiply_byte_tile(ROWS, true, usual_layout(layout), panel, &x, row, (float *)totals);
     else
         multiply_byte_tile(ROWS, true, *layout, panel, &x, row, (float *)totals);
@@ -242,64 +276,6 @@ static void multiply_i8(const lowbit_layout *layout, const char *panel, const lo
         multiply_byte_tile(TILE_ROWS, false, *layout, panel, x, row, sums + row * WIDTH);
     for (; row < x->count; row++)
         multiply_byte_tile(1, false, *layout, panel, x, row, sums + row * WIDTH);
-}
-
-/* With enough registers, each stream has code of its own, and its sums stay in those. */
-#ifdef VEC_NIBBLE_BLOCKS
-#define FOR_STREAMS(stream) UNROLLED_FOR (stream, GEMM_STREAMS)
-#else
-#define FOR_STREAMS(stream) \
-    for (int stream = 0; stream < GEMM_STREAMS; stream++) // NOLINT(*-parentheses)
-#endif
-
-INLINE void add_streamed_block(const char *words, const char *values, byte_tile dots)
-{
-    fetch_block(words + GEMM_STREAM_PREFETCH);
-    add_block(1, false, words, values, 0, dots);
-}
-
-/* The streams take turns after each block. */
-INLINE void multiply_streams(lowbit_layout layout, const char *panel, size_t apart,
-                             const lowbit_rows *x, float *sums)
-{
-    const char *values = x->values;
-    const int32_t *term = x->terms;
-    const size_t head_bytes = lowbit_head_vectors(&layout) * VEC_BYTES;
-    byte_tile dots[GEMM_STREAMS];
-    vec totals[GEMM_STREAMS][LOWBIT_VECTORS] = { 0 };
-    for (size_t index = 0; index < layout.groups; index++, term++) {
-        if (layout.group_blocks == 1) {
-            FOR_STREAMS (stream) {
-                const char *group = panel + stream * apart;
-                begin_group(1, &layout, group, term, dots[0]);
-                add_streamed_block(group + head_bytes, values, dots[0]);
-                end_group(1, &layout, group, dots[0], x, index, (float *)totals[stream]);
-            }
-        } else {
-            FOR_STREAMS (stream)
-                begin_group(1, &layout, panel + stream * apart, term, dots[stream]);
-            for (size_t block = 0; block < layout.group_blocks; block++)
-                FOR_STREAMS (stream)
-                    add_streamed_block(panel + stream * apart + head_bytes + block * 4 * ROW_BYTES,
-                                       values + block * LOWBIT_BLOCK, dots[stream]);
-            FOR_STREAMS (stream)
-                end_group(1, &layout, panel + stream * apart, dots[stream], x, index,
-                          (float *)totals[stream]);
-        }
-        panel += lowbit_group_vectors(&layout) * VEC_BYTES;
-        values += (size_t)layout.group_blocks * LOWBIT_BLOCK;
-    }
-    UNROLLED_FOR (i, GEMM_STREAMS * LOWBIT_VECTORS)
-        vec_store(sums + i * VEC_LANES, totals[i / LOWBIT_VECTORS][i % LOWBIT_VECTORS]);
-}
-
-static void streams_i8(const lowbit_layout *layout, const char *panel, size_t apart,
-                       const lowbit_rows *x, float *sums)
-{
-    if (layout->group_blocks == 1 && !layout->has_zeros)
-        multiply_streams(usual_layout(layout), panel, apart, x, sums);
-    else
-        multiply_streams(*layout, panel, apart, x, sums);
 }
 
 #endif
