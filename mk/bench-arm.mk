@@ -37,4 +37,4 @@ bench-arm: ## Model plait's and LiteRT's cycles on Arm; takes MODELS, CORES, FUN
 		--plugin $(BUILD)/bench/arm/trace.so --driver build/aarch64/bench/arm/run_plait \
 		--build $(ARM_BUILD) $(if $(CORES),--cores $(CORES)) $(addprefix --jobs=,$(JOBS)) \
 		$(addprefix --functions=,$(FUNCTIONS)) $(addprefix --loops=,$(LOOPS)) \
-		$(addprefix --litert-loops=,$(LITERT_LOOPS))
+		$(addprefix --litert-loops=,$(LITERT_LOOPS)) $(addprefix --precision=,$(PRECISION))

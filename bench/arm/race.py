@@ -55,6 +55,7 @@ class Bench:
     plugin: Path
     driver: Path
     build: Path
+    precision: str
 
     def folder(self, model: Path) -> Path:
         folder = self.store / "results" / f"{model.parent.name}-{digest(model)}"
@@ -66,13 +67,14 @@ class Bench:
             *sorted(set(HERE.glob("*.[ch]")) - {HERE / "run_plait.c"}),
             HERE / "requirements.txt",
         ]
-        return self.folder(model) / f"{core}-{digest(*method, *runtime)}.pickle"
+        name = f"{core}-{self.precision}-{digest(*method, *runtime)}.pickle"
+        return self.folder(model) / name
 
     def litert(self, models: list[Path], core: str) -> list[Profile]:
         missing = [model for model in models if not self.file(model, core).exists()]
         if missing:
             guest = self.store.resolve() / "guest"
-            command = [f"{guest}/usr/bin/python3.11", str(HERE / "run_litert.py")]
+            command = [f"{guest}/usr/bin/python3.11", str(HERE / "run_litert.py"), self.precision]
             command += [str(path) for model in missing for path in (model, self.folder(model))]
             with tempfile.TemporaryDirectory() as work:
                 run_on(
@@ -99,7 +101,12 @@ class Bench:
             command = [str(path) for path in (self.driver, model, *inputs)]
             with tempfile.TemporaryDirectory() as work:
                 outputs = run_on(
-                    core, self.plugin, Path(work), command, LD_LIBRARY_PATH=str(libraries)
+                    core,
+                    self.plugin,
+                    Path(work),
+                    command,
+                    LD_LIBRARY_PATH=str(libraries),
+                    PLAIT_PRECISION=self.precision,
                 )
                 profile = read_trace(Path(work, "trace.0"))
             profile.outputs = hashlib.sha256(outputs).hexdigest()[:6]
@@ -186,11 +193,12 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=Path, required=True)
     for name in "functions", "loops", "litert-loops":
         parser.add_argument(f"--{name}", type=int, default=0, help="how many to list")
+    parser.add_argument("--precision", choices=("fp32", "fast"), default="fp32")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     names = [name for wanted in options.models for name in SETS.get(wanted, "").split() or [wanted]]
     models = [find_model(name, options.folders) for name in names]
-    bench = Bench(options.store, options.plugin, options.driver, options.build)
+    bench = Bench(options.store, options.plugin, options.driver, options.build, options.precision)
     for core in options.cores:
         race(bench, models, core, options)
 

@@ -99,7 +99,9 @@ static const struct replay_case {
     uint64_t address;
 } replays[] = {
     { "a sum", { "add x5, x1, x2, lsl #2", "prfm pldl1keep, [x5, #64]" }, 9064 },
-    { "differences", { "sub x5, x9, x2", "sub x5, x5, #1, lsl #12", "prfm pldl1keep, [x5]" }, 2904 },
+    { "differences",
+      { "sub x5, x9, x2", "sub x5, x5, #1, lsl #12", "prfm pldl1keep, [x5]" },
+      2904 },
     { "copies", { "mov x5, x1", "mov x6, #24", "prfm pldl1keep, [x5, x6]" }, 1024 },
     { "spilt terms", { "ldp x5, x6, [sp]", "prfm pldl1keep, [x5, x6, lsl #3]" }, 530 },
     { "steps", { "ldr q0, [x3], #16", "ldr q0, [x3, #32]!", "prfm pldl1keep, [x3]" }, 3048 },
