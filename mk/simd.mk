@@ -8,6 +8,10 @@ DOT_ISAS_x86 := avxvnni avx512vnni
 ISAS_neon := armv8
 DOT_ISAS_neon := dotprod i8mm
 HALF_SOURCES := plugins/neon/ukernels/gemm_f16.c
+# The micro-kernels for tensors of halves: neon's own, and those that it shares with float32.
+OWN_HALF_TENSOR_SOURCES := $(patsubst %,plugins/neon/halves/%.c,eltwise gemm reduce)
+HALF_TENSOR_SOURCES := $(OWN_HALF_TENSOR_SOURCES) plugins/neon/depthwise/floats.c \
+	plugins/simd/ukernels/dwconv/depthwise.c plugins/simd/ukernels/move/blend.c
 # Further builds of some matrix products, for particular Arm cores.
 VARIANTS_neon := pairs paired a53 a55
 PRODUCTS_pairs := dot/gemm_i8
@@ -24,6 +28,8 @@ FLAGS_armv8 := -march=armv8-a
 FLAGS_dotprod := -march=armv8.2-a+dotprod
 FLAGS_i8mm := -march=armv8.2-a+dotprod+i8mm -DNEON_MATRICES
 FLAGS_fp16 := -march=armv8.2-a+fp16 -DNEON_HALVES
+FLAGS_halves := -march=armv8.2-a+fp16 -DNEON_HALF_TENSORS
+FLAGS_halves_a55 := $(FLAGS_halves) -mtune=cortex-a55 -DNEON_CORTEX_A55
 FLAGS_pairs := $(FLAGS_armv8) -DNEON_PAIRS
 FLAGS_paired := $(FLAGS_i8mm) -DNEON_PAIRED_ROWS
 FLAGS_a53 := $(FLAGS_armv8) -mtune=cortex-a53 -DNEON_CORTEX_A53
@@ -61,10 +67,13 @@ $(BUILD)/obj/plugins/simd/plugin.$(1).o: plugins/simd/plugin.c
 	$$(COMPILE) -DCPU_PLUGIN='"$(1)"' \
 		-DCPU_RANK=PLAIT_RANK_$(if $(filter portable,$(1)),PORTABLE,NATIVE) -c $$< -o $$@
 OBJECTS_$(1) += $(BUILD)/obj/plugins/simd/plugin.$(1).o $(call objects,$(CPU_BASE_SOURCES) \
-	$(filter-out $(2) plugins/simd/plugin.c,$(call sources,plugins/simd plugins/$(1))))
+	$(filter-out $(2) $(OWN_HALF_TENSOR_SOURCES) plugins/simd/plugin.c, \
+		$(call sources,plugins/simd plugins/$(1))))
 $(call plugin,$(1)): $$(OBJECTS_$(1))
 endef
 $(eval $(call ukernel_rules,neon,fp16,$(HALF_SOURCES)))
+$(eval $(call ukernel_rules,neon,halves,$(HALF_TENSOR_SOURCES)))
+$(eval $(call ukernel_rules,neon,halves_a55,plugins/neon/halves/gemm.c))
 $(foreach isa,$(VARIANTS_neon),$(eval $(call ukernel_rules,neon,$(isa), \
 	$(PRODUCTS_$(isa):%=plugins/simd/ukernels/gemm/%.c))))
 $(eval $(call ukernel_rules,neon,a53,plugins/neon/ukernels/gemm_nonzero.c))

@@ -15,5 +15,5 @@ $(AUDITED_PLUGIN): $(COMMON_OBJECTS) $(call objects,tests/plugins/common/audit.c
 	$(LINK) -shared -Wl,--wrap=cpu_compile,--wrap=cpu_submit,--wrap=core_mix_here $^ -lm -o $@
 
 $(patsubst %,$(BUILD)/tests/plugins/%_test.log,$(CPU_PLUGIN)/generated common/cpu_convolution \
-	common/cpu_extents common/cpu_products common/cpu_safety x86/scaled): $(AUDITED_PLUGIN)
+	common/cpu_extents common/cpu_products common/cpu_safety neon/halved x86/scaled): $(AUDITED_PLUGIN)
 programs: $(AUDITED_PLUGIN)

@@ -44,7 +44,7 @@ INLINE void multiply_odd_units(gemm_kind kind, tile *t, size_t count, const char
 {
     if (count & 1) {
         multiply_units(kind, t, 1, a, at, b);
-        at += 4;
+        at += UNIT_BYTES;
         b += t->vectors * gemm_unit_bytes(kind);
     }
     if (count & 2)

@@ -32,6 +32,9 @@ typedef struct cpu_isa {
     gemm_plan (*on_matrix_unit)(gemm_plan plan);
     const gemm_ukernels *gemm_scaled;   /* float32 by way of int16, or NULL. */
     const struct gemm_scaling *scaling; /* What makes its operands. */
+    /* What serves the nodes that cpu_family.halve gives float16 results; or NULL. It has twice the
+     * lanes, and only the micro-kernels of those nodes. */
+    const struct cpu_isa *halves;
 } cpu_isa;
 
 /* The members from gemm_f32 to ukernels. */
@@ -48,6 +51,8 @@ static inline const cpu_isa *cpu_isa_for(const cpu_isa *isa, size_t channels)
     return isa->half_width && channels < isa->lanes ? isa->half_width : isa;
 }
 
+struct cpu_builder;
+
 /* What each CPU plugin supplies. */
 typedef struct cpu_family {
     const cpu_isa *sets; /* From the least capable up, each followed by its variants. */
@@ -58,6 +63,9 @@ typedef struct cpu_family {
     const cpu_costs *costs;
     /* A core's kind, or NULL if it needs no variant. Itself NULL if none does. */
     const char *(*core_of)(uint32_t midr);
+    /* Replaces the builder's partition with one in which float32 tensors are float16 where that
+     * pays, and lists the new position of each node. NULL if no set has `halves`. */
+    plait_status (*halve)(struct cpu_builder *builder, const int32_t **positions);
 } cpu_family;
 
 extern const cpu_family cpu_family_here;

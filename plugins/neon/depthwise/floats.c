@@ -1,6 +1,7 @@
-/* Sweeps of float32. */
+/* Sweeps of float32, or of halves. */
 #include "depthwise/sweep.h"
 #include "simd/ukernels/block.h"
+#include "simd/ukernels/real.h"
 
 #include <math.h>
 
@@ -53,7 +54,7 @@ INLINE sums begin_sums(variant v, const filter *f)
 INLINE void add_taps(variant v, const filter *f, sums *to, const column *from, int tap, int pass)
 {
     UNROLLED_FOR (i, SWEEP_ROWS)
-        __asm__ volatile("fmla %0.4s, %1.4s, %2.4s"
+        __asm__ volatile(REAL_FMLA
                          : "+w"(to->rows[i])
                          : "w"(from->rows[i * v.stride + pass]), "w"(f->weights[pass][tap]));
 }
@@ -62,14 +63,14 @@ INLINE void scale_sums(variant v, const filter *f, sums *s)
 {
     if (v.has_min)
         UNROLLED_FOR (i, SWEEP_ROWS)
-            s->rows[i] = vec_max(f->min, s->rows[i]);
+            s->rows[i] = real_max(f->min, s->rows[i]);
 }
 
 INLINE void narrow_sums(variant v, const filter *f, sums *s)
 {
     if (v.has_max)
         UNROLLED_FOR (i, SWEEP_ROWS)
-            s->rows[i] = vec_min(f->max, s->rows[i]);
+            s->rows[i] = real_min(f->max, s->rows[i]);
 }
 
 INLINE void store_sums(variant v, const filter *f, const sums *s, char *const *rows, size_t at)
@@ -84,13 +85,13 @@ INLINE void store_sums(variant v, const filter *f, const sums *s, char *const *r
 INLINE void sweep_blocks(variant v, const sweep_job *job)
 {
     const sweep_float_block *block = job->blocks;
-    filter f = { .min = vec_splat(job->epilogue->min), .max = vec_splat(job->epilogue->max) };
-    FOR_PIECES (channel, SWEEP_FLOAT_CHANNELS, job->channels) {
+    filter f = { .min = real_splat(job->epilogue->min), .max = real_splat(job->epilogue->max) };
+    FOR_PIECES (channel, REAL_LANES, job->channels) {
         f.bias = vec_load(block->bias);
         UNROLLED_FOR (y, SWEEP_TAPS)
             UNROLLED_FOR (x, SWEEP_TAPS)
                 f.weights[y][x] = vec_load(block->weights[y][x]);
-        sweep_block(v, job, &f, channel * sizeof(float), channel * sizeof(float));
+        sweep_block(v, job, &f, channel * sizeof(real), channel * sizeof(real));
         block++;
     }
 }
@@ -115,4 +116,7 @@ static void sweep_floats_by_2(const sweep_job *job)
     sweep_by(2, job);
 }
 
+#ifdef VEC_HALVES
+#define sweep_floats sweep_halves
+#endif
 sweep_ukernel *const sweep_floats[] = { sweep_floats_by_1, sweep_floats_by_2 };

@@ -36,10 +36,10 @@ static void fill_float_lane(const weight_source *source, const float *weights, s
     sweep_float_block *block = to;
     const matmul_operands *operands = &source->conv->operands;
     const float scale = operands->math == MATMUL_DYNAMIC ? matmul_scale(operands, channel) : 1;
-    block->bias[lane] = weights_real_bias(source, channel);
+    weights_store_real(source->conv, block->bias, lane, weights_real_bias(source, channel));
     for (size_t tap = 0; tap < ALL_TAPS; tap++)
-        block->weights[tap / SWEEP_TAPS][tap % SWEEP_TAPS][lane] =
-            weights[tap * source->conv->filters + channel] * scale;
+        weights_store_real(source->conv, block->weights[tap / SWEEP_TAPS][tap % SWEEP_TAPS], lane,
+                           weights[tap * source->conv->filters + channel] * scale);
 }
 
 static void fill_scaling(const weight_source *source, const float *weights, size_t channel,
@@ -97,6 +97,9 @@ static void fill_dot_lane(const weight_source *source, const float *weights, siz
 static const arithmetic by_floats = { sweep_floats,         PLAIT_F32,
                                       SWEEP_FLOAT_CHANNELS, sizeof(sweep_float_block),
                                       fill_float_lane,      1 };
+static const arithmetic by_halves = { sweep_halves,        PLAIT_F16,
+                                      SWEEP_HALF_CHANNELS, sizeof(sweep_float_block),
+                                      fill_float_lane,     1 };
 static const arithmetic by_i16 = { sweep_i16,           PLAIT_I8,
                                    SWEEP_BYTE_CHANNELS, sizeof(sweep_i16_block),
                                    fill_i16_lane,       2 };
@@ -322,7 +325,7 @@ static bool suits_window(const window_axis *down, const window_axis *across)
  * more of them in use than that, and for floats it then loses to the shared tiles. */
 static bool crowds_cache(const cpu_builder *builder, const conv *c)
 {
-    const size_t row_bytes = (size_t)c->across.in * c->filters * sizeof(float);
+    const size_t row_bytes = plait_dtype_bytes(c->x->dtype, (size_t)c->across.in * c->filters);
     return row_bytes * (size_t)c->down.stride % MAX(builder->device->l1_bytes / 4, 1) == 0;
 }
 
@@ -330,15 +333,15 @@ static bool suits(const cpu_builder *builder, const conv *c)
 {
     if (!suits_window(&c->down, &c->across))
         return pixel_suits(c);
-    if (c->x->dtype == PLAIT_F32)
-        return c->filters >= SWEEP_FLOAT_CHANNELS && !crowds_cache(builder, c);
+    if (c->x->dtype == PLAIT_F32 || conv_is_halved(c))
+        return c->filters >= builder->isa->lanes && !crowds_cache(builder, c);
     return cpu_is_byte(c->x->dtype) && c->filters >= SWEEP_BYTE_CHANNELS;
 }
 
 static plait_status lower_without_dots(cpu_builder *builder, const conv *c)
 {
-    if (c->x->dtype == PLAIT_F32)
-        return lower_by(&by_floats, builder, c);
+    if (c->x->dtype == PLAIT_F32 || conv_is_halved(c))
+        return lower_by(conv_is_halved(c) ? &by_halves : &by_floats, builder, c);
     if (pixel_suits(c))
         return pixel_lower(builder, c);
     const bool pairs = !builder->isa->core && !c->operands.b_has_zero;

@@ -32,7 +32,7 @@ INLINE void add_columns(shape s, tile *t, const char *in, size_t stride, tap_wei
         FOR_TILE (t, i, j) {
             const int column = i * s.stride + tap;
             if (column >= first && column <= last)
-                __asm__ volatile("fmla %0.4s, %1.4s, %2.4s"
+                __asm__ volatile(REAL_FMLA
                                  : "+w"(t->sum[i][j])
                                  : "w"(x[column][j]), "w"(w[tap][j]));
         }

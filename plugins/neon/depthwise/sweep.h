@@ -8,7 +8,7 @@
 enum { SWEEP_TAPS = 3, SWEEP_ROWS = 2, SWEEP_MOST_IN_ROWS = SWEEP_TAPS + 2 * (SWEEP_ROWS - 1) };
 enum { SWEEP_LINE_BYTES = 64 };
 enum { SWEEP_PREFETCH_ROWS = 4 }; /* The last so many of a job. */
-enum { SWEEP_FLOAT_CHANNELS = 4, SWEEP_BYTE_CHANNELS = 8 };
+enum { SWEEP_FLOAT_CHANNELS = 4, SWEEP_HALF_CHANNELS = 8, SWEEP_BYTE_CHANNELS = 8 };
 
 /* Keeps the instruction that makes `value` in its place among the others so marked. */
 #define IN_ORDER(value) __asm__ volatile("" : "+w"(value))
@@ -29,6 +29,7 @@ typedef struct sweep_job {
     const cpu_epilogue *epilogue; /* Without its arrays. */
 } sweep_job;
 
+/* Or twice as many halves. */
 typedef struct sweep_float_block {
     float bias[SWEEP_FLOAT_CHANNELS];
     float weights[SWEEP_TAPS][SWEEP_TAPS][SWEEP_FLOAT_CHANNELS];
@@ -55,8 +56,8 @@ typedef struct sweep_dot_block {
 
 typedef void sweep_ukernel(const sweep_job *job);
 
-/* By stride, less one. All but the first read int8. */
-extern sweep_ukernel *const sweep_floats[2];
+/* By stride, less one. All but the first two read int8. */
+extern sweep_ukernel *const sweep_floats[2], *const sweep_halves[2];
 extern sweep_ukernel *const sweep_i16[2];
 /* On the blocks of sweep_i16, which are small only if no weight passes +-127. */
 extern sweep_ukernel *const sweep_pairs[2];

@@ -85,6 +85,12 @@ INLINE bool is_compact(gemm_kind kind, int operand)
     return kind == GEMM_I16_I8 && operand >= FIRST_OF_B;
 }
 
+/* And a stride of halves from a row of A is a lower half only. */
+INLINE bool has_upper_half(gemm_kind kind, int operand)
+{
+    return operand >= FIRST_OF_B ? !is_compact(kind, operand) : !REAL_IS_HALF;
+}
+
 INLINE void load_lower_half(gemm_kind kind, loader *l, int operand)
 {
     if (is_compact(kind, operand))
@@ -92,20 +98,23 @@ INLINE void load_lower_half(gemm_kind kind, loader *l, int operand)
     else if (operand >= FIRST_OF_B)
         __asm__ volatile("ldr %d0, [%1], #16" : "=w"(l->operands[operand]), "+r"(l->b));
     else
-        __asm__ volatile("ldr %d0, [%1], #16" : "=w"(l->operands[operand]), "+r"(l->a[operand]));
+        __asm__ volatile("ldr %d0, [%1], %2"
+                         : "=w"(l->operands[operand]), "+r"(l->a[operand])
+                         : "i"(GEMM_STRIDE_UNITS * UNIT_BYTES));
 }
 
-INLINE void load_upper_half(loader *l, int operand)
+INLINE void load_upper_half(gemm_kind kind, loader *l, int operand)
 {
     const char *after = operand >= FIRST_OF_B ? l->b : l->a[operand];
-    __asm__ volatile("ldur %0, [%1, #-8]" : "=r"(l->upper_half) : "r"(after));
+    if (has_upper_half(kind, operand))
+        __asm__ volatile("ldur %0, [%1, #-8]" : "=r"(l->upper_half) : "r"(after));
 }
 
 INLINE void finish_load(gemm_kind kind, loader *l, int operand)
 {
     if (is_compact(kind, operand))
         __asm__ volatile("sxtl %0.8h, %0.8b" : "+w"(l->operands[operand]));
-    else
+    else if (has_upper_half(kind, operand))
         __asm__ volatile("ins %0.d[1], %1" : "+w"(l->operands[operand]) : "r"(l->upper_half));
 }
 
@@ -159,8 +168,8 @@ INLINE void run_beat(gemm_kind kind, tile *t, loader *l, int beat, bool is_last_
     else if (begun == NOTHING && kind == GEMM_F32 && loads_follow)
         __asm__ volatile("nop\n\tnop");
     multiply_step(kind, t, l, step);
-    if (begun != NOTHING && !is_compact(kind, begun))
-        load_upper_half(l, begun);
+    if (begun != NOTHING)
+        load_upper_half(kind, l, begun);
     multiply_step(kind, t, l, step + 1);
     prefetch_in_turn(kind, t, l, beat);
     UNROLLED_FOR (more, BEAT * passes_of(kind) - 2)
@@ -181,7 +190,7 @@ INLINE void run_beat(gemm_kind kind, tile *t, loader *l, int beat, bool is_last_
     do_chore(t, l, beat, is_last_stride);
     multiply_step(kind, t, l, step + 2);
     if (begun != NOTHING)
-        load_upper_half(l, begun);
+        load_upper_half(kind, l, begun);
     else if (prefetches)
         prefetch_in_turn(kind, t, l, 2 * idle_beats_before(t, beat) + 1);
 #endif
@@ -206,9 +215,13 @@ INLINE void fill_pipeline(gemm_kind kind, const tile *t, loader *l)
             __asm__ volatile("ldr %q0, [%1], #16" : "=w"(l->operands[FIRST_OF_B + j]), "+r"(l->b));
     }
     load_lower_half(kind, l, early_rows - 1);
-    load_upper_half(l, early_rows - 1);
-    UNROLLED_FOR (i, early_rows - 1)
-        __asm__ volatile("ldr %q0, [%1], #16" : "=w"(l->operands[i]), "+r"(l->a[i]));
+    load_upper_half(kind, l, early_rows - 1);
+    UNROLLED_FOR (i, early_rows - 1) {
+        if (REAL_IS_HALF)
+            load_lower_half(kind, l, i);
+        else
+            __asm__ volatile("ldr %q0, [%1], #16" : "=w"(l->operands[i]), "+r"(l->a[i]));
+    }
     if (kind == GEMM_I16_I8)
         UNROLLED_FOR (j, early_vectors)
             finish_load(kind, l, FIRST_OF_B + j);
@@ -224,13 +237,15 @@ INLINE void move_rows(const tile *t, loader *l, ptrdiff_t bytes)
 INLINE void run_odd_units(gemm_kind kind, tile *t, loader *l, int units)
 {
     multiply_units(kind, t, units, l->a, 0, l->b);
-    move_rows(t, l, 4 * units);
+    move_rows(t, l, UNIT_BYTES * units);
     ADVANCE(l->b, units * t->vectors * gemm_unit_bytes(kind));
 }
 #else
 INLINE void load_odd_units(loader *l, int row, int units)
 {
-    if (units == 1)
+    if (units * UNIT_BYTES == 2)
+        __asm__ volatile("ldr %h0, [%1], #2" : "=w"(l->operands[row]), "+r"(l->a[row]));
+    else if (units * UNIT_BYTES == 4)
         __asm__ volatile("ldr %s0, [%1], #4" : "=w"(l->operands[row]), "+r"(l->a[row]));
     else
         __asm__ volatile("ldr %d0, [%1], #8" : "=w"(l->operands[row]), "+r"(l->a[row]));
@@ -267,7 +282,7 @@ INLINE void run_odd_units(gemm_kind kind, tile *t, loader *l, int units)
 }
 #endif
 
-INLINE void run_segment(gemm_kind kind, tile *t, loader *l, size_t units)
+INLINE void multiply_run(gemm_kind kind, tile *t, loader *l, size_t units)
 {
     /* What a compiler would work out from this beforehand, it would have no register for. */
     __asm__ volatile("" : "+r"(units));
@@ -305,17 +320,26 @@ INLINE bool gemm_run_pipeline(gemm_kind kind, tile *t, const gemm_plan *plan, co
     l.ahead = ahead;
     for (const size_t end = row + tiles * t->rows;;) {
         begin_tile(t, job, panel);
+        DECLARE_RUNS(r);
         l.b = panel;
         const int32_t *segment = first_segment;
         if (UNLIKELY(segment) && *segment)
             move_rows(t, &l, *segment);
         for (;; segment++) {
             const bool is_last = segment == last_segment;
-            l.move = (is_last ? l.next_tile : segment[1] - segment[0]) - (ptrdiff_t)units * 4;
-            run_segment(kind, t, &l, units);
+            const ptrdiff_t move =
+                (is_last ? l.next_tile : segment[1] - segment[0]) - (ptrdiff_t)units * UNIT_BYTES;
+            size_t left = units;
+            do {
+                const size_t run = begin_run(t, &r, left);
+                left -= run;
+                l.move = left ? 0 : move;
+                multiply_run(kind, t, &l, run);
+            } while (REAL_IS_HALF && left);
             if (is_last)
                 break;
         }
+        add_totals(t, &r);
         end_tile(kind, t, job, row);
         row += t->rows;
         if (row == end)

@@ -23,7 +23,9 @@ INLINE int passes_of(gemm_kind kind)
 /* Only the first sixteen registers can supply a 16-bit lane. */
 INLINE vec multiply_add(gemm_kind kind, int pass, vec sum, vec b, vec a, int unit)
 {
-    if (kind == GEMM_F32)
+    if (REAL_IS_HALF)
+        BY_LANE("fmla %0.8h, %1.8h, %2.h[%3]", "x", UNIT);
+    else if (kind == GEMM_F32)
         BY_LANE("fmla %0.4s, %1.4s, %2.s[%3]", "w", UNIT);
 #ifdef __ARM_FEATURE_DOTPROD
     else if (kind == GEMM_I8)
@@ -54,7 +56,7 @@ INLINE void multiply_by_halves(gemm_kind kind, tile *t, int units, const char *c
     vec rows[GEMM_MAX_ROWS], weights[MOST];
     uint64_t upper_halves[MOST];
     UNROLLED_FOR (i, t->rows)
-        rows[i] = load_in_order(a[i] + at, 4 * (size_t)units);
+        rows[i] = load_in_order(a[i] + at, UNIT_BYTES * (size_t)units);
     UNROLLED_FOR (j, LOADS_AHEAD + 1)
         weights[j] = load_in_order(b + (size_t)j * VEC_BYTES, VEC_BYTES);
     UNROLLED_FOR (now, count) {
@@ -77,7 +79,7 @@ INLINE void multiply_by_halves(gemm_kind kind, tile *t, int units, const char *c
 /* A single row uses each vector of B once, so its loads must take few instructions. */
 INLINE void multiply_row(gemm_kind kind, tile *t, int units, const char *a, const char *b)
 {
-    const vec row = load_in_order(a, 4 * (size_t)units);
+    const vec row = load_in_order(a, UNIT_BYTES * (size_t)units);
     UNROLLED_FOR (unit, units) {
         const uint8x16x4_t weights = vld1q_u8_x4((const uint8_t *)b + unit * sizeof weights);
         UNROLLED_FOR (j, 4)
@@ -112,7 +114,7 @@ INLINE void multiply_units(gemm_kind kind, tile *t, int units, const char *const
             weights[next] = load_in_order(b + (size_t)next * VEC_BYTES, VEC_BYTES);
         if (next == 0)
             UNROLLED_FOR (i, t->rows)
-                rows[i] = load_in_order(a[i] + at, 4 * (size_t)units);
+                rows[i] = load_in_order(a[i] + at, UNIT_BYTES * (size_t)units);
         else if (kind == GEMM_I16_I8 && next <= count)
             weights[next - 1] = widened(compact[next - 1]);
         if (now >= 0)

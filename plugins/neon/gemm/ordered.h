@@ -6,13 +6,16 @@
 
 typedef float32x2_t loose_half_vec __attribute__((aligned(1), may_alias));
 
-/* Loads 4, 8 or 16 bytes, and clears the rest of the vector. Only a whole vector is C, since gcc
+/* Loads 2, 4, 8 or 16 bytes, and clears the rest of the vector. Only a whole vector is C, since gcc
  * would clear the rest with further instructions. */
 INLINE vec load_in_order(const char *from, size_t bytes)
 {
     typedef float four __attribute__((aligned(1), may_alias));
+    typedef uint16_t two __attribute__((aligned(1), may_alias));
     vec value;
-    if (bytes == 4)
+    if (bytes == 2)
+        __asm__ volatile("ldr %h0, %1" : "=w"(value) : "m"(*(const two *)from));
+    else if (bytes == 4)
         __asm__ volatile("ldr %s0, %1" : "=w"(value) : "m"(*(const four *)from));
     else if (bytes == 8)
         __asm__ volatile("ldr %d0, %1" : "=w"(value) : "m"(*(const loose_half_vec *)from));

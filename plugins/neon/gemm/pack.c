@@ -80,14 +80,19 @@ void neon_pack_pairs(const gemm_plan *plan, const void *columns, size_t stride, 
 
 void neon_pack_f16(const gemm_plan *plan, const void *columns, size_t stride, char *to, size_t step)
 {
-    float32x4_t block[64];
+    float32x4_t block[64] = { 0 };
     const size_t units = plan->segments * plan->units;
-    for (size_t first = 0; first < units; first += COUNT_OF(block)) {
-        const size_t count = MIN(units - first, COUNT_OF(block));
-        pack_as_usual(plan, (const float *)columns + first, stride, count, block, sizeof *block);
-        for (size_t unit = 0; unit < count; unit++, to += step)
-            vst1_u16((uint16_t *)to, vreinterpret_u16_f16(vcvt_f16_f32(block[unit])));
-    }
+    for (size_t lane = 0; lane < plan->ukernels->lanes; lane += LANES)
+        for (size_t first = 0; first < units; first += COUNT_OF(block)) {
+            const size_t count = MIN(units - first, COUNT_OF(block));
+            if (lane < plan->n)
+                plan->convert->pack_columns(
+                    (const char *)columns + lane * stride + first * sizeof(float), stride,
+                    MIN(plan->n - lane, LANES), count, block, sizeof *block, false);
+            for (size_t unit = 0; unit < count; unit++)
+                vst1_f16((float16_t *)(to + (first + unit) * step) + lane,
+                         vcvt_f16_f32(block[unit]));
+        }
 }
 
 void neon_pack_nonzero(const gemm_plan *plan, size_t index, const void *columns, size_t stride,

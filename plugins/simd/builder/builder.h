@@ -20,7 +20,7 @@ struct plait_device {
 
 struct cpu_builder {
     plait_device *device;
-    const cpu_isa *isa;
+    const cpu_isa *isa; /* For the node or kernel in hand. */
     const cpu_costs *costs;
     const plait_partition *partition;
     arena *arena;     /* Lives as long as the program. */
@@ -34,6 +34,21 @@ struct cpu_builder {
     int32_t *kernel_of_node; /* The last kernel that holds each node's work. */
     size_t unpacked_bytes;   /* A guess at the packed weights still to come. */
 };
+
+/* Whether the partition may have its tensors halved. */
+static inline bool cpu_may_halve(const cpu_builder *builder)
+{
+    return builder->device->isa->halves &&
+           plait_partition_precision(builder->partition) == PLAIT_PRECISION_FAST;
+}
+
+/* Chooses the instruction set that is to serve a node. */
+static inline void cpu_turn_to(cpu_builder *builder, const plait_node *node)
+{
+    const bool is_halved =
+        cpu_may_halve(builder) && node->out_count && node->out[0]->dtype == PLAIT_F16;
+    builder->isa = is_halved ? builder->device->isa->halves : builder->device->isa;
+}
 
 /* Where a tensor's elements lie. */
 typedef struct cpu_binding {

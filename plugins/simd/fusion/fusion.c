@@ -133,6 +133,7 @@ plait_status cpu_fuse(cpu_builder *builder, const cpu_op *const *ops)
         if (use->state == CPU_ABSORBED)
             continue;
         builder->fusion->current = i;
+        cpu_turn_to(builder, node);
         if (op->defers && op->defers(node))
             defer(builder, node, use);
         if (op->takes_pad && op->takes_pad(node))

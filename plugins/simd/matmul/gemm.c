@@ -49,8 +49,10 @@ _Thread_local bool gemm_on_little_core;
 
 static const gemm_ukernels *little_ukernels(const cpu_isa *isa, const gemm_ukernels *big)
 {
-    const gemm_ukernels *const all[] = { isa->gemm_f32, isa->gemm_i16, isa->gemm_i16_i8,
-                                         isa->gemm_i8, isa->gemm_i8_nonzero };
+    const gemm_ukernels *const all[] = {
+        isa->gemm_f32, isa->gemm_i16,        isa->gemm_i16_i8,
+        isa->gemm_i8,  isa->gemm_i8_nonzero, isa->halves ? isa->halves->gemm_f32 : NULL
+    };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i] && all[i]->a_dtype == big->a_dtype && all[i]->b_dtype == big->b_dtype &&
             all[i]->pack == big->pack && all[i]->lanes == big->lanes)
@@ -62,6 +64,7 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
                        const gemm_ukernels *ukernels, size_t m, size_t n, size_t segments,
                        size_t depth)
 {
+    const size_t a_unit_bytes = ukernels->a_dtype == PLAIT_F16 ? 2 : 4;
     gemm_plan plan = { .ukernels = ukernels,
                        .loops = ukernels->loops,
                        .convert = isa->convert,
@@ -69,7 +72,8 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
                        .sparse = isa->sparse,
                        .n = n,
                        .segments = segments,
-                       .units = divide_up(plait_dtype_bytes(ukernels->a_dtype, depth), 4),
+                       .units =
+                           divide_up(plait_dtype_bytes(ukernels->a_dtype, depth), a_unit_bytes),
                        .vectors = divide_up(n, ukernels->lanes),
                        .panel_vectors = 1 };
     for (size_t width = 2; width <= MIN(plan.vectors, GEMM_MAX_VECTORS); width++)
@@ -81,7 +85,7 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
         plan.little = little_ukernels(device->little_isa, ukernels);
 
     /* A small B is cheap to read again, so A and C can stay in the first-level cache. */
-    const size_t a_bytes = depth_units(&plan) * 4, grain = 24;
+    const size_t a_bytes = depth_units(&plan) * a_unit_bytes, grain = 24;
     const size_t rows = gemm_packed_bytes(&plan) <= device->l2_bytes / 4
                             ? device->l1_bytes / 2 / (a_bytes + n)
                             : device->l2_bytes / 2 / a_bytes;
@@ -315,8 +319,8 @@ static void run_partial(const gemm_plan *plan, const gemm_job *job, cpu_range ro
         block.c = result;
         block.c_stride = STRIDE;
         if (job->residual) {
-            plan->convert->pack_rows(block.residual, job->c_stride, plan->n, count, residual,
-                                     STRIDE);
+            memset(residual, 0, sizeof residual);
+            plan->convert->copy_rows(residual, STRIDE, block.residual, job->c_stride, count, bytes);
             block.residual = residual[0];
         }
         run_panel(&whole, &block, 0, (cpu_range){ 0, count });

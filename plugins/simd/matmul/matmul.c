@@ -150,6 +150,8 @@ matmul matmul_of(const cpu_builder *builder, const matmul_operands *o, matmul_re
 
 plait_dtype matmul_column_dtype(const matmul *self)
 {
+    if (self->operands.math == MATMUL_F32)
+        return PLAIT_F32;
     return self->a_form.dtype == PLAIT_U8 ? PLAIT_I8 : self->a_form.dtype;
 }
 
@@ -208,6 +210,10 @@ static int32_t a_zero(const matmul *self)
 void matmul_set_column(const matmul *self, char *packed, size_t at, const void *values,
                        matmul_column column)
 {
+    if (self->a_form.dtype == PLAIT_F16) {
+        ((uint16_t *)array_at(self, packed, BIAS))[at] = half_from_float(column.real_bias);
+        return;
+    }
     const bool quantised = self->operands.math == MATMUL_QUANTISED;
     const size_t bytes = matmul_column_bytes(self);
     uint32_t sum = 0;

@@ -10,7 +10,7 @@
 #include "simd/matmul/gemm.h"
 
 typedef enum matmul_math {
-    MATMUL_F32,
+    MATMUL_F32,       /* Or halves, if A is. */
     MATMUL_QUANTISED, /* Integer sums are scaled to C's steps; or with no C, stored as int32. */
     MATMUL_DYNAMIC,   /* Integer sums become floats, by a scale for each row and each column. */
 } matmul_math;

@@ -4,7 +4,7 @@ matmul_operands matmul_operands_of(const plait_node *node, const plait_tensor *a
                                    const plait_tensor *b, const plait_tensor *c)
 {
     matmul_operands o = { MATMUL_QUANTISED, a, b, c, .b_shares_zero = true };
-    if (a->dtype == PLAIT_F32) {
+    if (a->dtype == PLAIT_F32 || a->dtype == PLAIT_F16) {
         o.math = dynamic_range_applies(a, b) ? MATMUL_DYNAMIC : MATMUL_F32;
         o.asymmetric = o.math == MATMUL_DYNAMIC && dynamic_range_is_asymmetric(node);
         return o;

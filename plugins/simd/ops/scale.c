@@ -15,7 +15,7 @@ eltwise_instr eltwise_instr_into(eltwise_code code, const plait_tensor *y,
 {
     eltwise_instr instr = eltwise_instr_of(code);
     float_range range = activation_range(activation);
-    instr.rounds = y->dtype != PLAIT_F32;
+    instr.rounds = y->dtype != PLAIT_F32 && y->dtype != PLAIT_F16;
     if (y->dtype == PLAIT_BOOL) {
         range = (float_range){ 0, 1 };
     } else if (instr.rounds) {

@@ -16,6 +16,7 @@ static plait_status prepare_kernel(cpu_builder *builder, const cpu_step *step, c
         port->has_slack = port->buffer->place == CPU_IN_RING ||
                           (port->buffer->place == CPU_IN_SCRATCH && !others_write);
     }
+    builder->isa = kernel->isa;
     return kernel->type->prepare ? kernel->type->prepare(builder, kernel) : PLAIT_OK;
 }
 
@@ -64,10 +65,23 @@ static plait_status describe_steps(cpu_builder *builder, const plait_program *pr
     return PLAIT_OK;
 }
 
-static plait_status build(cpu_builder *builder, plait_program *program, plait_program_info *info)
+static plait_status lower(cpu_builder *builder)
 {
+    const plait_partition *given = builder->partition;
+    const int32_t *positions = NULL;
+    if (cpu_may_halve(builder))
+        PLAIT_TRY(cpu_family_here.halve(builder, &positions));
     PLAIT_TRY(cpu_fuse(builder, cpu_ops));
     PLAIT_TRY(cpu_lower(builder));
+    for (int32_t i = 0; positions && i < given->node_count; i++)
+        builder->kernel_of_node[i] = builder->kernel_of_node[positions[i]];
+    builder->partition = given;
+    return PLAIT_OK;
+}
+
+static plait_status build(cpu_builder *builder, plait_program *program, plait_program_info *info)
+{
+    PLAIT_TRY(lower(builder));
     PLAIT_TRY(cpu_group(builder, program));
     for (int32_t i = 0; i < program->step_count; i++)
         cpu_size_bands(&program->steps[i]);

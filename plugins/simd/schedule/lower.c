@@ -159,7 +159,9 @@ static plait_status lower_node(lowering *self, int32_t position)
     builder->next_kernel = &first;
     builder->fusion->current = position;
     builder->fusion->nodes[position].state = CPU_LOWERED;
+    cpu_turn_to(builder, node);
     PLAIT_TRY(cpu_ops[node->op]->lower(builder, node));
+    builder->isa = builder->device->isa;
     builder->next_kernel = NULL;
     for (cpu_kernel *kernel = first; kernel; kernel = kernel->next)
         PLAIT_TRY(kernel->type == &cpu_copy ? bind_alias(self, kernel) : bind_kernel(self, kernel));

@@ -20,6 +20,7 @@ extern const lowbit_ukernels ISA_NAME(lowbit);
 extern const direct_ukernels ISA_NAME(direct);
 extern const depthwise_ukernels ISA_NAME(depthwise);
 extern const winograd_ukernels ISA_NAME(winograd)[];
+blend_ukernel ISA_NAME(blend_pixels);
 winograd_mixer ISA_NAME(winograd_mix);
 
 const cpu_ukernels ISA_NAME(ukernels) = {
@@ -32,6 +33,7 @@ const cpu_ukernels ISA_NAME(ukernels) = {
     .halves = &ISA_NAME(halves),
     .norm = ISA_NAME(norm),
     .move = &ISA_NAME(move),
+    .blend_pixels = ISA_NAME(blend_pixels),
     .attention = &ISA_NAME(attention),
     .rnn = &ISA_NAME(rnn),
     .fft = &ISA_NAME(fft),

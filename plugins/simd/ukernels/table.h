@@ -26,6 +26,7 @@ typedef struct cpu_ukernels {
     const half_ukernels *halves;
     norm_ukernel *const *norm; /* By norm_kind. */
     const move_ukernels *move;
+    blend_ukernel *blend_pixels;
     const attention_ukernels *attention;
     const rnn_ukernels *rnn;
     const fft_ukernels *fft;

@@ -8,6 +8,7 @@ Suite *test_suite(void)
         "neon.isa=dotprod threads=6 " AUDITED,
         "neon.isa=dotprod neon.core=cortex-a55 threads=1",
         "neon.isa=i8mm threads=2",
+        "threads=3 precision=fast " AUDITED,
         NULL,
     };
     return plugin_suite(

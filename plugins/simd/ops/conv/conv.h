@@ -40,7 +40,7 @@ typedef struct conv {
     bool after_relu; /* So its input is likely to hold many zeros. */
     const plait_tensor *residual;
     float_range clamp;
-    const float *slope;
+    const void *slope; /* Of the result's type. */
 } conv;
 
 static inline size_t conv_rows(const conv *c)
@@ -51,6 +51,12 @@ static inline size_t conv_rows(const conv *c)
 static inline bool conv_has_constant_weights(const conv *c)
 {
     return c->w->constant && (!c->bias || c->bias->constant);
+}
+
+/* Such a layer has one group or is depthwise, and is not by Winograd's algorithm. */
+static inline bool conv_is_halved(const conv *c)
+{
+    return c->x->dtype == PLAIT_F16;
 }
 
 /* Whether each channel is filtered by itself. */
@@ -141,7 +147,8 @@ bool conv_suits_lowbit(const plait_node *node);
 bool conv_is_cheap_to_widen(const cpu_builder *builder, const conv *c);
 plait_status conv_lower_lowbit(cpu_builder *builder, const conv *c);
 
-/* By the cheapest algorithm. */
+/* By the cheapest algorithm. The cycles are for a layer of one group. */
+double conv_least_cycles(const cpu_builder *builder, conv *c);
 plait_status conv_lower_ordinary(cpu_builder *builder, conv *c);
 plait_status conv_lower_transposed(cpu_builder *builder, const conv *c);
 

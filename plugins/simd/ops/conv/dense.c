@@ -26,7 +26,7 @@ static void advance_output(gemm_job *job, size_t bytes)
 {
     job->c = (char *)job->c + bytes;
     if (job->residual)
-        job->residual += bytes / sizeof(float);
+        job->residual = (const char *)job->residual + bytes;
 }
 
 /* One part's share of every pack. The job's rows begin at pixel `first` of the task's rows. */
@@ -48,7 +48,7 @@ static void run_packs(const cpu_kernel *kernel, const cpu_task *task, gemm_job j
         job.packed = (const char *)job.packed + f->matmul.bytes;
         advance_output(&job, f->out_channels * cpu_element_bytes(kernel->out));
         if (epilogue.slope)
-            epilogue.slope += f->out_channels;
+            epilogue.slope = (const float *)epilogue.slope + f->out_channels;
     }
     if (self->redoes)
         redo_nans(kernel, task, self->redo_at,
@@ -124,7 +124,7 @@ static void run_chunk(const cpu_kernel *kernel, const cpu_task *task, cpu_range 
     if (c->positions)
         job.packed = (const char *)job.packed + rows.first % c->positions * f->matmul.bytes;
     if (c->residual)
-        job.residual = (const float *)cpu_row(task, &kernel->in[CONV_RESIDUAL], rows.first);
+        job.residual = cpu_row(task, &kernel->in[CONV_RESIDUAL], rows.first);
     if (self->in_place)
         job.a = cpu_row(task, kernel->in,
                         self->flat ? rows.first : conv_reads(kernel, rows.first).first);
@@ -178,6 +178,7 @@ static void choose_reading(dense *self, const cpu_port *x)
     const conv *c = &self->conv;
     const cpu_place place = x->buffer->place;
     const bool whole_units =
+        conv_is_halved(c) ||
         plait_dtype_bytes(self->staging.form.dtype, self->filter.in_channels) % 4 == 0;
     self->in_place = c->operands.math != MATMUL_DYNAMIC &&
                      x->buffer->form.dtype == self->staging.form.dtype && !is_padded(&c->down) &&
@@ -284,7 +285,7 @@ plait_status conv_lower_dense(cpu_builder *builder, const conv *c)
     const weight_layout layout = filter_layout(&self->filter, c);
     PLAIT_TRY(weights_lower(builder, &self->conv, &layout, &kernel->in[CONV_PACKED]));
     if (c->residual)
-        kernel->in[CONV_RESIDUAL] = cpu_read(c->residual, PLAIT_F32, kernel->rows);
+        kernel->in[CONV_RESIDUAL] = cpu_read(c->residual, c->y->dtype, kernel->rows);
     if (dynamic && c->node->op != PLAIT_OP_FULLY_CONNECTED)
         PLAIT_TRY(staging_lower_ranges(builder, c, &kernel->in[CONV_RANGES]));
     kernel->cycles = filter_cycles(&f, c);

@@ -32,6 +32,17 @@ static bool in_i16(const depthwise *self)
     return self->dtype == PLAIT_I16;
 }
 
+/* Of a weight, and of an input as the sliding micro-kernels read it. */
+static size_t real_bytes(const conv *c)
+{
+    return conv_is_halved(c) ? sizeof(uint16_t) : sizeof(float);
+}
+
+static size_t vector_bytes(const depthwise *self)
+{
+    return self->lanes * real_bytes(&self->conv);
+}
+
 static size_t weight_bytes(const depthwise *self)
 {
     return self->array_bytes * self->taps;
@@ -52,7 +63,7 @@ static void fill_arrays(const weight_source *source, const depthwise *self, char
     for (size_t i = 0; i < self->columns; i++) {
         const size_t channel = i % c->filters;
         if (c->operands.math != MATMUL_QUANTISED) {
-            bias[i] = weights_real_bias(source, channel);
+            weights_store_real(c, memory, i, weights_real_bias(source, channel));
             continue;
         }
         const int32_t whole = (int32_t)weights_integer_bias(source, channel);
@@ -74,19 +85,21 @@ static void read_tap(const weight_source *source, const depthwise *self, size_t 
         row[i] = float_from_bits((uint32_t)(int32_t)row[i]);
     for (size_t i = c->filters; i < self->columns; i++)
         memcpy(&row[i], &row[i - c->filters], sizeof *row);
+    for (size_t i = 0; conv_is_halved(c) && i < self->columns; i++)
+        weights_store_real(c, row, i, row[i]);
 }
 
 static void fill(const weight_source *source, const void *context, char *memory, void *scratch)
 {
     const depthwise *self = context;
-    const size_t bytes = self->lanes * 4, whole = self->columns / self->lanes;
+    const size_t bytes = vector_bytes(self), whole = self->columns / self->lanes;
     for (size_t tap = 0; tap < self->taps; tap++) {
         read_tap(source, self, tap, scratch);
         char *to = memory + tap * bytes;
         source->ukernels->copy_rows(to, self->taps * bytes, scratch, bytes, whole, bytes);
         if (self->columns % self->lanes)
-            memcpy(to + whole * self->taps * bytes, (float *)scratch + self->columns - self->lanes,
-                   bytes);
+            memcpy(to + whole * self->taps * bytes,
+                   (char *)scratch + self->columns * real_bytes(&self->conv) - bytes, bytes);
     }
     fill_arrays(source, self, memory + weight_bytes(self));
 }
@@ -95,7 +108,7 @@ static weight_layout layout_of(const depthwise *self)
 {
     return (weight_layout){ { 'd', self->lanes, self->spread, in_i16(self) },
                             weight_bytes(self) + 3 * self->array_bytes,
-                            self->array_bytes,
+                            round_up(self->columns, self->lanes) * sizeof(float),
                             fill,
                             self };
 }
@@ -155,29 +168,31 @@ static void run_phases(const depthwise *self, const depthwise_job *whole)
     }
 }
 
-static void skip_columns(cpu_epilogue *epilogue, size_t count)
+static void skip_columns(cpu_epilogue *epilogue, size_t count, size_t bytes)
 {
-    epilogue->bias = (const float *)epilogue->bias + count;
-    const float **optional[] = { &epilogue->scale, &epilogue->real_bias, &epilogue->slope };
-    for (size_t i = 0; i < COUNT_OF(optional); i++)
-        if (*optional[i])
-            *optional[i] += count;
+    epilogue->bias = (const char *)epilogue->bias + count * bytes;
+    if (epilogue->slope)
+        epilogue->slope = (const char *)epilogue->slope + count * bytes;
+    if (epilogue->scale)
+        epilogue->scale += count;
+    if (epilogue->real_bias)
+        epilogue->real_bias += count;
 }
 
 /* The last block of channels takes what would be too few for another. */
 static void run_sliding(const depthwise *self, const depthwise_job *whole)
 {
-    const size_t block = self->block_columns;
+    const size_t block = self->block_columns, bytes = real_bytes(&self->conv);
     depthwise_job job = *whole;
     cpu_epilogue epilogue = *whole->epilogue;
     job.epilogue = &epilogue;
     for (size_t left = self->columns; left; left -= job.channels) {
         job.channels = left < block + BLOCK_GRAIN ? left : block;
         run_phases(self, &job);
-        job.start += (ptrdiff_t)(job.channels * sizeof(float));
-        job.weights += job.channels * self->taps * sizeof(float);
+        job.start += (ptrdiff_t)(job.channels * bytes);
+        job.weights += job.channels * self->taps * bytes;
         job.out += plait_dtype_bytes(epilogue.form.dtype, job.channels);
-        skip_columns(&epilogue, job.channels);
+        skip_columns(&epilogue, job.channels, bytes);
     }
 }
 
@@ -190,7 +205,7 @@ static void run_taps(const depthwise *self, depthwise_job job, size_t x, size_t 
     job.start = inside.first < inside.end ? column * (ptrdiff_t)job.in_stride : 0;
     job.taps = (size_t)(inside.end - inside.first);
     job.tap_stride = job.in_stride * (size_t)a->dilation;
-    job.weights += (size_t)inside.first * self->lanes * 4;
+    job.weights += (size_t)inside.first * vector_bytes(self);
     job.pixels = count;
     job.out += x * job.out_stride;
     job.in_stride *= self->spread * (size_t)a->stride;
@@ -277,8 +292,8 @@ static void run_rows(const cpu_kernel *kernel, const cpu_task *task, cpu_range r
                                 .in_stride = self->staging.pixel_bytes,
                                 .form = self->staging.form,
                                 .weights = weights,
-                                .weight_row_stride = c->filter_width * self->lanes * 4,
-                                .weight_stride = self->taps * self->lanes * 4,
+                                .weight_row_stride = c->filter_width * vector_bytes(self),
+                                .weight_stride = self->taps * vector_bytes(self),
                                 .channels = self->columns,
                                 .out = cpu_row(task, kernel->out, rows.first),
                                 .rows = rows.end - rows.first,
@@ -312,7 +327,7 @@ static size_t choose_block_columns(const cpu_builder *builder, const depthwise *
 {
     const conv *c = &self->conv;
     const size_t floats = self->taps + (c->filter_height + 1) * (size_t)c->across.in;
-    const size_t grains = builder->device->l1_bytes / 2 / (floats * sizeof(float) * BLOCK_GRAIN);
+    const size_t grains = builder->device->l1_bytes / 2 / (floats * real_bytes(c) * BLOCK_GRAIN);
     return grains && self->chunk_rows > 1 ? grains * BLOCK_GRAIN : self->columns;
 }
 
@@ -376,9 +391,8 @@ static bool has_large_bias(const depthwise *self)
 static bool columns_crowd_cache(const cpu_builder *builder, const conv *c)
 {
     enum { FEW_LINES = 16 };
-    const size_t apart = c->filters * sizeof(float) * (size_t)c->across.dilation;
-    return c->across.taps == 3 && c->across.stride == 1 &&
-           c->filters % DEPTHWISE_LINE_CHANNELS == 0 &&
+    const size_t pixel = c->filters * real_bytes(c), apart = pixel * (size_t)c->across.dilation;
+    return c->across.taps == 3 && c->across.stride == 1 && pixel % DEPTHWISE_LINE_BYTES == 0 &&
            apart % MAX(builder->device->l1_bytes / FEW_LINES, 1) == 0;
 }
 
@@ -392,9 +406,9 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
     const bool i16 =
         c->operands.math == MATMUL_QUANTISED && (c->x->dtype == PLAIT_I16 || self.taps > 256);
     self.tiles = i16 ? &ukernels->i16 : &ukernels->any;
-    self.dtype = i16 ? PLAIT_I16 : PLAIT_F32;
+    self.dtype = i16 ? PLAIT_I16 : conv_is_halved(c) ? PLAIT_F16 : PLAIT_F32;
     self.columns = c->filters * self.spread;
-    self.array_bytes = round_up(self.columns, self.lanes) * 4;
+    self.array_bytes = round_up(self.columns, self.lanes) * real_bytes(c);
     self.large_bias = has_large_bias(&self);
     const bool mostly_edges = c->across.out < 2 * c->across.taps && c->across.taps > 1;
     if (c->operands.math == MATMUL_QUANTISED && !i16 && c->across.out == 1 && c->down.out == 1 &&
@@ -428,7 +442,7 @@ plait_status conv_lower_depthwise(cpu_builder *builder, const conv *c)
     if (c->operands.math == MATMUL_DYNAMIC)
         PLAIT_TRY(staging_lower_ranges(builder, c, &kernel->in[CONV_RANGES]));
     const size_t vectors =
-        divide_up((size_t)c->across.out, self->spread) * self->array_bytes / 4 / self->lanes;
+        divide_up((size_t)c->across.out, self->spread) * self->array_bytes / vector_bytes(self);
     kernel->cycles = (double)kernel->rows *
                      ((double)vectors * (builder->costs->depthwise_tap * (double)self->taps +
                                          builder->costs->scale_vector) +

@@ -87,7 +87,7 @@ filter filter_of(const cpu_builder *builder, const conv *c)
            (c->groups % merged || merged * (c->out_channels / c->groups) < builder->isa->lanes))
         merged++;
     filter best = shaped(builder, c, c->groups / merged, 1);
-    if (best.segment_is_tap || c->across.taps == 1)
+    if (best.segment_is_tap || c->across.taps == 1 || conv_is_halved(c))
         return best;
     /* The results of a spread must be searched for NaN, so a small gain is not taken. */
     double cycles = 0.85 * filter_cycles(&best, c);

@@ -39,7 +39,7 @@ static void run(const cpu_kernel *kernel, const cpu_task *task)
                      .epilogue = &self->epilogue,
                      .work = (char *)task->scratch + self->work_at };
     if (self->conv.residual)
-        job.residual = (const float *)cpu_row(task, &kernel->in[CONV_RESIDUAL], 0);
+        job.residual = cpu_row(task, &kernel->in[CONV_RESIDUAL], 0);
     float scale;
     int32_t term;
     if (self->copies_row)
@@ -92,7 +92,7 @@ plait_status conv_lower_matvec(cpu_builder *builder, const conv *c)
     PLAIT_TRY(conv_kernel_new(builder, &type, c, CONV_RESIDUAL + 1, dtype, &kernel));
     kernel->in[CONV_X].any_form = true;
     if (c->residual)
-        kernel->in[CONV_RESIDUAL] = cpu_read(c->residual, PLAIT_F32, 1);
+        kernel->in[CONV_RESIDUAL] = cpu_read(c->residual, c->y->dtype, 1);
     matvec *self = kernel->state;
     self->filter = f;
 

@@ -124,7 +124,7 @@ static void store(const queue *q, size_t i, size_t channel, float y)
         y += ((const float *)cpu_row(job->task, &job->kernel->in[CONV_RESIDUAL], q->row[i]))[at];
     y = conv_clamped(c, y);
     ((float *)cpu_row(job->task, job->kernel->out, q->row[i]))[at] =
-        c->slope && y < 0 ? y * c->slope[channel] : y;
+        c->slope && y < 0 ? y * ((const float *)c->slope)[channel] : y;
 }
 
 static void flush(queue *q)

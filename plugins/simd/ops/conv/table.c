@@ -76,26 +76,28 @@ typedef struct choice {
     algorithm algorithm;
     const winograd_ukernels *transforms; /* For WINOGRAD. */
     size_t positions;                    /* For WINOGRAD_1D. */
+    double cycles;                       /* For those and WINOGRAD_LINE. */
 } choice;
 
 /* Winograd's algorithms round more and store more weights, so they must win by a margin. */
 static choice choose_for_images(const cpu_builder *builder, const conv *c)
 {
     const double margin = 0.9;
-    if (c->filter_height < 3)
+    if (c->filter_height < 3 || conv_is_halved(c))
         return (choice){ DENSE };
     double cycles = margin * conv_dense_cycles(builder, c);
-    if (conv_winograd_line_cycles(builder, c) < cycles)
-        return (choice){ WINOGRAD_LINE };
-    choice best = { DENSE, conv_choose_winograd(builder, c, &cycles) };
-    if (best.transforms)
-        best.algorithm = WINOGRAD;
+    const double along_line = conv_winograd_line_cycles(builder, c);
+    if (along_line < cycles)
+        return (choice){ WINOGRAD_LINE, .cycles = along_line };
+    const winograd_ukernels *transforms = conv_choose_winograd(builder, c, &cycles);
+    choice best =
+        transforms ? (choice){ WINOGRAD, transforms, .cycles = cycles } : (choice){ DENSE };
     cycles *= margin;
     for (size_t positions = 4; positions <= CONV_MAX_POSITIONS; positions += 2) {
         const double own = conv_winograd_1d_cycles(builder, c, positions);
         if (own < cycles) {
             cycles = own;
-            best = (choice){ WINOGRAD_1D, .positions = positions };
+            best = (choice){ WINOGRAD_1D, .positions = positions, .cycles = own };
         }
     }
     return best;
@@ -109,8 +111,8 @@ static choice choose(const cpu_builder *builder, conv *c)
         return (choice){ LOWBIT };
     c->operands.long_sums = c->operands.math == MATMUL_QUANTISED && !weights_sums_fit(c, 1);
     if (conv_as_matvec(c)) {
-        const bool dots =
-            !c->operands.long_sums && conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c);
+        const bool dots = !c->operands.long_sums && !conv_is_halved(c) &&
+                          conv_dots_cycles(builder, c) < conv_dense_cycles(builder, c);
         return (choice){ dots ? DOTS : MATVEC };
     }
     conv_orient(c);
@@ -122,6 +124,14 @@ static choice choose(const cpu_builder *builder, conv *c)
     if (conv_suits_depthwise(builder, c))
         return (choice){ DEPTHWISE };
     return choose_for_images(builder, c);
+}
+
+double conv_least_cycles(const cpu_builder *builder, conv *c)
+{
+    const choice how = choose(builder, c);
+    if (how.algorithm == DOTS)
+        return conv_dots_cycles(builder, c);
+    return how.cycles ? how.cycles : conv_dense_cycles(builder, c);
 }
 
 static plait_status lower_as(cpu_builder *builder, const conv *c, choice how)
@@ -197,13 +207,16 @@ static plait_status list_slopes(cpu_builder *builder, const plait_node *node, co
     const bool prelu = node->op == PLAIT_OP_PRELU;
     const size_t period = prelu ? plait_element_count(node->in[1]) : 1;
     const size_t count = c->out_channels + CONV_MAX_SPREAD_COLUMNS;
-    float *slope;
-    ARENA_NEW(builder->arena, slope, count, builder->err);
-    slope[0] = node->attrs->alpha;
+    const size_t bytes = plait_dtype_bytes(c->y->dtype, 1);
+    const uint16_t half_alpha = half_from_float(node->attrs->alpha);
+    char *slope;
+    ARENA_NEW(builder->arena, slope, count * bytes, builder->err);
     if (prelu)
         builder->device->host->decode(node->in[1], 0, period, slope);
-    for (size_t i = period; i < count; i++)
-        slope[i] = slope[i - period];
+    else
+        memcpy(slope, conv_is_halved(c) ? (const void *)&half_alpha : &node->attrs->alpha, bytes);
+    for (size_t i = period * bytes; i < count * bytes; i++)
+        slope[i] = slope[i - period * bytes];
     c->slope = slope;
     return PLAIT_OK;
 }
@@ -218,7 +231,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
     c.residual = fused.residual;
     c.clamp = fused.clamp;
     c.y = fused.y;
-    if (how.algorithm == DENSE)
+    if (how.algorithm == DENSE && !conv_is_halved(&c))
         c.kept = weights_kept(builder, &c);
     if (fused.slope)
         PLAIT_TRY(list_slopes(builder, fused.slope, &c));

@@ -73,6 +73,15 @@ float weights_real_bias(const weight_source *source, size_t filter)
     return source->bias && adds ? ((const float *)source->bias)[filter] : 0;
 }
 
+void weights_store_real(const conv *c, void *array, size_t index, float value)
+{
+    const uint16_t half = half_from_float(value);
+    if (conv_is_halved(c))
+        memcpy((uint16_t *)array + index, &half, sizeof half);
+    else
+        ((float *)array)[index] = value;
+}
+
 static sum_layer sums_of(const conv *c)
 {
     return (sum_layer){ c->x,

@@ -19,6 +19,8 @@ void weights_read(const weight_source *source, size_t filter, size_t first, size
 /* The same for one tap of every filter of a depthwise layer. */
 void weights_read_tap(const weight_source *source, size_t tap, plait_dtype dtype, void *to);
 float weights_real_bias(const weight_source *source, size_t filter);
+/* Sets an element of an array of floats, or for a halved layer of halves. */
+void weights_store_real(const conv *c, void *array, size_t index, float value);
 int64_t weights_integer_bias(const weight_source *source, size_t filter);
 
 /* Whether every integer sum fits 32 bits, even with `spare` times as much. */

@@ -163,9 +163,16 @@ plait_status eltwise_emit_through(cpu_builder *builder, const plait_node *node,
     return attempt(builder, node, source, true, emitted);
 }
 
+/* No node of a model does arithmetic on halves, but one that has been halved does. */
+static bool is_expression(const plait_node *node)
+{
+    return !expression_refusal(node) ||
+           (node->out[0]->dtype == PLAIT_F16 && !pairs_take(node) && !wide_takes(node));
+}
+
 static plait_status lower(cpu_builder *builder, const plait_node *node)
 {
-    if (expression_refusal(node))
+    if (!is_expression(node))
         return (pairs_take(node) ? pairs_lower : wide_lower)(builder, node);
     bool emitted = false;
     PLAIT_TRY(attempt(builder, node, NULL, true, &emitted));
@@ -177,9 +184,4 @@ static const char *validate(const plait_node *node)
     return pairs_take(node) || wide_takes(node) ? NULL : expression_refusal(node);
 }
 
-static bool defers(const plait_node *node)
-{
-    return !expression_refusal(node);
-}
-
-const cpu_op cpu_elementwise = { validate, lower, defers };
+const cpu_op cpu_elementwise = { validate, lower, is_expression };

@@ -81,7 +81,7 @@ static plait_status prepare(cpu_builder *builder, cpu_kernel *kernel)
 static eltwise_value *storable(expression *e, eltwise_value *result, const plait_tensor *y)
 {
     const bool computed = result->kind == VALUE_INSTR;
-    if (plait_dtype_bytes(y->dtype, 1) == 4)
+    if (fills_lane(y->dtype))
         return computed
                    ? result
                    : expression_instr(e, eltwise_instr_of(ELTWISE_COPY), y, result, NULL, NULL);
@@ -138,8 +138,10 @@ static plait_status operand_of(cpu_builder *builder, const eltwise_value *value,
     uint32_t *block = NULL;
     if (value->kind == VALUE_CONSTANT) {
         ARENA_NEW(builder->arena, block, ELTWISE_BLOCK, builder->err);
+        const bool is_halved = builder->isa == builder->device->isa->halves;
+        const uint32_t two_halves = half_from_float(float_from_bits(value->bits)) * 0x10001U;
         for (int i = 0; i < ELTWISE_BLOCK; i++)
-            block[i] = value->bits;
+            block[i] = is_halved ? two_halves : value->bits;
     }
     *operand = (eltwise_operand){ value->kind, value->place, block };
     return PLAIT_OK;

@@ -66,11 +66,14 @@ static eltwise_value *scalar_of(expression *e, const plait_tensor *tensor)
     union {
         float real;
         int32_t integer;
+        uint16_t half;
         int16_t word;
         int8_t signed_byte;
         uint8_t byte;
     } x;
     e->builder->device->host->decode(tensor, 0, 1, &x);
+    if (tensor->dtype == PLAIT_F16)
+        return expression_real(e, float_from_half(x.half));
     if (tensor->dtype == PLAIT_F32 || tensor->dtype == PLAIT_I32)
         return tensor->dtype == PLAIT_F32 ? expression_real(e, x.real)
                                           : expression_integer(e, x.integer);
@@ -187,7 +190,7 @@ eltwise_value *expression_instr(expression *e, eltwise_instr instr, const plait_
 {
     eltwise_value *in[ELTWISE_OPERANDS] = { a, b, c };
     for (int i = 0; i < ELTWISE_OPERANDS && in[i]; i++) {
-        const bool narrow = in[i]->kind == VALUE_INPUT && plait_dtype_bytes(in[i]->dtype, 1) < 4;
+        const bool narrow = in[i]->kind == VALUE_INPUT && !fills_lane(in[i]->dtype);
         if (narrow && instr.code > ELTWISE_LAST_ANY_FORM)
             in[i] = expression_instr(e, eltwise_instr_of(ELTWISE_SCALE), NULL, in[i], NULL, NULL);
         instr.in[i] = in[i]->dtype == PLAIT_I32 ? PLAIT_I32 : PLAIT_F32;

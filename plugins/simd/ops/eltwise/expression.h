@@ -58,6 +58,12 @@ static inline eltwise_value *expression_apply(expression *e, eltwise_code code, 
 /* A quantised node that has a formula. */
 eltwise_value *expression_formula(expression *e, const plait_node *node, eltwise_value *x);
 
+/* Whether any instruction reads and writes it. An expression with one half has only those. */
+static inline bool fills_lane(plait_dtype dtype)
+{
+    return dtype == PLAIT_F32 || dtype == PLAIT_I32 || dtype == PLAIT_F16;
+}
+
 /* The lowest that an 8-bit value can be. */
 static inline int32_t value_lowest(const eltwise_value *value)
 {

@@ -55,7 +55,7 @@ static const float *line_of(const cpu_kernel *kernel, const cpu_task *task, line
         job.from = cpu_row(task, kernel->in, row);
         if (!self->reads_in_place)
             job.from = memcpy(kept->loaded, job.from, kernel->in->row_bytes);
-        self->ukernels->move->blend_pixels(&job);
+        self->ukernels->blend_pixels(&job);
         kept->row[row % 2] = row;
     }
     return kept->line[row % 2];

@@ -273,7 +273,9 @@ static void choose_reduction(pool *self, const plait_node *node)
     self->epilogue = eltwise_instr_into(ELTWISE_SCALE, y, node->attrs->activation);
     self->direct = !self->averages && y->dtype != PLAIT_I16 && cpu_same_quantisation(self->x, y) &&
                    self->epilogue.min == whole.min && self->epilogue.max == whole.max;
-    if (y->dtype == PLAIT_F32)
+    if (y->dtype == PLAIT_F16) /* Its maxima are direct, and take two channels for one float. */
+        self->channels /= 2;
+    if (y->dtype == PLAIT_F32 || y->dtype == PLAIT_F16)
         self->kind = self->averages ? REDUCE_SUM : REDUCE_MAX_NUMBER;
     else if (self->averages)
         self->kind = REDUCE_INT_SUM;

@@ -110,6 +110,8 @@ static plait_status emit_pass(cpu_builder *builder, const plait_node *node, pass
     cpu_kernel *kernel;
     PLAIT_TRY(cpu_kernel_new(builder, &type, node, 1, 1, &kernel));
     *(pass *)kernel->state = how;
+    if (x->dtype == PLAIT_F16)
+        kernel->isa = builder->isa->halves;
     kernel->rows = how.shape.outer % natural ? how.shape.outer : natural;
     kernel->splits_itself = true;
     kernel->cycles = builder->costs->reduce_vector * (double)plait_element_count(x) /
@@ -235,7 +237,7 @@ static plait_dtype total_dtype(plait_op op, plait_dtype dtype)
 {
     if (dtype == PLAIT_I64 || (dtype == PLAIT_I32 && op == PLAIT_OP_MEAN))
         return PLAIT_I64;
-    return dtype == PLAIT_F32 ? PLAIT_F32 : PLAIT_I32;
+    return dtype == PLAIT_F32 || dtype == PLAIT_F16 ? PLAIT_F32 : PLAIT_I32;
 }
 
 plait_status cpu_emit_reduction(cpu_builder *builder, const plait_node *node, plait_op op,

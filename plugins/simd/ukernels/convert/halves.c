@@ -42,8 +42,44 @@ INLINE ivec to_half(vec x, plait_dtype dtype)
     return sign | ivec_select(magnitude < 0x1p-14F, tiny, normal) | (vec_is_nan(x) & HALF_NAN);
 }
 
+#ifdef VEC_FROM_HALVES
+/* By the CPU's own instructions. These do nothing and return false for less than a block. */
+static bool widen_blocks(float *to, const uint16_t *from, plait_dtype dtype, size_t count)
+{
+    if (dtype != PLAIT_F16 || count < BLOCK_LANES)
+        return false;
+    FOR_PIECES (at, BLOCK_LANES, count) {
+        vec wide[BLOCK_VECTORS];
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            wide[i] = VEC_FROM_HALVES(from + at + i * VEC_LANES);
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            vec_store(to + at + i * VEC_LANES, wide[i]);
+    }
+    return true;
+}
+
+static bool narrow_blocks(uint16_t *to, const float *from, plait_dtype dtype, size_t count)
+{
+    if (dtype != PLAIT_F16 || count < BLOCK_LANES)
+        return false;
+    FOR_PIECES (at, BLOCK_LANES, count) {
+        vec wide[BLOCK_VECTORS];
+        UNROLLED_FOR (i, BLOCK_VECTORS)
+            wide[i] = vec_load(from + at + i * VEC_LANES);
+        UNROLLED_FOR (i, BLOCK_VECTORS / 2)
+            VEC_TO_HALVES(to + at + 2 * i * VEC_LANES, wide[2 * i], wide[2 * i + 1]);
+    }
+    return true;
+}
+#else
+#define widen_blocks(to, from, dtype, count) false
+#define narrow_blocks(to, from, dtype, count) false
+#endif
+
 static void widen(float *to, const uint16_t *from, plait_dtype dtype, size_t count)
 {
+    if (widen_blocks(to, from, dtype, count))
+        return;
     uint16_t padded[VEC_LANES] = { 0 };
     if (count < VEC_LANES)
         from = memcpy(padded, from, count * sizeof *from);
@@ -56,6 +92,8 @@ static void widen(float *to, const uint16_t *from, plait_dtype dtype, size_t cou
 
 static void narrow(uint16_t *to, const float *from, plait_dtype dtype, size_t count)
 {
+    if (narrow_blocks(to, from, dtype, count))
+        return;
     if (count < VEC_LANES) {
         uint16_t padded[VEC_LANES];
         ivec_store_16(padded, to_half(vec_load_first(from, count), dtype));

@@ -12,7 +12,7 @@ typedef struct shape {
     bool by_lines; /* A tile is a cache line of channels wide. */
 } shape;
 
-enum { LINE_VECTORS = DEPTHWISE_LINE_CHANNELS / VEC_LANES };
+enum { LINE_VECTORS = DEPTHWISE_LINE_BYTES / VEC_BYTES };
 
 /* Column `column` of a tile. Three columns share a pointer, which x86 addresses for free. */
 INLINE const char *column_at(const char **in, size_t stride, int column)
@@ -33,7 +33,7 @@ INLINE void add_any_taps(shape s, tile *t, ivec *whole, const depthwise_job *job
             if (s.i16)
                 whole[i] += ivec_load_i16(from) * (ivec)weight;
             else
-                t->sum[i][0] = vec_muladd(vec_load(from), weight, t->sum[i][0]);
+                t->sum[i][0] = real_muladd(vec_load(from), weight, t->sum[i][0]);
         }
     }
 }
@@ -69,7 +69,7 @@ INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, co
 
 INLINE void epilogue_tile(shape s, tile *t, const cpu_epilogue *epilogue, char *out, size_t stride)
 {
-    if (!s.i16 && !epilogue->scale) {
+    if (REAL_IS_HALF || (!s.i16 && !epilogue->scale)) {
         tile_epilogue_float(t, epilogue, out, stride);
         return;
     }
@@ -83,7 +83,7 @@ INLINE void epilogue_tile(shape s, tile *t, const cpu_epilogue *epilogue, char *
 INLINE void run_tile(shape s, int pixels, const depthwise_job *job, const char *const *in_rows,
                      size_t x, char *out)
 {
-    const size_t stride = job->in_stride, last = job->channels - VEC_LANES;
+    const size_t stride = job->in_stride, last = job->channels - REAL_LANES;
     const ptrdiff_t start = job->start + (ptrdiff_t)(x * s.stride * stride);
     const ptrdiff_t before = job->missing_before - (ptrdiff_t)x * s.stride;
     const ptrdiff_t after = job->missing_after - (ptrdiff_t)(job->pixels - pixels - x) * s.stride;
@@ -91,13 +91,14 @@ INLINE void run_tile(shape s, int pixels, const depthwise_job *job, const char *
     const int vectors = s.by_lines ? LINE_VECTORS : 1;
     DECLARE_TILE(t, pixels, vectors);
     for (size_t next = 0; next < job->channels;
-         next += vectors * VEC_LANES, weights += vectors * job->weight_stride) {
+         next += vectors * REAL_LANES, weights += vectors * job->weight_stride) {
         UNROLLED_FOR (j, vectors)
-            t.column[j] = s.by_lines ? next + j * VEC_LANES : MIN(next, last);
-        const ptrdiff_t at = start + (ptrdiff_t)t.column[0] * (s.i16 ? 2 : 4);
+            t.column[j] = s.by_lines ? next + j * REAL_LANES : MIN(next, last);
+        const ptrdiff_t at =
+            start + (ptrdiff_t)t.column[0] * (ptrdiff_t)(s.i16 ? sizeof(int16_t) : sizeof(real));
         ivec whole[TILE_MAX_ROWS]; /* The sums of int16. */
         UNROLLED_FOR (j, vectors) {
-            const vec bias = vec_load((const float *)job->epilogue->bias + t.column[j]);
+            const vec bias = vec_load((const real *)job->epilogue->bias + t.column[j]);
             UNROLLED_FOR (i, pixels)
                 whole[i] = (ivec)(t.sum[i][j] = bias);
         }
@@ -128,6 +129,7 @@ INLINE void run_block(shape s, int pixels, const depthwise_job *job)
                      job->out + y * job->out_row_stride);
 }
 
+#ifndef VEC_HALVES
 /* With no other pixels to share the work of finishing, a tile is four vectors of channels.
  * Streaming wake-word models gain 10 to 20% from it. */
 static void depthwise_pixel(const depthwise_job *job)
@@ -160,6 +162,7 @@ static void depthwise_pixel(const depthwise_job *job)
         tile_epilogue_quantised(&t, job->epilogue, job->out, 0);
     }
 }
+#endif
 
 // clang-format off
 #define EACH_TILE(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) \
@@ -179,7 +182,9 @@ EACH_TILE(DEFINE_TILE, depthwise_3_by_2, 3, 2, false)
 EACH_TILE(DEFINE_TILE, depthwise_5, 5, 1, false)
 FEW_TILES(DEFINE_TILE, depthwise_5_by_2, 5, 2, false)
 EACH_TILE(DEFINE_TILE, depthwise_any, 0, 1, false)
+#ifndef VEC_HALVES
 FEW_TILES(DEFINE_TILE, depthwise_i16, 0, 1, true)
+#endif
 #ifdef VEC_SLIDING_TAPS
 DEFINE_TILE(3, depthwise_lines, 3, 1, false, true)
 #else
@@ -190,8 +195,10 @@ const depthwise_ukernels ISA_NAME(depthwise) = {
     { { { EACH_TILE(LIST_TILE, depthwise_3) }, { EACH_TILE(LIST_TILE, depthwise_3_by_2) } },
       { { EACH_TILE(LIST_TILE, depthwise_5) }, { LIST_FEW(depthwise_5_by_2) } } },
     { EACH_TILE(LIST_TILE, depthwise_any) },
+#ifndef VEC_HALVES
     { LIST_FEW(depthwise_i16) },
     { depthwise_pixel },
-    depthwise_lines_3,
+#endif
+    .by_lines = depthwise_lines_3,
 };
 // clang-format on

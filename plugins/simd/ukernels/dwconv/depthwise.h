@@ -5,7 +5,7 @@
 #include "simd/ukernels/gemm/gemm.h"
 
 enum { DEPTHWISE_MAX_TILE = 8, DEPTHWISE_MOST_SLIDING_TAPS = 5, DEPTHWISE_PIXEL_VECTORS = 4 };
-enum { DEPTHWISE_LINE_CHANNELS = 16, DEPTHWISE_LINE_PIXELS = 3 };
+enum { DEPTHWISE_LINE_BYTES = 64, DEPTHWISE_LINE_PIXELS = 3 };
 
 /* A block of output pixels. Tap (ty, tx) of pixel (y, x) reads the input row
  * in_rows[y * row_step + ty * tap_row_step], or nothing if that is NULL. */

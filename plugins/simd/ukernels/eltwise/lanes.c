@@ -1,26 +1,6 @@
 /* The elementwise micro-kernels whose operands and results are all 32 bits wide. */
-#include "simd/ukernels/eltwise/parts.h"
+#include "simd/ukernels/eltwise/vectors.h"
 #include "simd/ukernels/transcendental.h"
-
-/* A micro-kernel that is an expression in the vectors a, b and c, and the bounds `min` and `max`.
- * The compiler drops the loads of operands that it leaves out. */
-#define VECTOR(name, type, expression)                                                             \
-    static void name(const eltwise_instr *instr, const eltwise_call *given)                        \
-    {                                                                                              \
-        const eltwise_call call = *given;                                                          \
-        const vec min = vec_splat(instr->min), max = vec_splat(instr->max);                        \
-        FOR_PIECES (at, TOGETHER * VEC_LANES, call.count) {                                        \
-            vec results[TOGETHER];                                                                 \
-            UNROLLED_FOR (i, TOGETHER) {                                                           \
-                const type a = (type)operand(&call, 0, at, i);                                     \
-                const type b = (type)operand(&call, 1, at, i), c = (type)operand(&call, 2, at, i); \
-                (void)b, (void)c, (void)min, (void)max;                                            \
-                results[i] = (vec)(expression);                                                    \
-            }                                                                                      \
-            UNROLLED_FOR (i, TOGETHER)                                                             \
-                vec_store((float *)call.to + at + i * VEC_LANES, results[i]);                      \
-        }                                                                                          \
-    }
 
 /* One that is a comparison of the vectors a and b. */
 #define TRUTH(name, type, comparison)                                                              \
@@ -49,12 +29,6 @@
             ((type *)call->to)[i] = (type)(expression);                       \
         }                                                                     \
     }
-
-INLINE vec operand(const eltwise_call *call, int which, size_t at, int vector)
-{
-    return vec_load((const float *)call->from[which] + (at & call->moves[which]) +
-                    vector * VEC_LANES);
-}
 
 INLINE vec truth(ivec mask)
 {

@@ -3,7 +3,7 @@
 #define SIMD_UKERNELS_GEMM_EPILOGUE_H
 
 #include "simd/ukernels/gemm/gemm.h"
-#include "simd/vector.h"
+#include "simd/ukernels/real.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ typedef struct tile {
 INLINE void tile_begin(tile *t, const void *bias)
 {
     UNROLLED_FOR (j, t->vectors) {
-        const vec first = bias ? vec_load((const float *)bias + t->column[j]) : (vec){ 0 };
+        const vec first = bias ? vec_load((const real *)bias + t->column[j]) : (vec){ 0 };
         UNROLLED_FOR (i, t->rows)
             t->sum[i][j] = first;
     }
@@ -46,7 +46,7 @@ INLINE void tile_add(tile *t, const char *from, size_t stride)
 {
     UNROLLED_FOR (i, t->rows) {
         UNROLLED_FOR (j, t->vectors)
-            t->sum[i][j] += vec_load((const float *)from + t->column[j]);
+            t->sum[i][j] = real_add(t->sum[i][j], vec_load((const real *)from + t->column[j]));
         ADVANCE(from, stride);
     }
 }
@@ -68,7 +68,7 @@ INLINE void tile_store(const tile *t, char *to, size_t stride)
 {
     UNROLLED_FOR (i, t->rows) {
         UNROLLED_FOR (j, t->vectors)
-            vec_store((float *)to + t->column[j], t->sum[i][j]);
+            vec_store((real *)to + t->column[j], t->sum[i][j]);
         ADVANCE(to, stride);
     }
 }
@@ -77,15 +77,16 @@ INLINE void tile_epilogue_float(tile *t, const cpu_epilogue *epilogue, char *to,
 {
     if (epilogue->clamps) {
         FOR_TILE (t, i, j)
-            t->sum[i][j] = vec_max(vec_splat(epilogue->min), t->sum[i][j]);
+            t->sum[i][j] = real_max(real_splat(epilogue->min), t->sum[i][j]);
         if (epilogue->max < INFINITY)
             FOR_TILE (t, i, j)
-                t->sum[i][j] = vec_min(vec_splat(epilogue->max), t->sum[i][j]);
+                t->sum[i][j] = real_min(real_splat(epilogue->max), t->sum[i][j]);
     }
     if (epilogue->slope)
         FOR_TILE (t, i, j) {
-            const vec x = t->sum[i][j], slope = vec_load(epilogue->slope + t->column[j]);
-            t->sum[i][j] = vec_muladd(vec_min((vec){ 0 }, x), slope, vec_max((vec){ 0 }, x));
+            const vec x = t->sum[i][j],
+                      slope = vec_load((const real *)epilogue->slope + t->column[j]);
+            t->sum[i][j] = real_muladd(real_min((vec){ 0 }, x), slope, real_max((vec){ 0 }, x));
         }
     tile_store(t, to, stride);
 }

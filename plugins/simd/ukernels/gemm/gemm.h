@@ -1,6 +1,6 @@
 /* Matrix products: C [m][n] = epilogue(A [m][k] * B [k][n]), with B packed.
  *
- * Depth is counted in units of four bytes of A: one float, two int16 or four bytes. B is cut into
+ * Depth is counted in units of A: one float or half, two int16 or four bytes. B is cut into
  * panels of a few vectors of columns, each stored unit by unit. Where n is not a whole number of
  * vectors, the last vector steps back to end at column n, so that no access needs a mask. */
 #ifndef SIMD_UKERNELS_GEMM_GEMM_H
@@ -23,12 +23,12 @@ typedef struct cpu_epilogue {
     const float *real_bias;
     const int32_t *column_term; /* An integer sum gains this times its row_term; or NULL for 1. */
     bool clamps;
-    bool shrinks;       /* Every scale is below 1, so a scaled sum fits 32 bits. */
-    bool fits_i16;      /* Every scaled sum does, with a byte's zero point added. */
-    bool spans_i8;      /* That, and the bounds are an int8's. */
-    bool saturates;     /* That, and the zero point is even. */
-    float min, max;     /* For a quantised result, less its zero point. */
-    const float *slope; /* For a float result: what negative values are multiplied by; or NULL. */
+    bool shrinks;      /* Every scale is below 1, so a scaled sum fits 32 bits. */
+    bool fits_i16;     /* Every scaled sum does, with a byte's zero point added. */
+    bool spans_i8;     /* That, and the bounds are an int8's. */
+    bool saturates;    /* That, and the zero point is even. */
+    float min, max;    /* For a quantised result, less its zero point. */
+    const void *slope; /* For a float result: what negative values are multiplied by; or NULL. */
     cpu_form form;
 } cpu_epilogue;
 
@@ -43,7 +43,7 @@ typedef struct gemm_job {
     void *c; /* Overlaps no operand. */
     size_t c_stride;
     const cpu_epilogue *epilogue;
-    const float *residual; /* Added to a float sum; or NULL. Its stride is c_stride. */
+    const void *residual; /* Added to a float sum; or NULL. Its stride is c_stride. */
     const int32_t *row_term;
     size_t row_term_stride;
     const float *row_scale;
@@ -160,7 +160,7 @@ static inline gemm_job gemm_job_from(const gemm_job *job, size_t row)
     else
         rest.a = (const char *)job->a + row * job->a_stride;
     if (job->residual)
-        rest.residual += row * job->c_stride / sizeof(float);
+        rest.residual = (const char *)job->residual + row * job->c_stride;
     if (job->row_term)
         rest.row_term += row * job->row_term_stride / sizeof(int32_t);
     if (job->row_scale)

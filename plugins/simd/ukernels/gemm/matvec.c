@@ -54,7 +54,7 @@ INLINE void sparse_panel(int vectors, const gemm_plan *plan, const gemm_job *job
     }
     if (job->residual)
         UNROLLED_FOR (j, vectors)
-            t.sum[0][j] += vec_load(job->residual + t.column[j]);
+            t.sum[0][j] += vec_load((const float *)job->residual + t.column[j]);
     tile_epilogue_float(&t, job->epilogue, job->c, 0);
 }
 

@@ -127,7 +127,8 @@ static void run_block(const gemm_plan *plan, const gemm_job *job, const block *b
         vec sums[VEC_LANES][MOST_VECTORS];
         if (job->residual && index * VEC_BYTES % LINE_BYTES == 0)
             for (size_t i = 0, row = first_row(b, 0); i < b->vectors * VEC_LANES; i++)
-                __builtin_prefetch(job->residual + (row + i) * job->c_stride / 4 + column);
+                __builtin_prefetch((const float *)job->residual + (row + i) * job->c_stride / 4 +
+                                   column);
         UNROLLED_FOR (i, MOST_VECTORS)
             if (b->vectors == (size_t)i + 1)
                 multiply(i + 1, plan, job, b->by_depth, column, sums);

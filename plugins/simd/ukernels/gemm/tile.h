@@ -3,16 +3,19 @@
 #ifndef SIMD_UKERNELS_GEMM_TILE_H
 #define SIMD_UKERNELS_GEMM_TILE_H
 
-#include "simd/ukernels/gemm/epilogue.h"
+#include "simd/ukernels/gemm/runs.h"
 
 typedef enum gemm_kind {
     GEMM_F32,
+    GEMM_HALVES = GEMM_F32, /* Where reals are those. */
     GEMM_I16,
     GEMM_I16_I8,
     GEMM_I8,
     GEMM_F16,
     GEMM_SCALED
 } gemm_kind;
+
+enum { UNIT_BYTES = sizeof(real) }; /* Of A. */
 
 /* One unit of one vector of B. */
 INLINE size_t gemm_unit_bytes(gemm_kind kind)
@@ -90,29 +93,35 @@ INLINE const char *accumulate(gemm_kind kind, tile *t, const gemm_plan *plan, co
     find_rows(a, t->rows, job, row);
     const size_t step = t->vectors * gemm_unit_bytes(kind);
     size_t segment = 0, strides = 0;
+    DECLARE_RUNS(r);
     gemm_open(t);
     do {
         size_t at = job->segment_offsets ? (size_t)job->segment_offsets[segment] : 0;
-        const size_t end = at + plan->units * 4;
-        const size_t odd = plan->units % GEMM_STRIDE_UNITS;
-        if (odd)
-            gemm_odd_units(kind, t, odd, a, at, b);
-        at += 4 * odd;
-        b += odd * step;
-        while (at != end) {
-            if (kind == GEMM_F16 && __builtin_expect(++strides > HALF_SUM_STRIDES, false)) {
-                gemm_close(t);
-                gemm_open(t);
-                strides = 1;
+        size_t left = plan->units;
+        do {
+            const size_t units = begin_run(t, &r, left);
+            const size_t end = at + units * UNIT_BYTES, odd = units % GEMM_STRIDE_UNITS;
+            if (odd)
+                gemm_odd_units(kind, t, odd, a, at, b);
+            at += UNIT_BYTES * odd;
+            b += odd * step;
+            while (at != end) {
+                if (kind == GEMM_F16 && __builtin_expect(++strides > HALF_SUM_STRIDES, false)) {
+                    gemm_close(t);
+                    gemm_open(t);
+                    strides = 1;
+                }
+                gemm_stride(kind, t, a, at, b);
+                if (t->rows > 1)
+                    look_ahead(ahead);
+                ADVANCE(at, UNIT_BYTES * GEMM_STRIDE_UNITS);
+                ADVANCE(b, GEMM_STRIDE_UNITS * step);
             }
-            gemm_stride(kind, t, a, at, b);
-            if (t->rows > 1)
-                look_ahead(ahead);
-            ADVANCE(at, 4 * GEMM_STRIDE_UNITS);
-            ADVANCE(b, GEMM_STRIDE_UNITS * step);
-        }
+            left -= units;
+        } while (REAL_IS_HALF && left);
     } while (++segment < plan->segments);
     gemm_close(t);
+    add_totals(t, &r);
     return b;
 }
 
@@ -229,8 +238,8 @@ INLINE void end_tile(gemm_kind kind, tile *t, const gemm_job *job, size_t row)
 INLINE void set_columns(tile *t, const gemm_plan *plan, size_t column)
 {
     UNROLLED_FOR (j, t->vectors)
-        t->column[j] = column + (size_t)j * VEC_LANES;
-    t->column[t->vectors - 1] = MIN(t->column[t->vectors - 1], plan->n - VEC_LANES);
+        t->column[j] = column + (size_t)j * REAL_LANES;
+    t->column[t->vectors - 1] = MIN(t->column[t->vectors - 1], plan->n - REAL_LANES);
 }
 
 INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, const gemm_job *job,
@@ -251,7 +260,7 @@ INLINE void strip(gemm_kind kind, int rows, int vectors, const gemm_plan *plan, 
             row += rows;
         } else {
             panel = next + plan->gap_units * vectors * gemm_unit_bytes(kind);
-            set_columns(&t, plan, column += (size_t)vectors * VEC_LANES);
+            set_columns(&t, plan, column += (size_t)vectors * REAL_LANES);
         }
     } while (--tiles);
 }
@@ -303,7 +312,7 @@ INLINE void add_streams(gemm_kind kind, int vectors, const char *row, size_t uni
     shapes(GEMM_DEFINE_STRIP, kind) const gemm_ukernels ISA_NAME(         \
         name) = { a_dtype,                                                \
                   b_dtype,                                                \
-                  VEC_LANES,                                              \
+                  REAL_LANES,                                             \
                   cycles,                                                 \
                   pack,                                                   \
                   GEMM_HEADER_UNITS,                                      \

@@ -20,7 +20,7 @@ typedef struct blend_source {
 
 /* With less than a vector of channels, both rows need slack. */
 typedef struct blend_job {
-    float *to;
+    void *to; /* Reals. */
     const char *from;
     plait_dtype dtype;
     float shift;    /* Added to each element. */
@@ -29,11 +29,12 @@ typedef struct blend_job {
     size_t pixels, channels;
 } blend_job;
 
+typedef void blend_ukernel(const blend_job *job);
+
 typedef struct move_ukernels {
     void (*copy_grid)(const grid *job);
     /* Item i of `to` becomes item indices[i] of `from`. */
     void (*pick)(void *to, const void *from, const int32_t *indices, size_t count, size_t bytes);
-    void (*blend_pixels)(const blend_job *job);
 } move_ukernels;
 
 static inline void move_fill(const move_ukernels *move, void *to, const void *value, size_t count,

@@ -126,5 +126,5 @@ double finished(const cpu_epilogue *epilogue, size_t column, double sum)
     }
     if (epilogue->clamps)
         return fmin(fmax(sum, epilogue->min), epilogue->max);
-    return epilogue->slope && sum < 0 ? sum * epilogue->slope[column] : sum;
+    return epilogue->slope && sum < 0 ? sum * ((const float *)epilogue->slope)[column] : sum;
 }

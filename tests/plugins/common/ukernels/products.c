@@ -135,7 +135,7 @@ static double sum_at(const product *p, size_t row, size_t column)
     }
     if (job->row_term)
         sum += job->row_term[row] * (p->epilogue.column_term ? p->epilogue.column_term[column] : 1);
-    return sum + (job->residual ? job->residual[row * p->plan.n + column] : 0);
+    return sum + (job->residual ? ((const float *)job->residual)[row * p->plan.n + column] : 0);
 }
 
 static double result_at(const product *p, size_t row, size_t column)
