@@ -13,7 +13,8 @@ typedef struct replay {
 replay replay_begin(const uint64_t *at_start, const uint64_t *at_end);
 /* Of an access that is the next instruction. */
 uint64_t replay_address(const replay *r, const instruction *in);
-/* `accessed` is where a load read, in this process's memory. */
-void replay_step(replay *r, const instruction *in, const void *accessed);
+/* `accessed` is where a load read, in this process's memory. `is_final` says that the rest of the
+ * block leaves the instruction's first result as it is. */
+void replay_step(replay *r, const instruction *in, const void *accessed, bool is_final);
 
 #endif

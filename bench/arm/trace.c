@@ -41,6 +41,7 @@ enum { REGISTERS_OFFSET = 64 };
 
 typedef struct step {
     uint64_t end_address; /* Of the latest access. */
+    bool is_final;        /* See replay_step. */
     int64_t cycles;
     char text[72];
 } step;
@@ -108,7 +109,8 @@ static void model_block(block *done, const block *next)
         const uint64_t address =
             in->kind == PREFETCH ? replay_address(&replayed, in) : at->end_address - in->bytes;
         if (done->prefetches) /* A guest's address is the same in qemu-user's own memory. */
-            replay_step(&replayed, in, (const void *)address); // NOLINT(*-no-int-to-ptr)
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            replay_step(&replayed, in, (const void *)address, at->is_final);
         if (phase == COUNTING) {
             const int64_t before = scoreboard.now;
             pipeline_run(&scoreboard, in, address);
@@ -142,6 +144,18 @@ static void on_access(unsigned cpu, uint32_t info, uint64_t address, void *data)
     ((step *)data)->end_address = address + (1U << qemu_plugin_mem_size_shift(info));
 }
 
+static void mark_final_results(block *made)
+{
+    bool is_written_later[REGISTER_COUNT] = { false };
+    for (size_t i = made->count; i--;) {
+        const instruction *in = &made->instructions[i];
+        made->steps[i].is_final = !is_written_later[in->writes[0]];
+        for (int j = 0; j < in->write_count; j++)
+            is_written_later[in->writes[j]] = true;
+        is_written_later[in->base] |= in->updates_base;
+    }
+}
+
 static void on_translation(uint64_t id, void *tb)
 {
     (void)id;
@@ -161,6 +175,7 @@ static void on_translation(uint64_t id, void *tb)
         if (in->bytes)
             qemu_plugin_register_vcpu_mem_cb(insn, on_access, 0, LOADS_AND_STORES, at);
     }
+    mark_final_results(made);
     qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, 0, made);
 }
 

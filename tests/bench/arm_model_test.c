@@ -104,6 +104,9 @@ static const struct replay_case {
       2904 },
     { "copies", { "mov x5, x1", "mov x6, #24", "prfm pldl1keep, [x5, x6]" }, 1024 },
     { "spilt terms", { "ldp x5, x6, [sp]", "prfm pldl1keep, [x5, x6, lsl #3]" }, 530 },
+    { "a narrow index",
+      { "ldrh w5, [x4]", "add x5, x1, x5, lsl #6", "prfm pldl1keep, [x5]" },
+      4200 },
     { "steps", { "ldr q0, [x3], #16", "ldr q0, [x3, #32]!", "prfm pldl1keep, [x3]" }, 3048 },
     { "a step by a register", { "ld1 { v0.16b }, [x3], x2", "prfm pldl1keep, [x3]" }, 5000 },
     { "a product is not replayed", { "mul x5, x1, x2", "prfm pldl1keep, [x5]" }, 7 },
@@ -121,7 +124,7 @@ START_TEST(prefetches_get_the_addresses_that_their_block_computes)
     replay r = replay_begin(at_start, at_end);
     instruction in;
     for (int i = 0; (in = instruction_parse(row->text[i])).kind != PREFETCH; i++)
-        replay_step(&r, &in, memory);
+        replay_step(&r, &in, memory, false);
     ck_assert_msg(replay_address(&r, &in) == row->address, "%s", row->why);
 }
 END_TEST
