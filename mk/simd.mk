@@ -88,7 +88,8 @@ $(foreach name,reduce/reduce move/move move/transpose,$(foreach isa,$(ISAS_x86) 
 $(BUILD)/obj/plugins/neon/depthwise/%.o: PART_FLAGS += -Iplugins/neon -mtune=cortex-a53 \
 	$(if $(CLANG),,-fno-schedule-insns -fno-tree-ter)
 $(BUILD)/obj/plugins/neon/depthwise/dots.o: PART_FLAGS += $(FLAGS_dotprod)
-$(BUILD)/obj/plugins/x86/amx/%.o: PART_FLAGS += -Iplugins/x86 $(FLAGS_avx512vnni) -mamx-tile -mamx-int8
+$(BUILD)/obj/plugins/x86/amx/%.o: PART_FLAGS += -Iplugins/x86 $(FLAGS_avx512vnni) -mamx-tile \
+	-mamx-int8 -mamx-bf16
 $(BUILD)/obj/plugins/portable/isa.o: PART_FLAGS += $(FLAGS_baseline)
 
 # These only lower operators.

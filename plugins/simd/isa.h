@@ -28,7 +28,8 @@ typedef struct cpu_isa {
     const gemm_ukernels *gemm_i8_row; /* Takes the place of gemm_i8 for a single row; or NULL. */
     const gemm_ukernels *gemm_i8_nonzero; /* Skips A's lowest value; or NULL. */
     const gemm_ukernels *gemm_i8_wide;    /* For one segment and many columns; or NULL. */
-    /* Moves a plan for gemm_i8, with at least a vector of columns, to a matrix unit; or NULL. */
+    /* Moves a plan for gemm_i8 or gemm_f32, with at least a vector of columns, to a matrix unit; or
+     * NULL. */
     gemm_plan (*on_matrix_unit)(gemm_plan plan);
     const gemm_ukernels *gemm_scaled;   /* float32 by way of int16, or NULL. */
     const struct gemm_scaling *scaling; /* What makes its operands. */

@@ -47,10 +47,10 @@ static bool has_avxvnni(void)
 
 static bool has_amx(void)
 {
-    enum { TILES_AND_INT8 = 3 << 24 };
+    enum { TILES_INT8_AND_BF16 = 3 << 24 | 1 << 22 };
     unsigned a, b, c, d = 0;
-    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & TILES_AND_INT8) == TILES_AND_INT8 &&
-           system_permits_amx();
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+           (d & TILES_INT8_AND_BF16) == TILES_INT8_AND_BF16 && system_permits_amx();
 }
 
 static bool is_present(size_t index)

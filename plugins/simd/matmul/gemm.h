@@ -16,8 +16,8 @@ gemm_plan gemm_plan_float(const plait_device *device, size_t m, size_t n, size_t
 gemm_plan gemm_plan_pruned(const plait_device *device, const cpu_isa *isa, size_t n, size_t k,
                            gemm_kept kept);
 
-/* A plan that multiplies the floats as int16, if `isa` has one that is faster for `m` rows; or else
- * `exact`. Only gemm_pack_vector packs for it, and its jobs need their `work`. */
+/* A plan that multiplies the floats as int16 or on a matrix unit, if that is faster for `m` rows;
+ * or else `exact`. Only gemm_pack_vector packs for it, and its jobs need their `work`. */
 gemm_plan gemm_or_scaled(const plait_device *device, const cpu_isa *isa, gemm_plan exact, size_t m);
 
 /* Lets a float plan, before packing, skip zeros where its shape suits. Its jobs then need a bias,

@@ -171,5 +171,11 @@ gemm_plan gemm_or_scaled(const plait_device *device, const cpu_isa *isa, gemm_pl
     plan.segments = exact.segments;
     plan.units = exact.units;
     plan.block_rows = MIN(plan.block_rows, round_up(MAX(m, 1), ROW_GRAIN));
+    if (isa->on_matrix_unit) {
+        gemm_plan split = isa->on_matrix_unit(
+            gemm_plan_of(device, isa, isa->gemm_f32, m, exact.n, exact.segments, exact.units));
+        split.scaling = isa->scaling;
+        plan = gemm_cycles(&split, m) < gemm_cycles(&plan, m) ? split : plan;
+    }
     return gemm_cycles(&plan, m) < expected_cycles(&exact, m) ? plan : exact;
 }

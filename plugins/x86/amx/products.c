@@ -1,9 +1,11 @@
-/* 8-bit products on Intel's matrix unit, which reads B as it is packed for VNNI. A pass multiplies
- * two registers of 16 rows by two of 16 columns, while the sums of the pass before are finished. */
+/* Products on Intel's matrix unit, of bytes as they are packed for VNNI, or of split floats. A pass
+ * multiplies two registers of 16 rows by two of 16 columns, while the sums of the pass before are
+ * finished. */
 #include "x86/amx/products.h"
 
 #include "simd/matmul/gemm.h"
 #include "simd/ukernels/gemm/tile.h"
+#include "x86/amx/split.h"
 
 enum {
     REGISTER_ROWS = 16, /* Of A; and the units of depth that one instruction takes. */
@@ -27,6 +29,11 @@ typedef struct pass {
     size_t row, rows, vector, vectors;
     vec (*sums)[PASS_VECTORS];
 } pass;
+
+static bool has_floats(const gemm_plan *plan)
+{
+    return plan->ukernels->a_dtype == PLAIT_F32;
+}
 
 /* An odd number of lines, so that a register's rows spread over the cache's sets. */
 static size_t row_bytes(const gemm_plan *plan)
@@ -60,16 +67,27 @@ static void copy_row(const gemm_plan *plan, const gemm_job *job, size_t row, cha
     bvec_store(to, (bvec){ 0 });
 }
 
+static void load_row(const gemm_plan *plan, const gemm_job *job, size_t row, char *to)
+{
+    const bool reads_in_place = has_floats(plan) && !job->segment_offsets;
+    if (!reads_in_place)
+        copy_row(plan, job, row, to);
+    if (has_floats(plan))
+        amx_split_row(to, reads_in_place ? gemm_row_of(job, row) : to,
+                      plan->segments * plan->units);
+}
+
+INLINE void fetch_ahead(lookahead *ahead)
+{
+    for (size_t lines = ahead->step; lines; lines--, ahead->at += VEC_BYTES)
+        __builtin_prefetch((const void *)ahead->at, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Registers 0 to 3 have the sums, 4 and 5 rows of A, and 6 and 7 columns of B. */
-INLINE void multiply(bool is_tall, bool is_wide, const gemm_plan *plan, const char *a,
-                     const char *b, lookahead *ahead)
+INLINE void multiply_bytes(bool is_tall, bool is_wide, const gemm_plan *plan, const char *a,
+                           const char *b, lookahead *ahead)
 {
     const size_t a_stride = row_bytes(plan), b_stride = (1U + is_wide) * VEC_BYTES;
-    __asm__ volatile("" : : : "memory"); /* gcc does not know that the loads below read memory. */
-    _tile_zero(0);
-    _tile_zero(1);
-    _tile_zero(2);
-    _tile_zero(3);
     for (size_t left = gemm_panel_units(plan); left; left -= REGISTER_ROWS) {
         _tile_loadd(4, a, a_stride);
         _tile_stream_loadd(6, b, b_stride);
@@ -84,11 +102,62 @@ INLINE void multiply(bool is_tall, bool is_wide, const gemm_plan *plan, const ch
         }
         if (is_tall && is_wide)
             _tile_dpbusd(3, 5, 7);
-        for (size_t lines = ahead->step; lines; lines--, ahead->at += VEC_BYTES)
-            __builtin_prefetch((const void *)ahead->at, 0, 2); // NOLINT(performance-no-int-to-ptr)
+        fetch_ahead(ahead);
         a += VEC_BYTES;
         b += REGISTER_ROWS * b_stride;
     }
+}
+
+/* Multiplies one part of a step of A by one of B. A part that is NULL is in its registers. */
+INLINE void multiply_parts(bool is_tall, bool is_wide, const char *a, size_t a_stride,
+                           const char *b)
+{
+    const size_t b_stride = (1U + is_wide) * VEC_BYTES;
+    if (a)
+        _tile_loadd(4, a, a_stride);
+    if (b)
+        _tile_stream_loadd(6, b, b_stride);
+    _tile_dpbf16ps(0, 4, 6);
+    if (is_wide && b)
+        _tile_stream_loadd(7, b + VEC_BYTES, b_stride);
+    if (is_wide)
+        _tile_dpbf16ps(1, 4, 7);
+    if (is_tall && a)
+        _tile_loadd(5, a + REGISTER_ROWS * a_stride, a_stride);
+    if (is_tall)
+        _tile_dpbf16ps(2, 5, 6);
+    if (is_tall && is_wide)
+        _tile_dpbf16ps(3, 5, 7);
+}
+
+INLINE void multiply_floats(bool is_tall, bool is_wide, const gemm_plan *plan, const char *a,
+                            const char *b, lookahead *ahead)
+{
+    const size_t a_stride = row_bytes(plan),
+                 part_bytes = REGISTER_ROWS * (1U + is_wide) * VEC_BYTES;
+    for (size_t left = gemm_panel_units(plan); left; left -= SPLIT_STEP) {
+        multiply_parts(is_tall, is_wide, a + VEC_BYTES, a_stride, b);
+        fetch_ahead(ahead);
+        multiply_parts(is_tall, is_wide, a, a_stride, NULL);
+        fetch_ahead(ahead);
+        multiply_parts(is_tall, is_wide, NULL, a_stride, b + part_bytes);
+        a += 2 * VEC_BYTES;
+        b += 2 * part_bytes;
+    }
+}
+
+INLINE void multiply(const pass *p, const gemm_plan *plan, const char *a, const char *b,
+                     lookahead *ahead)
+{
+    __asm__ volatile("" : : : "memory"); /* gcc does not know that a tile's load reads memory. */
+    _tile_zero(0);
+    _tile_zero(1);
+    _tile_zero(2);
+    _tile_zero(3);
+    if (has_floats(plan))
+        multiply_floats(p->rows > REGISTER_ROWS, p->vectors > 1, plan, a, b, ahead);
+    else
+        multiply_bytes(p->rows > REGISTER_ROWS, p->vectors > 1, plan, a, b, ahead);
 }
 
 static void store_sums(const pass *p)
@@ -103,26 +172,37 @@ static void store_sums(const pass *p)
 }
 
 /* Returns the first of the pass's rows that is left. */
-INLINE size_t finish_tiles(int rows, int vectors, const gemm_plan *plan, const gemm_job *job,
-                           const pass *p, size_t row)
+INLINE size_t finish_tiles(gemm_kind kind, int rows, int vectors, const gemm_plan *plan,
+                           const gemm_job *job, const pass *p, size_t row)
 {
     DECLARE_TILE(t, rows, vectors);
     set_columns(&t, plan, p->vector * VEC_LANES);
     for (; row + (size_t)rows <= p->rows; row += (size_t)rows) {
         tile_begin(&t, job->epilogue->bias);
         FOR_TILE (&t, i, j)
-            t.sum[i][j] = (vec)((uvec)t.sum[i][j] + (uvec)p->sums[row + (size_t)i][j]);
-        end_tile(GEMM_I8, &t, job, p->row + row);
+            t.sum[i][j] = kind == GEMM_F32
+                              ? t.sum[i][j] + p->sums[row + (size_t)i][j]
+                              : (vec)((uvec)t.sum[i][j] + (uvec)p->sums[row + (size_t)i][j]);
+        end_tile(kind, &t, job, p->row + row);
     }
     return row;
 }
 
-static void finish(const gemm_plan *plan, const gemm_job *job, const pass *p)
+INLINE void finish_as(gemm_kind kind, int rows, const gemm_plan *plan, const gemm_job *job,
+                      const pass *p)
 {
     if (p->vectors > 1)
-        finish_tiles(1, 2, plan, job, p, finish_tiles(8, 2, plan, job, p, 0));
+        finish_tiles(kind, 1, 2, plan, job, p, finish_tiles(kind, rows, 2, plan, job, p, 0));
     else
-        finish_tiles(1, 1, plan, job, p, finish_tiles(8, 1, plan, job, p, 0));
+        finish_tiles(kind, 1, 1, plan, job, p, finish_tiles(kind, rows, 1, plan, job, p, 0));
+}
+
+static void finish(const gemm_plan *plan, const gemm_job *job, const pass *p)
+{
+    if (has_floats(plan))
+        finish_as(GEMM_F32, 4, plan, job, p);
+    else
+        finish_as(GEMM_I8, 8, plan, job, p);
 }
 
 static void run_block(const gemm_plan *plan, const gemm_job *job, gemm_share share, const char *a,
@@ -139,8 +219,7 @@ static void run_block(const gemm_plan *plan, const gemm_job *job, gemm_share sha
         for (size_t row = share.rows.first; row < share.rows.end; row += PASS_ROWS) {
             const pass now = { row, MIN(PASS_ROWS, share.rows.end - row), v,
                                MIN(PASS_VECTORS, plan->vectors - v), sums };
-            multiply(now.rows > REGISTER_ROWS, now.vectors > 1, plan,
-                     a + (row - share.rows.first) * row_bytes(plan), b, &ahead);
+            multiply(&now, plan, a + (row - share.rows.first) * row_bytes(plan), b, &ahead);
             if (before.rows)
                 finish(plan, job, &before);
             store_sums(&now);
@@ -153,7 +232,9 @@ static void run_block(const gemm_plan *plan, const gemm_job *job, gemm_share sha
 static void run(const gemm_plan *plan, const gemm_job *job, gemm_share share)
 {
     const size_t count = share.rows.end - share.rows.first;
-    if (count < LEAST_ROWS || share.vectors.first == share.vectors.end) {
+    if (!count || share.vectors.first == share.vectors.end)
+        return;
+    if (count < LEAST_ROWS && !has_floats(plan)) {
         gemm_plan plain = *plan;
         plain.loops = NULL;
         gemm_run_share(&plain, job, share);
@@ -165,7 +246,7 @@ static void run(const gemm_plan *plan, const gemm_job *job, gemm_share share)
     for (size_t first = share.rows.first; first < share.rows.end; first += most) {
         const cpu_range rows = { first, MIN(first + most, share.rows.end) };
         for (size_t row = rows.first; row < rows.end; row++)
-            copy_row(plan, job, row, a + (row - first) * row_bytes(plan));
+            load_row(plan, job, row, a + (row - first) * row_bytes(plan));
         run_block(plan, job, (gemm_share){ rows, share.vectors }, a,
                   plan->prefetches && first == share.rows.first);
     }
@@ -176,8 +257,12 @@ static double cycles(const gemm_plan *plan, size_t m)
 {
     const cpu_costs *costs = plan->costs;
     const double steps = (double)gemm_panel_units(plan) / REGISTER_ROWS;
-    const double row = costs->light_vector * (steps + (double)plan->segments) +
-                       (double)plan->vectors * (steps * costs->amx_step + costs->amx_epilogue);
+    const double loading = has_floats(plan) ? costs->amx_split : costs->light_vector;
+    const double vector = has_floats(plan)
+                              ? steps * costs->amx_float_step + costs->amx_float_epilogue
+                              : steps * costs->amx_step + costs->amx_epilogue;
+    const double row = loading * steps + costs->light_vector * (double)plan->segments +
+                       (double)plan->vectors * vector;
     return costs->amx_start + (double)round_up(m, REGISTER_ROWS) * row;
 }
 
@@ -185,9 +270,13 @@ static const gemm_loops amx_loops = { run, work_bytes, cycles };
 
 gemm_plan amx_plan(gemm_plan plan)
 {
+    static const gemm_ukernels split = { PLAIT_F32, PLAIT_F32, VEC_LANES,
+                                         .pack = amx_split_columns };
     const size_t units = plan.segments * plan.units;
+    if (has_floats(&plan))
+        plan.ukernels = &split;
     plan.loops = &amx_loops;
     plan.panel_vectors = MIN(plan.vectors, PASS_VECTORS);
-    plan.gap_units = round_up(units, REGISTER_ROWS) - units;
+    plan.gap_units = round_up(units, has_floats(&plan) ? SPLIT_STEP : REGISTER_ROWS) - units;
     return plan;
 }

@@ -97,12 +97,12 @@ static double worst_error(const float *got, const float *wanted, size_t count, s
 
 static void check_layer(const layer *l, const char *precision, double least, double most)
 {
-    static const char *const sets[] = { "avx2", "avxvnni", "avx512vnni" };
+    static const char *const sets[] = { "avx2", "avxvnni", "avx512vnni", "amx" };
     static const char *const teams[] = { "threads=1", "threads=3 " AUDITED };
     plait_session *reference = session_from(graph_of(l), "backends=reference");
     const float *wanted = RUN(reference, x, addends);
     const size_t count = plait_element_count(plait_session_output(reference, 0));
-    const size_t set_count = COUNT_OF(sets) - !__builtin_cpu_supports("avx512vnni");
+    const size_t set_count = __builtin_cpu_supports("avx512vnni") ? COUNT_OF(sets) : 2;
     for (size_t i = 0; i < set_count * COUNT_OF(teams); i++) {
         char settings[256], *plan;
         (void)snprintf(settings, sizeof settings, "backends=x86 strict=true x86.isa=%s %s %s",
@@ -113,7 +113,9 @@ static void check_layer(const layer *l, const char *precision, double least, dou
         ck_assert_msg(error >= least && error < most, "%s, with %s: the error is %g", l->why,
                       settings, error);
         ASSERT_OK(plait_report_plan(session, &plan, &err));
-        ASSERT_CONTAINS(plan, l->step);
+        /* The matrix unit's estimates favour other algorithms. */
+        if (!strstr(settings, "isa=amx"))
+            ASSERT_CONTAINS(plan, l->step);
         free(plan);
         plait_session_free(session);
     }

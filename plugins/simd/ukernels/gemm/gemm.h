@@ -73,7 +73,7 @@ typedef struct gemm_plan {
     size_t gap_units;  /* Unused, after each panel. */
     size_t block_rows; /* The rows of A that stay in cache while every panel passes over them. */
     const struct gemm_sparse_ukernels *sparse;
-    const struct gemm_scaling *scaling; /* If not NULL, floats are multiplied as int16. */
+    const struct gemm_scaling *scaling; /* If not NULL, floats are multiplied on 16 bits. */
     size_t sparse_depth; /* If not 0, zeros of A may be skipped, in blocks this deep. */
     gemm_kept kept;      /* For a pruned B. */
     bool prefetches;     /* B is unlikely to be in cache. */
