@@ -32,6 +32,14 @@ class Case:
         tolerances = json.loads((self.data / "case.json").read_text())["tolerance"]
         return fault_in(outputs, [np.load(file) for file in self.files("output")], tolerances)
 
+    def error_in(self, outputs: list[Array]) -> float:
+        """The norm of the difference over that of the output, at the worst output."""
+        wanted = (np.load(file).astype(float).ravel() for file in self.files("output"))
+        return max(
+            float(np.linalg.norm(got.ravel() - right) / (np.linalg.norm(right) or 1))
+            for got, right in zip(outputs, wanted, strict=True)
+        )
+
 
 def write_expectations(model: Path, folder: Path) -> None:
     inputs, results = seeded_inputs(LiteRT().inputs(model)), []

@@ -9,9 +9,9 @@ from plait.tensor import Array
 
 
 class OpenVINO:
-    """Held to fp32, where it would otherwise choose bfloat16 or half precision."""
+    """If `exact`, held to fp32, where it would otherwise choose bfloat16 or half precision."""
 
-    def __init__(self) -> None:
+    def __init__(self, exact: bool = True) -> None:
         import sys
 
         # Without this module, importing OpenVINO sends no usage statistics.
@@ -19,6 +19,7 @@ class OpenVINO:
         import openvino
 
         self.core = openvino.Core()
+        self.precision = {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
         self.version = openvino.__version__.partition("-")[0]
 
     def load(self, model: Path, inputs: list[Array], threads: int) -> Loaded:
@@ -26,18 +27,27 @@ class OpenVINO:
         graph.reshape({index: list(array.shape) for index, array in enumerate(inputs)})
         properties = {
             "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": "f32",
+            **self.precision,
             "INFERENCE_NUM_THREADS": threads,
             # Or it would use one thread where the second is a core's other half.
             "ENABLE_HYPER_THREADING": True,
         }
         request = self.core.compile_model(graph, "CPU", properties).create_infer_request()
-        for tensor, array in zip(request.input_tensors, inputs, strict=True):
-            tensor.data[...] = array
+
+        def set_input(index: int, array: Array) -> None:
+            request.input_tensors[index].data[...] = array
+
+        for index, array in enumerate(inputs):
+            set_input(index, array)
         return Loaded(
             partial(request.infer, share_outputs=True),
             lambda: [tensor.data.copy() for tensor in request.output_tensors],
+            set_input,
         )
 
 
-PEERS: dict[str, Callable[[], Engine]] = {"litert": LiteRT, "openvino": OpenVINO}
+PEERS: dict[str, Callable[[], Engine]] = {
+    "litert": LiteRT,
+    "openvino": OpenVINO,
+    "openvino-default": partial(OpenVINO, exact=False),
+}

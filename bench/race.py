@@ -32,7 +32,7 @@ class Effort:
     cold_starts: int
 
 
-FULL = Effort(tuple(PEERS), ROUNDS, TURN_SECONDS, cold_starts=3)
+FULL = Effort(("litert", "openvino"), ROUNDS, TURN_SECONDS, cold_starts=3)
 QUICK = Effort(("litert",), rounds=3, turn_seconds=0.015, cold_starts=0)
 
 
@@ -43,12 +43,18 @@ def measure_peak(program: Path, threads: int) -> dict[str, float]:
     return {kind: sum(rate[kind] for rate in rates) for kind in rates[0]}
 
 
-def time_steady_runs(heat: Heat, case: Case, workers: dict[str, Worker], effort: Effort) -> None:
+def time_steady_runs(
+    heat: Heat, case: Case, workers: dict[str, Worker], effort: Effort, inexact: set[str]
+) -> None:
     running = {}
     for engine, worker in workers.items():
         try:
             outputs = worker.call("load", case.model, case.files("input"), heat.threads)
-            heat.entries[engine] = Entry(fault=case.fault_in(outputs))
+            heat.entries[engine] = (
+                Entry(error=case.error_in(outputs))
+                if engine in inexact
+                else Entry(fault=case.fault_in(outputs))
+            )
             running[engine] = worker
         except EngineError as error:
             heat.entries[engine] = Entry(fault=" ".join(str(error).split())[-LONGEST_MESSAGE:])
@@ -76,7 +82,7 @@ def race(results: Results, cases: list[Case], workers: dict[str, Worker], effort
             print(f"[{number}/{len(cases)}] {case.name}\033[K", end="\r", file=sys.stderr)
         for threads, peak in results.peaks.items():
             heat = Heat(case.name, threads, case.macs, peak[case.arithmetic])
-            time_steady_runs(heat, case, workers, effort)
+            time_steady_runs(heat, case, workers, effort, results.inexact_engines())
             time_cold_starts(heat, case, workers, effort)
             results.heats.append(heat)
 
@@ -88,6 +94,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--build", type=Path, default=Path("build"), help="results go to bench/ in this folder")
     add("--published", type=Path, required=True, help="folder of cases with expected outputs")
     add("--generated", type=Path, required=True, help="folder that make_models.py wrote")
+    add("--field", type=Path, required=True, help="folder of further models, raced only if named")
     add("--threads", type=int, nargs="+", default=[1, 2])
     add("--peers", nargs="+", choices=list(PEERS))
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for plait")
@@ -99,6 +106,8 @@ def main() -> int:
     arguments = parse_arguments()
     effort, out = QUICK if arguments.quick else FULL, arguments.build / "bench"
     folders = {"": arguments.published, "generated/": arguments.generated}
+    if arguments.models:
+        folders["field/"] = arguments.field
     cases = find_cases(folders, arguments.models, out / "cases")
     if not cases:
         sys.exit(f"there are no models in {arguments.published} or {arguments.generated}")

@@ -8,7 +8,12 @@ from statistics import geometric_mean, median
 
 from bench.results import Entry, Heat, Results
 
-TITLES = {"plait": "plait", "litert": "LiteRT", "openvino": "OpenVINO"}
+TITLES = {
+    "plait": "plait",
+    "litert": "LiteRT",
+    "openvino": "OpenVINO",
+    "openvino-default": "OpenVINO's default",
+}
 
 
 def three_digits(value: float) -> str:
@@ -51,14 +56,24 @@ def share(engine: str) -> Column:
     return Column(f"{TITLES[engine]} of peak", value, "{:.0%}".format, averaged=True)
 
 
-def latency_columns(engines: list[str]) -> list[Column]:
+def error(engine: str) -> Column:
+    value = figure(engine, "error", "", 1).value
+    return Column(f"{TITLES[engine]} error", value, "{:.3%}".format, averaged=True)
+
+
+def latency_columns(results: Results) -> list[Column]:
+    engines = list(results.versions)
     return [
         Column("MMAC", lambda heat: heat.macs / 1e6),
         *(figure(engine, "seconds", "ms", 1e-3) for engine in engines),
-        ratio("Against LiteRT", lambda heat: heat.advantage("litert")),
+        *(
+            ratio(f"Against {TITLES[peer]}", partial(Heat.advantage, peer=peer))
+            for peer in engines[1:]
+        ),
         ratio("Against the faster peer", Heat.advantage_over_fastest),
         share("plait"),
         share("litert"),
+        *(error(engine) for engine in engines if engine in results.inexact_engines()),
     ]
 
 
@@ -112,7 +127,7 @@ def markdown(results: Results) -> str:
     parts = [conditions(results)]
     for threads in results.peaks:
         heats, count = results.at(threads), thread_count(threads)
-        parts.append(table(f"Latency on {count}", heats, latency_columns(list(results.versions))))
+        parts.append(table(f"Latency on {count}", heats, latency_columns(results)))
         if any(heat.entries["plait"].cold_seconds for heat in heats):
             parts.append(table(f"Load, first run and peak memory on {count}", heats, COLD_COLUMNS))
     return "\n\n".join(filter(None, [*parts, faults(results)])) + "\n"

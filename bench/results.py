@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from plait.race.engines import settings_of
+
 
 @dataclass
 class Entry:
@@ -11,6 +13,7 @@ class Entry:
     cold_seconds: float | None = None
     memory_bytes: float | None = None
     fault: str | None = None  # Why it did not run, or how its outputs were wrong.
+    error: float | None = None  # For an engine that is allowed to be inexact.
 
 
 @dataclass
@@ -46,6 +49,10 @@ class Results:
     settings: list[str]
     peaks: dict[int, dict[str, float]]  # By threads, then by arithmetic.
     heats: list[Heat] = field(default_factory=list)
+
+    def inexact_engines(self) -> set[str]:
+        is_exact = settings_of(self.settings).get("precision", "fp32") == "fp32"
+        return {"openvino-default"} if is_exact else {"openvino-default", "plait"}
 
     def at(self, threads: int) -> list[Heat]:
         return [heat for heat in self.heats if heat.threads == threads]

@@ -1,7 +1,7 @@
 # docs/neon.md describes this benchmark. It needs an x86-64 host with Debian 12's qemu-user.
 ARM_STORE ?= build/bench/arm
 ARM_BUILD ?= build/aarch64
-ARM_FOLDERS ?= $(PUBLISHED) ../shared/field $(GENERATED) $(ZOO)
+ARM_FOLDERS ?= $(PUBLISHED) $(FIELD) $(GENERATED) $(ZOO)
 ARM_MODEL_OBJECTS := $(call objects,$(patsubst %,bench/arm/%.c,caches cores instruction pipeline replay))
 ARM_PYTHON_PACKAGES := python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 \
 	libffi8 libssl3 libstdc++6 zlib1g

@@ -1,4 +1,5 @@
 PUBLISHED ?= ../shared/models
+FIELD ?= ../shared/field
 GENERATED ?= build/bench/models
 BENCH_VENV ?= build/venv/bench
 
@@ -22,7 +23,7 @@ bench: python $(BUILD)/bench/peak $(addsuffix /ready,$(filter build/%,$(BENCH_NE
 bench: ## Race LiteRT and OpenVINO; takes MODELS, THREADS, PEERS, SET and QUICK=1
 	@PYTHONPATH=$(PYTHON_DIR) \
 	$(BENCH_VENV)/bin/python -m bench.race $(patsubst %,'%',$(MODELS)) --build $(BUILD) \
-		--published $(PUBLISHED) --generated $(GENERATED) $(addprefix --set=,$(SET)) \
+		--published $(PUBLISHED) --generated $(GENERATED) --field $(FIELD) $(addprefix --set=,$(SET)) \
 		$(if $(THREADS),--threads $(THREADS)) $(if $(PEERS),--peers $(PEERS)) $(if $(QUICK),--quick)
 
 $(BUILD)/bench/branches: $(call objects,bench/branches.c) $(LIBRARY)

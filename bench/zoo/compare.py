@@ -109,7 +109,11 @@ def compare(path: Path, threads: int, with_litert: bool) -> Row:
     reference = profile(model, inputs)
     model.reset()
     outputs = model.run(tuple(inputs))
-    ours = Loaded(partial(model.run, tuple(inputs), outputs), lambda: list(outputs))
+    ours = Loaded(
+        partial(model.run, tuple(inputs), outputs),
+        lambda: list(outputs),
+        lambda index, array: np.copyto(inputs[index], array),
+    )
     theirs = run_litert(path, threads) if with_litert else None
     if theirs is None:
         return Row(median_ms(ours.run, seconds=ROUND_SECONDS, pause=0)[0], *reference)

@@ -40,6 +40,7 @@ def litert_package() -> str:
 class Loaded:
     run: Callable[[], object]
     outputs: Callable[[], list[Array]]
+    set_input: Callable[[int, Array], None]
     plan: Callable[[], Report] = dict
 
 
@@ -71,7 +72,10 @@ class Plait:
             nonlocal results
             results = run(arrays, results, resize=True)
 
-        return Loaded(run_once, lambda: list(results), opened.plan)
+        def set_input(index: int, array: Array) -> None:
+            np.copyto(arrays[index], array)
+
+        return Loaded(run_once, lambda: list(results), set_input, opened.plan)
 
 
 class LiteRT:
@@ -112,4 +116,7 @@ class LiteRT:
         def outputs() -> list[Array]:
             return [interpreter.get_tensor(o["index"]) for o in interpreter.get_output_details()]
 
-        return Loaded(interpreter.invoke, outputs)
+        def set_input(index: int, array: Array) -> None:
+            interpreter.set_tensor(details[index][0]["index"], array)
+
+        return Loaded(interpreter.invoke, outputs, set_input)

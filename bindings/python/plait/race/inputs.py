@@ -9,6 +9,7 @@ from plait.errors import InputError
 from plait.tensor import Array
 
 TEXT_KINDS = "OSU"
+VARIANTS = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ def seeded_inputs(declared: list[Input]) -> list[Array]:
             values = np.clip(np.rint(values / each.scale + each.zero_point), limits.min, limits.max)
         arrays.append(np.asarray(values, bytes if each.dtype.kind in TEXT_KINDS else each.dtype))
     return arrays
+
+
+def variants_of(array: Array) -> list[Array]:
+    """An image or a sequence, rolled along its first long axis. Anything else has none."""
+    axes = [axis for axis in range(array.ndim - 1) if array.shape[axis] >= VARIANTS]
+    if array.ndim < 3 or not axes:
+        return []
+    length = array.shape[axes[0]]
+    return [np.roll(array, turn * length // VARIANTS, axes[0]) for turn in range(VARIANTS)]
 
 
 def converted_inputs(declared: list[Input], given: list[Array]) -> list[Array]:

@@ -5,6 +5,7 @@ whole process is what keeps them off the cores while another engine is timed.
 """
 
 import ctypes
+import itertools
 import multiprocessing
 import os
 import signal
@@ -19,7 +20,7 @@ import numpy as np
 
 from plait.errors import SettingError
 from plait.race.engines import Engine, LiteRT, Loaded, Plait
-from plait.race.inputs import Input
+from plait.race.inputs import Input, variants_of
 from plait.signature import Report
 from plait.tensor import Array
 
@@ -55,7 +56,10 @@ class Service:
         """Returns the outputs of the first run."""
         if hasattr(self, "loaded"):
             del self.loaded  # A board may not have room for two models.
-        self.loaded = self.engine.load(model, [np.load(file) for file in inputs], threads)
+        arrays = [np.load(file) for file in inputs]
+        varied = enumerate(map(variants_of, arrays))
+        self.variants = {index: itertools.cycle(each) for index, each in varied if each}
+        self.loaded = self.engine.load(model, arrays, threads)
         self.loaded.run()
         return self.loaded.outputs()
 
@@ -63,11 +67,17 @@ class Service:
         return self.loaded.plan()
 
     def time(self, seconds: float) -> list[float]:
-        """The first run wakes the threads and fills the caches, and is left out."""
+        """The first run wakes the threads and fills the caches, and is left out.
+
+        Inputs change between runs, or the CPU would learn where their zeros are.
+        """
         run, clock, times = self.loaded.run, time.perf_counter, list[float]()
         run()
         end = clock() + seconds
-        while (start := clock()) < end or not times:
+        while clock() < end or not times:
+            for index, variants in self.variants.items():
+                self.loaded.set_input(index, next(variants))
+            start = clock()
             run()
             times.append(clock() - start)
         return times
