@@ -47,9 +47,10 @@
     X(scaled_epilogue,      1.5,      0,        0)        /* For each vector of C, over a tile's. */ \
     X(amx_step,             2.2,      0,        0)        /* 16 units of one row and one vector. */ \
     X(amx_epilogue,         4.5,      0,        0) \
-    X(amx_float_step,       2.6,      0,        0)        /* The same for split floats. */ \
-    X(amx_float_epilogue,   3.5,      0,        0) \
-    X(amx_split,            3.5,      0,        0)        /* 16 units of one row. */ \
+    X(amx_float_step,       3.6,      0,        0)        /* The same for split floats. */ \
+    X(amx_float_epilogue,   4,        0,        0) \
+    X(amx_float_byte,       0.1,      0,        0)        /* Of B, over reading int16. */ \
+    X(amx_split,            5,        0,        0)        /* 16 units of one row. */ \
     X(amx_start,            4000,     0,        0) \
     X(dot_vector,           1.5,      1.5,      1.5)      /* Of a dot product of floats. */ \
     X(dot_result,           15,       15,       15) \

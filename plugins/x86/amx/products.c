@@ -13,7 +13,8 @@ enum {
     PASS_VECTORS = 2,
     LEAST_ROWS = 6, /* Fewer are quicker on VNNI. */
     MOST_BLOCK_ROWS = 128,
-    CACHED_BYTES = 1 << 20, /* A smaller B is read for each pass, whose rows stay in cache. */
+    HEAVY_BYTES = 128 << 10, /* Reading a larger B takes longer than multiplying a few rows. */
+    CACHED_BYTES = 1 << 20,  /* A smaller B is read for each pass, whose rows stay in cache. */
 };
 
 /* The operand of LDTILECFG. */
@@ -67,14 +68,15 @@ static void copy_row(const gemm_plan *plan, const gemm_job *job, size_t row, cha
     bvec_store(to, (bvec){ 0 });
 }
 
-static void load_row(const gemm_plan *plan, const gemm_job *job, size_t row, char *to)
+/* Floats that must be joined are split only after all are, or each load would wait for a store. */
+static void load_rows(const gemm_plan *plan, const gemm_job *job, cpu_range rows, char *a)
 {
-    const bool reads_in_place = has_floats(plan) && !job->segment_offsets;
-    if (!reads_in_place)
-        copy_row(plan, job, row, to);
-    if (has_floats(plan))
-        amx_split_row(to, reads_in_place ? gemm_row_of(job, row) : to,
-                      plan->segments * plan->units);
+    const bool copies = !has_floats(plan) || job->segment_offsets;
+    const size_t stride = row_bytes(plan);
+    for (size_t row = rows.first; copies && row < rows.end; row++)
+        copy_row(plan, job, row, a + (row - rows.first) * stride);
+    for (size_t row = rows.first; has_floats(plan) && row < rows.end; row++, a += stride)
+        amx_split_row(a, copies ? a : gemm_row_of(job, row), plan->segments * plan->units);
 }
 
 INLINE void fetch_ahead(lookahead *ahead)
@@ -245,8 +247,7 @@ static void run(const gemm_plan *plan, const gemm_job *job, gemm_share share)
     const size_t most = block_rows(plan);
     for (size_t first = share.rows.first; first < share.rows.end; first += most) {
         const cpu_range rows = { first, MIN(first + most, share.rows.end) };
-        for (size_t row = rows.first; row < rows.end; row++)
-            load_row(plan, job, row, a + (row - first) * row_bytes(plan));
+        load_rows(plan, job, rows, a);
         run_block(plan, job, (gemm_share){ rows, share.vectors }, a,
                   plan->prefetches && first == share.rows.first);
     }
@@ -263,7 +264,9 @@ static double cycles(const gemm_plan *plan, size_t m)
                               : steps * costs->amx_step + costs->amx_epilogue;
     const double row = loading * steps + costs->light_vector * (double)plan->segments +
                        (double)plan->vectors * vector;
-    return costs->amx_start + (double)round_up(m, REGISTER_ROWS) * row;
+    const double reading =
+        has_floats(plan) ? costs->amx_float_byte * (double)gemm_packed_bytes(plan) : 0;
+    return costs->amx_start + reading + (double)round_up(m, REGISTER_ROWS) * row;
 }
 
 static const gemm_loops amx_loops = { run, work_bytes, cycles };
@@ -278,5 +281,6 @@ gemm_plan amx_plan(gemm_plan plan)
     plan.loops = &amx_loops;
     plan.panel_vectors = MIN(plan.vectors, PASS_VECTORS);
     plan.gap_units = round_up(units, has_floats(&plan) ? SPLIT_STEP : REGISTER_ROWS) - units;
+    plan.heavy = gemm_packed_bytes(&plan) > HEAVY_BYTES;
     return plan;
 }
