@@ -1,6 +1,7 @@
 """The models to race, each with its inputs and the outputs that count as right."""
 
 import json
+import sys
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -94,7 +95,10 @@ def find_cases(folders: dict[str, Path], wanted: list[str], work: Path) -> list[
     cases = []
     for name, model in (choose(known, wanted) or known).items():
         macs = plait.Model(model).info()["macs"]
-        if wanted or macs >= SPEED_SET_MACS:
-            data = data_folder(name, model, work)
-            cases.append(Case(name, model, data, macs, arithmetic_of(model)))
+        if not wanted and macs < SPEED_SET_MACS:
+            continue
+        try:
+            cases.append(Case(name, model, data_folder(name, model, work), macs, arithmetic_of(model)))
+        except RuntimeError as error:
+            print(f"{name} is left out, since LiteRT cannot run it: {error}", file=sys.stderr)
     return cases
