@@ -129,11 +129,10 @@ halving halving_of(const cpu_builder *builder, const plait_node *node)
     return takes_any ? rule : HALVING_NEVER;
 }
 
-/* Against the cheapest algorithm in float32. */
+/* Against the cheapest algorithm in float32. A transposed layer is as costly as a pointwise one
+ * with a filter for each of its taps. */
 bool halving_gains(const cpu_builder *builder, const plait_node *node, bool narrows_input)
 {
-    if (cpu_ops[node->op] == &cpu_transposed_conv)
-        return true;
     conv wide = conv_of(node), narrow = wide;
     plait_tensor x = *wide.x;
     x.dtype = PLAIT_F16;
@@ -142,7 +141,17 @@ bool halving_gains(const cpu_builder *builder, const plait_node *node, bool narr
     on_halves.isa = builder->isa->halves;
     const double casting =
         builder->costs->row + builder->costs->convert_element * (double)plait_element_count(&x);
-    const double halved = conv_least_cycles(&on_halves, &narrow),
-                 exact = conv_least_cycles(builder, &wide);
+    double halved, exact;
+    if (cpu_ops[node->op] == &cpu_conv) {
+        halved = conv_least_cycles(&on_halves, &narrow);
+        exact = conv_least_cycles(builder, &wide);
+    } else {
+        const size_t pixels = plait_element_count(&x) / wide.in_channels;
+        const gemm_plan plan =
+            gemm_plan_float(builder->device, pixels, plait_element_count(wide.w) / wide.in_channels,
+                            wide.in_channels);
+        exact = gemm_cycles(&plan, pixels);
+        halved = exact / 2;
+    }
     return narrows_input ? halved + casting < exact : halved < exact + casting;
 }
