@@ -98,7 +98,9 @@ def find_cases(folders: dict[str, Path], wanted: list[str], work: Path) -> list[
         if not wanted and macs < SPEED_SET_MACS:
             continue
         try:
-            cases.append(Case(name, model, data_folder(name, model, work), macs, arithmetic_of(model)))
+            cases.append(
+                Case(name, model, data_folder(name, model, work), macs, arithmetic_of(model))
+            )
         except RuntimeError as error:
             print(f"{name} is left out, since LiteRT cannot run it: {error}", file=sys.stderr)
     return cases
