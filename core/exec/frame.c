@@ -1,5 +1,5 @@
 /* Running a routine: a stage, the node at its cut, the next stage, and so on. */
-#include "exec/runner.h"
+#include "exec/passing.h"
 
 #include "base/number.h"
 #include "ir/macro.h"
@@ -124,6 +124,8 @@ static plait_status find_runner(machine *owner, frame *self, cursor at, runner *
     }
     (*found)->older = *list;
     *list = *found;
+    if (is_new && self->is_entry)
+        passing_make_way(self, *found);
     if (is_new)
         forget_beyond(list, kept);
     return runner_bind(*found, owner, self, err);

@@ -9,6 +9,8 @@
 typedef struct machine machine;
 typedef struct runner runner;
 
+enum { FRAME_PASSED_STAGES = 256 };
+
 /* A routine's tensors. No routine calls itself, so one frame serves every call of it. */
 typedef struct frame {
     arena arena; /* Owns the frame too. */
@@ -24,6 +26,9 @@ typedef struct frame {
         const store *tensors;
         const int32_t *carried;
     } loop;
+    /* A ring of the fingerprints of the stages that have made way. See passing.h. */
+    uint32_t passed[FRAME_PASSED_STAGES];
+    size_t passed_count;
 } frame;
 
 struct machine {

@@ -275,6 +275,7 @@ static plait_status run_stage(runner *self, machine *owner, plait_error *err)
 
 plait_status runner_run(runner *self, machine *owner, plait_error *err)
 {
+    self->runs++;
     if (!owner->profiling)
         return run_stage(self, owner, err);
     forget_old_times(self, owner);

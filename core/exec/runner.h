@@ -24,6 +24,8 @@ struct runner {
     stage *stage;
     runner *older;
     runner_part *parts;
+    uint64_t runs;
+    bool may_pass;           /* See passing.h. */
     uint64_t profile_serial; /* The sums count only if this is the machine's. */
     double seconds_sum;
 };

@@ -117,6 +117,20 @@ void planner_let_go(planner *self, stage *held)
     (void)pthread_mutex_unlock(&self->lock);
 }
 
+void planner_uncache(planner *self, stage *held)
+{
+    enum { CACHE_AND_CALLER = 2 };
+    (void)pthread_mutex_lock(&self->lock);
+    stage **link = &held->draft.routine->cached[cursor_slot(held->draft.begin)];
+    while (*link && *link != held)
+        link = &(*link)->older;
+    if (*link && held->holders == CACHE_AND_CALLER) {
+        *link = held->older;
+        held->holders--;
+    }
+    (void)pthread_mutex_unlock(&self->lock);
+}
+
 static const backend *find_in_use(planner *self, bool (*offers)(const plait_plugin *plugin))
 {
     (void)pthread_mutex_lock(&self->lock);

@@ -46,6 +46,8 @@ plait_status planner_start(planner *self, routine *entry, plait_error *err);
 plait_status planner_hold(planner *self, const stage_request *request, stage **held,
                           plait_error *err);
 void planner_let_go(planner *self, stage *held);
+/* Takes a stage that is held out of the cache, unless another session holds it too. */
+void planner_uncache(planner *self, stage *held);
 /* Finds or makes the routine that gives the `chosen` tensors of a subgraph, or with none its own
  * outputs. It is held until planner_let_go_of_routine. */
 plait_status planner_hold_routine(planner *self, int32_t graph, ir_list chosen, routine **held,
