@@ -1,13 +1,16 @@
 #include "base/arena.h"
 
+#include "base/number.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 
-/* Under a sanitizer each allocation stands alone, so that overruns are seen. */
+/* Most arenas hold little and are soon released, so their blocks start small and then double. Under
+ * a sanitizer each allocation stands alone, so that overruns are seen. */
 #ifdef PLAIT_SANITIZE
-enum { BLOCK_BYTES = 0 };
+enum { LEAST_BLOCK_BYTES = 1, MOST_BLOCK_BYTES = 1 };
 #else
-enum { BLOCK_BYTES = 8192 };
+enum { LEAST_BLOCK_BYTES = 512, MOST_BLOCK_BYTES = 16 << 10 };
 #endif
 
 /* A block of memory, which follows the entry, or an adopted resource. */
@@ -32,17 +35,19 @@ void *arena_alloc(arena *pool, size_t count, size_t item_bytes)
     size_t bytes;
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > PTRDIFF_MAX / 2)
         return NULL;
-    if (bytes > BLOCK_BYTES / 4 || !bytes) {
+    if (bytes > MOST_BLOCK_BYTES / 8 || !bytes) {
         arena_entry *entry = push(pool, bytes);
         return entry ? entry + 1 : NULL;
     }
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > pool->room) {
-        arena_entry *entry = push(pool, BLOCK_BYTES);
+        const size_t block =
+            CLAMP(2 * MAX(pool->block_bytes, bytes), LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES);
+        arena_entry *entry = push(pool, block);
         if (!entry)
             return NULL;
         pool->free = (char *)(entry + 1);
-        pool->room = BLOCK_BYTES;
+        pool->room = pool->block_bytes = block;
     }
     void *memory = pool->free;
     pool->free += bytes;

@@ -8,7 +8,7 @@
 typedef struct arena {
     struct arena_entry *newest;
     char *free;
-    size_t room;
+    size_t room, block_bytes; /* What is left of the latest block, and its size. */
 } arena;
 
 /* `count` zeroed items, aligned for any scalar. Never NULL on success, even for no items. */

@@ -3,6 +3,7 @@
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
+#include "base/tree.h"
 #include "config/config.h"
 
 typedef struct backend {
@@ -22,7 +23,7 @@ typedef struct backend {
     plait_device_info info;
     plait_status failure; /* Why it cannot start, once that is known. */
     const char *failure_reason;
-    void *shared; /* The tsearch tree of plait_host.share. */
+    forest shared; /* The objects of plait_host.share. */
 } backend;
 
 typedef struct backend_set {

@@ -1,6 +1,5 @@
 #include "backend/weights.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* An LSTM has the most. Any further constants of one object count as not packed. */
@@ -25,12 +24,17 @@ static int by_key(const void *left, const void *right)
     return a->key_bytes ? memcmp(a->key, b->key, a->key_bytes) : 0;
 }
 
+static void **root_of(const shared *entry)
+{
+    return forest_root(&entry->owner->shared, entry->key, entry->key_bytes);
+}
+
 static void let_go(void *held)
 {
     shared *entry = held;
     if (--entry->holders)
         return;
-    (void)tdelete(entry, &entry->owner->shared, by_key);
+    (void)tdelete(entry, root_of(entry), by_key);
     if (entry->release)
         entry->release(entry->object);
     entry->owner->set->shared_bytes -= entry->bytes;
@@ -55,7 +59,7 @@ static plait_status make(backend *owner, const plait_recipe *recipe, shared **ma
         memcpy(entry + 1, recipe->key, recipe->key_bytes);
     shared *const outer = owner->set->making;
     owner->set->making = entry;
-    const plait_status status = tsearch(entry, &owner->shared, by_key)
+    const plait_status status = tsearch(entry, root_of(entry), by_key)
                                     ? recipe->make(recipe->context, &entry->object, err)
                                     : out_of_memory(err);
     owner->set->making = outer;
@@ -73,8 +77,10 @@ static plait_status make(backend *owner, const plait_recipe *recipe, shared **ma
 plait_status weights_share(plait_weights *weights, const plait_recipe *recipe, void **object,
                            plait_error *err)
 {
-    const shared wanted = { .key = recipe->key, .key_bytes = recipe->key_bytes };
-    shared *const *found = tfind(&wanted, &weights->owner->shared, by_key);
+    const shared wanted = { .key = recipe->key,
+                            .key_bytes = recipe->key_bytes,
+                            .owner = weights->owner };
+    shared *const *found = tfind(&wanted, root_of(&wanted), by_key);
     shared *entry = found ? *found : NULL;
     if (entry)
         entry->holders++;

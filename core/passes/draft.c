@@ -137,12 +137,21 @@ static bool is_needed(const draft_node *node)
     return !node->node.out_count;
 }
 
+static void add_reader(draft *self, draft_value *value, draft_node *reader)
+{
+    if (!value->readers++) {
+        value->next_read = self->read;
+        self->read = value;
+    }
+    value->first_reader = reader;
+}
+
 plait_status draft_sweep(draft *self, plait_error *err)
 {
     self->needs_sweep = false;
-    for (draft_value *value = self->values; value; value = value->next) {
-        value->readers = 0;
-        value->first_reader = NULL;
+    for (; self->read; self->read = self->read->next_read) {
+        self->read->readers = 0;
+        self->read->first_reader = NULL;
     }
     for (draft_node *node = self->last; node; node = node->previous) {
         if (node->fate == FATE_RUNS && !is_needed(node))
@@ -153,10 +162,8 @@ plait_status draft_sweep(draft *self, plait_error *err)
             continue;
         PLAIT_TRY(redirect_inputs(self, node, err));
         for (int32_t i = 0; i < node->node.in_count; i++) {
-            if (node->in[i]) {
-                draft_in(node, i)->readers++;
-                draft_in(node, i)->first_reader = node;
-            }
+            if (node->in[i])
+                add_reader(self, draft_in(node, i), node);
         }
     }
     return PLAIT_OK;

@@ -58,8 +58,9 @@ typedef struct draft_value {
     struct draft_value *same_as; /* An equal value that its readers should read instead. */
     int32_t readers;
     draft_node *first_reader;
-    bool exported; /* The draft gives it, and something after the draft needs it. */
-    bool fixed;    /* As routine_tensor.fixed. */
+    struct draft_value *next_read; /* Among those that have readers. */
+    bool exported;                 /* The draft gives it, and something after the draft needs it. */
+    bool fixed;                    /* As routine_tensor.fixed. */
 } draft_value;
 
 typedef enum draft_fate {
@@ -97,6 +98,7 @@ typedef struct draft {
     guard *guards;
     draft_node *first, *last;
     draft_value *values;
+    draft_value *read;       /* Those that had readers at the last sweep, which are few of them. */
     int32_t value_count;     /* Each value's tensor.index is below it. */
     int32_t export_count;    /* Of the values that are exported. */
     bool needs_sweep;        /* A pass has changed what some node reads. */

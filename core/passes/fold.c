@@ -206,10 +206,10 @@ static plait_status remember(const folder *self, plait_error *err)
 
 static bool has_constant_inputs(const draft_node *node)
 {
-    const op_def *def = op_find(node->node.op);
     for (int32_t i = 0; i < node->node.in_count; i++)
         if (node->in[i] && !node->in[i]->constant)
             return false;
+    const op_def *def = op_find(node->node.op);
     return def && !def->random;
 }
 
@@ -252,6 +252,8 @@ plait_status fold_into(draft *self, backend_set *backends, draft_node *node, are
                        plait_error *err)
 {
     const plait_op op = node->node.op;
+    if (!asks_shape(op) && !has_constant_inputs(node) && !does_nothing(&node->node))
+        return PLAIT_OK;
     const bool only_repeats = op == PLAIT_OP_BROADCAST_TO || op == PLAIT_OP_TILE ||
                               (op == PLAIT_OP_FILL && node->node.out[0]->dtype != PLAIT_I32);
     size_t limit = usual_limit(&node->node);

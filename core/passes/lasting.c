@@ -66,13 +66,13 @@ const lasting_key *lasting_literal(lasting_key *room, const plait_tensor *like, 
 
 const lasting_key *lasting_result(lasting_key *room, const plait_node *node)
 {
-    if (node->out_count != 1 || op_find(node->op)->random)
+    if (node->out_count != 1)
         return NULL;
     room->length = 0;
     room->elements = NULL;
     append(room, &node->op, sizeof node->op);
     append(room, &node->in_count, sizeof node->in_count);
-    if (!append_ids(room, node->in, node->in_count))
+    if (!append_ids(room, node->in, node->in_count) || op_find(node->op)->random)
         return NULL;
     append_description(room, node->out[0]);
     if (node->attrs)
@@ -95,12 +95,17 @@ static record record_for(const lasting_key *key, const draft_value *value)
                      key->elements ? plait_tensor_bytes(&value->tensor) : 0 };
 }
 
+static void **root_of(const lowering *lowered, const record *entry)
+{
+    return forest_root(lowered->lasting, entry->bytes, entry->length);
+}
+
 static record *find(const lowering *lowered, const lasting_key *key, const draft_value *value)
 {
-    if (!key)
+    if (!key || !lowered->lasting)
         return NULL;
     const record wanted = record_for(key, value);
-    record *const *found = tfind(&wanted, &lowered->lasting, by_key);
+    record *const *found = tfind(&wanted, root_of(lowered, &wanted), by_key);
     return found ? *found : NULL;
 }
 
@@ -114,22 +119,18 @@ bool lasting_recall(const lowering *lowered, const lasting_key *key, draft_value
     return found != NULL;
 }
 
-static void forget(void *owner)
-{
-    tree_forget(((lowering *)owner)->lasting);
-}
-
 static plait_status insert(lowering *lowered, record fresh, plait_error *err)
 {
+    if (!lowered->lasting) {
+        forest *records;
+        ARENA_NEW(&lowered->arena, records, 1, err);
+        PLAIT_TRY(arena_adopt(&lowered->arena, records, forest_forget, err));
+        lowered->lasting = records;
+    }
     fresh.bytes = arena_copy(&lowered->arena, fresh.bytes, fresh.length, 1);
     const record *added = arena_copy(&lowered->arena, &fresh, 1, sizeof fresh);
-    const bool is_first = !lowered->lasting;
-    if (!fresh.bytes || !added || !tsearch(added, &lowered->lasting, by_key))
+    if (!fresh.bytes || !added || !tsearch(added, root_of(lowered, added), by_key))
         return out_of_memory(err);
-    if (is_first && arena_adopt(&lowered->arena, lowered, forget, err)) {
-        lowered->lasting = NULL;
-        return err->status;
-    }
     return PLAIT_OK;
 }
 

@@ -76,7 +76,7 @@ typedef struct lowering {
     state_def *states;
     uint64_t last_constant_id, last_draft_serial;
     size_t folded_bytes;
-    void *lasting; /* The tree of lasting.c. */
+    struct forest *lasting; /* The records of lasting.c; or NULL. */
 } lowering;
 
 /* Fills a zeroed lowering from a verified module. The caller releases its arena, even on failure.

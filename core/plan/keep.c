@@ -2,48 +2,47 @@
  * it lies is copied. One that the plugins have packed is not. */
 #include "plan/stage.h"
 
-#include "base/tree.h"
-
 /* A run reads a few rows of a lookup table, so copying a large one would multiply the time and the
  * memory that loading takes. It stays mapped, and each run checks the file instead. */
 enum { MAX_KEPT_TABLE_BYTES = 8 << 20 };
 
-/* How many of a program's uses of a constant are served by a packed copy. */
-typedef struct tally {
-    uint64_t constant_id;
-    size_t packed_uses;
-} tally;
+/* A hash table of the uses of constants that a program's packed copies serve. */
+typedef struct packed_uses {
+    struct packed_use {
+        struct packed_use *next;
+        uint64_t constant_id;
+    } * *buckets;
+    uint32_t bucket_count;
+} packed_uses;
 
-static int by_id(const void *left, const void *right)
+static struct packed_use **bucket_of(const packed_uses *uses, uint64_t constant_id)
 {
-    const tally *a = left, *b = right;
-    if (a->constant_id == b->constant_id)
-        return 0;
-    return a->constant_id < b->constant_id ? -1 : 1;
+    return &uses->buckets[(uint32_t)constant_id % uses->bucket_count];
 }
 
-static plait_status count_packings(const program *compiled, void **tallies, arena *temporary,
-                                   plait_error *err)
+static plait_status list_packings(const program *compiled, packed_uses *uses, arena *temporary,
+                                  plait_error *err)
 {
+    uses->bucket_count = (uint32_t)compiled->partition.tensor_count | 1;
+    ARENA_NEW(temporary, uses->buckets, uses->bucket_count, err);
     for (const packing *each = compiled->weights.packings; each; each = each->next) {
-        tally *fresh;
+        struct packed_use *fresh, **bucket = bucket_of(uses, each->constant_id);
         ARENA_NEW(temporary, fresh, 1, err);
-        fresh->constant_id = each->constant_id;
-        tally **found = tsearch(fresh, tallies, by_id);
-        if (!found)
-            return out_of_memory(err);
-        (*found)->packed_uses++;
+        *fresh = (struct packed_use){ *bucket, each->constant_id };
+        *bucket = fresh;
     }
     return PLAIT_OK;
 }
 
 /* Spends one of the constant's packed uses, if any is left. */
-static bool take_packed_use(void *const *tallies, const plait_constant *constant)
+static bool take_packed_use(const packed_uses *uses, const plait_constant *constant)
 {
-    tally *const *found = tfind(&(tally){ constant->id }, tallies, by_id);
-    if (!found || !(*found)->packed_uses)
+    struct packed_use **link = bucket_of(uses, constant->id);
+    while (*link && (*link)->constant_id != constant->id)
+        link = &(*link)->next;
+    if (!*link)
         return false;
-    (*found)->packed_uses--;
+    *link = (*link)->next;
     return true;
 }
 
@@ -71,7 +70,7 @@ static bool is_table(const plait_node *node, int32_t input)
     return node->op == PLAIT_OP_EMBEDDING_LOOKUP && input == 1;
 }
 
-static plait_status keep_operands(stage *self, const plait_node *node, void *const *tallies,
+static plait_status keep_operands(stage *self, const plait_node *node, const packed_uses *uses,
                                   plait_error *err)
 {
     for (int32_t i = 0; i < node->in_count; i++) {
@@ -80,7 +79,7 @@ static plait_status keep_operands(stage *self, const plait_node *node, void *con
             continue;
         if (is_table(node, i) && in->constant->bytes > MAX_KEPT_TABLE_BYTES)
             self->reads_file = true;
-        else if (!take_packed_use(tallies, in->constant))
+        else if (!take_packed_use(uses, in->constant))
             PLAIT_TRY(keep(self, in, err));
     }
     return PLAIT_OK;
@@ -89,11 +88,10 @@ static plait_status keep_operands(stage *self, const plait_node *node, void *con
 static plait_status keep_for_program(stage *self, const program *compiled, plait_error *err)
 {
     arena temporary = { 0 };
-    void *tallies = NULL;
-    plait_status status = count_packings(compiled, &tallies, &temporary, err);
+    packed_uses uses;
+    plait_status status = list_packings(compiled, &uses, &temporary, err);
     for (int32_t i = 0; i < compiled->partition.node_count && !status; i++)
-        status = keep_operands(self, compiled->partition.nodes[i], &tallies, err);
-    tree_forget(tallies);
+        status = keep_operands(self, compiled->partition.nodes[i], &uses, err);
     arena_release(&temporary);
     return status;
 }

@@ -62,8 +62,6 @@ value attended(builder *b, attention *self)
                            : scores[1];
     scores[3] = NODE(b, SOFTMAX, ATTRS(.beta = 1), scores[2]);
     value y = NODE(b, BATCH_MATMUL, NULL, scores[3], self->v);
-    for (size_t i = 0; i < COUNT_OF(self->scores); i++)
-        scores[i] = reshaped(b, scores[i], SIZES(q->dim[0], q->dim[1], queries, k->dim[2]));
     return reshaped(b, y, SIZES(q->dim[0], q->dim[1], queries, y->dim[3]));
 }
 
@@ -151,18 +149,21 @@ static void expand_attention(builder *b)
     }
     const bool may_blind = mask_keys(b, &self);
     value y = attended(b, &self);
+    NEED(b, shown >= 0 && shown < (int32_t)COUNT_OF(self.scores), "its qk_matmul_output_mode is %d",
+         shown);
+    value scores =
+        reshaped(b, self.scores[shown], SIZES(y->dim[0], y->dim[1], y->dim[2], self.k->dim[2]));
     if (may_blind) {
         value sees =
             FORMULA(b, "most: most > -inf", reduced(b, PLAIT_OP_REDUCE_MAX, self.bias, 1U << 3));
         y = FORMULA(b, "sees, y: where(sees, y, 0)", sees, y);
-        self.scores[3] = FORMULA(b, "sees, y: where(sees, y, 0)", sees, self.scores[3]);
+        if (shown == COUNT_OF(self.scores) - 1)
+            scores = FORMULA(b, "sees, y: where(sees, y, 0)", sees, scores);
     }
-    NEED(b, shown >= 0 && shown < (int32_t)COUNT_OF(self.scores), "its qk_matmul_output_mode is %d",
-         shown);
     give(b, 0, input(b, QUERY)->rank == 4 ? y : join_heads(b, y));
     give(b, 1, self.k);
     give(b, 2, self.v);
-    give(b, 3, self.scores[shown]);
+    give(b, 3, scores);
 }
 
 /* Each step is written out. The state is [batch, heads, key's size, value's size]. */

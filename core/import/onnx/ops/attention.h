@@ -9,7 +9,9 @@ typedef struct attention {
     value q, k, v;
     value bias;       /* NULL, or added to the scores, to which it broadcasts. */
     float scale, cap; /* A scale of 0 stands for the usual one, and a cap of 0 for none. */
-    value scores[4];  /* Set by `attended`: scaled, capped, with the bias, and after the softmax. */
+    /* Set by `attended`: scaled, capped, with the bias, and after the softmax. Heads that share
+     * their keys are one. */
+    value scores[4];
 } attention;
 
 value attended(builder *b, attention *self);
