@@ -59,9 +59,7 @@ static value convolved_over(builder *b, const window *over, layer_operands opera
     const bool same = window_is_same(over);
     plait_attrs attrs = window_attrs(over, same ? PLAIT_PAD_SAME : PLAIT_PAD_VALID);
     attrs.asymmetric_inputs = self.arithmetic == IN_DYNAMIC_RANGE;
-    value x = as_stored(b, &form, self.x);
-    if (!same) /* The padding is in the layer's own layout, so that a backend can absorb it. */
-        x = as_stored(b, &form, window_padded(b, over, as_seen(b, &form, x), NULL));
+    value x = as_stored(b, &form, same ? self.x : window_padded(b, over, self.x, NULL));
     const value in[] = { x, arranged_weights(b, &self, op), self.bias };
     return layer_end(
         b, &self,

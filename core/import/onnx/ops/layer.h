@@ -78,7 +78,8 @@ sizes window_overhang(const window *self);
 bool window_is_same(const window *self);
 /* Its strides and dilations. */
 plait_attrs window_attrs(const window *self, plait_padding padding);
-/* Pads x, of [batch, channels, ...], so that each place of the window lies inside. */
+/* Pads x, of [batch, channels, ...], so that each place of the window lies inside. That is done
+ * with channels last, so that a backend's layer can absorb it. */
 value window_padded(builder *b, const window *self, value x, value filler);
 /* [places, taps] of int32: the element of an image that each tap reads, or else the image's size.
  */

@@ -51,6 +51,9 @@ value concatenated(builder *b, values parts, int32_t axis);
 #define CONCATENATED(b, axis, ...) concatenated(b, VALUES(__VA_ARGS__), axis)
 /* A negative amount crops. `filler` may be NULL for 0. */
 value padded(builder *b, value x, sizes before, sizes after, value filler);
+/* Likewise, in that layout or, if it is NULL, in that of x. */
+value padded_in(builder *b, const layout *stored_as, value x, sizes before, sizes after,
+                value filler);
 value padded_axis(builder *b, value x, int32_t axis, int64_t before, int64_t after, value filler);
 /* Takes off the amounts that are negative, and sets those to 0. */
 value cropped(builder *b, value x, sizes *before, sizes *after);

@@ -114,16 +114,22 @@ value cropped(builder *b, value x, sizes *before, sizes *after)
     return strided(b, x, first, count, repeated(x->rank, 1));
 }
 
-value padded(builder *b, value x, sizes before, sizes after, value filler)
+value padded_in(builder *b, const layout *stored_as, value x, sizes before, sizes after,
+                value filler)
 {
     x = cropped(b, x, &before, &after);
     if (same_sizes(before, after) && same_sizes(before, repeated(x->rank, 0)))
         return x;
-    const layout form = layout_of(b, x);
+    const layout form = stored_as ? *stored_as : layout_of(b, x);
     value stored = as_stored(b, &form, x), amounts = pad_amounts(b, &form, before, after);
     return as_seen(b, &form,
                    filler ? NODE(b, PADV2, NULL, stored, amounts, filler)
                           : NODE(b, PAD, NULL, stored, amounts));
+}
+
+value padded(builder *b, value x, sizes before, sizes after, value filler)
+{
+    return padded_in(b, NULL, x, before, after, filler);
 }
 
 value padded_axis(builder *b, value x, int32_t axis, int64_t before, int64_t after, value filler)

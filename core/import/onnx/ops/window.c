@@ -91,9 +91,8 @@ value window_padded(builder *b, const window *self, value x, value filler)
     NEED(b, product_of(b, self->out), "its window is larger than its input, %s",
          dims_to_text(x->rank, x->dim).text);
     const layout form = image_layout(x->rank);
-    x = as_seen(b, &form, as_stored(b, &form, x));
-    return padded(b, x, joined(b, SIZES(0, 0), self->before),
-                  joined(b, SIZES(0, 0), window_overhang(self)), filler);
+    return padded_in(b, &form, x, joined(b, SIZES(0, 0), self->before),
+                     joined(b, SIZES(0, 0), window_overhang(self)), filler);
 }
 
 value window_sources(builder *b, const window *self)
