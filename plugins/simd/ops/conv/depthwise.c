@@ -5,7 +5,7 @@
 enum { COLUMN_CHUNK_ROWS = 64, BLOCK_GRAIN = 32 };
 
 typedef enum method {
-    SLIDING, /* Three or five taps across: the micro-kernel shares inputs and meets the edges
+    SLIDING, /* Three, five or seven taps across: the micro-kernel shares inputs and meets the edges
                 itself. */
     BY_TAP,  /* Any window: the pixels at the edges go one by one. */
     SPREAD,  /* Few channels: neighbouring pixels of a staged row count as further channels. */
@@ -16,8 +16,8 @@ typedef struct depthwise {
     conv conv;
     method method;
     const depthwise_tiles *tiles;
-    void (*by_lines)(const depthwise_job *job); /* In their place; or NULL. */
-    plait_dtype dtype;                          /* What the micro-kernel reads. */
+    void (*special)(const depthwise_job *job); /* In their place; or NULL. */
+    plait_dtype dtype;                         /* What the micro-kernel reads. */
     size_t lanes, spread, columns, taps;
     size_t array_bytes; /* The weights are followed by bias, scale and the bias's large part. */
     bool large_bias;
@@ -129,10 +129,16 @@ static phase phase_of(const window_axis *a, int32_t index)
                     (MAX(beyond, 0) + step - 1) / step };
 }
 
-static bool can_slide(const window_axis *a)
+static bool is_wide(const depthwise_ukernels *ukernels, const window_axis *a)
 {
-    if ((a->taps != 3 && a->taps != 5) || a->stride > 2 || (a->stride > 1 && a->dilation > 1) ||
-        a->dilation > a->out)
+    return ukernels->wide && a->taps == DEPTHWISE_WIDE_TAPS && a->stride == 1 &&
+           a->out / a->dilation >= DEPTHWISE_WIDE_TAPS;
+}
+
+static bool can_slide(const depthwise_ukernels *ukernels, const window_axis *a)
+{
+    if ((a->taps != 3 && a->taps != 5 && !is_wide(ukernels, a)) || a->stride > 2 ||
+        (a->stride > 1 && a->dilation > 1) || a->dilation > a->out)
         return false;
     for (int32_t i = 0; i < a->dilation; i++)
         if (MAX(phase_of(a, i).missing_before, phase_of(a, i).missing_after) > a->taps / 2)
@@ -161,8 +167,8 @@ static void run_phases(const depthwise *self, const depthwise_job *whole)
         job.out += (size_t)i * job.out_stride;
         job.in_stride *= (size_t)across->dilation;
         job.out_stride *= (size_t)across->dilation;
-        if (self->by_lines && job.pixels >= DEPTHWISE_LINE_PIXELS)
-            self->by_lines(&job);
+        if (self->special && job.pixels >= DEPTHWISE_LINE_PIXELS)
+            self->special(&job);
         else
             depthwise_run(self->tiles, &job);
     }
@@ -418,10 +424,13 @@ static depthwise describe(const cpu_builder *builder, const conv *c)
         self.tiles = &ukernels->pixel;
     } else if (conv_is_column(c)) {
         self.method = COLUMN;
-    } else if (self.spread == 1 && !i16 && can_slide(&c->across)) {
+    } else if (self.spread == 1 && !i16 && can_slide(ukernels, &c->across)) {
         self.method = SLIDING;
         self.tiles = &ukernels->sliding[c->across.taps == 5][c->across.stride - 1];
-        self.by_lines = columns_crowd_cache(builder, c) ? ukernels->by_lines : NULL;
+        if (is_wide(ukernels, &c->across))
+            self.special = ukernels->wide;
+        else if (columns_crowd_cache(builder, c))
+            self.special = ukernels->by_lines;
     } else if (self.spread > 1 || c->operands.math == MATMUL_DYNAMIC || mostly_edges) {
         self.method = SPREAD;
     }

@@ -47,7 +47,7 @@ INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, co
                              ptrdiff_t missing_after)
 {
     (void)weight_stride;
-    vec w[DEPTHWISE_MOST_SLIDING_TAPS];
+    vec w[DEPTHWISE_WIDE_TAPS];
     UNROLLED_FOR (tap, s.width)
         w[tap] = vec_load(weights + (size_t)tap * VEC_BYTES);
     const int last_start = (t->rows - 1) * s.stride, last = last_start + s.width - 1;
@@ -56,6 +56,9 @@ INLINE void add_sliding_taps(shape s, tile *t, const char *in, size_t stride, co
         if ((column < s.width / 2 && column < missing_before) ||
             (last - column < s.width / 2 && last - column < missing_after))
             continue;
+        /* So wide a tile reads more places at once than the CPU's own prefetcher follows. */
+        if (s.width == DEPTHWISE_WIDE_TAPS)
+            __builtin_prefetch(from + DEPTHWISE_LINE_BYTES);
         vec x = vec_load(from);
         VEC_KEEP_IN_REGISTER(x);
         UNROLLED_FOR (tap, s.width) {
@@ -187,8 +190,10 @@ FEW_TILES(DEFINE_TILE, depthwise_i16, 0, 1, true)
 #endif
 #ifdef VEC_SLIDING_TAPS
 DEFINE_TILE(3, depthwise_lines, 3, 1, false, true)
+#define depthwise_wide_7 NULL
 #else
 #define depthwise_lines_3 NULL
+DEFINE_TILE(7, depthwise_wide, DEPTHWISE_WIDE_TAPS, 1, false)
 #endif
 
 const depthwise_ukernels ISA_NAME(depthwise) = {
@@ -200,5 +205,6 @@ const depthwise_ukernels ISA_NAME(depthwise) = {
     { depthwise_pixel },
 #endif
     .by_lines = depthwise_lines_3,
+    .wide = depthwise_wide_7,
 };
 // clang-format on

@@ -5,7 +5,7 @@
 #include "simd/ukernels/gemm/gemm.h"
 
 enum { DEPTHWISE_MAX_TILE = 8, DEPTHWISE_MOST_SLIDING_TAPS = 5, DEPTHWISE_PIXEL_VECTORS = 4 };
-enum { DEPTHWISE_LINE_BYTES = 64, DEPTHWISE_LINE_PIXELS = 3 };
+enum { DEPTHWISE_LINE_BYTES = 64, DEPTHWISE_LINE_PIXELS = 3, DEPTHWISE_WIDE_TAPS = 7 };
 
 /* A block of output pixels. Tap (ty, tx) of pixel (y, x) reads the input row
  * in_rows[y * row_step + ty * tap_row_step], or nothing if that is NULL. */
@@ -49,6 +49,8 @@ typedef struct depthwise_ukernels {
     /* Or NULL. It slides three taps at a stride of 1, over at least DEPTHWISE_LINE_PIXELS, and
      * takes whole cache lines: for columns so far apart that they evict one another. */
     void (*by_lines)(const depthwise_job *job);
+    /* Or NULL. It slides DEPTHWISE_WIDE_TAPS at a stride of 1, over at least as many pixels. */
+    void (*wide)(const depthwise_job *job);
 } depthwise_ukernels;
 
 #endif
