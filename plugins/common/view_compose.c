@@ -53,6 +53,11 @@ static bool lay_axis(composition *c, size_t dim, ptrdiff_t stride)
 
 bool view_compose(const view *outer, const view *inner, view *composed)
 {
+    if (inner->rank == 1 && inner->stride[0] == 1 &&
+        !inner->offset) { /* Most are a whole tensor. */
+        *composed = view_merged(outer);
+        return true;
+    }
     composition c = { .inner = view_merged(inner) };
     c.result.offset = view_locate(&c.inner, (size_t)outer->offset, c.lowest);
     memcpy(c.highest, c.lowest, sizeof c.highest);

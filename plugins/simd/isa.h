@@ -36,6 +36,8 @@ typedef struct cpu_isa {
     /* What serves the nodes that cpu_family.halve gives float16 results; or NULL. It has twice the
      * lanes, and only the micro-kernels of those nodes. */
     const struct cpu_isa *halves;
+    /* In a set without gemm_i8: bytes by weights within GEMM_I7_MOST of zero; or NULL. */
+    const gemm_ukernels *gemm_i7;
 } cpu_isa;
 
 /* The members from gemm_f32 to ukernels. */

@@ -100,6 +100,7 @@ static plait_status open_device(const plait_host *host, plait_device **device,
     made->little_isa = little_isa(made);
     made->costs = isa->costs ? isa->costs : cpu_family_here.costs;
     made->bands = strcasecmp(fusion, "bands") == 0;
+    made->thread_gain = pow(host->threads, 0.68); /* Sixteen are six or seven times as fast. */
     made->l1_bytes = cache_bytes(1, host->threads, 32 << 10);
     made->l2_bytes = cache_bytes(2, host->threads, 256 << 10);
     (void)snprintf(made->description, sizeof made->description, "%s%s%s, %d thread%s", isa->name,
@@ -134,8 +135,8 @@ static const char *validate(const plait_device *device, const plait_node *node)
     return cpu_ops[node->op]->validate(node);
 }
 
-/* Fitted to whole models on 1 to 16 cores of a Xeon with AVX-512. Sixteen threads are six or seven
- * times as fast as one, except in starting a layer and in fetching its weights. */
+/* Fitted to whole models on 1 to 16 cores of a Xeon with AVX-512. Threads gain nothing in starting
+ * a layer and in fetching its weights. */
 static double estimate(const plait_device *device, const plait_node *node)
 {
     if (!node->out_count)
@@ -150,7 +151,7 @@ static double estimate(const plait_device *device, const plait_node *node)
     const double moving =
         device->costs->estimate_element / (plait_dtype_bytes(node->out[0]->dtype, 1) == 1 ? 2 : 1);
     const double cycles = (double)plait_element_count(node->out[0]) * (products + moving);
-    const double shared = cycles / pow(device->host->threads, 0.68);
+    const double shared = cycles / device->thread_gain;
     const double starting = products > 0 ? MIN(cycles - shared, device->costs->estimate_start) : 0;
     const double fetching =
         products > 0 && weights && weights->constant

@@ -76,6 +76,13 @@ INLINE void multiply_row(gemm_kind kind, tile *t, int i, vec a, const vec *b)
     if (kind == GEMM_F32) {
         UNROLLED_FOR (j, vectors)
             __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));
+    } else if (kind == GEMM_I8 && !VEC_DOTS_BYTES) { /* See ukernels/gemm_i7.c. */
+        UNROLLED_FOR (j, vectors) {
+            vec pairs;
+            __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+                             : "+v"(t->sum[i][j]), "=&v"(pairs)
+                             : "v"(a), "v"(b[j]), "v"(MM(set1_epi16)(1)));
+        }
     } else if (kind == GEMM_I8) {
         UNROLLED_FOR (j, vectors)
             __asm__ volatile(DOT_BYTES " %2, %1, %0" : "+v"(t->sum[i][j]) : "v"(a), "v"(b[j]));

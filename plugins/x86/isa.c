@@ -8,7 +8,7 @@
 
 CPU_DECLARE_UKERNELS(avx2);
 CPU_DECLARE_UKERNELS(avx512);
-extern const gemm_ukernels gemm_i8_avxvnni, gemm_i8_avx512vnni;
+extern const gemm_ukernels gemm_i7_avx2, gemm_i8_avxvnni, gemm_i8_avx512vnni;
 extern const gemm_narrow narrow_f32_avx2[], narrow_f32_avx512[];
 extern const gemm_narrow narrow_i8_avxvnni[], narrow_i8_avx512vnni[];
 extern const gemm_sparse_ukernels gemm_sparse_avx2, gemm_sparse_avx512;
@@ -22,7 +22,7 @@ extern const struct gemm_scaling gemm_scaling_avx2, gemm_scaling_avx512;
 enum { AVX2, AVXVNNI, AVX512, AVX512VNNI, AMX };
 static const cpu_isa sets[] = {
     { "avx2", 8, NULL, CPU_UKERNELS(avx2), NULL, NULL, narrow_f32_avx2, .sparse = &gemm_sparse_avx2,
-      .gemm_scaled = &gemm_scaled_avx2, &gemm_scaling_avx2 },
+      .gemm_scaled = &gemm_scaled_avx2, &gemm_scaling_avx2, .gemm_i7 = &gemm_i7_avx2 },
     { "avxvnni", 8, NULL, CPU_UKERNELS(avx2), &gemm_i8_avxvnni, NULL, narrow_f32_avx2,
       narrow_i8_avxvnni, &depthwise_dots_avxvnni, &lowbit_dot_avxvnni, &depthwise_by_dots,
       &gemm_sparse_avx2, .gemm_scaled = &gemm_scaled_avxvnni, &gemm_scaling_avx2 },

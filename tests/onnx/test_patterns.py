@@ -24,6 +24,18 @@ def weight_scales(g, count):
     return np.float32(g.random.uniform(0.003, 0.006, count))
 
 
+class Fused(unittest.TestCase):
+    def test_the_pad_of_a_first_layer_and_the_relu_of_a_transposed_one(self):
+        g = Graph()
+        x = g.input(g.noise(1, 3, 12, 10))
+        y = g.Conv(x, g.noise(8, 3, 3, 3), pads=[1] * 4, strides=[2, 2])
+        model = g.check(g.Relu(g.ConvTranspose(y, g.noise(8, 8, 2, 2), strides=[2, 2])))
+        steps = (step["name"] for part in model.plan()["partitions"] for step in part["steps"])
+        kernels = {kernel for step in steps for kernel in step.split("+")}
+        self.assertIn("interleave", kernels)
+        self.assertFalse(kernels & {"pad", "eltwise"})
+
+
 class Quantised(unittest.TestCase):
     def test_layers_between_q_and_dq_run_on_integers(self):
         zero_points = np.uint8(120), np.int8(-3)
@@ -53,7 +65,7 @@ class Quantised(unittest.TestCase):
         self.assertNotIn(x, running(g.check(y, product, tolerance=ONE_STEP)))
 
     def test_dynamic_range(self):
-        for shape, scale_count in ((3, 7, 32), 8), ((7, 32), ()), ((1, 32, 9), None):
+        for shape, scale_count in ((3, 7, 32), 16), ((7, 32), ()), ((1, 32, 9), None):
             with self.subTest(shape=shape):
                 g = Graph()
                 x, scale, zero = g.DynamicQuantizeLinear(g.input(g.noise(*shape) + 1), results=3)
@@ -61,7 +73,7 @@ class Quantised(unittest.TestCase):
                     sums = g.ConvInteger(x, integers(g, np.int8, 8, 32, 3), zero)
                 else:
                     # With weights of a full 8 bits, ONNX Runtime's sums saturate on AVX2.
-                    sums = g.MatMulInteger(x, integers(g, np.int8, 32, 8) // 2, zero)
+                    sums = g.MatMulInteger(x, integers(g, np.int8, 32, 16) // 2, zero)
                 both = g.Mul(scale, weight_scales(g, scale_count or ()))
                 y = g.Mul(g.Cast(sums, to=TensorProto.FLOAT), both)
                 self.assertNotIn(x, running(g.check(y, tolerance=1e-3)))

@@ -14,7 +14,8 @@ struct plait_device {
     const cpu_costs *costs;
     size_t l1_bytes, l2_bytes; /* One core's. */
     bool bands;
-    pages pages; /* For packed weights. */
+    double thread_gain; /* How many times as fast all threads are as one, roughly. */
+    pages pages;        /* For packed weights. */
     char description[96];
 };
 

@@ -40,6 +40,7 @@ typedef struct cpu_node_use {
     int32_t host;  /* The last node that took on its work, or -1. */
     int32_t depth; /* Of the longest chain of deferred nodes that ends in it. */
     cpu_fused fused;
+    const void *note; /* What its operator worked out for its `epilogue`, and wants again. */
 } cpu_node_use;
 
 typedef struct cpu_tensor_use {
@@ -57,6 +58,12 @@ typedef struct cpu_fusion {
 /* The pass. `ops` is by plait_op. */
 plait_status cpu_fuse(cpu_builder *builder, const cpu_op *const *ops);
 plait_status cpu_find_uses(cpu_builder *builder);
+
+/* Where the current node's note is kept. */
+static inline const void **cpu_note(const cpu_builder *builder)
+{
+    return &builder->fusion->nodes[builder->fusion->current].note;
+}
 
 cpu_fused cpu_fused_of(const cpu_builder *builder, const plait_node *node);
 /* Whether the caller has a buffer for it. */

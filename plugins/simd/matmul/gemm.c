@@ -31,6 +31,21 @@ static double row_cycles(const gemm_plan *plan, size_t width, size_t m)
     return (double)panels * panel_cycles(plan, width, m) + (rest ? panel_cycles(plan, rest, m) : 0);
 }
 
+static size_t best_width(const gemm_plan *plan, size_t m)
+{
+    const size_t widest = CLAMP(plan->vectors, 1, GEMM_MAX_VECTORS);
+    if (widest == 1 || !plan->ukernels->strip[0][0])
+        return widest;
+    size_t best = 1;
+    double least = row_cycles(plan, 1, m);
+    for (size_t width = 2; width <= widest; width++) {
+        const double cycles = row_cycles(plan, width, m);
+        best = cycles < least ? width : best;
+        least = MIN(cycles, least);
+    }
+    return best;
+}
+
 static size_t depth_units(const gemm_plan *plan)
 {
     return plan->segments * plan->units;
@@ -74,24 +89,20 @@ gemm_plan gemm_plan_of(const plait_device *device, const cpu_isa *isa,
                        .segments = segments,
                        .units =
                            divide_up(plait_dtype_bytes(ukernels->a_dtype, depth), a_unit_bytes),
-                       .vectors = divide_up(n, ukernels->lanes),
-                       .panel_vectors = 1 };
-    for (size_t width = 2; width <= MIN(plan.vectors, GEMM_MAX_VECTORS); width++)
-        if (!ukernels->strip[0][0] ||
-            row_cycles(&plan, width, m) < row_cycles(&plan, plan.panel_vectors, m))
-            plan.panel_vectors = width;
+                       .vectors = divide_up(n, ukernels->lanes) };
+    plan.panel_vectors = best_width(&plan, m);
 
     if (device->little_isa)
         plan.little = little_ukernels(device->little_isa, ukernels);
 
     /* A small B is cheap to read again, so A and C can stay in the first-level cache. */
     const size_t a_bytes = depth_units(&plan) * a_unit_bytes, grain = 24;
-    const size_t rows = gemm_packed_bytes(&plan) <= device->l2_bytes / 4
-                            ? device->l1_bytes / 2 / (a_bytes + n)
-                            : device->l2_bytes / 2 / a_bytes;
+    const size_t b_bytes = gemm_packed_bytes(&plan);
+    const size_t rows = b_bytes <= device->l2_bytes / 4 ? device->l1_bytes / 2 / (a_bytes + n)
+                                                        : device->l2_bytes / 2 / a_bytes;
     plan.block_rows = MAX(rows / grain, 1) * grain;
-    plan.prefetches = gemm_packed_bytes(&plan) > device->l1_bytes;
-    plan.heavy = gemm_packed_bytes(&plan) > 2 * device->l2_bytes;
+    plan.prefetches = b_bytes > device->l1_bytes;
+    plan.heavy = b_bytes > 2 * device->l2_bytes;
     return plan;
 }
 

@@ -106,6 +106,12 @@ static gemm_plan choose_for_integers(const cpu_builder *builder, const matmul_op
         plan = or_narrow(plan, builder, isa->narrow_i8, o, r);
     if (dots && isa->on_matrix_unit && r->n >= isa->lanes)
         plan = cheaper(plan, isa->on_matrix_unit(usual), r->m);
+    if (r->b_is_i7 && multiplies_bytes(o) && divide_up(r->n, isa->lanes) % GEMM_I7_VECTORS == 0) {
+        gemm_plan bytes =
+            gemm_plan_of(builder->device, isa, isa->gemm_i7, r->m, r->n, r->segments, r->depth);
+        bytes.panel_vectors = GEMM_I7_VECTORS;
+        return bytes;
+    }
     if (!suits_nonzero(isa->gemm_i8_nonzero, o, r))
         return plan;
     return cheaper(

@@ -43,6 +43,7 @@ typedef struct matmul_request {
     bool f16;       /* Half precision is allowed. */
     gemm_kept kept; /* Of a float32 B with one segment, if it has been counted. */
     bool scaled;    /* Floats may be scaled to int16, with one scale for each row of A. */
+    bool b_is_i7;   /* It is int8 with no zero point, and within GEMM_I7_MOST of zero. */
 } matmul_request;
 
 typedef struct matmul {

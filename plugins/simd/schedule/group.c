@@ -22,8 +22,9 @@ typedef struct candidate {
 } candidate;
 
 typedef struct choice {
-    double cost; /* Of everything up to the end of this step. */
-    cpu_step step;
+    double cost;   /* Of everything up to the end of this step. */
+    int32_t first; /* Its first kernel. */
+    size_t workers, bands;
 } choice;
 
 static bool can_band(const cpu_kernel *kernel)
@@ -140,15 +141,14 @@ static bool wastes_memory(const candidate *c, size_t workers, double bands)
 static choice price(const candidate *c, size_t workers)
 {
     const cpu_costs *costs = c->builder->costs;
-    const cpu_kernel *last = member(c, 0);
     const int32_t count = c->end - c->first;
     const double budget = 0.5 * (double)c->builder->device->l2_bytes, share = 1 / (double)workers;
     const double fixed = c->weight_bytes + c->halo_bytes;
     const double flowing = (c->inner_bytes + c->outer_bytes) * share;
     const double polls = c->cycles * share / POLL_CYCLES;
     const double to_fit = flowing / MAX(budget - fixed, budget / 3);
-    const double wanted = count > 1 ? ceil(MAX(to_fit, polls)) : 1;
-    const double most = floor(c->most_bands * share), bands = MAX(MIN(wanted, most), 1);
+    const double wanted = count > 1 ? MAX(to_fit, polls) : 1, most = c->most_bands * share;
+    const double bands = MIN(wanted, most) > 1 ? MIN(ceil(wanted), floor(most)) : 1;
 
     if (count > 1 && (polls > 2 * bands || wastes_memory(c, workers, bands)))
         return (choice){ .cost = INFINITY };
@@ -163,19 +163,30 @@ static choice price(const candidate *c, size_t workers)
                         c->inner_bytes * share / bands / 256;
     const core_mix *mix = &c->builder->device->mix;
     const double rounds = workers > (size_t)mix->big_threads ? mix->rounds : 1;
-    const double cost = each * rounds + (workers > 1 ? costs->barrier : 0);
+    return (choice){ each * rounds + (workers > 1 ? costs->barrier : 0), c->first, workers,
+                     (size_t)bands };
+}
 
-    size_t band_rows = divide_up(divide_up(last->rows, workers), (size_t)bands);
-    if (last->row_grain && band_rows > last->row_grain && bands > 1)
+static cpu_step step_of(const cpu_builder *builder, const choice *chosen, int32_t end)
+{
+    const cpu_kernel *last = builder->kernels[end - 1];
+    const int32_t count = end - chosen->first;
+    size_t band_rows = divide_up(divide_up(last->rows, chosen->workers), chosen->bands);
+    if (last->row_grain && band_rows > last->row_grain && chosen->bands > 1)
         band_rows -= band_rows % last->row_grain;
-    return (choice){ cost,
-                     { c->builder->kernels + c->first, c->first, count, workers, band_rows,
-                       count == 1 ? pieces_of(last, workers) : 1 } };
+    return (cpu_step){ builder->kernels + chosen->first,
+                       chosen->first,
+                       count,
+                       chosen->workers,
+                       band_rows,
+                       count == 1 ? pieces_of(last, chosen->workers) : 1 };
 }
 
 /* Two workers must never write the same row of a buffer that they share. */
 static size_t workers_for(const candidate *c)
 {
+    if (c->threads == 1)
+        return 1;
     const size_t pieces = splits_itself(c) ? SIZE_MAX : member(c, 0)->rows;
     const size_t worthwhile =
         (size_t)MIN(c->cycles / c->builder->costs->least_share, (double)c->threads);
@@ -193,7 +204,7 @@ static choice best_ending_at(const cpu_builder *builder, size_t threads, const c
         if (workers > big && workers == threads && price(&c, workers).cost < option.cost)
             option = price(&c, workers);
         option.cost += best[c.first].cost;
-        if (!winner.step.count || option.cost < winner.cost)
+        if (!winner.workers || option.cost < winner.cost)
             winner = option;
     }
     return winner;
@@ -212,14 +223,14 @@ plait_status cpu_group(cpu_builder *builder, plait_program *program)
     for (int32_t end = 1; end <= builder->kernel_count; end++)
         best[end] = best_ending_at(builder, threads, best, end);
 
-    for (int32_t end = builder->kernel_count; end; end = best[end].step.first)
+    for (int32_t end = builder->kernel_count; end; end = best[end].first)
         program->step_count++;
     ARENA_NEW(builder->arena, program->steps, (size_t)program->step_count, builder->err);
     cpu_step *step = program->steps + program->step_count;
     program->mix = &builder->device->mix;
     program->workers = 1;
     for (int32_t end = builder->kernel_count; end; end = step->first) {
-        *--step = best[end].step;
+        *--step = step_of(builder, &best[end], end);
         step->polls = step->first == 0 || floor(best[end].cost / LEAST_POLL_CYCLES) >
                                               floor(best[step->first].cost / LEAST_POLL_CYCLES);
         program->workers = MAX(program->workers, step->workers);

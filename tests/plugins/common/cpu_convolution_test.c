@@ -23,6 +23,7 @@ typedef struct network {
     layer layers[MOST_LAYERS];
     bool extreme; /* Every weight and input is at an end of its type. */
     int32_t bias;
+    int8_t most_weight; /* If not 0, each int8 weight is this or its negation. */
 } network;
 
 static const network networks[] = {
@@ -96,6 +97,37 @@ static const network networks[] = {
       PLAIT_U8,
       { 1, 3, 3, 99 },
       { { 131, 3, 3, .padding = PLAIT_PAD_VALID } } },
+    { "weights of 7 bits at their limits, in ragged rows, columns and depth",
+      "matmul",
+      PLAIT_I8,
+      { 1, 5, 7, 301 },
+      { { 43, 1, 1 } },
+      true,
+      .most_weight = 64 },
+    { "the same under a padded window, and into a layer whose vectors are odd in number",
+      "conv",
+      PLAIT_I8,
+      { 2, 6, 7, 19 },
+      { { 32, 2, 3, 2 }, { 24, 1, 1 } },
+      true,
+      .most_weight = 64 },
+    { "weights just past 7 bits, whose pairs would saturate",
+      "matmul",
+      PLAIT_I8,
+      { 1, 5, 7, 30 },
+      { { 48, 1, 1 } },
+      true,
+      .most_weight = 65 },
+    { "seven taps across, with a last tile that steps back",
+      "depthwise",
+      PLAIT_F32,
+      { 2, 9, 16, 27 },
+      { { DEPTHWISE, 7, 7 } } },
+    { "the same in bytes, in phases of seven and eight pixels",
+      "depthwise",
+      PLAIT_I8,
+      { 1, 5, 15, 40 },
+      { { DEPTHWISE, 3, 7, 1, 2 } } },
     { "sums that pass 32 bits", "conv", PLAIT_U8, { 1, 3, 4, 40001 }, { { 7, 3, 3 } }, true },
     { "a bias that no float holds",
       "depthwise",
@@ -226,6 +258,9 @@ static int32_t add_layer(plait_graph *graph, const network *net, const layer *ne
     memcpy(w.dim, (int32_t[]){ depthwise ? 1 : channels, next->height, next->width, depth },
            4 * sizeof *w.dim);
     void *values = random_values(net, state, plait_element_count(&w), reach);
+    for (size_t i = 0; net->most_weight && i < plait_element_count(&w); i++)
+        ((int8_t *)values)[i] =
+            (int8_t)(next_random(state, 2) ? net->most_weight : -net->most_weight);
     const int32_t weights = plait_graph_constant(graph, &w, values),
                   bias = add_bias(graph, net, state, channels);
     free(values);

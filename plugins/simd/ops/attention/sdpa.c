@@ -68,7 +68,7 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
                          .width = v.inner,
                          .scale = node->attrs->scale,
                          .selects = node->attrs->mode == SDPA_SELECTS_BY_MASK };
-    return sdpa_panels_cycles(builder, &sizes) < sdpa_singles_cycles(builder, &sizes)
+    return sdpa_panels_beat(builder, &sizes, sdpa_singles_cycles(builder, &sizes))
                ? sdpa_lower_panels(builder, node, &sizes)
                : sdpa_lower_singles(builder, node, &sizes);
 }

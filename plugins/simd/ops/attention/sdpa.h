@@ -34,7 +34,7 @@ size_t sdpa_keys_seen(const sdpa *self, mask_memo *known, matrix mask);
  * long run of last keys that no query sees. Reading it would slow down the early tokens. */
 size_t sdpa_keys_in_use(const sdpa *self, mask_memo *known, matrix mask);
 
-double sdpa_panels_cycles(const cpu_builder *builder, const sdpa *sizes);
+bool sdpa_panels_beat(const cpu_builder *builder, const sdpa *sizes, double cycles);
 plait_status sdpa_lower_panels(cpu_builder *builder, const plait_node *node, const sdpa *sizes);
 double sdpa_singles_cycles(const cpu_builder *builder, const sdpa *sizes);
 plait_status sdpa_lower_singles(cpu_builder *builder, const plait_node *node, const sdpa *sizes);

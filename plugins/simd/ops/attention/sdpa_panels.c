@@ -233,6 +233,12 @@ static double panel_cycles(const sdpa *sizes, const panel *p, size_t block)
                 p->scores.costs->panel_vector * (double)(sizes->depth + sizes->width));
 }
 
+/* For one head's keys and values. */
+static double copying_cycles(const cpu_builder *builder, const sdpa *sizes)
+{
+    return builder->costs->key_element * (double)(sizes->keys * (sizes->depth + sizes->width));
+}
+
 /* Takes the cheapest width of panel, and returns its cycles. */
 static double choose_panel(const cpu_builder *builder, const sdpa *sizes, panels *best)
 {
@@ -246,14 +252,16 @@ static double choose_panel(const cpu_builder *builder, const sdpa *sizes, panels
             *best = p;
         }
     }
-    return (double)sizes->heads *
-           (least +
-            builder->costs->key_element * (double)(sizes->keys * (sizes->depth + sizes->width)));
+    return (double)sizes->heads * (least + copying_cycles(builder, sizes));
 }
 
-double sdpa_panels_cycles(const cpu_builder *builder, const sdpa *sizes)
+/* In decoding, the least that panels could take mostly settles it. */
+bool sdpa_panels_beat(const cpu_builder *builder, const sdpa *sizes, double cycles)
 {
-    return choose_panel(builder, sizes, &(panels){ 0 });
+    const double products =
+        (double)(sizes->keys * (sizes->depth + sizes->width)) * builder->isa->gemm_f32->cycles;
+    return (double)sizes->heads * (products + copying_cycles(builder, sizes)) < cycles &&
+           choose_panel(builder, sizes, &(panels){ 0 }) < cycles;
 }
 
 plait_status sdpa_lower_panels(cpu_builder *builder, const plait_node *node, const sdpa *sizes)

@@ -15,6 +15,11 @@ enum { CONV_MAX_POSITIONS = 8, CONV_BIAS_POSITION = 1 };
 /* The inputs of a kernel. The last two are the weights as the model has them, for redo.h. */
 enum { CONV_X, CONV_PACKED, CONV_RESIDUAL, CONV_RANGES, CONV_W, CONV_BIAS, CONV_PORT_COUNT };
 
+typedef struct conv_survey {
+    gemm_kept kept; /* If float weights have been pruned. */
+    bool is_i7;     /* They suit the instruction set's gemm_i7. */
+} conv_survey;
+
 typedef struct conv {
     const plait_node *node;
     const cpu_isa *isa; /* From lowering on. */
@@ -36,7 +41,7 @@ typedef struct conv {
     size_t positions, transformed_rows;
     const float *row_factors;
 
-    gemm_kept kept;  /* If the weights have been pruned. */
+    conv_survey survey;
     bool after_relu; /* So its input is likely to hold many zeros. */
     const plait_tensor *residual;
     float_range clamp;
@@ -134,8 +139,10 @@ const winograd_ukernels *conv_choose_winograd(const cpu_builder *builder, const 
 plait_status conv_lower_winograd(cpu_builder *builder, const conv *c,
                                  const winograd_ukernels *ukernels);
 
-/* Infinite where the algorithm does not apply. It fuses clamps only. */
-double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t positions);
+/* Infinite where the algorithm does not apply, and perhaps where it passes `limit`. It fuses clamps
+ * only. */
+double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t positions,
+                               double limit);
 plait_status conv_lower_winograd_1d(cpu_builder *builder, const conv *c, size_t positions);
 
 /* Likewise, for an image that is one pixel wide. It fuses a residual too. */

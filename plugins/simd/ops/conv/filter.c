@@ -55,8 +55,9 @@ static filter shaped(const cpu_builder *builder, const conv *c, size_t packs, si
                                            .dense_c = packs == 1 && spread == 1 && pixels > 1,
                                            .sparse_a = c->after_relu && !c->slope,
                                            .f16 = builder->partition->fp16,
-                                           .kept = c->kept,
-                                           .scaled = may_scale(builder, &f, c) });
+                                           .kept = c->survey.kept,
+                                           .scaled = may_scale(builder, &f, c),
+                                           .b_is_i7 = c->survey.is_i7 });
     return f;
 }
 

@@ -94,7 +94,7 @@ static choice choose_for_images(const cpu_builder *builder, const conv *c)
         transforms ? (choice){ WINOGRAD, transforms, .cycles = cycles } : (choice){ DENSE };
     cycles *= margin;
     for (size_t positions = 4; positions <= CONV_MAX_POSITIONS; positions += 2) {
-        const double own = conv_winograd_1d_cycles(builder, c, positions);
+        const double own = conv_winograd_1d_cycles(builder, c, positions, cycles);
         if (own < cycles) {
             cycles = own;
             best = (choice){ WINOGRAD_1D, .positions = positions, .cycles = own };
@@ -103,8 +103,8 @@ static choice choose_for_images(const cpu_builder *builder, const conv *c)
     return best;
 }
 
-/* It also describes the layer in the shape that the algorithm wants. */
-static choice choose(const cpu_builder *builder, conv *c)
+/* It also describes the layer in the shape that the algorithm wants. `known` may be NULL. */
+static choice choose(const cpu_builder *builder, conv *c, const choice *known)
 {
     c->isa = builder->isa;
     if (conv_suits_lowbit(c->node) && !conv_is_cheap_to_widen(builder, c))
@@ -116,6 +116,8 @@ static choice choose(const cpu_builder *builder, conv *c)
         return (choice){ dots ? DOTS : MATVEC };
     }
     conv_orient(c);
+    if (known)
+        return *known;
     if (c->operands.long_sums)
         return (choice){ DENSE };
     const conv_method *own = c->isa->own_depthwise;
@@ -128,7 +130,7 @@ static choice choose(const cpu_builder *builder, conv *c)
 
 double conv_least_cycles(const cpu_builder *builder, conv *c)
 {
-    const choice how = choose(builder, c);
+    const choice how = choose(builder, c, NULL);
     if (how.algorithm == DOTS)
         return conv_dots_cycles(builder, c);
     return how.cycles ? how.cycles : conv_dense_cycles(builder, c);
@@ -197,7 +199,9 @@ static unsigned epilogue(const cpu_builder *builder, const plait_node *node)
     conv c = padded_conv_of(builder, node);
     if (c.operands.math == MATMUL_QUANTISED)
         return 0;
-    const algorithm chosen = choose(builder, &c).algorithm;
+    const choice how = choose(builder, &c, NULL);
+    *cpu_note(builder) = arena_copy(builder->temporary, &how, 1, sizeof how);
+    const algorithm chosen = how.algorithm;
     return c.operands.math == MATMUL_F32 || chosen == LOWBIT ? rooms[chosen] : CPU_FUSES_CLAMPS;
 }
 
@@ -227,12 +231,12 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
         return direct_lower_fully_connected(builder, node);
     const cpu_fused fused = cpu_fused_of(builder, node);
     conv c = padded_conv_of(builder, node);
-    const choice how = choose(builder, &c);
+    const choice how = choose(builder, &c, *cpu_note(builder));
     c.residual = fused.residual;
     c.clamp = fused.clamp;
     c.y = fused.y;
     if (how.algorithm == DENSE && !conv_is_halved(&c))
-        c.kept = weights_kept(builder, &c);
+        PLAIT_TRY(weights_survey(builder, &c));
     if (fused.slope)
         PLAIT_TRY(list_slopes(builder, fused.slope, &c));
     return lower_as(builder, &c, how);
@@ -240,17 +244,26 @@ static plait_status lower(cpu_builder *builder, const plait_node *node)
 
 plait_status conv_lower_ordinary(cpu_builder *builder, conv *c)
 {
-    const choice how = choose(builder, c);
+    const choice how = choose(builder, c, NULL);
     return lower_as(builder, c, how);
 }
 
 static plait_status lower_transposed(cpu_builder *builder, const plait_node *node)
 {
+    const cpu_fused fused = cpu_fused_of(builder, node);
     conv c = conv_of(node);
+    c.clamp = fused.clamp;
+    c.y = fused.y;
     if (c.down.in == 1)
         conv_orient(&c);
     return conv_lower_transposed(builder, &c);
 }
 
+static unsigned transposed_epilogue(const cpu_builder *builder, const plait_node *node)
+{
+    (void)builder;
+    return node->out[0]->dtype == PLAIT_F32 ? CPU_FUSES_CLAMPS : 0;
+}
+
 const cpu_op cpu_conv = { validate, lower, .takes_pad = takes_pad, .epilogue = epilogue };
-const cpu_op cpu_transposed_conv = { validate, lower_transposed };
+const cpu_op cpu_transposed_conv = { validate, lower_transposed, .epilogue = transposed_epilogue };

@@ -108,40 +108,6 @@ bool weights_sums_fit(const conv *c, int spare)
     return !any_bias && sums_fit(&layer, spare);
 }
 
-static size_t count_kept(const plait_host *host, const conv *c, size_t filter, size_t count)
-{
-    float values[256];
-    size_t kept = 0;
-    for (size_t done = 0; done < count; done += COUNT_OF(values)) {
-        const size_t piece = MIN(count - done, COUNT_OF(values));
-        host->decode(c->w, filter * c->filter_stride + done, piece, values);
-        for (size_t i = 0; i < piece; i++)
-            kept += values[i] != 0;
-    }
-    return kept;
-}
-
-gemm_kept weights_kept(const cpu_builder *builder, const conv *c)
-{
-    enum { SAMPLED_FILTERS = 4, SAMPLED_DEPTH = 32 };
-    const plait_host *host = builder->device->host;
-    gemm_kept kept = { 0, 0 };
-    if (c->operands.math != MATMUL_F32 || !conv_is_pointwise(c) || c->groups > 1 ||
-        c->phases_down || !conv_has_constant_weights(c))
-        return kept;
-    const size_t depth = MIN(c->in_channels, SAMPLED_DEPTH);
-    size_t sampled = 0;
-    for (size_t i = 0; i < SAMPLED_FILTERS; i++)
-        sampled += count_kept(host, c, i * c->filters / SAMPLED_FILTERS, depth);
-    if (3 * sampled > 2 * SAMPLED_FILTERS * depth)
-        return kept;
-    for (size_t filter = 0; filter < c->filters; filter++) {
-        const size_t count = count_kept(host, c, filter, c->in_channels);
-        kept = (gemm_kept){ kept.total + count, MAX(kept.most, count) };
-    }
-    return kept;
-}
-
 typedef struct packer {
     weight_source source;
     weight_layout layout;

@@ -26,9 +26,8 @@ int64_t weights_integer_bias(const weight_source *source, size_t filter);
 /* Whether every integer sum fits 32 bits, even with `spare` times as much. */
 bool weights_sums_fit(const conv *c, int spare);
 
-/* Counts the weights of a pointwise float layer that are not zero, if a sample says they are few.
- */
-gemm_kept weights_kept(const cpu_builder *builder, const conv *c);
+/* Fills `c->survey`, where the dense algorithm could gain by it. */
+plait_status weights_survey(cpu_builder *builder, conv *c);
 
 /* How an algorithm lays out weights, bias and scales. `fill` writes every byte that is read. */
 typedef struct weight_layout {

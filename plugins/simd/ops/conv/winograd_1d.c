@@ -154,7 +154,8 @@ static conv inner_of(const conv *c, size_t positions)
     return inner;
 }
 
-double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t positions)
+double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t positions,
+                               double limit)
 {
     const size_t in = (size_t)c->across.in * c->in_channels,
                  out = (size_t)c->across.out * c->filters;
@@ -165,10 +166,10 @@ double conv_winograd_1d_cycles(const cpu_builder *builder, const conv *c, size_t
         MAX(plait_element_count(c->x), plait_element_count(c->y)) > INT32_MAX / (2 * MOST))
         return INFINITY;
     const conv inner = inner_of(c, positions);
-    return conv_dense_cycles(builder, &inner) +
-           builder->costs->winograd_1d_product * (double)conv_rows(&inner) +
-           transform_cycles(builder, conv_rows(&inner), in, positions) +
-           transform_cycles(builder, conv_rows(c), out, positions);
+    const double overhead = builder->costs->winograd_1d_product * (double)conv_rows(&inner) +
+                            transform_cycles(builder, conv_rows(&inner), in, positions) +
+                            transform_cycles(builder, conv_rows(c), out, positions);
+    return overhead < limit ? overhead + conv_dense_cycles(builder, &inner) : INFINITY;
 }
 
 static plait_status positions_of(cpu_builder *builder, const conv *inner, int32_t width,

@@ -73,6 +73,8 @@ static bool keeps_rows(const cpu_source *source, size_t rows)
 {
     const size_t count = plait_element_count(source->tensor),
                  length = view_count(&source->over) / rows;
+    if (source->over.rank == 1 && source->over.stride[0] == 1 && source->over.dim[0] == count)
+        return count % rows == 0;
     const view both = { 2, { rows, length }, { (ptrdiff_t)length, 1 }, 0 };
     const view down = { 1, { rows }, { (ptrdiff_t)length }, 0 },
                across = { 1, { length }, { 1 }, 0 };

@@ -13,6 +13,9 @@ enum { GEMM_MAX_VECTORS = 4, GEMM_MAX_ROWS = 8, GEMM_MAX_LANES = 16 };
  * two Zen 3 cores read 23 GB/s from one place each, and 35 from four. */
 enum { GEMM_STREAMS = 4, GEMM_STREAM_UNITS = 4, GEMM_STREAM_PREFETCH = 512 };
 
+/* Two products of a byte and such a weight fit an int16. Their panels have one width. */
+enum { GEMM_I7_MOST = 64, GEMM_I7_VECTORS = 2 };
+
 /* What becomes of a sum before it is stored. Each array has an entry for every column, and at
  * least a vector's worth. */
 typedef struct cpu_epilogue {
