@@ -14,7 +14,9 @@ $(BUILD)/obj/core/%.o: PART_FLAGS += $(C_SHARED_ERRORS)
 $(call objects,$(call sources,core/backend core/check core/config core/import core/ops) \
 	$(wildcard core/api/report_*.c core/ir/verify*.c) core/ir/builder.c core/ir/op_name.c \
 	$(addprefix core/passes/,custom.c dilation.c half_floats.c list_update.c offset_weights.c \
-	polynomial.c rope.c states.c) $(addprefix core/plan/,fallback.c missing.c offload.c)): PART_FLAGS += $(C_SMALL)
+	polynomial.c rope.c states.c) $(addprefix core/plan/,fallback.c missing.c offload.c) \
+	base/cache.c base/system/cores.c base/flexbuffer.c core/api/inner.c core/api/json.c \
+	core/api/model.c core/passes/transpose.c core/plan/choices.c core/plan/variants.c): PART_FLAGS += $(C_SMALL)
 
 # The stamp has the setting in its name, so a change of ONNX compiles the list of formats again.
 $(BUILD)/obj/core/import/formats.o: PART_FLAGS += $(if $(filter 0,$(ONNX)),-DPLAIT_WITHOUT_ONNX)

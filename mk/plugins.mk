@@ -15,5 +15,6 @@ $(PLUGIN_DIR)/%.so: $(COMMON_OBJECTS)
 PLUGINS := reference
 $(call plugin,reference): $(call objects,$(call sources,plugins/reference))
 $(call objects,$(call sources,plugins/reference/array plugins/reference/math) \
+	$(addprefix plugins/reference/nn/,fingerprint.c normalise.c recurrent.c svdf.c) \
 	plugins/common/blame.c): PART_FLAGS += $(C_SMALL)
 all: $(PLUGIN_DIR)/reference.so

@@ -95,7 +95,7 @@ $(BUILD)/obj/plugins/portable/isa.o: PART_FLAGS += $(FLAGS_baseline)
 # These only lower operators.
 $(call objects,$(call sources,plugins/simd/builder plugins/simd/fusion) \
 	$(addprefix plugins/simd/ops/,conv/table.c conv/transposed.c eltwise/collect.c eltwise/emit.c \
-	eltwise/nodes.c rnn/layer.c) $(addprefix plugins/simd/schedule/,compile.c lower.c memory.c)): PART_FLAGS += $(C_SMALL)
+	eltwise/nodes.c norm/composite.c rnn/layer.c) $(addprefix plugins/simd/schedule/,compile.c lower.c memory.c)): PART_FLAGS += $(C_SMALL)
 
 # Plain loops, which -O2 would not vectorise.
 $(call objects,$(addprefix plugins/simd/ops/,eltwise/wide.c matmul/batch_matmul.c \
