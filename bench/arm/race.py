@@ -40,13 +40,12 @@ SETS = {
     + in_each_form(
         "generator ghostnet keyword_spotter point_cloud recommender shufflenet text_transformer"
     ),
-    # For PRECISION=fast, under which LiteRT crashes on ultraface_f32.
+    # For PRECISION=fast, under which LiteRT fails on ultraface_f32 and hair_segmentation_f32.
     "float": "mobilenet_v1_025_f32 face_detection_short_f16 selfie_segmentation_f16 tiny_vww_f32 "
     "tiny_resnet_f32 face_landmark_f16 mobilenet_v3_small_f32 pose_landmark_lite_f16 yunet_f32 "
     "face_blendshapes_f16 tiny_ad_f32 tcn_f32 face_detection_sparse_f16 hand_landmark_full_f16 "
-    "hair_segmentation_f32 bodypix_f32 ghostnet/float.tflite shufflenet/float.tflite "
-    "generator/float.tflite keyword_spotter/float.tflite point_cloud/float.tflite "
-    "text_transformer/float.tflite",
+    "bodypix_f32 ghostnet/float.tflite shufflenet/float.tflite generator/float.tflite "
+    "keyword_spotter/float.tflite point_cloud/float.tflite text_transformer/float.tflite",
 }
 
 
