@@ -8,6 +8,7 @@ typedef struct byte_pair {
     bvec flips[2];             /* These make each operand what the two below expect. */
     bvec order[BLOCK_VECTORS]; /* For a sum. A signed byte goes to the top of its lane. */
     wvec shifts[2];            /* For a product, of unsigned bytes. */
+    wvec signed_shifts[2];     /* For a plain one. */
     vec k[3];
     wvec zero; /* An int8 is made as a uint8, and then has its top bit turned over. */
     bvec lowest, highest, flip;
@@ -33,6 +34,7 @@ INLINE byte_pair byte_pair_of(eltwise_code code, const eltwise_instr *instr)
     UNROLLED_FOR (i, 2) {
         p.flips[i] = top_bit_if((instr->in[i] == PLAIT_I8) != is_signed);
         p.shifts[i] = (wvec){ 0 } + (int16_t)eltwise_lowest_byte(instr, i);
+        p.signed_shifts[i] = (wvec){ 0 } + (int16_t)instr->shift[i];
     }
     UNROLLED_FOR (i, BLOCK_VECTORS) {
         const uvec byte = (uvec)ivec_load(firsts) + 4 * (uint32_t)i;
@@ -41,8 +43,12 @@ INLINE byte_pair byte_pair_of(eltwise_code code, const eltwise_instr *instr)
     return p;
 }
 
-INLINE void add_bytes(const byte_pair *p, const bvec in[2], vec sums[BLOCK_VECTORS])
+INLINE void add_bytes(bool plain, const byte_pair *p, const char *const from[2],
+                      vec sums[BLOCK_VECTORS])
 {
+    bvec in[2];
+    UNROLLED_FOR (i, 2)
+        in[i] = bvec_load(from[i]) ^ (plain ? (bvec){ 0 } : p->flips[i]);
     UNROLLED_FOR (i, BLOCK_VECTORS) {
         const vec a = vec_from_int((ivec)bvec_shuffle(in[0], p->order[i]));
         const vec b = vec_from_int((ivec)bvec_shuffle(in[1], p->order[i]));
@@ -50,20 +56,27 @@ INLINE void add_bytes(const byte_pair *p, const bvec in[2], vec sums[BLOCK_VECTO
     }
 }
 
-INLINE void multiply_bytes(const byte_pair *p, const bvec in[2], vec products[BLOCK_VECTORS])
+/* A `plain` product widens int8 as it loads, which keeps the order where a vector is one line. */
+INLINE void multiply_bytes(bool plain, const byte_pair *p, const char *const from[2],
+                           vec products[BLOCK_VECTORS])
 {
-    bvec wide[2][2];
+    wvec wide[2][2];
     ivec whole[BLOCK_VECTORS];
+    UNROLLED_FOR (i, 2) {
+        bvec halves[2];
+        bvec_zip(1, bvec_load(from[i]) ^ p->flips[i], (bvec){ 0 }, halves);
+        UNROLLED_FOR (j, 2)
+            wide[i][j] =
+                plain ? wvec_load_bytes(from[i] + j * VEC_BYTES / 2, true) + p->signed_shifts[i]
+                      : (wvec)halves[j] + p->shifts[i];
+    }
     UNROLLED_FOR (i, 2)
-        bvec_zip(1, in[i], (bvec){ 0 }, wide[i]);
-    UNROLLED_FOR (i, 2)
-        wvec_multiply_wide((wvec)wide[0][i] + p->shifts[0], (wvec)wide[1][i] + p->shifts[1],
-                           whole + 2 * i);
+        wvec_multiply_wide(wide[0][i], wide[1][i], whole + 2 * i);
     UNROLLED_FOR (i, BLOCK_VECTORS)
         products[i] = vec_from_int(whole[i]) * p->k[0];
 }
 
-/* A `plain` sum reads int8, and fills the range of its result. */
+/* A `plain` pair reads int8, and fills the range of its result. */
 INLINE void run_pair(eltwise_code code, bool plain, const eltwise_instr *instr,
                      const eltwise_call *given)
 {
@@ -73,15 +86,14 @@ INLINE void run_pair(eltwise_code code, bool plain, const eltwise_instr *instr,
     FOR_PIECES (at, BLOCKS * BLOCK_LANES, call.count) {
         bvec results[BLOCKS];
         UNROLLED_FOR (i, BLOCKS) {
-            bvec in[2];
+            const char *from[2];
             vec values[BLOCK_VECTORS];
             UNROLLED_FOR (j, 2)
-                in[j] = bvec_load(call.from[j] + (at & call.moves[j]) + i * VEC_BYTES) ^
-                        (plain ? (bvec){ 0 } : p.flips[j]);
+                from[j] = call.from[j] + (at & call.moves[j]) + i * VEC_BYTES;
             if (code == ELTWISE_SUM)
-                add_bytes(&p, in, values);
+                add_bytes(plain, &p, from, values);
             else
-                multiply_bytes(&p, in, values);
+                multiply_bytes(plain, &p, from, values);
             const bvec bytes = bvec_pack_lines(values, p.zero);
             results[i] = (plain ? bytes : bvec_min(bvec_max(bytes, p.lowest), p.highest)) ^ p.flip;
         }
@@ -90,10 +102,15 @@ INLINE void run_pair(eltwise_code code, bool plain, const eltwise_instr *instr,
     }
 }
 
+INLINE bool is_plain(const eltwise_instr *instr)
+{
+    return instr->in[0] == PLAIT_I8 && instr->in[1] == PLAIT_I8 &&
+           instr->max - instr->min == UINT8_MAX;
+}
+
 void ISA_NAME(eltwise_byte_sum)(const eltwise_instr *instr, const eltwise_call *call)
 {
-    if (instr->in[0] == PLAIT_I8 && instr->in[1] == PLAIT_I8 && eltwise_lowest_byte(instr, 0) < 0 &&
-        instr->max - instr->min == UINT8_MAX)
+    if (is_plain(instr) && eltwise_lowest_byte(instr, 0) < 0)
         run_pair(ELTWISE_SUM, true, instr, call);
     else
         run_pair(ELTWISE_SUM, false, instr, call);
@@ -101,7 +118,10 @@ void ISA_NAME(eltwise_byte_sum)(const eltwise_instr *instr, const eltwise_call *
 
 void ISA_NAME(eltwise_byte_product)(const eltwise_instr *instr, const eltwise_call *call)
 {
-    run_pair(ELTWISE_PRODUCT, false, instr, call);
+    if (VEC_LANES == 4 && is_plain(instr))
+        run_pair(ELTWISE_PRODUCT, true, instr, call);
+    else
+        run_pair(ELTWISE_PRODUCT, false, instr, call);
 }
 
 INLINE bvec load_low_bytes(plait_dtype dtype, const char *from, size_t at)
@@ -150,6 +170,27 @@ INLINE bvec find(bool permutes, const byte_table *table, bvec index)
     return bvec_look_up(table, index);
 }
 
+/* Looks up whole runs among `count` bytes, and returns how many bytes that was. The end of each run
+ * goes through the scalar pipes, which would otherwise wait for the vector ones. */
+INLINE size_t find_runs(const byte_table *table, const uint8_t *entries, const char *from, char *to,
+                        size_t count)
+{
+    enum { WORDS = 2, VECTORS_END = TOGETHER * VEC_BYTES, RUN_BYTES = VECTORS_END + 8 * WORDS };
+    const size_t whole = count / RUN_BYTES * RUN_BYTES;
+    for (const char *end = from + whole; from < end; from += RUN_BYTES, to += RUN_BYTES) {
+        bvec found[TOGETHER];
+        uint64_t words[WORDS];
+        memcpy(words, from + VECTORS_END, sizeof words);
+        UNROLLED_FOR (i, TOGETHER)
+            found[i] = bvec_look_up(table, bvec_load(from + i * VEC_BYTES));
+        UNROLLED_FOR (i, 8 * WORDS)
+            to[VECTORS_END + i] = (char)entries[(uint8_t)(words[i / 8] >> i % 8 * 8)];
+        UNROLLED_FOR (i, TOGETHER)
+            bvec_store(to + i * VEC_BYTES, found[i]);
+    }
+    return whole;
+}
+
 /* Results are widened from memory and in a loop of their own, which needs no shuffles across lanes
  * and keeps the chains of dependence short. */
 INLINE void look_up(bool permutes, const eltwise_instr *instr, const eltwise_call *given)
@@ -166,7 +207,10 @@ INLINE void look_up(bool permutes, const eltwise_instr *instr, const eltwise_cal
         const size_t first = MIN(next, count - BLOCK_LANES);
         const size_t length = MIN(count - first, most) / BLOCK_LANES * BLOCK_LANES;
         char *to = out_bytes == 1 ? call.to + first : found;
-        for (size_t at = 0; at < length; at += BLOCK_LANES) {
+        size_t at = 0;
+        if (TOGETHER > 2 && plait_dtype_bytes(in, 1) == 1 && call.moves[0])
+            at = find_runs(&table, instr->table, call.from[0] + first, to, length);
+        for (; at < length; at += BLOCK_LANES) {
             const bvec index = load_low_bytes(in, call.from[0], (first + at) & call.moves[0]);
             bvec_store(to + at, find(permutes, &table, index));
         }

@@ -92,22 +92,29 @@ INLINE const char *row_of(const reduce_job *job, const char *group, size_t row)
     return group + (job->row_offsets ? job->row_offsets[row] : (ptrdiff_t)(row * job->row_stride));
 }
 
+typedef uint16_t pairs __attribute__((vector_size(VEC_BYTES)));
+
+INLINE void add_pairs(pairs *both, pairs *upper, bvec next)
+{
+    *both += (pairs)next;
+    *upper += (pairs)next >> 8;
+}
+
 /* Adds a block of bytes from every row. Up to 128 of them add up in 16 bits. Pairs are added as
  * they lie, and their upper bytes apart, so that the difference is the lower bytes' sum. */
 INLINE void sum_bytes(vec totals[BLOCK_VECTORS], const reduce_job *job, const char *group,
                       size_t at)
 {
-    typedef uint16_t pairs __attribute__((vector_size(VEC_BYTES)));
     const uint8_t raise = job->dtype == PLAIT_I8 ? 0x80 : 0;
     for (size_t first = 0; first < job->rows; first += 128) {
         const size_t count = MIN(job->rows - first, 128);
         pairs both = { 0 }, upper = { 0 };
-        _Pragma("GCC unroll 2") for (size_t row = first; row < first + count; row++)
-        {
-            const pairs next = (pairs)(bvec_load(row_of(job, group, row) + at) ^ raise);
-            both += next;
-            upper += next >> 8;
-        }
+        if (job->row_offsets)
+            for (size_t row = first; row < first + count; row++)
+                add_pairs(&both, &upper, bvec_load(row_of(job, group, row) + at) ^ raise);
+        else
+            _Pragma("GCC unroll 2") for (size_t row = first; row < first + count; row++)
+                add_pairs(&both, &upper, bvec_load(group + row * job->row_stride + at) ^ raise);
         const uint16_t raised = (uint16_t)(count * raise);
         bvec halves[2];
         char sums[2 * VEC_BYTES];
