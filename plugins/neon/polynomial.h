@@ -37,7 +37,7 @@ INLINE vec sum_of_powers(vec x, const float *coefficients, int count)
         sum = add_term(i == 0, i == upper ? sum * powers[lower] : sum, power,
                        four_coefficients(coefficients, count - 1, i), i);
     }
-    return sum + coefficients[count - 1];
+    return coefficients[count - 1] == 0 ? sum : sum + coefficients[count - 1];
 }
 
 #endif

@@ -74,11 +74,11 @@ INLINE vec vec_exp(vec x)
                              1.999999404F, 2);
 }
 
-/* 2^r for r within a half of 0. */
-INLINE vec exp2_of_fraction(vec r)
+/* 2^r - 1 + constant, for r within a half of 0. */
+INLINE vec exp2_of_fraction(vec r, float constant)
 {
     return POLYNOMIAL(r, 0.00132647261F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F,
-                      1);
+                      constant);
 }
 
 /* 2^x for x from -127 to 127. */
@@ -86,10 +86,10 @@ INLINE vec exp2_of_bounded(vec x)
 {
 #ifdef VEC_SCALES
     const vec r = vec_fraction(x);
-    return vec_scale(exp2_of_fraction(r), x - r);
+    return vec_scale(exp2_of_fraction(r, 1), x - r);
 #else
-    const vec rounded = x + (ROUNDER + 127);
-    return power_of_rounded(rounded) * exp2_of_fraction(x - (rounded - (ROUNDER + 127)));
+    const vec rounded = x + (ROUNDER + 127), power = power_of_rounded(rounded);
+    return vec_muladd(power, exp2_of_fraction(x - (rounded - (ROUNDER + 127)), 0), power);
 #endif
 }
 
@@ -159,24 +159,21 @@ INLINE vec vec_erf(vec x)
 }
 
 /* Past 6, the normal distribution's tail is under 1e-9. */
-INLINE vec gelu_distance(vec x)
-{
-    return vec_min(vec_splat(6), vec_abs(x));
-}
+#define GELU_REACH 6.0F
 
-/* The binary logarithm of that tail, fitted for GELU's absolute error, which is under 2e-7. */
+/* The binary logarithm of both tails, fitted for GELU's absolute error, which is under 2e-7. */
 INLINE vec gelu_exponent(vec x)
 {
-    return POLYNOMIAL(gelu_distance(x), -8.56675456e-07F, 1.45909335e-05F, -6.33508316e-05F,
-                      -0.00044605523F, 0.0074850237F, -0.0528033301F, -0.459098935F, -1.15112031F,
-                      -0.999999642F);
+    return POLYNOMIAL(vec_min(vec_splat(GELU_REACH), vec_abs(x)), -8.56675456e-07F, 1.45909335e-05F,
+                      -6.33508316e-05F, -0.00044605523F, 0.0074850237F, -0.0528033301F,
+                      -0.459098935F, -1.15112031F, 0);
 }
 
 INLINE vec vec_gelu(vec x, vec exponent)
 {
     /* The greater of x and 0, but NaN at minus infinity, as x / 2 * (1 + erf) is. */
-    const vec ramp = vec_muladd(x, vec_splat(0.5F), vec_abs(x) * 0.5F);
-    return vec_muladd(-gelu_distance(x), exp2_of_bounded(exponent), ramp);
+    const vec half = vec_abs(x) * 0.5F, ramp = vec_muladd(x, vec_splat(0.5F), half);
+    return vec_muladd(-vec_min(vec_splat(GELU_REACH / 2), half), exp2_of_bounded(exponent), ramp);
 }
 
 /* (1 + tanh(u)) / 2 is the logistic of 2u. */

@@ -190,9 +190,11 @@ INLINE void finish_rows(int rows, size_t columns, const float *tail, const dynam
     vec y[EPILOGUE_ROWS][LOWBIT_VECTORS];
     UNROLLED_FOR (j, LOWBIT_VECTORS) {
         const column_terms terms = column_terms_at(tail, j);
-        UNROLLED_FOR (i, rows)
-            y[i][j] = scaled_sums(terms, quants ? quants[i] : (dynamic_quant){ .scale = 1 },
-                                  vec_load(sums + i * WIDTH + j * VEC_LANES));
+        UNROLLED_FOR (i, rows) {
+            const vec sum = vec_load(sums + i * WIDTH + j * VEC_LANES);
+            y[i][j] = quants ? scaled_sums(terms, quants[i], sum)
+                             : vec_muladd(sum, terms.factor, terms.bias);
+        }
     }
     if (result.residual) /* For a later panel. */
         UNROLLED_FOR (i, rows)
