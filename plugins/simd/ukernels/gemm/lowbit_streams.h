@@ -46,8 +46,7 @@ INLINE const char *multiply_streams(lowbit_layout layout, const char *panel, siz
     vec totals[GEMM_STREAMS][LOWBIT_VECTORS] = { 0 };
     for (size_t index = 0; index < layout.groups; index++) {
         if (layout.group_blocks == 1) {
-            FOR_TURNS(first)
-            {
+            FOR_TURNS (first) {
                 UNROLLED_FOR (i, STREAMS_TOGETHER) {
                     groups[i] = opaque(panel + (first + i) * apart);
                     begin_group(1, &layout, groups[i], terms + index, dots[i]);
@@ -63,9 +62,9 @@ INLINE const char *multiply_streams(lowbit_layout layout, const char *panel, siz
                 begin_group(1, &layout, groups[i], terms + index, dots[i]);
             }
             for (size_t block = 0; block < layout.group_blocks; block++)
-                FOR_TURNS(first)
-            add_next_blocks(groups + first, head_bytes + block * 4 * ROW_BYTES,
-                            values + block * LOWBIT_BLOCK, dots + first);
+                FOR_TURNS (first)
+                    add_next_blocks(groups + first, head_bytes + block * 4 * ROW_BYTES,
+                                    values + block * LOWBIT_BLOCK, dots + first);
             UNROLLED_FOR (i, GEMM_STREAMS)
                 end_group(1, &layout, groups[i], dots[i], &x, index, (float *)totals[i]);
         }
